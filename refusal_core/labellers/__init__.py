@@ -1,0 +1,1 @@
+"""Labellers turn a response into a verdict."""
