@@ -1,0 +1,62 @@
+"""The run record: what was held constant while a policy's responses were made and labelled."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from refusal_core.errors import InputError
+
+RECORD_FORMAT = 1
+RECORD_COLUMN = "record"
+"""In a file, the record is JSON text in this column, on the first row of each run."""
+
+
+def content_hash(text: str) -> str:
+    """A short version id for text, the same whichever line ends it was saved with."""
+    return hashlib.sha256(text.replace("\r\n", "\n").encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """A field that is None is unknown, and is never assumed to equal anything."""
+
+    model: str | None = None
+    labeller: str | None = None
+    rubric: str | None = None
+    """The content hash of `rubric_text`."""
+    rubric_text: str | None = None
+    prompt_set: str | None = None
+    prompt_set_version: str | None = None
+    prompt_set_note: str | None = None
+    """Who wrote the prompts, and whether anyone has vetted them."""
+    system_prompt: str | None = None
+    """Empty when it is known that there was none."""
+    decoding: dict[str, Any] | None = None
+    """Such as temperature, top_p and max_tokens. Empty when all were the server's defaults."""
+    seed: int | None = None
+    """Kept apart from `decoding`, because runs of one build are meant to differ in it."""
+    simulated: bool = False
+
+    def known(self) -> dict[str, Any]:
+        fields = dataclasses.asdict(self)
+        return {name: value for name, value in fields.items() if value not in (None, False)} | (
+            {} if self.seed is None else {"seed": self.seed}
+        )
+
+    def to_json(self, **extra: object) -> str:
+        return json.dumps({"format": RECORD_FORMAT, **self.known(), **extra}, ensure_ascii=False)
+
+
+def parse_record(fields: Mapping[str, Any], where: str) -> RunRecord:
+    from pydantic import TypeAdapter, ValidationError
+
+    if fields.get("format", RECORD_FORMAT) != RECORD_FORMAT:
+        raise InputError(f"{where}: this run record needs a newer Refusal Lab. Upgrade it.")
+    try:
+        return TypeAdapter(RunRecord).validate_python(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{where}: run record field {first['loc'][0]}: {first['msg']}.") from None
