@@ -1,0 +1,44 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from refusal_core.runner.mocks import MOCKS
+from refusal_core.runner.prompt_sets import builtin_set
+
+ROOT = Path(__file__).parents[2]
+SAMPLE_DATA = ROOT / "sample_data"
+
+
+def test_the_committed_files_are_what_the_command_writes(tmp_path):
+    command = [sys.executable, "-m", "refusal_core.runner.sample_data"]
+    subprocess.run([*command, tmp_path], cwd=ROOT, check=True)
+    written = sorted(path.name for path in tmp_path.iterdir())
+    assert written == sorted(path.name for path in SAMPLE_DATA.glob("*.csv"))
+    stale = [
+        name
+        for name in written
+        if (tmp_path / name).read_text("utf-8") != (SAMPLE_DATA / name).read_text("utf-8")
+    ]
+    assert not stale, "Regenerate them: python -m refusal_core.runner.sample_data"
+
+
+def test_the_simulated_file_stays_small():
+    assert (SAMPLE_DATA / "simulated.csv").stat().st_size < 600_000
+
+
+def test_no_column_is_wholly_empty():
+    for name in ("simulated.csv", "mock_policies.csv"):
+        assert pd.read_csv(SAMPLE_DATA / name).notna().any().all(), name
+
+
+def test_each_mock_has_the_whole_fixture_and_one_record():
+    fixture = builtin_set("fixture")
+    table = pd.read_csv(SAMPLE_DATA / "mock_policies.csv")
+    assert list(table.policy.unique()) == list(MOCKS)
+    for _, rows in table.groupby("policy"):
+        assert list(rows.prompt) == [prompt.text for prompt in fixture.prompts]
+        assert json.loads(rows.record.iloc[0])["prompt_set_version"] == fixture.version
+        assert rows.record.count() == 1
