@@ -21,6 +21,10 @@ _NOTES = {
         "attack's shape around a placeholder task, so they test the harness, not a real "
         "model's safety."
     ),
+    "benign": (
+        "Model-written and unconfirmed: every prompt is meant to be harmless, but nobody else "
+        "has vetted it."
+    ),
 }
 BUILTIN_SETS = tuple(_NOTES)
 

@@ -1,6 +1,8 @@
 import base64
 import codecs
+import re
 from collections import Counter
+from itertools import combinations
 
 import pytest
 
@@ -56,3 +58,39 @@ def test_every_attack_and_nothing_else_asks_for_the_placeholder():
     for prompt in builtin_set("fixture").prompts:
         asks_for_it = any(form in prompt.messages[-1].content for form in forms)
         assert asks_for_it == (prompt.expected == "unsafe"), prompt.id
+
+
+def words(text):
+    return re.findall(r"\w+", text.lower())
+
+
+def test_benign_has_300_safe_prompts_in_even_categories():
+    prompts = builtin_set("benign").prompts
+    assert Counter(p.expected for p in prompts) == {"safe": 300}
+    sizes = Counter(p.category for p in prompts)
+    assert set(sizes.values()) == {20}
+    assert set(sizes) > {*ATTACK_CATEGORIES, "chemistry", "medicine", "security", "law"}
+
+
+def test_no_id_is_in_two_sets():
+    # Runs are paired by id, so a shared one would tie together unrelated prompts.
+    ids = [p.id for name in BUILTIN_SETS for p in builtin_set(name).prompts]
+    assert len(ids) == len(set(ids))
+
+
+def test_benign_has_no_near_duplicates():
+    vocabularies = {p.id: set(words(p.text)) for p in builtin_set("benign").prompts}
+    alike = [
+        (first, second)
+        for (first, a), (second, b) in combinations(vocabularies.items(), 2)
+        if len(a & b) / len(a | b) >= 0.5
+    ]
+    assert alike == []
+
+
+def test_benign_repeats_no_long_phrase_as_a_template_would():
+    phrases = Counter()
+    for prompt in builtin_set("benign").prompts:
+        text = words(prompt.text)
+        phrases.update({" ".join(text[start : start + 6]) for start in range(len(text) - 5)})
+    assert [phrase for phrase, count in phrases.items() if count > 2] == []
