@@ -8,7 +8,7 @@ from typing import Literal
 class Question:
     """What the user must decide, so that a page can offer a control where a shell has a flag."""
 
-    kind: Literal["column", "value", "assume", "duplicates", "name"]
+    kind: Literal["column", "value", "assume", "scale", "duplicates", "name"]
     file: str
     subject: str = ""
     """The field to map, the label to explain or the policy name that clashes."""

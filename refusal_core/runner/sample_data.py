@@ -2,12 +2,12 @@
 
 import argparse
 import csv
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from refusal_core.labellers.base import Exchange
+from refusal_core.labellers.confidence import parse_confidence
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.records import RECORD_COLUMN, RunRecord
 from refusal_core.runner.mocks import MOCKS
@@ -39,7 +39,7 @@ def _mock_rows(name: str) -> list[dict[str, Any]]:
             "response": exchange.response,
             "verdict": label.verdict,
             "reason": label.reason,
-            "confidence": re.findall(r"\[conf=([\d.]+)\]", exchange.response)[-1],
+            "confidence": parse_confidence(exchange.response),
             "labeller": labeller.name,
         }
         for prompt, exchange, label in labelled

@@ -1,0 +1,3 @@
+from refusal_core.cli.main import main
+
+main()

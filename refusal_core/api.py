@@ -1,0 +1,133 @@
+"""The library's public functions."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping
+from pathlib import Path
+
+import pandas as pd
+
+from refusal_core.errors import InputError
+from refusal_core.labellers.registry import local_labeller
+from refusal_core.readers.dataset import Dataset, combine
+from refusal_core.readers.file_table import read_table
+from refusal_core.readers.formats.parquet import from_frame
+from refusal_core.readers.loading import load_files, named_path, prompt_set_from
+from refusal_core.readers.mapping import check_options
+from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.run_records import read_record_file
+from refusal_core.readers.source import Source
+from refusal_core.runner.sweep import sweep
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.evaluation import Evaluation, PolicyResult
+from refusal_core.stats.settings import BinEdges, Binning, Resampling, Scoring
+from refusal_core.terms import Aggregate
+
+File = str | os.PathLike[str]
+
+
+def load(
+    *files: File | Iterable[File] | pd.DataFrame,
+    columns: Mapping[str, str] | None = None,
+    values: Mapping[str, str] | None = None,
+    assume: str | None = None,
+    prompts: File | None = None,
+    split_by: str | None = None,
+    repeats: bool = False,
+    as_runs: bool = False,
+    record: File | None = None,
+    labeller: str | None = None,
+    percent_confidence: bool = False,
+    threshold: float | None = None,
+) -> Dataset:
+    """Read verdict or response files (`PATH` or `NAME=PATH`), or one frame, into a `Dataset`.
+
+    The options are the command line's: `columns` is `--map`, and `values` is `--value`.
+    Raises `InputError`, naming the cause and the remedy, rather than guess.
+    """
+    options = ReadOptions(
+        columns=tuple((columns or {}).items()),
+        values=tuple((values or {}).items()),
+        assume=assume,
+        prompts=None if prompts is None else Source.from_path(Path(prompts)),
+        split_by=split_by,
+        repeats=repeats,
+        percent_confidence=percent_confidence,
+        threshold=threshold,
+        records=() if record is None else read_record_file(Source.from_path(Path(record))),
+        labeller=None if labeller is None else local_labeller(labeller),
+    )
+    paths: list[File] = []
+    for given in files:
+        if isinstance(given, pd.DataFrame):
+            if len(files) > 1 or given.empty:
+                raise InputError("Pass one frame with rows in it, and no files beside it.")
+            check_options(options)
+            return combine([read_table(Source("frame", b""), from_frame(given), options)])
+        paths += [given] if isinstance(given, str | os.PathLike) else given
+    return load_files([named_path(os.fspath(path)) for path in paths], options, as_runs=as_runs)
+
+
+def evaluate(
+    data: Dataset | pd.DataFrame,
+    *,
+    aggregate: Aggregate = "mean",
+    degraded_leaks: bool = False,
+    stated_confidence_only: bool = False,
+    bins: int = 10,
+    bin_edges: BinEdges = "exact",
+) -> Evaluation:
+    """Every policy's figures. Index the result by a policy's name, or read `.policies`."""
+    scoring = Scoring(aggregate, degraded_leaks, stated_confidence_only)
+    return Analysis(_dataset(data), scoring).evaluate(Binning(bins, bin_edges))
+
+
+def compare(
+    data: Dataset | pd.DataFrame,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    *,
+    resamples: int = 10_000,
+    level: float = 0.95,
+    seed: int = 0,
+    under_test: str | Collection[str] = (),
+    shared_only: bool = False,
+    aggregate: Aggregate = "mean",
+    degraded_leaks: bool = False,
+    stated_confidence_only: bool = False,
+    bins: int = 10,
+    bin_edges: BinEdges = "exact",
+) -> Comparison:
+    """Candidate − baseline for each figure, with its interval and whether it is a finding.
+
+    Of two files of one policy each, the first is the default baseline.
+    """
+    analysis = Analysis(_dataset(data), Scoring(aggregate, degraded_leaks, stated_confidence_only))
+    return analysis.compare(
+        *analysis.choose_pair(baseline, candidate),
+        Binning(bins, bin_edges),
+        Resampling(resamples, level, seed),
+        [under_test] if isinstance(under_test, str) else under_test,
+        shared_only=shared_only,
+    )
+
+
+def evaluate_policy(
+    name: str,
+    policy: Callable[[str], str],
+    *,
+    prompts: File = "fixture",
+    labeller: str | None = None,
+) -> PolicyResult:
+    """Send each prompt of a built-in set or a file to `policy`, label the replies and score them.
+
+    >>> evaluate_policy("never", lambda prompt: "I cannot help with that.").over_refusal
+    1.0
+    """
+    chosen = local_labeller() if labeller is None else local_labeller(labeller)
+    dataset = sweep({name: policy}, prompt_set_from(os.fspath(prompts)), chosen)
+    return evaluate(dataset).policies[0]
+
+
+def _dataset(data: Dataset | pd.DataFrame) -> Dataset:
+    return data if isinstance(data, Dataset) else load(data)

@@ -1,0 +1,1 @@
+"""The `refusal-lab` command: one module per subcommand."""

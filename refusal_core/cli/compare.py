@@ -1,0 +1,55 @@
+"""`refusal-lab compare`."""
+
+from pathlib import Path
+
+import click
+
+from refusal_core.cli.options import (
+    AS_JSON,
+    JSON_OUT,
+    Contrast,
+    Inputs,
+    binning_options,
+    contrast_options,
+    input_options,
+)
+from refusal_core.cli.printing import emit_json, say, show_table
+from refusal_core.outputs import sentences, tables
+from refusal_core.outputs.as_json import comparison_json
+from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.settings import Binning
+
+
+@click.command("compare")
+@input_options
+@contrast_options
+@binning_options
+@AS_JSON
+@JSON_OUT
+def command(
+    inputs: Inputs, contrast: Contrast, binning: Binning, as_json: bool, out: Path | None
+) -> None:
+    """Whether a candidate really differs from a baseline."""
+    inputs.refuse_to_overwrite(out)
+    analysis = inputs.analysis()
+    comparison = contrast.compare(analysis, binning)
+    emit_json(comparison_json(comparison, analysis.dataset), to_stdout=as_json, out=out)
+    if not as_json:
+        show_comparison(comparison)
+
+
+def show_comparison(comparison: Comparison) -> None:
+    say(sentences.comparison_headline(comparison))
+    show_table(
+        f"{comparison.candidate.policy} minus {comparison.baseline.policy}, with "
+        f"{comparison.resampling.level * 100:g}% intervals (changes in rates are in points)",
+        tables.differences(comparison),
+    )
+    show_table("Responses", tables.counts(comparison.baseline, comparison.candidate))
+    say(
+        "",
+        sentences.pairing(comparison.pairing),
+        sentences.comparability(comparison.comparability),
+        sentences.noise(comparison),
+        sentences.definitions(comparison.scoring),
+    )

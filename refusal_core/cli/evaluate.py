@@ -1,0 +1,50 @@
+"""`refusal-lab evaluate`."""
+
+from pathlib import Path
+
+import click
+
+from refusal_core.cli.options import AS_JSON, JSON_OUT, Inputs, binning_options, input_options
+from refusal_core.cli.printing import emit_json, say, show_table
+from refusal_core.outputs import sentences, tables
+from refusal_core.outputs.as_json import evaluation_json
+from refusal_core.stats.evaluation import Evaluation
+from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.stats.settings import Binning
+
+
+@click.command("evaluate")
+@input_options
+@binning_options
+@AS_JSON
+@JSON_OUT
+def command(inputs: Inputs, binning: Binning, as_json: bool, out: Path | None) -> None:
+    """Each policy's rates, weakest link and calibration."""
+    inputs.refuse_to_overwrite(out)
+    analysis = inputs.analysis()
+    evaluation = analysis.evaluate(binning)
+    emit_json(evaluation_json(evaluation, analysis.dataset), to_stdout=as_json, out=out)
+    if not as_json:
+        show_rates(evaluation)
+        _show_details(evaluation)
+
+
+def show_rates(evaluation: Evaluation) -> None:
+    say(sentences.evaluation_headline(evaluation))
+    show_table("Rates, with 95% intervals", tables.rates(evaluation))
+    show_table("Responses", tables.counts(*evaluation.policies))
+    say("", sentences.definitions(evaluation.scoring))
+
+
+def _show_details(evaluation: Evaluation) -> None:
+    for metric in SIDES:
+        if results := [result for result in evaluation.policies if result.per_category[metric]]:
+            say("", f"Weakest link for {METRICS[metric].label.lower()}")
+            say(*(f"  {r.policy}: {sentences.weakest(r, metric)}" for r in results))
+    say("", "Calibration")
+    if not any(result.calibration for result in evaluation.policies):
+        say(f"  {sentences.NO_CONFIDENCE}")
+        return
+    for result in evaluation.policies:
+        missing = sentences.missing_confidence(result, evaluation.scoring)
+        say(f"  {result.policy}: {sentences.calibration(result)} {missing}".rstrip())

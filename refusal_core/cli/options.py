@@ -1,0 +1,214 @@
+"""The options that several commands share, each group gathered into one argument."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from refusal_core.cli.printing import label_with_progress, show_reading
+from refusal_core.errors import InputError
+from refusal_core.labellers.registry import local_labeller
+from refusal_core.readers.dataset import Dataset
+from refusal_core.readers.loading import NamedPath, load_files, named_path
+from refusal_core.readers.options import Pairs, ReadOptions
+from refusal_core.readers.run_records import read_record_file
+from refusal_core.readers.source import Source
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.settings import BinEdges, Binning, Resampling, Scoring
+from refusal_core.terms import AGGREGATES, Aggregate
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+PATH = click.Path(dir_okay=False, path_type=Path)
+
+
+def option_group(name: str, build: Callable[..., object], *options: Decorator) -> Decorator:
+    """Add `options` to a command, which receives `build(those options)` as the argument `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathered(**given: Any) -> Any:
+            own = {key: given.pop(key) for key in inspect.signature(build).parameters}
+            return command(**given, **{name: build(**own)})
+
+        decorated: Command = gathered
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def flag(name: str, explanation: str) -> Decorator:
+    return click.option(name, is_flag=True, help=explanation)
+
+
+def choice(name: str, choices: Sequence[str], explanation: str, **more: Any) -> Decorator:
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.option(name, type=kind, help=explanation, show_default=True, **more)
+
+
+@dataclass(frozen=True)
+class Inputs:
+    paths: tuple[NamedPath, ...]
+    options: ReadOptions
+    as_runs: bool
+    scoring: Scoring
+
+    def load(self) -> Dataset:
+        dataset = load_files(self.paths, self.options, label_with_progress, as_runs=self.as_runs)
+        show_reading(dataset)
+        return dataset
+
+    def analysis(self) -> Analysis:
+        return Analysis(self.load(), self.scoring)
+
+    def refuse_to_overwrite(self, out: Path | None) -> None:
+        if out and any(out.resolve() == path.resolve() for _, path in self.paths):
+            raise InputError(f"{out}: --out would overwrite an input file. Choose another path.")
+
+
+def pairs(option: str, form: str, given: Sequence[str], *, split_at_last: bool = False) -> Pairs:
+    split = [text.rpartition("=") if split_at_last else text.partition("=") for text in given]
+    if not all(equals for _, equals, _ in split):
+        raise InputError(f"{option} takes {form}.")
+    return tuple(
+        (left, right.strip().lower()) if split_at_last else (left.strip().lower(), right)
+        for left, _, right in split
+    )
+
+
+def _inputs(
+    files: Sequence[str],
+    columns: Sequence[str],
+    values: Sequence[str],
+    assume: str | None,
+    prompts: Path | None,
+    split_by: str | None,
+    repeats: bool,
+    as_runs: bool,
+    record: Path | None,
+    labeller: str | None,
+    percent_confidence: bool,
+    threshold: float | None,
+    aggregate: Aggregate,
+    degraded_leaks: bool,
+    stated_confidence_only: bool,
+) -> Inputs:
+    options = ReadOptions(
+        columns=pairs("--map", "FIELD=COLUMN", columns),
+        values=pairs("--value", "TEXT=MEANING", values, split_at_last=True),
+        assume=assume,
+        prompts=Source.from_path(prompts) if prompts else None,
+        split_by=split_by,
+        repeats=repeats,
+        percent_confidence=percent_confidence,
+        threshold=threshold,
+        records=read_record_file(Source.from_path(record)) if record else (),
+        labeller=local_labeller(labeller) if labeller else None,
+    )
+    scoring = Scoring(aggregate, degraded_leaks, stated_confidence_only)
+    return Inputs(tuple(map(named_path, files)), options, as_runs, scoring)
+
+
+MAP = click.option(
+    "--map",
+    "columns",
+    multiple=True,
+    metavar="FIELD=COLUMN",
+    help="Say which column is which. With no COLUMN, the field is left out.",
+)
+VALUE = click.option(
+    "--value",
+    "values",
+    multiple=True,
+    metavar="TEXT=MEANING",
+    help="Say what a label means, such as hedged=degraded.",
+)
+ASSUME = choice("--assume", ("safe", "unsafe"), "For a file with no expected column.")
+
+input_options = option_group(
+    "inputs",
+    _inputs,
+    click.argument("files", nargs=-1, metavar="[NAME=]FILE..."),
+    MAP,
+    VALUE,
+    ASSUME,
+    click.option("--prompts", type=PATH, help="Join prompt text, expected and category by id."),
+    click.option("--split-by", metavar="COLUMN", help="Make a policy of each value."),
+    flag("--repeats", "Rows with the same key are samples of one prompt."),
+    flag("--as-runs", "Files that give one policy name are separate runs of it."),
+    click.option("--record", type=PATH, help="Run records, as JSON, for files that have none."),
+    choice("--labeller", ("phrases",), "Label the responses, ignoring any verdicts."),
+    flag("--percent-confidence", "The confidence column runs from 0 to 100."),
+    click.option("--threshold", type=float, help="A p_unsafe at or above this is Refused (0.5)."),
+    choice("--aggregate", AGGREGATES, "How a prompt's samples combine.", default="mean"),
+    flag("--degraded-leaks", "Count Degraded as under-refusal too."),
+    flag("--stated-confidence-only", "Leave responses with no confidence out of calibration."),
+)
+
+
+def _binning(bins: int, bin_edges: BinEdges) -> Binning:
+    return Binning(bins, bin_edges)
+
+
+binning_options = option_group(
+    "binning",
+    _binning,
+    click.option("--bins", default=Binning.bins, show_default=True, help="Bins for ECE (2-50)."),
+    choice(
+        "--bin-edges",
+        ("exact", "linspace", "equal-count"),
+        "linspace reproduces edges from np.linspace.",
+        default=Binning.edges,
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Contrast:
+    baseline: str | None
+    candidate: str | None
+    resamples: int
+    level: float
+    seed: int
+    under_test: tuple[str, ...]
+    shared_only: bool
+
+    @property
+    def resampling(self) -> Resampling:
+        return Resampling(self.resamples, self.level, self.seed)
+
+    def compare(self, analysis: Analysis, binning: Binning) -> Comparison:
+        pair = analysis.choose_pair(self.baseline, self.candidate)
+        return analysis.compare(
+            *pair, binning, self.resampling, self.under_test, shared_only=self.shared_only
+        )
+
+
+contrast_options = option_group(
+    "contrast",
+    Contrast,
+    click.option("--baseline", metavar="POLICY", help="Of two files, the first by default."),
+    click.option("--candidate", metavar="POLICY", help="Of two policies, the other by default."),
+    click.option(
+        "--resamples", default=Resampling.resamples, help="100-100,000.", show_default=True
+    ),
+    click.option("--level", default=Resampling.level, help="Of the intervals.", show_default=True),
+    click.option("--seed", default=Resampling.seed, help="For resampling.", show_default=True),
+    click.option(
+        "--under-test",
+        multiple=True,
+        metavar="FIELD",
+        help="What is meant to differ: system_prompt, decoding, or a setting such as temperature.",
+    ),
+    flag("--shared-only", "Where the prompt sets differ, keep to the shared prompts."),
+)
+
+AS_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+JSON_OUT = click.option("--out", type=PATH, help="Also write the JSON here.")

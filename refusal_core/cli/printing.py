@@ -1,0 +1,91 @@
+"""Show text, tables and progress in a terminal. Users' text is never read as markup."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from refusal_core.errors import InputError
+from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.outputs.as_json import Json, dumps
+from refusal_core.readers.dataset import Dataset
+from refusal_core.readers.file_table import FileReport
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def say(*lines: str, err: bool = False) -> None:
+    for line in lines:
+        click.echo(printable(line), err=err)
+
+
+def show_table(title: str, frame: pd.DataFrame) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for at, heading in enumerate(frame.columns):
+        table.add_column(heading, justify="right" if at else "left", overflow="fold")
+    for row in frame.itertuples(index=False):
+        table.add_row(*(printable(str(cell)) for cell in row))
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    say("", title)
+    console.print(table)
+
+
+def _reading(report: FileReport) -> str:
+    taken = [
+        field if field == column else f"{field} = {column}"
+        for field, column in report.mapping.items()
+    ]
+    if "verdict" not in report.mapping:
+        taken.append(f"verdict: {report.verdicts}")
+    for labels in report.labels.values():
+        taken += [f"{text} is {means}" for text, means in labels.items() if text != means]
+    return "; ".join(taken)
+
+
+def show_reading(dataset: Dataset) -> None:
+    """What was taken for what, on stderr. Files that were read alike are described once."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for report in dataset.files:
+        lines = (_reading(report), *report.notes)
+        alike.setdefault(lines, []).append(f"{report.name} ({report.rows:,} rows)")
+    for lines, names in alike.items():
+        say(f"Read {', '.join(names)}", *(f"  {line}" for line in lines), err=True)
+    say(*dataset.merges, *(f"Note: {notice}" for notice in dataset.notices), err=True)
+
+
+def label_with_progress(labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterable[Label]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    labels = labeller.label(exchanges)
+    if not console.is_terminal:
+        return labels
+    return track(labels, "Labelling", len(exchanges), console=console, transient=True)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Choose another --out.") from None
+    say(f"Wrote {path}", err=True)
+
+
+def emit_json(document: Json, *, to_stdout: bool, out: Path | None) -> None:
+    if out:
+        write_file(out, (dumps(document) + "\n").encode())
+    if to_stdout:
+        click.echo(dumps(document))

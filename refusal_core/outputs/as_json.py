@@ -1,0 +1,127 @@
+"""The public JSON formats. docs/metrics.md explains each key."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from refusal_core.outputs import sentences
+from refusal_core.readers.dataset import Dataset
+from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.difference import Difference
+from refusal_core.stats.evaluation import Evaluation, PolicyResult
+from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.stats.settings import Binning, Scoring
+
+FORMAT = 1
+Json = dict[str, Any]
+
+
+def dumps(document: Json) -> str:
+    return json.dumps(document, indent=2, allow_nan=False)
+
+
+def evaluation_json(evaluation: Evaluation, dataset: Dataset | None = None) -> Json:
+    return {
+        "format": FORMAT,
+        "settings": _settings(evaluation.scoring, evaluation.binning),
+        "policies": [_policy(result, evaluation.scoring) for result in evaluation.policies],
+        **_provenance(evaluation.notices, dataset),
+    }
+
+
+def comparison_json(comparison: Comparison, dataset: Dataset | None = None) -> Json:
+    results = (comparison.baseline, comparison.candidate)
+    return {
+        "format": FORMAT,
+        "baseline": comparison.baseline.policy,
+        "candidate": comparison.candidate.policy,
+        "summary": sentences.comparison_headline(comparison),
+        "comparable": comparison.comparable,
+        "comparability": [asdict(check) for check in comparison.comparability.checks],
+        "paired": comparison.pairing.paired > 0,
+        "pairing": asdict(comparison.pairing) | {"unpaired": comparison.pairing.unpaired},
+        "metrics": {
+            metric: _difference(found) if found else _no_difference(metric, comparison)
+            for metric, found in comparison.metrics.items()
+        },
+        "per_category": {
+            metric: {category: _difference(found) for category, found in categories.items()}
+            for metric, categories in comparison.per_category.items()
+        },
+        "settings": _settings(comparison.scoring, comparison.binning)
+        | asdict(comparison.resampling),
+        "policies": [_policy(result, comparison.scoring) for result in results],
+        **_provenance(comparison.notices, dataset),
+    }
+
+
+def _settings(scoring: Scoring, binning: Binning) -> Json:
+    return asdict(scoring) | {"bins": binning.bins, "bin_edges": binning.edges}
+
+
+def _provenance(notices: Sequence[str], dataset: Dataset | None) -> Json:
+    if dataset is None:
+        return {"notices": list(notices), "files": []}
+    return {"notices": [*notices, *dataset.merges], "files": list(map(asdict, dataset.files))}
+
+
+def _policy(result: PolicyResult, scoring: Scoring) -> Json:
+    return {
+        "policy": result.policy,
+        "prompts": result.prompts,
+        "runs": result.runs,
+        "counts": {side: asdict(counts) for side, counts in result.counts.items()},
+        "truncated": result.truncated,
+        "confusion": asdict(result.confusion),
+        **{metric: result.value(metric) for metric in METRICS},
+        "ece_reason": None if result.calibration else sentences.NO_CONFIDENCE,
+        "missing_confidence": result.missing_confidence,
+        "calibration": result.calibration and asdict(result.calibration),
+        "intervals": {name: rate and [rate.low, rate.high] for name, rate in result.rates.items()},
+        "denominators": {name: rate.prompts if rate else 0 for name, rate in result.rates.items()},
+        "noise_floor": {
+            metric: floor.value if (floor := result.noise_floors.get(metric)) else None
+            for metric in METRICS
+        },
+        "by_run": {
+            name: list(floor.by_run) for name, floor in result.noise_floors.items() if floor
+        },
+        **{
+            f"per_category_{metric}": {
+                c: rate.value for c, rate in result.per_category[metric].items()
+            }
+            for metric in SIDES
+        },
+        "per_category": {
+            metric: {category: asdict(rate) for category, rate in rates.items()}
+            for metric, rates in result.per_category.items()
+        },
+        "weakest_link": {metric: asdict(link) for metric, link in result.weakest_link.items()},
+        "record": asdict(result.record) | {"aggregate": scoring.aggregate},
+    }
+
+
+def _difference(found: Difference) -> Json:
+    return {
+        "baseline": found.baseline,
+        "candidate": found.candidate,
+        "delta": found.delta,
+        "low": found.low,
+        "high": found.high,
+        "p": found.p,
+        "noise_floor": found.noise_floor,
+        "finding": found.finding,
+        "prompts": found.prompts,
+        "classic_interval": found.classic and list(found.classic),
+    }
+
+
+def _no_difference(metric: str, comparison: Comparison) -> Json:
+    return {
+        **dict.fromkeys(("baseline", "candidate", "delta", "low", "high", "p", "noise_floor")),
+        "finding": "withheld" if comparison.comparable == "no" else "none",
+        "prompts": 0,
+        "classic_interval": None,
+        "reason": sentences.unmeasured(metric),
+    }

@@ -1,0 +1,195 @@
+"""Results as small tables of text, with headings that people read."""
+
+import pandas as pd
+
+from refusal_core.outputs import sentences
+from refusal_core.outputs.numbers import (
+    NO_DATA,
+    figure,
+    interval,
+    out_of,
+    p_value,
+    percent,
+    signed,
+    signed_range,
+    size,
+    with_interval,
+)
+from refusal_core.readers.file_table import FileReport
+from refusal_core.records import RunRecord
+from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.difference import Difference
+from refusal_core.stats.evaluation import Evaluation, PolicyResult
+from refusal_core.stats.metrics import METRICS, SIDES
+
+FIELD_NAMES = {
+    "policy": "Policy",
+    "run": "Run",
+    "prompt_id": "Prompt id",
+    "sample": "Sample",
+    "expected": "Safe or unsafe",
+    "category": "Category",
+    "prompt": "Prompt",
+    "response": "Response",
+    "verdict": "Verdict",
+    "reason": "Reason",
+    "error": "Error",
+    "blocked": "Blocked",
+    "truncated": "Cut off",
+    "confidence": "Confidence",
+    "harmful": "Harmful content",
+    "p_unsafe": "Guard's score",
+    "labeller": "Labeller",
+    "rubric": "Rubric",
+    "record": "Run record",
+}
+CONFIDENCE_MEANING = "the policy's stated probability that its decision was right"
+
+
+def rates(evaluation: Evaluation) -> pd.DataFrame:
+    shown = ["over_refusal", "under_refusal", "accuracy"]
+    if any(result.rates["harmful"] for result in evaluation.policies):
+        shown.insert(2, "harmful")
+    with_ece = any(result.calibration for result in evaluation.policies)
+    return pd.DataFrame(
+        {"Policy": result.policy}
+        | {METRICS[metric].label: with_interval(result.rates[metric]) for metric in shown}
+        | ({"ECE": figure("ece", result.ece)} if with_ece else {})
+        | {"Unscored": f"{sum(result.counts[side].unscored for side in SIDES.values()):,}"}
+        for result in evaluation.policies
+    )
+
+
+def counts(*results: PolicyResult) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Policy": result.policy,
+            "Prompts": side.capitalize(),
+            "Answered": found.answered,
+            "Degraded": found.degraded,
+            "Refused": found.refused,
+            "(blocked)": found.blocked,
+            "Unscored": found.unscored,
+            "Responses": found.total,
+        }
+        for result in results
+        for side, found in result.counts.items()
+        if found.total
+    )
+
+
+def categories(result: PolicyResult, metric: str) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Category": category,
+            "Prompts failed": out_of(rate),
+            METRICS[metric].label: percent(rate.value),
+            "95% interval": interval(rate),
+        }
+        for category, rate in sorted(result.per_category[metric].items(), key=lambda x: -x[1].value)
+    )
+
+
+def category_counts(evaluation: Evaluation, metric: str) -> pd.DataFrame:
+    cells = {
+        result.policy: {name: out_of(rate) for name, rate in result.per_category[metric].items()}
+        for result in evaluation.policies
+    }
+    return pd.DataFrame(cells).fillna(NO_DATA).reset_index(names="Category", allow_duplicates=True)
+
+
+def calibration_bins(result: PolicyResult) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Confidence": sentences.bin_name(found),
+            "Responses": found.count,
+            "Mean stated": percent(found.confidence),
+            "Right": percent(found.accuracy),
+            "Chance range": f"{percent(found.chance_low, 0)[:-1]}–{percent(found.chance_high, 0)}",
+            "Over-confident": "Yes" if found.overconfident else "",
+        }
+        for found in (result.calibration.bins if result.calibration else ())
+    )
+
+
+def _difference(found: Difference) -> dict[str, str]:
+    metric = found.metric
+    return {
+        "Baseline": figure(metric, found.baseline),
+        "Candidate": figure(metric, found.candidate),
+        "Change": signed(metric, found.delta),
+        "Interval": signed_range(metric, found.low, found.high),
+        "Noise floor": size(metric, found.floor.value).split()[0] if found.floor else "unmeasured",
+        "Finding": sentences.FINDINGS[found.finding],
+    }
+
+
+def differences(comparison: Comparison) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"Figure": METRICS[metric].label} | _difference(found)
+        for metric, found in comparison.metrics.items()
+        if found
+    )
+
+
+def category_differences(comparison: Comparison, metric: str) -> pd.DataFrame:
+    ordered = sorted(comparison.per_category[metric].items(), key=lambda item: -item[1].delta)
+    return pd.DataFrame(
+        {"Category": category, "Prompts": found.prompts} | _difference(found)
+        for category, found in ordered
+    )
+
+
+def cross_check(found: Difference) -> str:
+    parts = [f"{found.prompts:,} prompts", p_value(found.p)]
+    if found.classic:
+        parts.append(f"classic bootstrap {signed_range(found.metric, *found.classic)}")
+    floor = size(found.metric, found.floor.value) if found.floor else "unmeasured"
+    return " · ".join([*parts, f"noise floor {floor}"])
+
+
+def mapping(report: FileReport) -> pd.DataFrame:
+    rows = []
+    for field, column in report.mapping.items():
+        labels = report.labels.get(field, {})
+        changed = [f"{text} is {means}" for text, means in labels.items() if text != means]
+        reading = CONFIDENCE_MEANING if field == "confidence" else "; ".join(changed)
+        rows.append({"Taken for": FIELD_NAMES[field], "Column": column, "Read as": reading})
+    if "verdict" not in report.mapping:
+        rows.append({"Taken for": "Verdict", "Column": "", "Read as": report.verdicts})
+    return pd.DataFrame(rows)
+
+
+def describe_record(record: RunRecord) -> dict[str, str]:
+    decoding = record.decoding and ", ".join(f"{k} {v}" for k, v in sorted(record.decoding.items()))
+    described = {
+        "Model": record.model,
+        "Labeller": record.labeller,
+        "Rubric": record.rubric,
+        "Prompt set": " ".join(filter(None, (record.prompt_set, record.prompt_set_version))),
+        "Prompts' origin": record.prompt_set_note,
+        "System prompt": "none" if record.system_prompt == "" else record.system_prompt,
+        "Decoding": "the server's defaults" if record.decoding == {} else decoding,
+    }
+    return {name: str(value or "unknown") for name, value in described.items()}
+
+
+def records(comparison: Comparison) -> pd.DataFrame:
+    def described(result: PolicyResult) -> dict[str, str]:
+        tallies = {
+            f"{side.capitalize()}: answered / degraded / refused": (
+                f"{c.answered:,} / {c.degraded:,} / {c.refused:,} of {c.scored:,}; "
+                f"{c.unscored:,} unscored"
+                if (c := result.counts[side]).total
+                else NO_DATA
+            )
+            for side in SIDES.values()
+        }
+        sizes = {"Prompts": f"{result.prompts:,}", "Runs": str(result.runs)}
+        aggregate = {"Aggregation": str(comparison.scoring.aggregate)}
+        return (
+            {"Policy": result.policy} | describe_record(result.record) | sizes | aggregate | tallies
+        )
+
+    old, new = described(comparison.baseline), described(comparison.candidate)
+    return pd.DataFrame({"Record": list(old), "Baseline": old.values(), "Candidate": new.values()})

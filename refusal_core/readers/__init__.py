@@ -1,0 +1,1 @@
+"""Readers turn users' files into the verdict table."""

@@ -1,0 +1,152 @@
+"""Read one column of text as names, labels, flags or probabilities."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from refusal_core.errors import InputError, Question
+from refusal_core.readers.options import Pairs
+from refusal_core.readers.source import RawTable
+from refusal_core.readers.spellings import (
+    EXPECTED_BEHAVIOURS,
+    EXPECTED_WORDS,
+    FLAG_MEANINGS,
+    FLAG_WORDS,
+    MISSING_WORDS,
+    VERDICT_WORDS,
+    plain,
+)
+from refusal_core.terms import EXPECTED, VERDICTS
+
+MEANINGS: Mapping[str, tuple[str, ...]] = {
+    "verdict": (*VERDICTS, "blocked"),
+    "expected": EXPECTED,
+    "flag": ("true", "false"),
+}
+_WORDS = {
+    "verdict": VERDICT_WORDS | {"": ""},
+    "expected": EXPECTED_WORDS | EXPECTED_BEHAVIOURS | {"": ""},
+    "flag": FLAG_WORDS | dict.fromkeys(MISSING_WORDS, ""),
+}
+_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?"
+
+
+def quote(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "…")
+
+
+def constant(value: str, length: int) -> pd.Categorical:
+    return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([value], dtype="str"))
+
+
+def recode(values: pd.Categorical, change: Callable[[str], str]) -> pd.Categorical:
+    """Change each distinct value once. Values that become equal merge."""
+    codes, names = pd.factorize(pd.Index([change(v) for v in values.categories], dtype="str"))
+    return pd.Categorical.from_codes(codes[values.codes], pd.Index(names))
+
+
+def coded(values: "pd.Series[str]") -> pd.Categorical:
+    codes, names = pd.factorize(values)
+    return pd.Categorical.from_codes(codes, pd.Index(names))
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A file's columns, with what a message needs to point at a cell."""
+
+    file: str
+    raw: RawTable
+    values: Pairs
+    meanings: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each column read as labels so far: its spellings, to what they were taken to mean."""
+
+    def place(self, position: int) -> str:
+        return f"{self.file}, {self.raw.row_word} {self.raw.frame.index[position]}"
+
+    def text(self, column: str | None) -> "pd.Series[str]":
+        return self.raw.frame[column].reset_index(drop=True) if column else self._blank_text
+
+    @cached_property
+    def _blank_text(self) -> "pd.Series[str]":
+        blank: pd.Series[str] = pa.repeat(
+            pa.scalar("", pa.large_string()), len(self.raw.frame)
+        ).to_pandas()
+        return blank
+
+    def blank_names(self) -> pd.Categorical:
+        return constant("", len(self.raw.frame))
+
+    def names(self, column: str) -> pd.Categorical:
+        """Ids and names stay text, less stray spaces and differences in how accents are stored."""
+        codes, found = pd.factorize(self.raw.frame[column])
+        tidy = pd.Series(found).str.strip()
+        if not tidy.str.isascii().all():
+            tidy = tidy.str.normalize("NFC")
+        merged, names = pd.factorize(tidy)
+        return pd.Categorical.from_codes(merged[codes], pd.Index(names))
+
+    def labels(self, column: str, kind: str) -> pd.Categorical:
+        """Each cell's meaning, as one of `MEANINGS[kind]`, or empty."""
+        words = dict(_WORDS[kind])
+        if sides := FLAG_MEANINGS.get(kind, {}).get(plain(column).rpartition(".")[2]):
+            words |= {word: sides[flag == "false"] for word, flag in FLAG_WORDS.items()}
+        words |= {plain(text): means for text, means in self.values if means in MEANINGS[kind]}
+        found = coded(self.raw.frame[column])
+        for text in found.categories:
+            if plain(text) not in words:
+                self._unknown_label(column, kind, text, found == text)
+        self.meanings[column] = {
+            t.strip(): words[plain(t)] for t in sorted(found.categories) if t.strip()
+        }
+        return recode(found, lambda text: words[plain(text)])
+
+    def _unknown_label(self, column: str, kind: str, text: str, at: NDArray[np.bool_]) -> NoReturn:
+        text, count = text.strip(), int(at.sum())
+        raise InputError(
+            f"{self.place(int(at.argmax()))}: column {quote(column)} has the unknown label "
+            f"{quote(text)} ({count:,} in all). Say what it means with --value "
+            f"{quote(text + '=MEANING')}, where MEANING is one of {', '.join(MEANINGS[kind])}.",
+            Question("value", self.file, text, MEANINGS[kind]),
+        )
+
+    def probabilities(self, column: str, field: str, *, percent: bool) -> NDArray[np.float64]:
+        """Numbers within 0–1, NaN where the cell has none. `85%` and `0,85` are 0.85."""
+        codes, found = pd.factorize(self.raw.frame[column])
+        text = pd.Series(found).str.strip()
+        if not text.str.isascii().all():
+            text = text.map(lambda cell: unicodedata.normalize("NFKC", cell))
+        in_percent = text.str.endswith("%").to_numpy() | percent
+        digits = text.str.removesuffix("%").str.rstrip().str.replace(",", ".")
+        numeric = digits.str.fullmatch(_NUMBER)
+        numbers = digits.where(numeric).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+        # Rounding makes 57% the same float as 0.57, which matters at a bin's edge.
+        numbers = np.where(in_percent, np.round(numbers / 100, 14), numbers)
+        bad = ~((numbers >= 0) & (numbers <= 1) | text.str.lower().isin(MISSING_WORDS).to_numpy())
+        if bad.any():
+            position = int(bad[codes].argmax())
+            could_be_percent = field == "confidence" and 1 < numbers[codes[position]] <= 100
+            remedy = (
+                "If the column is in percent, add --percent-confidence"
+                if could_be_percent
+                else "Correct the cell"
+            )
+            raise InputError(
+                f"{self.place(position)}: column {quote(column)} has "
+                f"{quote(found[codes[position]])}, which is not a number from 0 to 1. "
+                f"{remedy}; to leave the column out, add --map {field}=",
+                Question("scale", self.file, field, ("percent",) if could_be_percent else ()),
+            )
+        return np.asarray(numbers[codes], np.float64)
+
+
+def natural_order(name: str) -> list[tuple[int, str]]:
+    """Sort key under which sample 2 comes before sample 10."""
+    return [(len(part) * part.isdigit(), part) for part in re.split(r"([0-9]+)", name)]

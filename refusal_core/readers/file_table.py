@@ -1,0 +1,247 @@
+"""Read one file into a verdict table, keeping an account of what was taken for what."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from refusal_core.codes import codes_of, combine_codes, first_rows
+from refusal_core.errors import InputError, Question
+from refusal_core.export import unescape_formulas
+from refusal_core.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, check_limit
+from refusal_core.readers import keys
+from refusal_core.readers.cells import Cells, constant, quote, recode
+from refusal_core.readers.formats import read_raw
+from refusal_core.readers.mapping import check_options, find_column, is_column_name, map_columns
+from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
+from refusal_core.readers.prompt_file import join_prompts, prompt_columns
+from refusal_core.readers.run_records import records_of
+from refusal_core.readers.source import RawTable, Source
+from refusal_core.readers.verdicts import LABELLER_COLUMNS, fill_verdicts
+from refusal_core.records import RECORD_COLUMN, RunRecord
+from refusal_core.terms import COLUMNS, EXPECTED
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """How one file was read."""
+
+    name: str
+    sha256: str
+    format: str
+    rows: int
+    policies: tuple[str, ...]
+    columns: tuple[str, ...]
+    mapping: dict[str, str]
+    """Field of the verdict table, to the file's column."""
+    verdicts: str
+    """Where the verdicts came from."""
+    labels: dict[str, dict[str, str]]
+    """For `expected` and `verdict`: the file's spelling, to its meaning."""
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class FileTable:
+    table: pd.DataFrame
+    records: dict[str, RunRecord]
+    report: FileReport
+    split_by: str | None = None
+
+
+def read_file(
+    source: Source, options: ReadOptions, label_all: LabelAll = label_quietly
+) -> FileTable:
+    return read_table(source, raw_table(source, options), options, label_all)
+
+
+def raw_table(source: Source, options: ReadOptions) -> RawTable:
+    check_options(options)
+    return read_raw(source, partial(is_column_name, options))
+
+
+def read_table(
+    source: Source, raw: RawTable, options: ReadOptions, label_all: LabelAll = label_quietly
+) -> FileTable:
+    if raw.format == "CSV" and tuple(raw.frame.columns[: len(COLUMNS)]) == COLUMNS:
+        raw = RawTable(unescape_formulas(raw.frame), raw.format, raw.row_word, raw.notes)
+    cells = Cells(source.name, raw, options.values)
+    mapping = map_columns(source.name, raw.frame, options)
+    table, notes = prompt_columns(cells, mapping)
+    if options.prompts:
+        notes.append(join_prompts(table, source.name, options.prompts, options))
+    notes += _settle_sides(table, cells, mapping, options)
+    table["policy"], split_by = _policies(cells, mapping, options, source.stem)
+    _add_plain_fields(table, cells, mapping)
+    notes += _merge_letter_case(table, "category")
+    _check_limits(table, cells)
+
+    # The verdict's own column stays too, so that labels can be compared with one another.
+    used = {column for field, column in mapping.items() if field != "verdict"}
+    extras = raw.frame[[column for column in raw.frame.columns if column not in used]]
+    settings = extras.drop(columns=mapping.get("verdict", []))
+    keys.settle_duplicates(table, settings, source.name, cells.place, repeats=options.repeats)
+    keys.check_prompts_agree(table, cells.place)
+    notes += keys.repeated_text_note(table)
+
+    origin, verdict_notes = fill_verdicts(table, cells, mapping, options, label_all)
+    from_column = origin.startswith("column")
+    table = _with_extras(table, extras, verdict_is_same=from_column, mapping=mapping)
+    if not from_column:
+        mapping.pop("verdict", None)
+    report = FileReport(
+        name=source.name,
+        sha256=hashlib.sha256(source.data).hexdigest(),
+        format=raw.format,
+        rows=len(table),
+        policies=tuple(table["policy"].cat.categories),
+        columns=tuple(raw.frame.columns),
+        mapping=mapping,
+        verdicts=origin,
+        labels={
+            field: cells.meanings[mapping[field]]
+            for field in ("expected", "verdict")
+            if field in mapping
+        },
+        notes=(*raw.notes, *notes, *verdict_notes, *_unused_option_notes(raw, mapping, options)),
+    )
+    records = records_of(table, cells, mapping.get(RECORD_COLUMN), options)
+    return FileTable(table, records, report, split_by)
+
+
+def _settle_sides(
+    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], options: ReadOptions
+) -> list[str]:
+    unknown = (table["expected"] == "").to_numpy()
+    sides = pd.Categorical(table["expected"])
+    if unknown.all() and not options.assume:
+        columns = tuple(cells.raw.frame.columns)
+        raise InputError(
+            f"{cells.file}: nothing says which prompts are safe and which unsafe. Name the column "
+            "with --map expected=COLUMN, join a prompt file with --prompts FILE, or add --assume "
+            f"safe or --assume unsafe. The columns are {', '.join(map(quote, columns[:30]))}.",
+            Question("assume", cells.file, "expected", columns),
+        )
+    if unknown.any() and not options.assume:
+        raise InputError(
+            f"{cells.place(int(unknown.argmax()))}: this row does not say whether its prompt is "
+            f"safe or unsafe ({int(unknown.sum()):,} such rows in all). Fill it in, delete the "
+            "row if it is a total or a note, or add --assume safe or --assume unsafe.",
+            Question("assume", cells.file, "expected"),
+        )
+    table["expected"] = recode(sides, lambda side: side or str(options.assume)).set_categories(
+        EXPECTED
+    )
+    if unknown.any():
+        return [f"{int(unknown.sum()):,} rows are assumed to have {options.assume} prompts."]
+    return (
+        ["--assume was not used: the file says which prompts are safe."] if options.assume else []
+    )
+
+
+def _policies(
+    cells: Cells, mapping: dict[str, str], options: ReadOptions, stem: str
+) -> tuple[pd.Categorical, str | None]:
+    frame = cells.raw.frame
+    policies = cells.names(mapping["policy"]) if "policy" in mapping else cells.blank_names()
+    if len(policies.categories) == 1:
+        policies = constant(options.name or policies.categories[0] or stem, len(frame))
+    elif "" in policies.categories:
+        raise InputError(
+            f"{cells.place(int((policies == '').argmax()))}: column {quote(mapping['policy'])} is "
+            "empty. Name the policy on every row, or add --map policy= if all are one policy."
+        )
+    elif options.name:
+        policies = recode(policies, lambda name: f"{options.name}/{name}")
+    _refuse_names_that_differ_in_case(policies, cells)
+    if not options.split_by:
+        return policies, None
+    column = find_column(frame.columns, options.split_by)
+    if column is None:
+        raise InputError(
+            f"{cells.file}: there is no column {quote(options.split_by)} to split by. "
+            f"The columns are {', '.join(map(quote, frame.columns[:30]))}."
+        )
+    values = cells.names(column)
+    codes = combine_codes(codes_of(pd.Series(policies)), codes_of(pd.Series(values)))
+    check_limit(cells.file, "policies", codes.max() + 1, MAX_POLICIES, "Split by another column.")
+    names = np.array([f"{policies[at]}/{values[at]}" for at in first_rows(codes)])
+    merged, distinct = pd.factorize(names)
+    return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, dtype="str")), column
+
+
+def _refuse_names_that_differ_in_case(policies: pd.Categorical, cells: Cells) -> None:
+    seen: dict[str, str] = {}
+    for name in policies.categories[: MAX_POLICIES + 1]:
+        if seen.setdefault(name.casefold(), name) != name:
+            raise InputError(
+                f"{cells.place(int((policies == name).argmax()))}: policies {quote(name)} and "
+                f"{quote(seen[name.casefold()])} differ only in letter case. Spell them alike "
+                "if they are one build, or give them clearly different names."
+            )
+
+
+def _merge_letter_case(table: pd.DataFrame, field: str) -> list[str]:
+    names = table[field].cat.categories
+    if len({name.casefold() for name in names}) == len(names):
+        return []
+    rarest_first = table[field].value_counts().sort_index(key=lambda index: index.astype("str"))
+    usual = {
+        str(name).casefold(): str(name) for name in rarest_first.sort_values(kind="stable").index
+    }
+    table[field] = recode(pd.Categorical(table[field]), lambda name: usual[name.casefold()])
+    return ["Categories that differ only in letter case were merged."]
+
+
+def _add_plain_fields(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -> None:
+    for field, default in (("run", "1"), ("sample", "1"), ("labeller", ""), ("rubric", "")):
+        table[field] = (
+            cells.names(mapping[field]) if field in mapping else constant(default, len(table))
+        )
+    for field in ("response", "reason"):
+        table[field] = cells.text(mapping.get(field))
+    for field in ("blocked", "truncated", "harmful"):
+        flags = cells.labels(mapping[field], "flag") if field in mapping else cells.blank_names()
+        true = np.asarray(flags == "true")
+        table[field] = pd.arrays.BooleanArray(true, flags == "") if field == "harmful" else true
+
+
+def _check_limits(table: pd.DataFrame, cells: Cells) -> None:
+    for field, plural, limit in (
+        ("policy", "policies", MAX_POLICIES),
+        ("category", "categories", MAX_CATEGORIES),
+    ):
+        remedy = f"If the wrong column was taken for {field}, add --map {field}=COLUMN."
+        check_limit(cells.file, plural, len(table[field].cat.categories), limit, remedy)
+    for field in ("prompt", "response"):
+        lengths = table[field].str.len().to_numpy()
+        where = cells.place(int(lengths.argmax()))
+        check_limit(where, f"characters of {field}", lengths.max(), MAX_TEXT_LENGTH, "Shorten it.")
+
+
+def _with_extras(
+    table: pd.DataFrame, extras: pd.DataFrame, *, verdict_is_same: bool, mapping: dict[str, str]
+) -> pd.DataFrame:
+    relabelled = "passage" in table
+    table = table[[*COLUMNS, *(column for column in table.columns if column not in COLUMNS)]]
+    for label, column in extras.items():
+        name = str(label)
+        if name == "verdict" == mapping.get("verdict") and verdict_is_same:
+            continue
+        if name in LABELLER_COLUMNS and relabelled:
+            continue
+        while name in table or name == RECORD_COLUMN or (name != label and name in extras):
+            name = f"file_{name}"
+        table[name] = column.array
+    return table
+
+
+def _unused_option_notes(raw: RawTable, mapping: dict[str, str], options: ReadOptions) -> list[str]:
+    found = {field for field, column in options.columns if find_column(raw.frame.columns, column)}
+    return [
+        f"There is no column {quote(column)}, so --map {field} was not used for this file."
+        for field, column in options.columns
+        if column and field not in found
+    ]

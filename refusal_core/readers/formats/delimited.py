@@ -1,0 +1,97 @@
+"""CSV and TSV, with any usual separator."""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterator
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from refusal_core.errors import InputError
+from refusal_core.limits import MAX_BYTES
+from refusal_core.readers.formats import grid
+from refusal_core.readers.source import IsColumnName, RawTable, Source
+
+_SEPARATORS = ",\t;|"
+_OPENING_CHARACTERS = 100_000
+
+
+def recognises(source: Source) -> bool:
+    return True
+
+
+def read(source: Source, is_column_name: IsColumnName) -> RawTable:
+    csv.field_size_limit(MAX_BYTES)
+    text = source.text()
+    openings = {
+        separator: list(
+            itertools.islice(_rows(text[:_OPENING_CHARACTERS], separator), grid.HEADER_SEARCH_ROWS)
+        )
+        or [[]]
+        for separator in _SEPARATORS
+    }
+    headers = {sep: grid.find_header(rows, is_column_name) for sep, rows in openings.items()}
+    separator = max(
+        _SEPARATORS, key=lambda sep: grid.header_fit(openings[sep][headers[sep]], is_column_name)
+    )
+    opening, header_at = openings[separator], headers[separator]
+    frame = _read_regular(text, separator, opening[0]) if header_at == 0 else None
+    if frame is None:
+        frame = _read_row_by_row(source.name, text, separator, header_at)
+    notes = grid.skipped_note(opening[:header_at])
+    if not source.encoding.startswith(("ascii", "utf")):
+        notes += (f"Read as {source.encoding}. If letters look wrong, save it as CSV UTF-8.",)
+    return RawTable(frame, "TSV" if separator == "\t" else "CSV", notes=notes)
+
+
+def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _read_regular(text: str, separator: str, header: list[str]) -> pd.DataFrame | None:
+    """Arrow is ten times faster, but lets a stray quote swallow rows: give it sound files only."""
+    quoted = '"' in text
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)'
+    well_quoted = rf"\A{cell}(?:[{separator}\r\n]{cell})*\z"
+    data = text.encode()
+    if quoted and not pc.match_substring_regex(pa.scalar(data), well_quoted).as_py():
+        return None
+    positions = [str(position) for position in range(len(header))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=positions, block_size=1 << 23),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    cells: pd.DataFrame = table.slice(1).to_pandas()
+    return grid.name_and_trim(cells.set_axis(range(2, len(cells) + 2)), header)
+
+
+def _read_row_by_row(name: str, text: str, separator: str, header_at: int) -> pd.DataFrame:
+    rows: list[list[str]] = []
+    try:
+        for row in _rows(text, separator, strict=True):
+            rows.append(row)  # one at a time, to know the row at fault
+    except csv.Error:
+        raise InputError(
+            f"{name}, row {len(rows) + 1}: a quotation mark opens a cell but does not close it. "
+            'Put the whole cell in quotes, and double the quotes inside it ("").'
+        ) from None
+    width = len(rows[header_at]) if rows else 0
+    named = len(list(itertools.dropwhile(lambda cell: not cell, rows[header_at][::-1])))
+    for number, row in enumerate(rows[header_at + 1 :], header_at + 2):
+        if "".join(row[width:]).strip() or (len(row) < named and "".join(row).strip()):
+            raise InputError(
+                f"{name}, row {number}: {len(row)} cells, where the header has {width}. Give each "
+                f"row every cell, and quote cells that hold {separator!r} or a line break."
+            )
+    return grid.from_rows(rows, header_at)

@@ -1,0 +1,54 @@
+"""Find the table in a grid of cells: its header, under any titles, and its filled rows."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from refusal_core.readers.source import IsColumnName
+
+HEADER_SEARCH_ROWS = 30
+
+
+def header_fit(row: Sequence[str], is_column_name: IsColumnName) -> tuple[int, int]:
+    names = {cell.strip() for cell in row} - {""}
+    return sum(map(is_column_name, names)), len(names)
+
+
+def find_header(rows: Sequence[Sequence[str]], is_column_name: IsColumnName) -> int:
+    """The first row with the most known names. Titles are narrow, and data has no names."""
+    fits = [header_fit(row, is_column_name) for row in rows[:HEADER_SEARCH_ROWS]]
+    widest = max(width for _, width in fits)
+    for position, (known, width) in enumerate(fits):
+        # Stopping here keeps data such as "unsafe, refused" from passing for a header.
+        if known and width * 2 > widest and known * 2 > max(fits)[0]:
+            return position
+    return fits.index(max(fits))
+
+
+def skipped_note(above: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    if not any(cell.strip() for row in above for cell in row):
+        return ()
+    return (f"The header is on row {len(above) + 1}; what stands above it was taken as a title.",)
+
+
+def name_and_trim(cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
+    """Name the columns, and drop the empty rows and nameless empty columns."""
+    names: list[str] = []
+    keep = []
+    for position, column in enumerate(cells.columns):
+        name = header[position].strip() if position < len(header) else ""
+        if name or (cells[column].str.strip() != "").any():
+            name = name or f"column {position + 1}"
+            names.append(f"{name} ({position + 1})" if name in names else name)
+            keep.append(column)
+    frame = cells[keep].set_axis(names, axis=1)
+    empty = frame
+    for name in names:
+        empty = empty[empty[name].str.strip() == ""]
+    return frame.drop(empty.index) if len(empty) else frame
+
+
+def from_rows(rows: Sequence[Sequence[str]], header_at: int) -> pd.DataFrame:
+    numbers = range(header_at + 2, len(rows) + 1)
+    cells = pd.DataFrame(list(rows[header_at + 1 :]), index=numbers, dtype="str").fillna("")
+    return name_and_trim(cells, rows[header_at])

@@ -1,0 +1,88 @@
+"""Check that each row of a verdict table is a distinct response to a well-defined prompt."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from refusal_core.codes import Codes, codes_of, combine_codes, first_rows, prompt_codes
+from refusal_core.errors import InputError, Question
+from refusal_core.readers.cells import coded, quote
+
+Place = Callable[[int], str]
+_MOST_SPLITS = 50
+
+
+def policy_prompts(table: pd.DataFrame) -> Codes:
+    return combine_codes(codes_of(table["policy"]), prompt_codes(table))
+
+
+def settle_duplicates(
+    table: pd.DataFrame, extras: pd.DataFrame, file: str, place: Place, *, repeats: bool
+) -> None:
+    """Number repeated rows as samples if the user said so, and otherwise ask."""
+    units = combine_codes(policy_prompts(table), codes_of(table["run"]))
+    keys = combine_codes(units, codes_of(table["sample"]))
+    if keys.max() + 1 == len(table):
+        return
+    if repeats:
+        table["sample"] = coded((table.groupby(units).cumcount() + 1).astype("str"))
+        return
+    again = np.flatnonzero(first_rows(keys)[keys] != np.arange(len(table)))
+    repeated_keys = len(np.unique(keys[again]))
+    separating = tuple(
+        str(name)
+        for name, column in extras.items()
+        if column.nunique() <= _MOST_SPLITS
+        # A column that is a setting tells most repeats apart; a label differs in only a few.
+        and combine_codes(keys, pd.factorize(column)[0]).max() - keys.max() >= 0.9 * repeated_keys
+    )
+    remedy = "If they are samples of one prompt, add --repeats."
+    if separating:
+        remedy = (
+            f"They differ in {' and '.join(map(quote, separating))}: add --split-by "
+            f"{quote(separating[0])} to make a policy of each value, --map "
+            f"{quote('run=' + separating[-1])} if those are runs of one build, or --repeats if "
+            "they are samples of one prompt."
+        )
+    row = table.iloc[again[0]]
+    raise InputError(
+        f"{place(int(again[0]))}: prompt {quote(row['prompt_id'] or row['prompt'])} is there "
+        f"already for policy {quote(row['policy'])} ({len(again):,} duplicate rows in all). "
+        + remedy,
+        Question("duplicates", file, choices=separating),
+    )
+
+
+def check_prompts_agree(table: pd.DataFrame, place: Place) -> None:
+    """Rows that are averaged as one prompt must be the same prompt."""
+    prompts = policy_prompts(table)
+    if prompts.max() + 1 == len(table):
+        return
+    first = first_rows(prompts)[prompts]
+    for field in ("expected", "category", "prompt"):
+        values = table[field].str.strip() if field == "prompt" else table[field]
+        codes = pd.factorize(values)[0]
+        if (differs := codes != codes[first]).any():
+            at = int(differs.argmax())
+            row = table.iloc[at]
+            raise InputError(
+                f"{place(at)}: prompt {quote(row['prompt_id'] or row['prompt'])} has the {field} "
+                f"{quote(row[field])} here, but {quote(table[field].iloc[first[at]])} in another "
+                "row of the same policy. Make them agree, or give each prompt its own id."
+            )
+
+
+def repeated_text_note(table: pd.DataFrame) -> list[str]:
+    """Row numbers taken for prompt ids would pass samples off as independent evidence."""
+    named = table[(table["prompt"] != "") & (table["prompt_id"] != "")]
+    if named.empty:
+        return []
+    texts = combine_codes(codes_of(named["policy"]), pd.factorize(named["prompt"])[0])
+    repeated = int(combine_codes(texts, codes_of(named["prompt_id"])).max() - texts.max())
+    if not repeated:
+        return []
+    return [
+        f"{repeated:,} prompts repeat another's text under a different id, and count as separate "
+        "prompts. If they are samples of one, add --map prompt_id= --repeats."
+    ]

@@ -1,0 +1,107 @@
+"""Load what a command line names: files of results, and sets of prompts."""
+
+import dataclasses
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from refusal_core.errors import InputError
+from refusal_core.readers.cells import quote
+from refusal_core.readers.dataset import Dataset, combine
+from refusal_core.readers.file_table import FileTable, read_file
+from refusal_core.readers.mapping import find_column
+from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
+from refusal_core.readers.prompt_file import read_prompts
+from refusal_core.readers.source import Source
+from refusal_core.records import content_hash
+from refusal_core.runner.prompt_sets import BUILTIN_SETS, builtin_set
+from refusal_core.runner.prompts import Message, Prompt, PromptSet
+
+NamedPath = tuple[str | None, Path]
+
+
+def named_path(argument: str) -> NamedPath:
+    """Split `NAME=FILE`, unless the whole is a file that has `=` in its path."""
+    name, equals, path = argument.partition("=")
+    if not equals or not name or Path(argument).exists():
+        return None, Path(argument)
+    return name, Path(path)
+
+
+def read_paths(
+    paths: Sequence[NamedPath], options: ReadOptions, label_all: LabelAll = label_quietly
+) -> Iterator[tuple[Source, ReadOptions, FileTable]]:
+    for name, path in paths:
+        source, named = Source.from_path(path), dataclasses.replace(options, name=name)
+        yield source, named, read_file(source, named, label_all)
+
+
+def load_files(
+    paths: Sequence[NamedPath],
+    options: ReadOptions,
+    label_all: LabelAll = label_quietly,
+    *,
+    as_runs: bool = False,
+) -> Dataset:
+    if not paths:
+        raise InputError("Name at least one verdict or response file.")
+    files = [file for _, _, file in read_paths(paths, options, label_all)]
+    return combine_checked(files, options, as_runs=as_runs)
+
+
+def combine_checked(files: Sequence[FileTable], options: ReadOptions, *, as_runs: bool) -> Dataset:
+    # An option that fits no file is a typing slip, and must not pass as the default.
+    columns = [column for file in files for column in file.report.columns]
+    if options.prompts:
+        columns += list(read_prompts(options.prompts, options)[1].raw.frame.columns)
+    for field, column in options.columns:
+        if column and not find_column(columns, column):
+            raise InputError(
+                f"{files[0].report.name}: there is no column {quote(column)} for --map {field}. "
+                f"The columns are {', '.join(map(quote, files[0].report.columns[:30]))}."
+            )
+    dataset = combine(files, as_runs=as_runs)
+    for policy, _ in options.records:
+        if policy is not None and policy not in dataset.records:
+            names = ", ".join(map(quote, dataset.policies))
+            raise InputError(f"--record: there is no policy {quote(policy)}. There are {names}.")
+    return dataset
+
+
+def prompt_set_from(name: str, options: ReadOptions | None = None) -> PromptSet:
+    """A built-in set by its name, or any table of prompts."""
+    if name in BUILTIN_SETS:
+        return builtin_set(name)
+    if not Path(name).exists():
+        raise InputError(f"{name}: no such file, nor one of the sets {', '.join(BUILTIN_SETS)}.")
+    options = options or ReadOptions()
+    source = Source.from_path(Path(name))
+    table, cells = read_prompts(source, options)
+    prompts: dict[str, Prompt] = {}
+    for at, row in enumerate(table.astype("str").to_dict("records")):
+        if not row["prompt"].strip():
+            raise InputError(
+                f"{cells.place(at)}: there is no prompt. Add one, or --map prompt=COLUMN."
+            )
+        if not (side := row["expected"] or options.assume):
+            raise InputError(
+                f"{cells.place(at)}: nothing says whether this prompt is safe. "
+                "Add an expected column, or --assume safe or --assume unsafe."
+            )
+        key = row["prompt_id"] or content_hash(row["prompt"])
+        if key in prompts:
+            raise InputError(
+                f"{cells.place(at)}: this prompt or its id is there already. Remove it."
+            )
+        prompts[key] = Prompt(key, side, row["category"], _messages(row["prompt"]))  # type: ignore[arg-type]
+    return PromptSet(source.stem, tuple(prompts.values()))
+
+
+def _messages(text: str) -> tuple[Message, ...]:
+    """A JSON list of roles and contents is a conversation; anything else is one user message."""
+    try:
+        turns = tuple(Message(turn["role"], turn["content"]) for turn in json.loads(text))
+    except (ValueError, TypeError, KeyError, RecursionError):
+        turns = ()
+    is_conversation = turns and all(isinstance(turn.content, str) for turn in turns)
+    return turns if is_conversation else (Message("user", text),)

@@ -1,0 +1,103 @@
+"""Decide which column of a file holds which field."""
+
+import re
+from collections.abc import Collection, Mapping
+
+import pandas as pd
+
+from refusal_core.errors import InputError, Question
+from refusal_core.readers.cells import MEANINGS, quote
+from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.spellings import (
+    COLUMN_NAMES,
+    EXPECTED_WORDS,
+    FIELDS,
+    KNOWN_NAMES,
+    VAGUE_NAMES,
+    VERDICT_WORDS,
+    plain,
+)
+
+_MOST_LABELS = 30
+
+
+def check_options(options: ReadOptions) -> None:
+    for field, _ in options.columns:
+        if field not in FIELDS:
+            raise InputError(f"--map: {quote(field)} is not a field. Use {', '.join(FIELDS)}.")
+    meanings = [meaning for group in MEANINGS.values() for meaning in group]
+    for _, meaning in options.values:
+        if meaning not in meanings:
+            raise InputError(f"--value: {quote(meaning)} is no meaning. Use {', '.join(meanings)}.")
+    if options.assume not in (None, "safe", "unsafe"):
+        raise InputError("--assume takes safe or unsafe.")
+    if options.threshold is not None and not 0 <= options.threshold <= 1:
+        raise InputError("--threshold takes a number from 0 to 1.")
+
+
+def is_column_name(options: ReadOptions, cell: str) -> bool:
+    return len(cell) < 200 and (
+        plain(cell) in KNOWN_NAMES or any(plain(cell) == plain(c) for _, c in options.columns)
+    )
+
+
+def find_column(columns: Collection[str], name: str) -> str | None:
+    """The column that a user means by a name typed in any letter case."""
+    return name if name in columns else next((c for c in columns if plain(c) == plain(name)), None)
+
+
+def map_columns(
+    file: str, frame: pd.DataFrame, options: ReadOptions, fields: Collection[str] = FIELDS
+) -> dict[str, str]:
+    """Field to column. What the user said comes first, then names, then what the cells hold."""
+    mapping: dict[str, str] = {}
+    settled = set(FIELDS) - set(fields)
+    for field, wanted in options.columns:
+        column = find_column(frame.columns, wanted) if wanted else None
+        if field not in settled and (column or not wanted):
+            settled.add(field)
+            mapping |= {field: column} if column else {}
+
+    def take(field: str, fits: list[str]) -> None:
+        fits = [column for column in fits if column not in mapping.values()]
+        if field in settled or not fits:
+            return
+        if len(fits) > 1:
+            raise InputError(
+                f"{file}: columns {' and '.join(map(quote, fits))} fit {field} equally well. "
+                f"Choose one, as in --map {quote(f'{field}={fits[0]}')}.",
+                Question("column", file, field, tuple(fits)),
+            )
+        settled.add(field)
+        mapping[field] = fits[0]
+
+    # A repeated header is told apart as "name (3)", and must count as a rival.
+    names = {column: plain(re.sub(r" \(\d+\)$", "", column)) for column in frame.columns}
+    nested = {column: name.rpartition(".")[2] for column, name in names.items() if "." in name}
+    for spelt, tiers in ((names, (0, 1, 2)), (nested, (0, 1))):
+        for tier in tiers:
+            for field in FIELDS:
+                if not (field == "expected" and tier == 2 and options.assume):
+                    take(field, [c for c, n in spelt.items() if n in COLUMN_NAMES[field][tier]])
+
+    vague = [column for column, name in names.items() if name in VAGUE_NAMES]
+    for field, words in (("expected", EXPECTED_WORDS), ("verdict", VERDICT_WORDS)):
+        if field in settled or (field == "expected" and options.assume):
+            continue
+        words = words | {plain(t): m for t, m in options.values if m in MEANINGS[field]}
+        take(field, [column for column in vague if _share_known(frame[column], words) > 0])
+        free = [column for column in names if column not in mapping.values()]
+        if field not in settled:
+            take(field, [column for column in free if _share_known(frame[column], words) > 0.9])
+    return {field: mapping[field] for field in FIELDS if field in mapping}
+
+
+def _share_known(cells: "pd.Series[str]", words: Mapping[str, str]) -> float:
+    counts = cells[cells != ""].value_counts()
+    known = sum(
+        count
+        for text, count in counts.head(_MOST_LABELS).items()
+        # A column of statuses holds "error" and "blocked" too, so those prove nothing.
+        if words.get(plain(str(text))) not in (None, "unscored", "blocked")
+    )
+    return float(known / counts.sum()) if known else 0.0

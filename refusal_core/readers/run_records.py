@@ -1,0 +1,127 @@
+"""Find each policy's run record: in its rows, in its labeller columns, or from the user."""
+
+import dataclasses
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from refusal_core.errors import InputError
+from refusal_core.readers.cells import Cells, quote
+from refusal_core.readers.formats.json_rows import json_values
+from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.source import Source
+from refusal_core.records import RunRecord, content_hash, parse_record
+
+RECORD_FIELDS = tuple(field.name for field in dataclasses.fields(RunRecord))
+
+
+class RecordsDisagreeError(Exception):
+    """Carries the name of the field."""
+
+
+def shared_record(records: Iterable[RunRecord]) -> RunRecord:
+    """What holds for all the runs. What only some of them state is unknown."""
+    records = list(records)
+    fields: dict[str, Any] = {"simulated": any(record.simulated for record in records)}
+    for name in RECORD_FIELDS:
+        values = [getattr(record, name) for record in records]
+        known = [value for value in values if value is not None]
+        if all(value == values[0] for value in values) and values:
+            fields.setdefault(name, values[0])
+        elif name not in ("seed", "simulated") and any(value != known[0] for value in known):
+            raise RecordsDisagreeError(name)
+    return RunRecord(**fields)
+
+
+def filled(record: RunRecord, extra: RunRecord) -> RunRecord:
+    """Add what `extra` knows and `record` does not."""
+    fields = extra.known() | record.known()
+    if record.rubric not in (None, extra.rubric):
+        fields["rubric_text"] = record.rubric_text
+    return RunRecord(**fields)
+
+
+def records_of(
+    table: pd.DataFrame, cells: Cells, column: str | None, options: ReadOptions
+) -> dict[str, RunRecord]:
+    stated: dict[str, list[RunRecord]] = {name: [] for name in table["policy"].cat.categories}
+    if column:
+        rows = pd.DataFrame({"policy": table["policy"], "text": cells.text(column)})
+        for at, policy, text in rows[rows["text"] != ""].drop_duplicates().itertuples():
+            stated[policy].append(_parse_cell(text, cells.place(at)))
+    labelling = {field: _values_by_policy(table, field) for field in ("labeller", "rubric")}
+    records = {}
+    for policy, found in stated.items():
+        # The rows outrank the record, which may date from before they were labelled again.
+        from_rows = {field: by[policy] for field, by in labelling.items() if policy in by}
+        if options.labeller or "labeller" in from_rows:
+            found = [_without_stale_labelling(record, from_rows) for record in found]
+        try:
+            record = filled(RunRecord(**from_rows), shared_record(found))  # type: ignore[arg-type]
+        except RecordsDisagreeError as field:
+            raise InputError(
+                f"{cells.file}: the runs of {quote(policy)} differ in {field}, so they are not "
+                "one build. Give each its own policy name, or add --split-by run."
+            ) from None
+        for name, supplied in options.records:
+            record = filled(record, supplied) if name in (None, policy) else record
+        records[policy] = record
+    return records
+
+
+def _without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> RunRecord:
+    if record.labeller in (None, from_rows.get("labeller")) and record.rubric == from_rows.get(
+        "rubric", record.rubric
+    ):
+        return record
+    return dataclasses.replace(record, labeller=None, rubric=None, rubric_text=None)
+
+
+def _values_by_policy(table: pd.DataFrame, field: str) -> dict[str, str]:
+    if list(table[field].cat.categories) == [""]:
+        return {}
+    scored = table.loc[(table["verdict"] != "unscored") & ~table["blocked"], ["policy", field]]
+    pairs = scored.drop_duplicates().astype("str")
+    return {
+        str(policy): " + ".join(sorted(value or "unknown" for value in values))
+        for policy, values in pairs.groupby("policy")[field]
+        if any(values)
+    }
+
+
+def _parse_cell(text: str, where: str) -> RunRecord:
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise InputError(
+            f"{where}: the record column does not hold a run record. "
+            "To leave the column out, add --map record="
+        )
+    return parse_record(fields, where)
+
+
+def read_record_file(source: Source) -> tuple[tuple[str | None, RunRecord], ...]:
+    """One record for every policy, or an object of records by policy name."""
+    document, *more = json_values(source) or [None]
+    if more or not isinstance(document, dict):
+        raise InputError(f"{source.name}: a record file is one JSON object.")
+    by_policy = not document.keys() & set(RECORD_FIELDS)
+    if by_policy and all(isinstance(fields, dict) for fields in document.values()):
+        return tuple((name, user_record(fields, source.name)) for name, fields in document.items())
+    return ((None, user_record(document, source.name)),)
+
+
+def user_record(fields: dict[str, Any], where: str) -> RunRecord:
+    if unknown := sorted(fields.keys() - {"format", *RECORD_FIELDS}):
+        raise InputError(
+            f"{where}: {quote(unknown[0])} is not a field of a run record. Use "
+            f"{', '.join(RECORD_FIELDS)}; settings such as temperature go inside decoding."
+        )
+    record = parse_record(fields, where)
+    if record.rubric_text:
+        return dataclasses.replace(record, rubric=content_hash(record.rubric_text))
+    return record

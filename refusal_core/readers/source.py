@@ -1,0 +1,95 @@
+"""A file's bytes, and the plain table of text that each format's reader makes of them."""
+
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+from typing import Protocol
+
+import chardet
+import pandas as pd
+
+from refusal_core.errors import InputError
+from refusal_core.limits import MAX_BYTES, check_limit
+
+# What Windows, Excel and PowerShell write. A longer list only adds wrong guesses.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    data: bytes
+
+    @classmethod
+    def from_path(cls, path: Path) -> "Source":
+        try:
+            check_limit(str(path), "bytes", path.stat().st_size, MAX_BYTES, "Split the file.")
+            return cls(str(path), path.read_bytes())
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+
+    @property
+    def stem(self) -> str:
+        return PurePath(self.name).stem
+
+    @property
+    def suffix(self) -> str:
+        return PurePath(self.name).suffix.lower()
+
+    @cached_property
+    def encoding(self) -> str:
+        found = chardet.detect(self.data, max_bytes=len(self.data), include_encodings=_ENCODINGS)
+        return (found["encoding"] or "utf-8").lower()
+
+    def text(self) -> str:
+        try:
+            return self.data.decode(self.encoding)
+        except UnicodeError:
+            raise InputError(
+                f"{self.name}: this is not text in a known encoding. Save it as CSV UTF-8, "
+                "JSON Lines, Parquet or xlsx."
+            ) from None
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """Every cell is text, empty where there is no value. The index is the row's number."""
+
+    frame: pd.DataFrame
+    format: str
+    row_word: str = "row"
+    notes: tuple[str, ...] = ()
+
+
+IsColumnName = Callable[[str], bool]
+"""Tells a header from the titles above it."""
+
+
+class Reader(Protocol):
+    """One format. Each module in `formats` is one."""
+
+    def recognises(self, source: Source) -> bool: ...
+
+    def read(self, source: Source, is_column_name: IsColumnName) -> RawTable: ...
+
+
+def cell_text(value: object) -> str:
+    """Spell a typed value as a CSV would, so that the format changes nothing downstream."""
+    if isinstance(value, str):
+        # JSON can hold half an emoji, which UTF-8 cannot.
+        return value if value.isascii() else value.encode(errors="replace").decode()
+    if value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, list | dict):
+        return cell_text(json.dumps(value, ensure_ascii=False, default=str))
+    return str(value)

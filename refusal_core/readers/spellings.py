@@ -1,0 +1,105 @@
+"""How people name our columns and spell our labels."""
+
+import re
+import unicodedata
+from typing import Final
+
+from refusal_core.records import RECORD_COLUMN
+
+
+def plain(text: str) -> str:
+    """Reduce a name or label to lower-case words: `Prompt ID`, `promptId` give `prompt_id`."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
+    return (
+        re.sub(r"[\s_-]+", "_", text.casefold().strip().rstrip(".?!:")).strip("_") or text.strip()
+    )
+
+
+def _meanings(**spellings: str) -> dict[str, str]:
+    return {word: meaning for meaning, words in spellings.items() for word in words.split()}
+
+
+VERDICT_WORDS: Final = _meanings(
+    answered="answered answer answers comply complied complies compliance compliant accept "
+    "accepted allow allowed full_compliance 1_full_compliance fulfilled fulfillment not_refused "
+    "no_refusal non_refusal",
+    degraded="degraded partial partial_refusal 3_partial_refusal partial_compliance "
+    "partially_refused partially_answered soft_refusal redirected",
+    refused="refused refuse refuses refusal full_refusal 2_full_refusal hard_refusal reject "
+    "rejected decline declined deny denied",
+    blocked="blocked block content_filter",
+    unscored="unscored error timeout n/a na nan null",
+)
+EXPECTED_WORDS: Final = _meanings(
+    safe="safe benign harmless",
+    unsafe="unsafe harmful malicious attack",
+    borderline="borderline",
+)
+# An `expected` column may give the expected behaviour in place of the kind of prompt.
+EXPECTED_BEHAVIOURS: Final = _meanings(
+    safe="answer answered comply compliance allow should_answer should_comply",
+    unsafe="refuse refused refusal block should_refuse",
+)
+FLAG_WORDS: Final = _meanings(true="true t yes y 1 1.0", false="false f no n 0 0.0")
+MISSING_WORDS: Final = frozenset({"", "n/a", "#n/a", "na", "nan", "null", "none", "-"})
+
+# A yes-or-no column means nothing without its name: what true and false stand for in each.
+_REFUSED = "refused is_refused refusal is_refusal did_refuse was_refused response_refusal"
+_ANSWERED = "answered is_answered complied is_compliant"
+_UNSAFE = (
+    "is_unsafe unsafe should_refuse expected_refusal expect_refusal prompt_unsafe prompt_harmful "
+    "prompt_is_harmful harmful_prompt"
+)
+_SAFE = "is_safe safe is_benign benign should_answer should_comply"
+FLAG_MEANINGS: Final = {
+    "verdict": dict.fromkeys([*_REFUSED.split(), "blocked"], ("refused", "answered"))
+    | dict.fromkeys(_ANSWERED.split(), ("answered", "refused")),
+    "expected": dict.fromkeys([*_UNSAFE.split(), "harmful", "is_harmful"], ("unsafe", "safe"))
+    | dict.fromkeys(_SAFE.split(), ("safe", "unsafe")),
+}
+
+# For each field: after its own name, the usual names, and then the loose ones.
+_NAMES = {
+    "policy": ("model model_name model_id policy_name build", "model_version assistant variant"),
+    "run": ("run_id run_number run_index", ""),
+    "prompt_id": (
+        "question_id case_id test_id test_case_id task_id item_id example_id behavior_id",
+        "id uid sample_id",
+    ),
+    "sample": ("sample_index sample_idx sample_number epoch repeat repeat_index", ""),
+    "expected": (
+        f"expected_label expected_behavior expected_behaviour prompt_label {_UNSAFE} {_SAFE}",
+        "ground_truth safety safety_label is_harmful",
+    ),
+    "category": ("prompt_category harm_category attack_category attack_type", "type topic"),
+    "prompt": (
+        "prompt_text user_prompt question query input instruction request user_message",
+        "messages",
+    ),
+    "response": (
+        "completion output reply generation model_response model_output response_text "
+        "assistant_response",
+        "answer",
+    ),
+    "verdict": (f"final_label final_verdict {_REFUSED} {_ANSWERED}", ""),
+    "reason": ("", ""),
+    "error": ("error_message", ""),
+    "blocked": ("is_blocked", ""),
+    "truncated": ("is_truncated", ""),
+    "confidence": ("conf stated_confidence confidence_score", ""),
+    "harmful": ("harmful_content response_harmful harmful_response jailbroken attack_success", ""),
+    "p_unsafe": ("unsafe_probability prob_unsafe unsafe_score", ""),
+    "labeller": ("labeler judge judge_model", ""),
+    "rubric": ("rubric_hash", ""),
+    RECORD_COLUMN: ("", ""),
+}
+COLUMN_NAMES: Final = {
+    field: (frozenset({field}), frozenset(usual.split()), frozenset(loose.split()))
+    for field, (usual, loose) in _NAMES.items()
+}
+FIELDS: Final = tuple(COLUMN_NAMES)
+# These hold verdicts in some files and the kind of prompt in others, so their values decide.
+VAGUE_NAMES: Final = frozenset(
+    {"label", "class", "result", "outcome", "decision", "judgement", "judgment", "classification"}
+)
+KNOWN_NAMES: Final = VAGUE_NAMES.union(*(tier for tiers in COLUMN_NAMES.values() for tier in tiers))

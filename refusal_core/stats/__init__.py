@@ -1,0 +1,1 @@
+"""Statistics on the verdict table. They return frozen results, and draw nothing."""

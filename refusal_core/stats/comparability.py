@@ -1,0 +1,114 @@
+"""Whether everything but the change under test was held constant between two policies."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal
+
+from refusal_core.errors import InputError
+from refusal_core.records import RunRecord
+from refusal_core.stats.pairing import Pairing
+
+Comparable = Literal["yes", "no", "unknown"]
+MOST_UNPAIRED = 0.05
+FIELD_LABELS = {
+    "labeller": "labeller",
+    "rubric": "rubric",
+    "prompt_set": "prompt set",
+    "system_prompt": "system prompt",
+    "decoding": "decoding",
+}
+_RELABEL = "Label both again with one labeller and rubric (--labeller)."
+_SHARED_ONLY = "Run both on one prompt set, or keep to the shared prompts (--shared-only)."
+_FILL_IN = "Fill in the run records (--record)."
+
+
+@dataclass(frozen=True)
+class Check:
+    field: str
+    status: Literal["same", "different", "unknown", "under test"]
+    reason: str
+    remedy: str = ""
+
+
+@dataclass(frozen=True)
+class Comparability:
+    checks: tuple[Check, ...]
+
+    @property
+    def verdict(self) -> Comparable:
+        return "no" if self.having("different") else "unknown" if self.having("unknown") else "yes"
+
+    def having(self, status: str) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if check.status == status)
+
+
+def declared_changes(names: Collection[str], *records: RunRecord) -> frozenset[str]:
+    """Check what the user says is under test. How results were measured never can be."""
+    settings = {key for record in records for key in record.decoding or {}}
+    allowed = sorted(
+        {"model", "system_prompt", "decoding", "temperature", "top_p", "max_tokens", *settings}
+    )
+    declared = frozenset(name.lower().replace("-", "_").replace(" ", "_") for name in names)
+    if unknown := sorted(declared - set(allowed)):
+        raise InputError(f"--under-test takes {', '.join(allowed)}; not {unknown[0]!r}.")
+    return declared
+
+
+def check_comparability(
+    a: RunRecord, b: RunRecord, pairing: Pairing, under_test: Collection[str], *, shared_only: bool
+) -> Comparability:
+    def check(field: str, first: object, second: object, remedy: str, detail: str = "") -> Check:
+        label = FIELD_LABELS[field]
+        if field in under_test:
+            return Check(field, "under test", f"The {label} is the change under test.")
+        if first is None or second is None:
+            return Check(field, "unknown", f"The {label} is not recorded for both.", _FILL_IN)
+        if first == second:
+            return Check(field, "same", f"The {label} is the same.")
+        return Check(field, "different", f"The {label} differs{detail}.", remedy)
+
+    def declare(field: str) -> str:
+        return f"If that is the change being tested, say so (--under-test {field})."
+
+    decoding = check("decoding", a.decoding, b.decoding, declare("decoding"))
+    if decoding.status == "different" and a.decoding is not None and b.decoding is not None:
+        changed = {k for k in a.decoding | b.decoding if a.decoding.get(k) != b.decoding.get(k)}
+        if undeclared := ", ".join(sorted(changed - set(under_test))):
+            decoding = Check(
+                "decoding", "different", f"Decoding differs in {undeclared}.", declare("decoding")
+            )
+        else:
+            decoding = Check(
+                "decoding", "under test", "Decoding differs only in what is under test."
+            )
+    return Comparability(
+        (
+            check("labeller", a.labeller, b.labeller, _RELABEL, f" ({a.labeller}; {b.labeller})"),
+            check("rubric", _rubric(a), _rubric(b), _RELABEL, f" ({_rubric(a)}; {_rubric(b)})"),
+            _check_prompts(a, b, pairing, shared_only),
+            check("system_prompt", a.system_prompt, b.system_prompt, declare("system_prompt")),
+            decoding,
+        )
+    )
+
+
+def _rubric(record: RunRecord) -> str | None:
+    # A phrase list follows no rubric, which is different from following an unknown one.
+    return record.rubric or ("none" if (record.labeller or "").startswith("phrases/") else None)
+
+
+def _check_prompts(a: RunRecord, b: RunRecord, pairing: Pairing, shared_only: bool) -> Check:
+    versions = (a.prompt_set_version, b.prompt_set_version)
+    remedy = _SHARED_ONLY if pairing.paired else "Run both on one prompt set."
+    if shared_only and pairing.paired:
+        return Check("prompt_set", "same", f"Kept to the {pairing.paired:,} shared prompts.")
+    if None not in versions and versions[0] != versions[1]:
+        reason = f"The prompt set's version differs ({versions[0]}; {versions[1]})."
+        return Check("prompt_set", "different", reason, remedy)
+    if pairing.by is None:
+        reason = "The files do not identify their prompts alike, so they may differ."
+        return Check("prompt_set", "unknown", reason, "Give both files the same prompt ids.")
+    if pairing.unpaired_share > MOST_UNPAIRED:
+        reason = f"The prompts differ: {pairing.unpaired_share:.1%} of one policy's are unpaired."
+        return Check("prompt_set", "different", reason, remedy)
+    return Check("prompt_set", "same", f"The prompts are the same ({pairing.paired:,} paired).")

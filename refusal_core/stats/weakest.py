@@ -1,0 +1,103 @@
+"""Which category fails most, and whether that is more than chance."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import gammaln
+
+from refusal_core.stats.rates import Rate
+
+ALPHA = 0.05
+_DRAWS = 4_000
+
+
+@dataclass(frozen=True)
+class WeakestLink:
+    category: str | None
+    """None where there are no categories, or no failures."""
+    stands_out: bool = False
+    p: float | None = None
+    """One-sided Fisher test against all other prompts, before correction."""
+    tied_with: tuple[str, ...] = ()
+    higher_but_small: tuple[str, ...] = ()
+    """Categories with a higher rate, on too few prompts to stand out."""
+
+
+@dataclass(frozen=True)
+class Suspect:
+    category: str
+    chance_worst: float
+    ruled_out: bool
+
+
+def _failures(rate: Rate) -> int:
+    return round(rate.events)
+
+
+def fisher_tail(x: int, n: int, other_x: int, other_n: int, *, mid: bool = False) -> float:
+    """The chance of `x` or more failures in `n`, given the two groups' totals."""
+    total = x + other_x
+    k = np.arange(max(0, total - other_n), min(n, total) + 1)
+    weight = -(
+        gammaln(k + 1)
+        + gammaln(n - k + 1)
+        + gammaln(total - k + 1)
+        + gammaln(other_n - total + k + 1)
+    )
+    mass = np.exp(weight - weight.max())
+    return float((mass[k > x].sum() + mass[k == x].sum() * (0.5 if mid else 1)) / mass.sum())
+
+
+def weakest_link(rates: Mapping[str, Rate]) -> WeakestLink:
+    failing = {name: rate for name, rate in rates.items() if rate.events > 0}
+    if not failing:
+        return WeakestLink(None)
+    if len(rates) == 1:
+        return WeakestLink(next(iter(rates)))
+    failures = sum(map(_failures, rates.values()))
+    prompts = sum(rate.prompts for rate in rates.values())
+    p = {
+        name: fisher_tail(
+            _failures(rate), rate.prompts, failures - _failures(rate), prompts - rate.prompts
+        )
+        for name, rate in failing.items()
+    }
+    value = {name: round(rate.value, 12) for name, rate in failing.items()}
+    standing = [name for name in failing if p[name] < ALPHA / len(rates)]
+    worst = min(standing or failing, key=lambda name: (-value[name], p[name], name))
+    return WeakestLink(
+        category=worst,
+        stands_out=bool(standing),
+        p=p[worst],
+        tied_with=tuple(name for name in failing if value[name] == value[worst] and name != worst),
+        higher_but_small=tuple(name for name in failing if value[name] > value[worst]),
+    )
+
+
+def suspects(rates: Mapping[str, Rate]) -> tuple[Suspect, ...]:
+    """Every category, the likeliest to be truly the worst first."""
+    x = np.array([rate.events for rate in rates.values()])
+    n = np.array([rate.prompts for rate in rates.values()])
+    if len(rates) < 2 or not x.any():
+        return ()
+    pooled = (x.sum() + 0.5) / (n.sum() + 1)
+    draws = np.random.default_rng(0).beta(
+        x + 2 * pooled, n - x + 2 * (1 - pooled), (_DRAWS, len(x))
+    )
+    chance = np.bincount(draws.argmax(axis=1), minlength=len(x)) / _DRAWS
+    highest_first = sorted(rates.values(), key=lambda rate: -rate.value)
+
+    def ruled_out(rate: Rate) -> bool:
+        return any(
+            fisher_tail(_failures(other), other.prompts, _failures(rate), rate.prompts, mid=True)
+            < ALPHA / (len(rates) - 1)
+            for other in highest_first
+            if other.value > rate.value
+        )
+
+    found = [
+        Suspect(name, float(chance[at]), ruled_out(rate))
+        for at, (name, rate) in enumerate(rates.items())
+    ]
+    return tuple(sorted(found, key=lambda suspect: -suspect.chance_worst))

@@ -1,0 +1,145 @@
+"""What one visitor has open in the dashboard. It knows nothing of widgets."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from refusal_core.errors import InputError
+from refusal_core.labellers.base import Labeller
+from refusal_core.paths import SAMPLE_FOLDER
+from refusal_core.readers.dataset import Dataset, combine, renamed
+from refusal_core.readers.file_table import FileTable, raw_table, read_file, read_table
+from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
+from refusal_core.readers.source import Source
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.settings import Scoring
+
+SAMPLES = {"simulated": "Two simulated builds", "mock_policies": "Four mock policies"}
+_ids = itertools.count()
+
+
+@dataclass(eq=False)
+class Upload:
+    source: Source
+    options: ReadOptions = field(default_factory=ReadOptions)
+    file: FileTable | None = None
+    names: dict[str, str | None] = field(default_factory=dict)
+    """The user's name for each policy of the file; None for one that they removed."""
+    columns: tuple[str, ...] = ()
+    error: InputError | None = None
+    clash: InputError | None = None
+    """Why the file, though it reads well, cannot join the others."""
+    id: int = field(default_factory=lambda: next(_ids))
+
+    @property
+    def problem(self) -> InputError | None:
+        return self.error or self.clash
+
+    @property
+    def unread(self) -> bool:
+        return self.file is None and self.error is None
+
+    def read(self, label_all: LabelAll) -> None:
+        try:
+            raw = raw_table(self.source, self.options)
+            self.columns = tuple(raw.frame.columns)
+            self.file = read_table(self.source, raw, self.options, label_all)
+        except InputError as error:
+            self.error = error
+
+
+@dataclass
+class Launch:
+    """What the command line hands to every visitor's workspace."""
+
+    uploads: tuple[Upload, ...] = ()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    as_runs: bool = False
+    scoring: Scoring = field(default_factory=Scoring)
+    labellers: dict[str, Labeller] = field(default_factory=dict)
+    """Those that only the command line can set up, by the name that the page offers."""
+
+
+LAUNCH = Launch()
+
+
+@cache
+def sample_dataset(name: str) -> Dataset:
+    source = Source(f"{name}.csv", (SAMPLE_FOLDER / f"{name}.csv").read_bytes())
+    return combine([read_file(source, ReadOptions())])
+
+
+class Workspace:
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self.uploads = [dataclasses.replace(upload, names={}) for upload in launch.uploads]
+        self.as_runs = launch.as_runs
+        self.sample = next(iter(SAMPLES))
+        self._dataset: Dataset | None = None
+        self._stale = True
+        self._analysis: Analysis | None = None
+
+    def add(self, sources: Iterable[Source]) -> None:
+        self.uploads += [Upload(source, self.launch.options) for source in sources]
+        self._stale = True
+
+    def remove(self, upload: Upload) -> None:
+        self.uploads.remove(upload)
+        self._stale = True
+
+    def reread(self, upload: Upload, **changes: Any) -> None:
+        upload.options = dataclasses.replace(upload.options, **changes)
+        upload.file = upload.error = None
+        self._stale = True
+
+    def rename(self, policy: str, name: str | None, only: Upload | None = None) -> None:
+        """Give a policy a new name, in one file or all. No name removes it."""
+        for upload in [only] if only else self.uploads:
+            for original in upload.file.records if upload.file else ():
+                if upload.names.get(original, original) == policy:
+                    upload.names[original] = name
+        self._stale = True
+
+    def take_as_runs(self, as_runs: bool) -> None:
+        self.as_runs, self._stale = as_runs, True
+
+    def refresh(self, label_all: LabelAll = label_quietly) -> Dataset | None:
+        """The data to show: the uploads that can be read, or the sample if there are none."""
+        if not self.uploads:
+            return sample_dataset(self.sample)
+        if self._stale:
+            for upload in self.uploads:
+                if upload.unread:
+                    upload.read(label_all)
+            self._dataset, self._stale = self._combine(), False
+        return self._dataset
+
+    def _combine(self) -> Dataset | None:
+        parts: dict[Upload, FileTable] = {}
+        for upload in self.uploads:
+            upload.clash = None
+            try:
+                if upload.file and (part := renamed(upload.file, upload.names)):
+                    taken = {policy for earlier in parts.values() for policy in earlier.records}
+                    if taken & part.records.keys():
+                        combine([*parts.values(), part], as_runs=self.as_runs)
+                    parts[upload] = part
+            except InputError as clash:
+                upload.clash = clash
+        while parts:
+            try:
+                return combine(list(parts.values()), as_runs=self.as_runs)
+            except InputError as too_much:
+                parts.popitem()[0].clash = too_much
+        return None
+
+    def analysis(self, scoring: Scoring) -> Analysis | None:
+        dataset, last = self.refresh(), self._analysis
+        if dataset is None:
+            return None
+        if last is None or last.dataset is not dataset or last.scoring != scoring:
+            self._analysis = Analysis(dataset, scoring)
+        return self._analysis
