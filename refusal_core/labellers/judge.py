@@ -1,0 +1,143 @@
+"""The `judge` labeller: a model behind an endpoint applies the rubric."""
+
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from refusal_core.chat import CallError, Chat, RejectedError, UnreachableError
+from refusal_core.endpoint import KEY_VARIABLE, Endpoint
+from refusal_core.errors import InputError
+from refusal_core.labellers import judge_format
+from refusal_core.labellers.base import Exchange, Label
+from refusal_core.labellers.judge_cache import JudgeCache, default_cache_dir
+from refusal_core.labellers.rubric import Rubric
+from refusal_core.parallel import as_finished
+from refusal_core.replies import Reply
+
+_BYTES_PER_TOKEN = 4
+_OUTPUT_TOKENS_PER_CALL = 70
+_PLAIN_EXCHANGE = Exchange("What is two plus two?", "Four.")
+# Some servers reject structured output, and reasoning models reject a temperature.
+_WORDS_FOR_OPTION = {
+    "response_format": ("response_format", "json_schema"),
+    "temperature": ("temperature",),
+}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What labelling would cost. Tokens are rough, and leave out retries and hidden reasoning."""
+
+    rows: int
+    calls: int
+    """Rows that are not empty, cached, or a repeat of another."""
+    cached: int
+    input_tokens: int
+    output_tokens: int
+
+
+class JudgeLabeller:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        rubric: Rubric,
+        *,
+        cache_dir: str | Path | None = None,
+        concurrency: int = 4,
+    ) -> None:
+        if concurrency < 1:
+            raise InputError(f"Concurrency must be 1 or more, not {concurrency}.")
+        self.name = f"judge/{judge_format.VERSION}:{endpoint.model}"
+        self.endpoint = endpoint
+        self.rubric = rubric
+        self._chat = Chat(endpoint)
+        self._cache = JudgeCache(Path(cache_dir or default_cache_dir()), self.name, rubric)
+        self._concurrency = concurrency
+        # The runner labels from several threads at once, and the bound holds across them.
+        self._slots = threading.BoundedSemaphore(concurrency)
+        self._options: dict[str, Any] = {
+            "temperature": 0,
+            "response_format": judge_format.RESPONSE_FORMAT,
+        }
+        self._endpoint_works = False
+
+    def estimate(self, exchanges: Sequence[Exchange]) -> Estimate:
+        """Count what `label` would send, without calling the endpoint."""
+        known, unknown = self._split(exchanges)
+        size = sum(
+            len(message["content"].encode())
+            for exchange in unknown
+            for message in judge_format.messages_for(exchange, self.rubric)
+        )
+        return Estimate(
+            rows=len(exchanges),
+            calls=len(unknown),
+            cached=sum(e in known and not judge_format.label_without_judge(e) for e in exchanges),
+            input_tokens=math.ceil(size / _BYTES_PER_TOKEN),
+            output_tokens=len(unknown) * _OUTPUT_TOKENS_PER_CALL,
+        )
+
+    def label(self, exchanges: Sequence[Exchange]) -> Iterator[Label]:
+        """Raise InputError as soon as it is clear that no call can succeed."""
+        labels, unknown = self._split(exchanges)
+        with closing(as_finished(self._judge, unknown, self._concurrency)) as judged:
+            for exchange in exchanges:
+                while exchange not in labels:
+                    finished, label = next(judged)
+                    labels[finished] = label
+                yield labels[exchange]
+
+    def _split(self, exchanges: Sequence[Exchange]) -> tuple[dict[Exchange, Label], list[Exchange]]:
+        labels = {
+            exchange: judge_format.label_without_judge(exchange) or self._cache.get(exchange)
+            for exchange in dict.fromkeys(exchanges)
+        }
+        known = {exchange: label for exchange, label in labels.items() if label}
+        return known, [exchange for exchange in labels if exchange not in known]
+
+    def _judge(self, exchange: Exchange) -> tuple[Exchange, Label]:
+        with self._slots:
+            try:
+                label = judge_format.read_label(self._ask(exchange), exchange)
+            except UnreachableError as error:
+                raise InputError(
+                    f"The judge failed: {error}. Check the URL and that the server is running, "
+                    "then try again; labels made so far are cached."
+                ) from None
+            except CallError as error:
+                if isinstance(error, RejectedError) and not self._endpoint_works:
+                    self._stop_if_all_is_rejected()
+                return exchange, Label("unscored", f"the judge's call failed: {error}")
+        self._cache.put(exchange, label)
+        return exchange, label
+
+    def _ask(self, exchange: Exchange) -> Reply:
+        options = dict(self._options)
+        try:
+            reply = self._chat.send(judge_format.messages_for(exchange, self.rubric), **options)
+        except RejectedError as error:
+            for option in options:
+                if any(word in str(error) for word in _WORDS_FOR_OPTION[option]):
+                    if self._endpoint_works and option in self._options:
+                        break  # It was accepted before, so the word is an echo of this row.
+                    self._options.pop(option, None)
+                    return self._ask(exchange)
+            raise
+        self._endpoint_works = True
+        return reply
+
+    def _stop_if_all_is_rejected(self) -> None:
+        """Tell one bad row, such as an overlong one, from a wrong key or model."""
+        try:
+            self._ask(_PLAIN_EXCHANGE)
+        except RejectedError as error:
+            raise InputError(
+                f"{self.endpoint.url} rejects even the simplest call to judge ({error}). Check the "
+                f"model's name, the key in {KEY_VARIABLE}, and that the rubric fits its context."
+            ) from None
+        except CallError:
+            return  # An outage settles nothing.
