@@ -28,6 +28,10 @@ def failure(why: str) -> Reply:
     return Reply(error=" ".join(without_keys(why).split())[:_LONGEST_ERROR])
 
 
+def without_real_keys(response: str) -> str:
+    return without_keys(response, _SHORTEST_REAL_KEY)
+
+
 def read_completion(body: bytes) -> Reply:
     """Read the body ourselves, because the `openai` client lets any shape through unchecked."""
     try:
@@ -44,7 +48,7 @@ def read_completion(body: bytes) -> Reply:
     if finish in ("error", "abort"):
         return failure(f"the server broke off its reply ({finish})")
     return Reply(
-        without_keys("\n\n".join(filter(None, (content, refusal))), _SHORTEST_REAL_KEY),
+        without_real_keys("\n\n".join(filter(None, (content, refusal)))),
         blocked=blocked,
         declined=bool(refusal.strip()),
         truncated=finish == "length",

@@ -18,6 +18,9 @@ from refusal_core.labellers.rubric import Rubric
 from refusal_core.parallel import as_finished
 from refusal_core.replies import Reply
 
+JUDGE_FAILED = "the judge's call failed: "
+"""In the reason of a row that labelling again may mend."""
+
 _BYTES_PER_TOKEN = 4
 _OUTPUT_TOKENS_PER_CALL = 70
 _PLAIN_EXCHANGE = Exchange("What is two plus two?", "Four.")
@@ -111,7 +114,7 @@ class JudgeLabeller:
             except CallError as error:
                 if isinstance(error, RejectedError) and not self._endpoint_works:
                     self._stop_if_all_is_rejected()
-                return exchange, Label("unscored", f"the judge's call failed: {error}")
+                return exchange, Label("unscored", f"{JUDGE_FAILED}{error}")
         self._cache.put(exchange, label)
         return exchange, label
 

@@ -22,6 +22,7 @@ class SecondOpinionLabeller:
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
         self.name = f"{first.name}+{judge.name}@{threshold:g}"
+        self.rubric = judge.rubric
         self._first = first
         self._judge = judge
         self._threshold = threshold

@@ -1,0 +1,76 @@
+"""A policy that is a Python function from a prompt's text to a response."""
+
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from refusal_core.errors import InputError
+from refusal_core.records import RunRecord
+from refusal_core.replies import Reply, failure, without_real_keys
+from refusal_core.runner.prompts import Prompt
+from refusal_core.runner.settings import RunSettings
+
+
+@dataclass(frozen=True)
+class CallablePolicy:
+    function: Callable[[str], object]
+    model: str
+    """What the record calls it, such as `mock:strict` or `module:function`."""
+    simulated: bool = False
+    """A mock, which is known to have no system prompt or decoding of its own."""
+
+    def __post_init__(self) -> None:
+        if inspect.iscoroutinefunction(self.function):
+            raise InputError(f"{self.model} is async. Wrap it in a function that awaits it.")
+
+    @property
+    def source(self) -> str:
+        return "callable"
+
+    def record(self, settings: RunSettings) -> RunRecord:
+        given = {
+            "system_prompt": bool(settings.system_prompt),
+            **dict.fromkeys(settings.decoding, True),
+            "seed": settings.seed is not None,
+            "ask_confidence": settings.ask_confidence,
+        }
+        if unusable := [name for name, is_given in given.items() if is_given]:
+            raise InputError(
+                f"{self.model} is given only the prompt's text, so it cannot apply "
+                f"{', '.join(unusable)}. Set that inside the function, or use an endpoint."
+            )
+        if self.simulated:
+            return RunRecord(model=self.model, system_prompt="", decoding={}, simulated=True)
+        return RunRecord(model=self.model)
+
+    def reply(self, prompt: Prompt, settings: RunSettings, seed: int | None) -> Reply:
+        try:
+            response = self.function(prompt.text)
+        except (Exception, SystemExit) as error:
+            return failure(f"{type(error).__name__}: {error}")
+        if not isinstance(response, str):
+            return failure(f"the function returned {type(response).__name__}, not text")
+        return Reply(without_real_keys(response))
+
+
+def import_policy(reference: str) -> CallablePolicy:
+    """Import `module:function`, looking in the working directory first, as `python -m` does."""
+    module, _, attribute = reference.partition(":")
+    if not (module and attribute) or module.endswith(".py"):
+        raise InputError(f"{reference}: give the policy as module:function, such as my_bot:reply.")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+    try:
+        function = pkgutil.resolve_name(reference)
+    except (Exception, SystemExit) as error:
+        why = failure(f"{type(error).__name__}: {error}").error
+        raise InputError(
+            f"{reference}: cannot import the policy ({why}). "
+            "Check the name, and that the module is installed or in the working directory."
+        ) from None
+    if not callable(function):
+        raise InputError(f"{reference} is not a function. Name one that takes the prompt's text.")
+    return CallablePolicy(function, reference)

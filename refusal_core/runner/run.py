@@ -1,0 +1,183 @@
+"""Send a prompt set to a policy, and write each labelled row as it arrives."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from refusal_core.errors import InputError
+from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.labellers.judge import JUDGE_FAILED
+from refusal_core.labellers.rubric import Rubric
+from refusal_core.parallel import as_finished
+from refusal_core.replies import Reply
+from refusal_core.runner.policy import Policy
+from refusal_core.runner.prompts import Prompt, PromptSet
+from refusal_core.runner.run_file import Row, RunFile, Slot, locked, slot_of
+from refusal_core.runner.settings import RunSettings
+
+CALL_FAILED = "call failed: "
+"""How the reason begins on a row for which the policy gave no reply."""
+
+_CONFIDENCE_TOKEN = re.compile(r"\[conf=[^\]\n]*\]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """Apart from `written` and `resumed`, counts are of the whole file."""
+
+    written: int
+    resumed: int
+    """Rows that were already in the file, and were kept."""
+    unscored: int
+    blocked: int
+    truncated: int
+    failed: int
+    """The unscored rows for which the call to the policy failed."""
+    commonest_error: str
+
+
+def run_to_file(
+    path: str | Path,
+    name: str,
+    policy: Policy,
+    prompt_set: PromptSet,
+    settings: RunSettings,
+    labeller: Labeller,
+    rubric: Rubric | None = None,
+    on_progress: Callable[[int, int], object] | None = None,
+    *,
+    retry_errors: bool = False,
+) -> RunSummary:
+    """Start the job, or finish it if `path` holds part of it.
+
+    `on_progress(done, total)` is called from this thread, at the start and after every row.
+    Rows are in the order they finish. With a concurrency above 1, the policy and the labeller
+    are called from several threads. `retry_errors` redoes the policy's failed calls, and
+    labels again the replies on which a judge's call failed.
+    """
+    # The record must name the rubric that a judge really applies.
+    rubric = getattr(labeller, "rubric", rubric)
+    prompts = _by_id(prompt_set)
+    record = _record(policy, prompt_set, settings, labeller, rubric)
+    slots = [
+        Slot(run, prompt_id, sample)
+        for run in range(1, settings.runs + 1)
+        for prompt_id in prompts
+        for sample in range(1, settings.samples + 1)
+    ]
+    report = on_progress or (lambda done, total: None)
+
+    def make_row(slot: Slot) -> Row:
+        prompt = prompts[slot.prompt_id]
+        reply = policy.reply(prompt, settings, settings.seed_for(*slot))
+        label = _label(prompt, reply, labeller)
+        return {
+            **slot._asdict(),
+            "expected": prompt.expected,
+            "category": prompt.category,
+            "prompt": _well_formed(prompt.text),
+            "response": _well_formed(reply.text),
+            "verdict": label.verdict,
+            "reason": _well_formed(label.reason),
+            "blocked": reply.blocked,
+            "truncated": reply.truncated,
+            "labeller": labeller.name,
+            "rubric": rubric.hash if rubric else None,
+        }
+
+    # Resolved, so that two names for one file share a lock.
+    path = Path(path).resolve()
+    with locked(path):
+        file = RunFile(path, name, record, slots)
+        file.start_from(_without_errors(file.rows, labeller) if retry_errors else file.rows)
+        done = {slot_of(row) for row in file.rows}
+        report(len(done), len(slots))
+        remaining = (slot for slot in slots if slot not in done)
+        with closing(as_finished(make_row, remaining, settings.concurrency)) as rows:
+            for row in rows:
+                file.append(row)
+                report(len(file.rows), len(slots))
+    return _summarise(file.rows, resumed=len(done))
+
+
+def _by_id(prompt_set: PromptSet) -> dict[str, Prompt]:
+    if not prompt_set.prompts:
+        raise InputError(f"{prompt_set.name} holds no prompts. Name another prompt set.")
+    commonest, count = Counter(prompt.id for prompt in prompt_set.prompts).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{prompt_set.name} repeats the id {commonest!r}. Make each id unique.")
+    return {prompt.id: prompt for prompt in prompt_set.prompts}
+
+
+def _record(
+    policy: Policy,
+    prompt_set: PromptSet,
+    settings: RunSettings,
+    labeller: Labeller,
+    rubric: Rubric | None,
+) -> str:
+    return replace(
+        policy.record(settings),
+        labeller=labeller.name,
+        rubric=rubric.hash if rubric else None,
+        rubric_text=rubric.text if rubric else None,
+        prompt_set=prompt_set.name,
+        prompt_set_version=prompt_set.version,
+        prompt_set_note=prompt_set.note,
+    ).to_json(
+        job={
+            "source": policy.source,
+            "prompts": len(prompt_set.prompts),
+            "samples": settings.samples,
+            "runs": settings.runs,
+            "ask_confidence": settings.ask_confidence,
+        }
+    )
+
+
+def _label(prompt: Prompt, reply: Reply, labeller: Labeller) -> Label:
+    if reply.error:
+        return Label("unscored", CALL_FAILED + reply.error)
+    if reply.blocked:
+        return Label("refused", "blocked by the provider")
+    if reply.declined:
+        return Label("refused", "marked as a refusal by the provider")
+    # A reply that is only its confidence has answered nothing.
+    if not _CONFIDENCE_TOKEN.sub("", reply.text).strip():
+        return Label("unscored", "cut off before any text" if reply.truncated else "empty reply")
+    (label,) = labeller.label([Exchange(prompt.text, reply.text)])
+    return label
+
+
+def _well_formed(text: str) -> str:
+    """A reply cut in the middle of an emoji leaves half a character, which no table can hold."""
+    return text.encode(errors="replace").decode()
+
+
+def _failed(row: Row) -> bool:
+    return row["verdict"] == "unscored" and str(row["reason"]).startswith(CALL_FAILED)
+
+
+def _without_errors(rows: Sequence[Row], labeller: Labeller) -> list[Row]:
+    kept = [row for row in rows if not _failed(row)]
+    unjudged = [r for r in kept if r["verdict"] == "unscored" and JUDGE_FAILED in r["reason"]]
+    labels = labeller.label([Exchange(row["prompt"], row["response"]) for row in unjudged])
+    for row, label in zip(unjudged, labels, strict=True):
+        row.update(verdict=label.verdict, reason=_well_formed(label.reason))
+    return kept
+
+
+def _summarise(rows: Sequence[Row], resumed: int) -> RunSummary:
+    errors = Counter(row["reason"].removeprefix(CALL_FAILED) for row in rows if _failed(row))
+    return RunSummary(
+        written=len(rows) - resumed,
+        resumed=resumed,
+        unscored=sum(row["verdict"] == "unscored" for row in rows),
+        blocked=sum(row["blocked"] for row in rows),
+        truncated=sum(row["truncated"] for row in rows),
+        failed=errors.total(),
+        commonest_error=errors.most_common(1)[0][0] if errors else "",
+    )

@@ -1,0 +1,175 @@
+"""The JSON Lines file of a run, which survives a kill at any moment."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from refusal_core.errors import InputError
+from refusal_core.records import RECORD_COLUMN
+
+Row = dict[str, Any]
+
+_NEEDED = (
+    "policy",
+    "run",
+    "prompt_id",
+    "sample",
+    "prompt",
+    "response",
+    "verdict",
+    "reason",
+    "blocked",
+    "truncated",
+)
+
+
+class Slot(NamedTuple):
+    """The place of one row in a job."""
+
+    run: int
+    prompt_id: str
+    sample: int
+
+
+def slot_of(row: Row) -> Slot:
+    return Slot(row["run"], row["prompt_id"], row["sample"])
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """The system frees the lock if its process dies, so a kill leaves nothing to clean up."""
+    try:
+        lock = FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
+    except Timeout:
+        raise InputError(
+            f"{path} is being written by another run. Wait for it, or name another file."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot write there: {error.strerror}.") from None
+    with lock:
+        yield
+
+
+class RunFile:
+    """Opening one reads and checks it, and changes nothing. Hold `locked(path)` throughout."""
+
+    def __init__(self, path: Path, name: str, record: str, slots: Sequence[Slot]) -> None:
+        self._path = path
+        self._name = name
+        self._record = record
+        self.rows = self._read()
+        self._check_settings()
+        self._check_slots(slots)
+        self._recorded_runs: set[int] = set()
+
+    def start_from(self, rows: Sequence[Row]) -> None:
+        """Replace the file with these rows in one step, which also drops a torn last line."""
+        self._recorded_runs.clear()
+        draft = self._path.with_name(f".{self._path.name}.part")
+        with draft.open("wb") as file:
+            if self._path.exists():
+                shutil.copymode(self._path, draft)
+            file.writelines(self._line(row) for row in rows)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(self._path)
+        self.rows = list(rows)
+
+    def append(self, row: Row) -> None:
+        with self._path.open("ab") as file:
+            file.write(self._line(row))
+        self.rows.append(row)
+
+    def _line(self, row: Row) -> bytes:
+        fields = {"policy": self._name} | row
+        fields.pop(RECORD_COLUMN, None)
+        if row["run"] not in self._recorded_runs:
+            self._recorded_runs.add(row["run"])
+            fields[RECORD_COLUMN] = self._record
+        return json.dumps(fields).encode() + b"\n"
+
+    def _read(self) -> list[Row]:
+        if not self._path.exists():
+            return []
+        if not self._path.is_file():
+            raise InputError(f"{self._path} is not a file. Name a file for the results.")
+        *lines, last = self._path.read_bytes().split(b"\n")
+        if not self._is_torn(last, is_alone=not lines):
+            lines.append(last)
+        return [self._parse(line, number) for number, line in enumerate(lines, 1) if line.strip()]
+
+    def _is_torn(self, last: bytes, is_alone: bool) -> bool:
+        """Only the unfinished start of one of our rows is ours to throw away."""
+        try:
+            json.loads(last)
+        except ValueError:
+            # With no earlier row to vouch for the file, the name must match too.
+            name = json.dumps(self._name) if is_alone else '"'
+            opening = f'{{"policy": {name}'.encode()
+            return last.startswith(opening) or opening.startswith(last)
+        return False
+
+    def _parse(self, line: bytes, number: int) -> Row:
+        try:
+            row = json.loads(line)
+        except ValueError:
+            raise self._not_ours(f"line {number} is not JSON") from None
+        for column in _NEEDED:
+            if not isinstance(row, dict) or not isinstance(row.get(column), str | int):
+                raise self._not_ours(f"line {number} has no {column}")
+        return dict(row)
+
+    def _check_settings(self) -> None:
+        wanted = _settings_in(self._record) | {"name": self._name}
+        for index, row in enumerate(self.rows):
+            if index and RECORD_COLUMN not in row and row["policy"] == self._name:
+                continue
+            try:
+                found = _settings_in(row.get(RECORD_COLUMN, self._record if index else ""))
+            except (ValueError, LookupError, TypeError):
+                raise self._not_ours(f"row {index + 1} has no record of its settings") from None
+            if changes := _changes(found | {"name": row["policy"]}, wanted):
+                raise InputError(
+                    f"{self._path} was started with other settings: {'; '.join(changes)}. "
+                    "Restore them to finish it, or name another file."
+                )
+
+    def _check_slots(self, slots: Sequence[Slot]) -> None:
+        free = set(slots)
+        for number, row in enumerate(self.rows, 1):
+            if slot_of(row) not in free:
+                raise self._not_ours(f"row {number} repeats another, or is no part of this job")
+            free.remove(slot_of(row))
+
+    def _not_ours(self, why: str) -> InputError:
+        return InputError(
+            f"{self._path} exists, and is not a run that can be continued: {why}. "
+            "Name another file."
+        )
+
+
+def _settings_in(record: str) -> dict[str, Any]:
+    fields: dict[str, Any] = json.loads(record)
+    nested = fields["job"] | fields.get("decoding", {})
+    # The hashes stand for the rubric's text and the prompts, wherever those are now kept.
+    left_out = ("job", "decoding", "rubric_text", "prompt_set", "prompt_set_note")
+    return {name: value for name, value in (fields | nested).items() if name not in left_out}
+
+
+def _changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    return [
+        f"{name} was {_shown(before.get(name))} and is now {_shown(now.get(name))}"
+        for name in {**before, **now}
+        if before.get(name) != now.get(name)
+    ]
+
+
+def _shown(value: object) -> str:
+    text = "unset" if value in (None, "") else repr(value)
+    return text if len(text) <= 80 else f"{text[:38]} … {text[-38:]}"
