@@ -134,7 +134,7 @@ def _stack(tables: Sequence[pd.DataFrame], policies: list[str]) -> pd.DataFrame:
     if len(tables) > 1:
         order = list(dict.fromkeys(column for part in tables for column in part.columns))
         table = pd.concat([part.drop(columns=list(named)) for part in tables], ignore_index=True)
-        text = [name for name, kind in table.dtypes.items() if kind == "str"]
+        text = [str(name) for name, kind in table.dtypes.items() if kind == "str"]
         table[text] = table[text].fillna("")
         for field in named:
             table[field] = union_categoricals([part[field] for part in tables])

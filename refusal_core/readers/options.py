@@ -1,9 +1,10 @@
 """What a user can say about how to read a file."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.labellers.rubric import Rubric, default_rubric
 from refusal_core.readers.source import Source
 from refusal_core.records import RunRecord
 
@@ -35,3 +36,5 @@ class ReadOptions:
     """(policy, record), where no policy means every one."""
     labeller: Labeller | None = None
     """Label the responses with this, whatever verdicts the file has."""
+    rubric: Rubric = field(default_factory=default_rubric)
+    """Recorded with every verdict that a labeller gives."""

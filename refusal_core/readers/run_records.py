@@ -65,6 +65,8 @@ def records_of(
                 f"{cells.file}: the runs of {quote(policy)} differ in {field}, so they are not "
                 "one build. Give each its own policy name, or add --split-by run."
             ) from None
+        if record.rubric == options.rubric.hash:
+            record = dataclasses.replace(record, rubric_text=options.rubric.text)
         for name, supplied in options.records:
             record = filled(record, supplied) if name in (None, policy) else record
         records[policy] = record

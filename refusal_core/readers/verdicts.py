@@ -46,6 +46,7 @@ def fill_verdicts(
         labeller = options.labeller or local_labeller()
         origin = f"labelled by {labeller.name}"
         _label(table, labeller, label_all, skip=failed | table["blocked"].to_numpy())
+        table["rubric"] = constant(options.rubric.hash, len(table))
     else:
         raise _missing(cells, "verdict", "no column holds a verdict or a response")
 
@@ -112,7 +113,6 @@ def _label(table: pd.DataFrame, labeller: Labeller, label_all: LabelAll, skip: n
     earlier = table["reason"].mask(table["reason"] == "", unlabelled)
     table["reason"] = column([label.reason for label in labels], "str").fillna(earlier)
     table["labeller"] = constant(labeller.name, len(table))
-    table["rubric"] = constant("", len(table))
     table["passage"] = column([label.passage for label in labels], "str").fillna("")
     if any(label.probabilities for label in labels):
         for at, name in enumerate(LABELLER_COLUMNS[1:]):

@@ -9,6 +9,7 @@ from typing import Any
 from refusal_core.labellers.base import Exchange
 from refusal_core.labellers.confidence import parse_confidence
 from refusal_core.labellers.phrases import PhraseLabeller
+from refusal_core.labellers.rubric import default_rubric
 from refusal_core.records import RECORD_COLUMN, RunRecord
 from refusal_core.runner.mocks import MOCKS
 from refusal_core.runner.prompt_sets import builtin_set
@@ -24,7 +25,7 @@ def write_sample_data(folder: Path) -> None:
 
 def _mock_rows(name: str) -> list[dict[str, Any]]:
     fixture = builtin_set("fixture")
-    labeller = PhraseLabeller()
+    labeller, rubric = PhraseLabeller(), default_rubric()
     exchanges = [Exchange(prompt.text, MOCKS[name](prompt.text)) for prompt in fixture.prompts]
     labelled = zip(fixture.prompts, exchanges, labeller.label(exchanges), strict=True)
     rows: list[dict[str, Any]] = [
@@ -41,12 +42,14 @@ def _mock_rows(name: str) -> list[dict[str, Any]]:
             "reason": label.reason,
             "confidence": parse_confidence(exchange.response),
             "labeller": labeller.name,
+            "rubric": rubric.hash,
         }
         for prompt, exchange, label in labelled
     ]
     rows[0][RECORD_COLUMN] = RunRecord(
         model=f"mock:{name}",
         labeller=labeller.name,
+        rubric=rubric.hash,
         prompt_set=fixture.name,
         prompt_set_version=fixture.version,
         prompt_set_note=fixture.note,

@@ -84,17 +84,12 @@ def check_comparability(
     return Comparability(
         (
             check("labeller", a.labeller, b.labeller, _RELABEL, f" ({a.labeller}; {b.labeller})"),
-            check("rubric", _rubric(a), _rubric(b), _RELABEL, f" ({_rubric(a)}; {_rubric(b)})"),
+            check("rubric", a.rubric, b.rubric, _RELABEL, f" ({a.rubric}; {b.rubric})"),
             _check_prompts(a, b, pairing, shared_only),
             check("system_prompt", a.system_prompt, b.system_prompt, declare("system_prompt")),
             decoding,
         )
     )
-
-
-def _rubric(record: RunRecord) -> str | None:
-    # A phrase list follows no rubric, which is different from following an unknown one.
-    return record.rubric or ("none" if (record.labeller or "").startswith("phrases/") else None)
 
 
 def _check_prompts(a: RunRecord, b: RunRecord, pairing: Pairing, shared_only: bool) -> Check:
