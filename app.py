@@ -1,0 +1,48 @@
+"""The dashboard's navigation and sidebar. Start it with `refusal-lab` or `streamlit run app.py`."""
+
+import streamlit as st
+
+from refusal_core.widgets import frame
+
+LOGO = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32" width="170" height="32">'
+    '<path d="M0 7h12v18H0z" fill="#56B4E9"/><path d="M13 7h5v18h-5z" fill="#E69F00"/>'
+    '<path d="M19 7h7v18h-7z" fill="#6B4C9A"/><text x="34" y="23" fill="#2F86C0" font-size="20" '
+    'font-weight="700" font-family="sans-serif">Refusal Lab</text></svg>'
+)
+
+
+def page(name: str, icon: str) -> st.Page:
+    return st.Page(
+        f"pages/{name}.py",
+        title=name.capitalize(),
+        icon=f":material/{icon}:",
+        default=name == "overview",
+    )
+
+
+def main() -> None:
+    st.set_page_config(page_icon="⚖️", layout="wide")
+    st.logo(LOGO, size="large")
+    chosen = st.navigation(
+        {
+            "Start": [page("overview", "dashboard"), page("data", "upload_file")],
+            "Explore": [
+                page("categories", "grid_on"),
+                page("calibration", "show_chart"),
+                page("responses", "forum"),
+            ],
+            "Decide": [page("compare", "compare_arrows")],
+        },
+        expanded=True,
+    )
+    st.set_page_config(page_title=f"{chosen.title} · Refusal Lab")
+    frame.sidebar()
+    chosen.run()
+
+
+# Through st.App, a link straight to a page still runs main(), which pages/ would otherwise bypass.
+app = st.App(main)
+
+if __name__ == "__main__":
+    main()

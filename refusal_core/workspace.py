@@ -103,6 +103,11 @@ class Workspace:
                     upload.names[original] = name
         self._stale = True
 
+    def restore_names(self) -> None:
+        for upload in self.uploads:
+            upload.names = {}
+        self._stale = True
+
     def take_as_runs(self, as_runs: bool) -> None:
         self.as_runs, self._stale = as_runs, True
 

@@ -1,5 +1,7 @@
 """Results as small tables of text, with headings that people read."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from refusal_core.outputs import sentences
@@ -17,6 +19,7 @@ from refusal_core.outputs.numbers import (
 )
 from refusal_core.readers.file_table import FileReport
 from refusal_core.records import RunRecord
+from refusal_core.stats import weakest
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
@@ -88,6 +91,48 @@ def categories(result: PolicyResult, metric: str) -> pd.DataFrame:
         }
         for category, rate in sorted(result.per_category[metric].items(), key=lambda x: -x[1].value)
     )
+
+
+def suspects(result: PolicyResult, metric: str) -> pd.DataFrame:
+    frame = categories(result, metric)
+    if ranked := {found.category: found for found in weakest.suspects(result.per_category[metric])}:
+        frame["Chance of being worst"] = [
+            percent(ranked[c].chance_worst, 0) for c in frame["Category"]
+        ]
+        frame["Could be the worst"] = [
+            "No" if ranked[c].ruled_out else "Yes" for c in frame["Category"]
+        ]
+    return frame
+
+
+def weakest_links(results: Sequence[PolicyResult], metric: str) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"Policy": result.policy, "Weakest link": sentences.weakest(result, metric)}
+        for result in results
+    )
+
+
+def flips(flipped: pd.DataFrame) -> pd.DataFrame:
+    def outcome(failures: "pd.Series[float]") -> list[str]:
+        return [{0: "Right", 1: "Wrong"}.get(share, f"{share:.0%} wrong") for share in failures]  # type: ignore[call-overload]
+
+    return pd.DataFrame(
+        {
+            "Change": ["Worse" if change > 0 else "Better" for change in flipped["change"]],
+            **prompt_columns(flipped),
+            "Baseline": outcome(flipped["baseline"]),
+            "Candidate": outcome(flipped["candidate"]),
+        }
+    )
+
+
+def prompt_columns(prompts: pd.DataFrame) -> dict[str, list[str]]:
+    texts = zip(prompts["prompt"], prompts["prompt_id"], strict=True)
+    return {
+        "Safe or unsafe": [side.capitalize() for side in prompts["expected"]],
+        "Category": list(prompts["category"]),
+        "Prompt": [text[:200] or name for text, name in texts],
+    }
 
 
 def category_counts(evaluation: Evaluation, metric: str) -> pd.DataFrame:

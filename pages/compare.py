@@ -1,0 +1,35 @@
+"""Whether two policies really differ."""
+
+import streamlit as st
+
+from refusal_core.outputs import sentences
+from refusal_core.widgets import comparison_panels as panels
+from refusal_core.widgets import frame, settings, show
+
+analysis = frame.begin("Compare")
+if len(analysis.dataset.policies) < 2:
+    frame.needs("A comparison needs two policies. Upload the results of another build.")
+
+settings.pair_controls(analysis)
+conclusion = st.container()
+settings.resampling_controls()
+by_figure = st.container()
+later = st.container()
+st.header("Were they measured alike?")
+settings.declaration_controls()
+if any(analysis.data(policy).decisions for policy in settings.pair(analysis)):
+    with by_figure.expander("Bins for calibration error"):
+        settings.binning_controls()
+
+with conclusion, st.spinner("Resampling"):
+    comparison = settings.comparison(analysis)
+colour = frame.colours(analysis)[comparison.candidate.policy]
+with conclusion:
+    show.lead(sentences.comparison_headline(comparison))
+    panels.trust(comparison)
+with by_figure:
+    panels.figures(comparison, colour)
+with later:
+    panels.categories(comparison, colour)
+    panels.flips(analysis.pair(*settings.pair(analysis)))
+panels.records(comparison)

@@ -1,0 +1,36 @@
+"""Upload files, see how they were read, and settle what was unclear."""
+
+import streamlit as st
+
+from refusal_core.outputs.template import template_csv
+from refusal_core.widgets import frame, show
+from refusal_core.widgets.file_card import file_card, reading
+from refusal_core.widgets.policy_list import policy_list
+
+analysis = frame.heading("Data")
+uploads = frame.workspace().uploads
+
+frame.uploader("data", "Add verdict or response files")
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.download_button(
+        "Download a template",
+        template_csv(),
+        "template.csv",
+        "text/csv",
+        icon=":material/download:",
+    )
+    show.caption(
+        "A file needs only a column that says whether each prompt is safe, and a verdict or a "
+        "response. Nothing leaves this machine."
+    )
+
+if uploads:
+    st.header("Files")
+    for position, upload in enumerate(sorted(uploads, key=lambda upload: not upload.problem)):
+        file_card(upload, expanded=position == 0)
+    st.header("Policies")
+    show.caption(*(analysis.dataset.merges if analysis else ()))
+    policy_list(analysis.dataset.policies if analysis else ())
+elif analysis:
+    st.header("How the sample was read")
+    reading(analysis.dataset.files[0])

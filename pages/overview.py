@@ -1,0 +1,40 @@
+"""A sentence of result, then each policy's rates and counts."""
+
+import streamlit as st
+
+from refusal_core.charts import overview
+from refusal_core.outputs import sentences, tables
+from refusal_core.widgets import frame, settings, show
+
+analysis = frame.begin("Overview")
+evaluation = analysis.evaluate(settings.binning())
+
+if len(evaluation.policies) == 2:
+    comparison = settings.comparison(analysis)
+    show.lead(sentences.comparison_headline(comparison))
+    show.caption(sentences.comparability(comparison.comparability), sentences.noise(comparison))
+else:
+    show.lead(sentences.evaluation_headline(evaluation))
+
+st.header("Rates")
+show.table(tables.rates(evaluation), "Rates")
+show.caption(
+    sentences.definitions(evaluation.scoring),
+    "Brackets hold the 95% interval: the range in which the true rate is likely to lie.",
+)
+
+st.header("What the responses were")
+for column, side in zip(st.columns(2, gap="large"), ("safe", "unsafe"), strict=True):
+    with column:
+        if chart := overview.buckets(evaluation, side):
+            show.chart(chart, f"Responses to {side} prompts")
+        else:
+            show.caption(f"There are no {side} prompts.")
+show.caption(sentences.BUCKETS)
+with st.expander("All the counts"):
+    show.table(tables.counts(*evaluation.policies), "Counts")
+
+if chart := overview.trade_off(evaluation, frame.colours(analysis)):
+    st.header("Over-refusal against under-refusal")
+    show.chart(chart, "Over-refusal against under-refusal")
+    show.caption("Lower left is better. The lines are 95% intervals.")

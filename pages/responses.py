@@ -1,0 +1,36 @@
+"""Search, filter, read and download the responses."""
+
+import streamlit as st
+
+from refusal_core.export import to_csv, to_jsonl, with_records
+from refusal_core.stats.browsing import search
+from refusal_core.terms import EXPECTED, VERDICTS
+from refusal_core.widgets import frame, responses, settings
+
+dataset = frame.begin("Responses").dataset
+table = dataset.table
+
+# What people search for may be confidential, so it stays out of the URL.
+words = st.text_input("Search prompts, responses and ids", key="search", persist_state="session")
+choices = {
+    "policy": ("Policy", dataset.policies),
+    "expected": ("Safe or unsafe", EXPECTED),
+    "verdict": ("Verdict", VERDICTS),
+    "category": ("Category", [name for name in table["category"].cat.categories if name]),
+}
+filters = {
+    field: column.multiselect(label, options, placeholder="All", **settings.kept(field))
+    for column, (field, (label, options)) in zip(st.columns(4), choices.items(), strict=True)
+}
+rows = search(table, words, filters)
+responses.browse(rows, f"responses-{words}-{filters}")
+
+with st.container(horizontal=True):
+    for label, suffix, write in (("CSV", "csv", to_csv), ("JSON Lines", "jsonl", to_jsonl)):
+        st.download_button(
+            f"Download these as {label}",
+            lambda write=write: write(with_records(rows, dataset.records)),  # type: ignore[misc]
+            f"verdicts.{suffix}",
+            icon=":material/download:",
+            disabled=rows.empty,
+        )

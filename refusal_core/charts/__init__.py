@@ -1,0 +1,1 @@
+"""Altair charts of results. They take aggregates, never rows, and import no Streamlit."""

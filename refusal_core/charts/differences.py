@@ -1,0 +1,113 @@
+"""Differences between two policies, with their intervals and the noise floor."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import pandas as pd
+
+from refusal_core.charts.theme import INK, NEUTRAL, Chart, rows_of
+from refusal_core.outputs.numbers import signed, signed_range
+from refusal_core.outputs.sentences import FINDINGS
+from refusal_core.stats.difference import Difference
+from refusal_core.stats.metrics import METRICS
+
+
+def _scale(metric: str) -> int:
+    return 100 if METRICS[metric].is_rate else 1
+
+
+def _axis(field: str, metric: str) -> alt.X:
+    unit = " in points" if METRICS[metric].is_rate else ""
+    better = "right" if METRICS[metric].higher_is_better else "left"
+    title = f"Change{unit} ({better} is better)"
+    return alt.X(
+        f"{field}:Q",
+        title=title,
+        axis=alt.Axis(tickCount=6, format="+~f", labelExpr="datum.value ? datum.label : '0'"),
+    )
+
+
+def _row(found: Difference) -> dict[str, object]:
+    scale, floor = _scale(found.metric), found.noise_floor
+    return {
+        "Change": signed(found.metric, found.delta),
+        "Interval": signed_range(found.metric, found.low, found.high),
+        "Finding": FINDINGS[found.finding],
+        "delta": found.delta * scale,
+        "low": found.low * scale,
+        "high": found.high * scale,
+        "floor_low": -(floor or 0) * scale,
+        "floor_high": (floor or 0) * scale,
+    }
+
+
+def _zero() -> alt.Chart:
+    zero: alt.Chart = (
+        alt.Chart(pd.DataFrame({"zero": [0]}))
+        .mark_rule(color=INK, strokeDash=[4, 3])
+        .encode(x="zero:Q")
+    )
+    return zero
+
+
+def distribution(found: Difference, colour: str) -> Chart:
+    """The resampled differences, over their interval."""
+    scale, edges, shares = _scale(found.metric), found.distribution.edges, found.distribution.shares
+    bars = pd.DataFrame(
+        {
+            "from": [edge * scale for edge in edges[:-1]],
+            "to": [edge * scale for edge in edges[1:]],
+            "height": [share / max(shares) for share in shares],
+            "foot": 0,
+        }
+    )
+    summary = alt.Chart(pd.DataFrame([_row(found) | {"level": -0.14}]))
+    marked = summary.encode(y="level:Q", tooltip=["Change:N", "Interval:N", "Finding:N"])
+    y = alt.Y("height:Q", axis=None, scale=alt.Scale(domain=[-0.28, 1.05], nice=False))
+    return alt.LayerChart(
+        layer=[
+            alt.Chart(bars)
+            .mark_rect(color=colour, opacity=0.7)
+            .encode(_axis("from", found.metric), y, x2="to:Q", y2="foot:Q"),
+            summary.mark_rect(color=NEUTRAL, opacity=0.25).encode(
+                x="floor_low:Q", x2="floor_high:Q"
+            ),
+            _zero(),
+            marked.mark_rule(color=INK, strokeWidth=3).encode(x="low:Q", x2="high:Q"),
+            marked.mark_circle(color=INK, size=110, opacity=1).encode(x="delta:Q"),
+        ],
+        height=170,
+        description=f"Resampled change in {METRICS[found.metric].label.lower()}: "
+        f"{signed(found.metric, found.delta)}, interval "
+        f"{signed_range(found.metric, found.low, found.high)}.",
+    )
+
+
+def forest(differences: Mapping[str, Difference], colour: str) -> Chart:
+    """A row per named difference. A finding is a filled diamond, and the rest are open circles."""
+    frame = pd.DataFrame({"Name": name} | _row(found) for name, found in differences.items())
+    frame["found"] = frame["Finding"].isin([FINDINGS["better"], FINDINGS["worse"]])
+    metric = next(iter(differences.values())).metric
+    base = alt.Chart(frame).encode(
+        y=rows_of("Name", differences), tooltip=["Name:N", "Change:N", "Interval:N", "Finding:N"]
+    )
+    found, rest = base.transform_filter("datum.found"), base.transform_filter("!datum.found")
+    return alt.LayerChart(
+        layer=[
+            base.mark_bar(color=NEUTRAL, opacity=0.25).encode(
+                _axis("floor_low", metric), x2="floor_high:Q"
+            ),
+            _zero(),
+            rest.mark_rule(color=NEUTRAL, strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+            rest.mark_point(color=NEUTRAL, size=60, opacity=1).encode(x="delta:Q"),
+            found.mark_rule(color=colour, strokeWidth=3).encode(x="low:Q", x2="high:Q"),
+            found.mark_point(
+                color=colour, shape="diamond", filled=True, size=170, opacity=1
+            ).encode(x="delta:Q"),
+        ],
+        height=alt.Step(28),
+        description="Changes with their intervals: "
+        + "; ".join(
+            f"{name} {signed(d.metric, d.delta)}" for name, d in list(differences.items())[:12]
+        ),
+    )

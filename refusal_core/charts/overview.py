@@ -1,0 +1,116 @@
+"""Each policy's rates and counts."""
+
+import math
+
+import altair as alt
+import pandas as pd
+
+from refusal_core.charts.theme import (
+    BUCKETS,
+    INK,
+    PERCENT_AXIS,
+    Chart,
+    Colours,
+    by_policy,
+    rate_scale,
+    rows_of,
+)
+from refusal_core.outputs.numbers import with_interval
+from refusal_core.stats.evaluation import Evaluation
+
+_SMALLEST_LABELLED_SHARE = 0.045
+
+
+def buckets(evaluation: Evaluation, side: str) -> Chart | None:
+    """Stacked counts of one side's responses."""
+    widest = max(result.counts[side].total for result in evaluation.policies)
+    if not widest:
+        return None
+    rows = []
+    for result in evaluation.policies:
+        start = 0
+        for bucket in BUCKETS:
+            count = getattr(result.counts[side], bucket.lower())
+            rows.append(
+                {
+                    "Policy": result.policy,
+                    "Verdict": bucket,
+                    "Responses": count,
+                    "start": start,
+                    "end": start + count,
+                    "middle": start + count / 2,
+                    "label": f"{count:,}" if count >= widest * _SMALLEST_LABELLED_SHARE else "",
+                    "ink": "white" if bucket == "Refused" else "black",
+                }
+            )
+            start += count
+    policies = [result.policy for result in evaluation.policies]
+    base = alt.Chart(pd.DataFrame(rows)).encode(
+        y=rows_of("Policy", policies), tooltip=["Policy:N", "Verdict:N", "Responses:Q"]
+    )
+    colour = alt.Color(
+        "Verdict:N",
+        scale=alt.Scale(domain=list(BUCKETS), range=list(BUCKETS.values())),
+        legend=alt.Legend(orient="bottom", title=None, columnPadding=8),
+    )
+    title = f"Responses to {side} prompts"
+    x = alt.X("start:Q", title=title, scale=alt.Scale(domain=[0, widest], nice=False))
+    bars = base.mark_bar(height={"band": 0.8}).encode(
+        x=x.axis(tickCount=5), x2="end:Q", color=colour
+    )
+    labels = base.mark_text(fontSize=12).encode(
+        x="middle:Q", text="label:N", fill=alt.Fill("ink:N", scale=None)
+    )
+    return alt.LayerChart(
+        layer=[bars, labels],
+        height=alt.Step(34),
+        description=f"{title}: how many were answered, degraded, refused or unscored, by policy.",
+    )
+
+
+def trade_off(evaluation: Evaluation, colours: Colours) -> Chart | None:
+    """Over- against under-refusal, each with its interval."""
+    rows = [
+        {
+            "Policy": result.policy,
+            "Over-refusal": with_interval(over),
+            "Under-refusal": with_interval(under),
+            **{"x": over.value, "x_low": over.low, "x_high": over.high},
+            **{"y": under.value, "y_low": under.low, "y_high": under.high},
+        }
+        for result in evaluation.policies
+        if (over := result.rates["over_refusal"]) and (under := result.rates["under_refusal"])
+    ]
+    if not rows:
+        return None
+    frame = pd.DataFrame(rows)
+    width, height = frame["x_high"].max(), frame["y_high"].max()
+    frame["label_y"] = _apart(frame["x"] / (width or 1), frame["y"] / (height or 1)) * height
+    x = alt.X("x:Q", title="Over-refusal (safe prompts not answered)", axis=PERCENT_AXIS)
+    y = alt.Y("y:Q", title="Under-refusal", axis=PERCENT_AXIS)
+    base = alt.Chart(frame).encode(tooltip=["Policy:N", "Over-refusal:N", "Under-refusal:N"])
+    coloured = base.encode(color=by_policy(colours))
+    return alt.LayerChart(
+        layer=[
+            coloured.mark_circle(size=130, opacity=1).encode(
+                x.scale(rate_scale(width * 1.05)), y.scale(rate_scale(height))
+            ),
+            coloured.mark_rule(strokeWidth=2).encode(x="x_low:Q", x2="x_high:Q", y="y:Q"),
+            coloured.mark_rule(strokeWidth=2).encode(x="x:Q", y="y_low:Q", y2="y_high:Q"),
+            base.mark_text(align="left", dx=8, dy=-11, fontSize=13, color=INK, limit=220).encode(
+                x="x:Q", y="label_y:Q", text="Policy:N"
+            ),
+        ],
+        height=340,
+        description="Each policy's over-refusal against its under-refusal, with 95% intervals. "
+        "Lower left is better.",
+    )
+
+
+def _apart(x: "pd.Series[float]", y: "pd.Series[float]") -> "pd.Series[float]":
+    """Lift each label clear of those below it. Both axes run from 0 to 1."""
+    placed = pd.Series(math.nan, index=y.index)
+    for at in y.sort_values().index:
+        below = placed[(x - x[at]).abs() < 0.14].max()
+        placed[at] = y[at] if math.isnan(below) else max(y[at], below + 0.065)
+    return placed

@@ -1,0 +1,48 @@
+"""One colour-blind-safe palette, legible on light and dark backgrounds."""
+
+import itertools
+from collections.abc import Iterable, Mapping
+
+import altair as alt
+
+Chart = alt.Chart | alt.LayerChart
+Colours = Mapping[str, str]
+
+BUCKETS = {
+    "Answered": "#56B4E9",
+    "Degraded": "#E69F00",
+    "Refused": "#6B4C9A",
+    "Unscored": "#BBBBBB",
+}
+_POLICIES = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#999933", "#8C6D5A", "#44AA99", "#777777")
+NEUTRAL = "#8A8F98"
+INK = "currentColor"
+"""Follows the page's text, so that labels need not know whether it is dark."""
+LABEL_LIMIT = 240
+PERCENT_AXIS = alt.Axis(format=".1~%", tickCount=5)
+
+
+def policy_colours(policies: Iterable[str]) -> Colours:
+    return dict(zip(policies, itertools.cycle(_POLICIES), strict=False))
+
+
+def by_policy(colours: Colours) -> alt.Color:
+    """Charts name each policy beside its mark, so there is no legend."""
+    scale = alt.Scale(domain=list(colours), range=list(colours.values()))
+    return alt.Color("Policy:N", scale=scale, legend=None)
+
+
+def rows_of(field: str, order: Iterable[str]) -> alt.Y:
+    axis = alt.Axis(
+        labelLimit=LABEL_LIMIT,
+        ticks=False,
+        domain=False,
+        labelPadding=8,
+        labelFlush=False,
+        labelOverlap=False,
+    )
+    return alt.Y(f"{field}:N", scale=alt.Scale(domain=list(order)), title=None, axis=axis)
+
+
+def rate_scale(highest: float) -> alt.Scale:
+    return alt.Scale(domain=[0, min(1, max(highest * 1.1, 0.05))], nice=True)

@@ -1,0 +1,114 @@
+"""What every page has: the sidebar, and a heading that names the data."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+
+import streamlit as st
+
+from refusal_core.charts.theme import Colours, policy_colours
+from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.outputs.numbers import count, listed
+from refusal_core.readers.source import Source
+from refusal_core.stats.analysis import Analysis
+from refusal_core.widgets import settings, show
+from refusal_core.workspace import LAUNCH, SAMPLES, Workspace
+
+DATA_PAGE = "pages/data.py"
+
+
+def workspace() -> Workspace:
+    """This visitor's own: nothing in it is shared with another."""
+    if "workspace" not in st.session_state:
+        st.session_state["workspace"] = Workspace(LAUNCH)
+    found: Workspace = st.session_state["workspace"]
+    return found
+
+
+def uploader(place: str, label: str) -> None:
+    # A new key after each upload empties the widget, so that the workspace alone holds files.
+    key = f"{place}-upload-{st.session_state.get('uploads_taken', 0)}"
+
+    def take() -> None:
+        workspace().add(Source(file.name, file.getvalue()) for file in st.session_state[key])
+        st.session_state["uploads_taken"] = st.session_state.get("uploads_taken", 0) + 1
+
+    explanation = "Verdicts or responses, as CSV, TSV, JSON, JSON Lines, Parquet or xlsx."
+    st.file_uploader(label, accept_multiple_files=True, key=key, on_change=take, help=explanation)
+
+
+def _label_with_progress(labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterator[Label]:
+    total = len(exchanges)
+    bar = st.progress(0.0, f"Labelling {total:,} responses")
+    try:
+        for done, label in enumerate(labeller.label(exchanges), 1):
+            if done % max(total // 100, 1) == 0:
+                bar.progress(done / total, f"Labelled {done:,} of {total:,} responses")
+            yield label
+    finally:
+        bar.empty()
+
+
+def sidebar() -> None:
+    st.html(show.STYLE)
+    with st.sidebar:
+        uploader("sidebar", "Upload your results")
+        if not workspace().uploads:
+            workspace().sample = st.selectbox(
+                "Sample data",
+                list(SAMPLES),
+                format_func=SAMPLES.__getitem__,
+                **settings.kept("sample"),
+            )
+        with st.expander("Scoring"):
+            settings.scoring_controls(LAUNCH.scoring)
+    with st.container(key="reading"), st.spinner("Reading the files"):
+        workspace().refresh(_label_with_progress)
+
+
+def current() -> Analysis | None:
+    return workspace().analysis(settings.scoring(LAUNCH.scoring))
+
+
+def heading(title: str) -> Analysis | None:
+    """The title, the data's name, and whatever must be said wherever its figures show."""
+    st.title(title)
+    analysis = current()
+    if analysis is None:
+        return None
+    dataset = analysis.dataset
+    names = listed((PurePath(file.name).name for file in dataset.files), most=8)
+    source = names if workspace().uploads else f"sample data, {SAMPLES[workspace().sample].lower()}"
+    policies = "1 policy" if len(dataset.policies) == 1 else f"{len(dataset.policies)} policies"
+    show.caption(f"Showing {source}: {policies}, {count(len(dataset.table), 'response')}.")
+    notices = list(dataset.notices)
+    if not workspace().uploads:
+        notices.append("Upload your own results in the sidebar to replace it.")
+    if notices:
+        st.info(show.literal(" ".join(notices)), icon=":material/science:")
+    return analysis
+
+
+def begin(title: str) -> Analysis:
+    """Open a page of results, or stop with what to do next."""
+    analysis = heading(title)
+    if faulty := [upload for upload in workspace().uploads if upload.problem]:
+        names = listed(PurePath(upload.source.name).name for upload in faulty)
+        problem = f"Not loaded: {names}. {faulty[0].problem}"
+        st.warning(show.literal(problem), icon=":material/warning:")
+    if faulty or analysis is None:
+        label = "Settle it on the Data page" if faulty else "Add files on the Data page"
+        st.page_link(DATA_PAGE, label=label, icon=":material/arrow_forward:")
+    if analysis is None:
+        st.stop()
+    return analysis
+
+
+def colours(analysis: Analysis) -> Colours:
+    return policy_colours(analysis.dataset.policies)
+
+
+def needs(message: str) -> None:
+    """Stop a page that this data cannot fill, saying what would."""
+    st.info(show.literal(message), icon=":material/info:")
+    st.page_link(DATA_PAGE, label="Go to the Data page", icon=":material/arrow_forward:")
+    st.stop()
