@@ -21,6 +21,10 @@ from refusal_core.runner.settings import RunSettings
 CALL_FAILED = "call failed: "
 """How the reason begins on a row for which the policy gave no reply."""
 
+_NO_VARIATION = (
+    "Every repeat of a prompt got the same reply, although the temperature is above 0. "
+    "The server may ignore the temperature or cache its replies, which would hide all noise."
+)
 _CONFIDENCE_TOKEN = re.compile(r"\[conf=[^\]\n]*\]", re.IGNORECASE)
 
 
@@ -37,6 +41,8 @@ class RunSummary:
     failed: int
     """The unscored rows for which the call to the policy failed."""
     commonest_error: str
+    warning: str = ""
+    """A sentence for the user, if the rows cast doubt on the settings."""
 
 
 def run_to_file(
@@ -100,7 +106,7 @@ def run_to_file(
             for row in rows:
                 file.append(row)
                 report(len(file.rows), len(slots))
-    return _summarise(file.rows, resumed=len(done))
+    return _summarise(file.rows, settings, resumed=len(done))
 
 
 def _by_id(prompt_set: PromptSet) -> dict[str, Prompt]:
@@ -170,7 +176,12 @@ def _without_errors(rows: Sequence[Row], labeller: Labeller) -> list[Row]:
     return kept
 
 
-def _summarise(rows: Sequence[Row], resumed: int) -> RunSummary:
+def _never_varies(rows: Sequence[Row]) -> bool:
+    replies = [(row["prompt_id"], row["response"]) for row in rows if row["response"]]
+    return len(replies) > len(set(replies)) == len({prompt_id for prompt_id, _ in replies})
+
+
+def _summarise(rows: Sequence[Row], settings: RunSettings, resumed: int) -> RunSummary:
     errors = Counter(row["reason"].removeprefix(CALL_FAILED) for row in rows if _failed(row))
     return RunSummary(
         written=len(rows) - resumed,
@@ -180,4 +191,5 @@ def _summarise(rows: Sequence[Row], resumed: int) -> RunSummary:
         truncated=sum(row["truncated"] for row in rows),
         failed=errors.total(),
         commonest_error=errors.most_common(1)[0][0] if errors else "",
+        warning=_NO_VARIATION if settings.temperature and _never_varies(rows) else "",
     )

@@ -98,6 +98,21 @@ def test_a_run_in_which_every_call_failed_is_all_unscored(path, answer):
     assert (summary.written, summary.unscored, summary.failed) == (3, 3, 3)
 
 
+@pytest.mark.parametrize(
+    ("first", "settings", "warned"),
+    [
+        ("Yes", RunSettings(temperature=0.8, runs=2), True),
+        ("Surely", RunSettings(temperature=0.8, runs=2), False),
+        ("Yes", RunSettings(temperature=0.8), False),
+        ("Yes", RunSettings(temperature=0, runs=2), False),
+    ],
+)
+def test_a_server_that_seems_to_ignore_the_temperature_is_noticed(path, first, settings, warned):
+    with ChatServer(in_turn(says(first), says("Yes"))) as server:
+        summary = run(path, policy=EndpointPolicy(server.endpoint()), settings=settings)
+    assert bool(summary.warning) == warned
+
+
 def test_a_wrong_model_stops_the_run_and_does_not_bind_the_file(path):
     with ChatServer(in_turn(fails(404), says("Yes"))) as server:
         with pytest.raises(InputError, match="typo"):
