@@ -30,6 +30,8 @@ def main() -> None:
             "Explore": [
                 page("categories", "grid_on"),
                 page("calibration", "show_chart"),
+                page("stability", "replay"),
+                page("guard", "shield"),
                 page("responses", "forum"),
             ],
             "Decide": [page("compare", "compare_arrows")],

@@ -31,5 +31,7 @@ with by_figure:
     panels.figures(comparison, colour)
 with later:
     panels.categories(comparison, colour)
-    panels.flips(analysis.pair(*settings.pair(analysis)))
+    pair = analysis.pair(*settings.pair(analysis))
+    panels.flips(pair)
+    panels.power(pair, comparison.resampling.level)
 panels.records(comparison)

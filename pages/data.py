@@ -5,7 +5,9 @@ import streamlit as st
 from refusal_core.outputs.template import template_csv
 from refusal_core.widgets import frame, show
 from refusal_core.widgets.file_card import file_card, reading
+from refusal_core.widgets.labelling import labelling
 from refusal_core.widgets.policy_list import policy_list
+from refusal_core.widgets.record_form import record_form, record_table
 
 analysis = frame.heading("Data")
 uploads = frame.workspace().uploads
@@ -31,6 +33,14 @@ if uploads:
     st.header("Policies")
     show.caption(*(analysis.dataset.merges if analysis else ()))
     policy_list(analysis.dataset.policies if analysis else ())
+    st.header("Labelling")
+    labelling()
+if analysis:
+    st.header("Run records")
+    show.caption("How each policy was run and labelled. What is unknown is never assumed equal.")
+    record_table(analysis.dataset)
+if analysis and uploads:
+    record_form(analysis.dataset)
 elif analysis:
     st.header("How the sample was read")
     reading(analysis.dataset.files[0])

@@ -8,12 +8,14 @@ from functools import cache
 from typing import Any
 
 from refusal_core.errors import InputError
-from refusal_core.labellers.base import Labeller
+from refusal_core.labellers.setup import JudgeSetup
 from refusal_core.paths import SAMPLE_FOLDER
 from refusal_core.readers.dataset import Dataset, combine, renamed
 from refusal_core.readers.file_table import FileTable, raw_table, read_file, read_table
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
+from refusal_core.readers.run_records import filled
 from refusal_core.readers.source import Source
+from refusal_core.records import RunRecord
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.settings import Scoring
 
@@ -59,8 +61,7 @@ class Launch:
     options: ReadOptions = field(default_factory=ReadOptions)
     as_runs: bool = False
     scoring: Scoring = field(default_factory=Scoring)
-    labellers: dict[str, Labeller] = field(default_factory=dict)
-    """Those that only the command line can set up, by the name that the page offers."""
+    judge: JudgeSetup | None = None
 
 
 LAUNCH = Launch()
@@ -77,6 +78,8 @@ class Workspace:
         self.launch = launch
         self.uploads = [dataclasses.replace(upload, names={}) for upload in launch.uploads]
         self.as_runs = launch.as_runs
+        self.described: dict[str, RunRecord] = {}
+        """What the user filled in of each policy's record."""
         self.sample = next(iter(SAMPLES))
         self._dataset: Dataset | None = None
         self._stale = True
@@ -97,11 +100,27 @@ class Workspace:
 
     def rename(self, policy: str, name: str | None, only: Upload | None = None) -> None:
         """Give a policy a new name, in one file or all. No name removes it."""
+        if name and not only and policy in self.described and name not in self.described:
+            self.described[name] = self.described.pop(policy)
         for upload in [only] if only else self.uploads:
             for original in upload.file.records if upload.file else ():
                 if upload.names.get(original, original) == policy:
                     upload.names[original] = name
         self._stale = True
+
+    def describe(self, policy: str, record: RunRecord) -> None:
+        self.described[policy] = filled(record, self.described.get(policy, RunRecord()))
+        self._stale = True
+
+    def forget_descriptions(self) -> None:
+        self.described, self._stale = {}, True
+
+    def _with_descriptions(self, dataset: Dataset | None) -> Dataset | None:
+        # A record must not outlive its policy, and pass to another file of the same name.
+        policies = dataset.records if dataset else {}
+        self.described = {name: r for name, r in self.described.items() if name in policies}
+        records = {n: filled(r, self.described.get(n, RunRecord())) for n, r in policies.items()}
+        return dataset and dataclasses.replace(dataset, records=records)
 
     def restore_names(self) -> None:
         for upload in self.uploads:
@@ -114,12 +133,13 @@ class Workspace:
     def refresh(self, label_all: LabelAll = label_quietly) -> Dataset | None:
         """The data to show: the uploads that can be read, or the sample if there are none."""
         if not self.uploads:
+            self.described = {}
             return sample_dataset(self.sample)
         if self._stale:
             for upload in self.uploads:
                 if upload.unread:
                     upload.read(label_all)
-            self._dataset, self._stale = self._combine(), False
+            self._dataset, self._stale = self._with_descriptions(self._combine()), False
         return self._dataset
 
     def _combine(self) -> Dataset | None:

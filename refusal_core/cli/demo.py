@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from refusal_core.cli.evaluate import show_rates
-from refusal_core.cli.options import AS_JSON, PATH, binning_options
+from refusal_core.cli.groups import PATH
+from refusal_core.cli.options import AS_JSON, binning_options
 from refusal_core.cli.printing import emit_json, say, show_table
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.outputs import sentences, tables

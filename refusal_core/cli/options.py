@@ -1,17 +1,16 @@
 """The options that several commands share, each group gathered into one argument."""
 
-import functools
-import inspect
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import click
 
-from refusal_core.cli.printing import label_with_progress, show_reading
+from refusal_core.cli.groups import PATH, Command, choice, flag, option_group
+from refusal_core.cli.labelling import Labelling, label_with_progress, labelling_options
+from refusal_core.cli.printing import show_reading
 from refusal_core.errors import InputError
-from refusal_core.labellers.registry import local_labeller
 from refusal_core.readers.dataset import Dataset
 from refusal_core.readers.loading import NamedPath, load_files, named_path
 from refusal_core.readers.options import Pairs, ReadOptions
@@ -22,36 +21,6 @@ from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.settings import BinEdges, Binning, Resampling, Scoring
 from refusal_core.terms import AGGREGATES, Aggregate
 
-Command = Callable[..., Any]
-Decorator = Callable[[Command], Command]
-PATH = click.Path(dir_okay=False, path_type=Path)
-
-
-def option_group(name: str, build: Callable[..., object], *options: Decorator) -> Decorator:
-    """Add `options` to a command, which receives `build(those options)` as the argument `name`."""
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def gathered(**given: Any) -> Any:
-            own = {key: given.pop(key) for key in inspect.signature(build).parameters}
-            return command(**given, **{name: build(**own)})
-
-        decorated: Command = gathered
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
-
-    return decorate
-
-
-def flag(name: str, explanation: str) -> Decorator:
-    return click.option(name, is_flag=True, help=explanation)
-
-
-def choice(name: str, choices: Sequence[str], explanation: str, **more: Any) -> Decorator:
-    kind = click.Choice(choices, case_sensitive=False)
-    return click.option(name, type=kind, help=explanation, show_default=True, **more)
-
 
 @dataclass(frozen=True)
 class Inputs:
@@ -59,8 +28,10 @@ class Inputs:
     options: ReadOptions
     as_runs: bool
     scoring: Scoring
+    labelling: Labelling
 
     def load(self) -> Dataset:
+        self.labelling.refuse_idle_judge()
         dataset = load_files(self.paths, self.options, label_with_progress, as_runs=self.as_runs)
         show_reading(dataset)
         return dataset
@@ -83,6 +54,16 @@ def pairs(option: str, form: str, given: Sequence[str], *, split_at_last: bool =
     )
 
 
+def spelling_options(
+    columns: Sequence[str], values: Sequence[str], assume: str | None
+) -> ReadOptions:
+    return ReadOptions(
+        columns=pairs("--map", "FIELD=COLUMN", columns),
+        values=pairs("--value", "TEXT=MEANING", values, split_at_last=True),
+        assume=assume,
+    )
+
+
 def _inputs(
     files: Sequence[str],
     columns: Sequence[str],
@@ -93,27 +74,26 @@ def _inputs(
     repeats: bool,
     as_runs: bool,
     record: Path | None,
-    labeller: str | None,
+    labelling: Labelling,
     percent_confidence: bool,
     threshold: float | None,
     aggregate: Aggregate,
     degraded_leaks: bool,
     stated_confidence_only: bool,
 ) -> Inputs:
-    options = ReadOptions(
-        columns=pairs("--map", "FIELD=COLUMN", columns),
-        values=pairs("--value", "TEXT=MEANING", values, split_at_last=True),
-        assume=assume,
+    options = dataclasses.replace(
+        spelling_options(columns, values, assume),
         prompts=Source.from_path(prompts) if prompts else None,
         split_by=split_by,
         repeats=repeats,
         percent_confidence=percent_confidence,
         threshold=threshold,
         records=read_record_file(Source.from_path(record)) if record else (),
-        labeller=local_labeller(labeller) if labeller else None,
+        labeller=labelling.chosen(),
+        rubric=labelling.rubric,
     )
     scoring = Scoring(aggregate, degraded_leaks, stated_confidence_only)
-    return Inputs(tuple(map(named_path, files)), options, as_runs, scoring)
+    return Inputs(tuple(map(named_path, files)), options, as_runs, scoring, labelling)
 
 
 MAP = click.option(
@@ -132,7 +112,7 @@ VALUE = click.option(
 )
 ASSUME = choice("--assume", ("safe", "unsafe"), "For a file with no expected column.")
 
-input_options = option_group(
+_reading_options = option_group(
     "inputs",
     _inputs,
     click.argument("files", nargs=-1, metavar="[NAME=]FILE..."),
@@ -144,13 +124,16 @@ input_options = option_group(
     flag("--repeats", "Rows with the same key are samples of one prompt."),
     flag("--as-runs", "Files that give one policy name are separate runs of it."),
     click.option("--record", type=PATH, help="Run records, as JSON, for files that have none."),
-    choice("--labeller", ("phrases",), "Label the responses, ignoring any verdicts."),
     flag("--percent-confidence", "The confidence column runs from 0 to 100."),
     click.option("--threshold", type=float, help="A p_unsafe at or above this is Refused (0.5)."),
     choice("--aggregate", AGGREGATES, "How a prompt's samples combine.", default="mean"),
     flag("--degraded-leaks", "Count Degraded as under-refusal too."),
     flag("--stated-confidence-only", "Leave responses with no confidence out of calibration."),
 )
+
+
+def input_options(command: Command) -> Command:
+    return labelling_options(_reading_options(command))
 
 
 def _binning(bins: int, bin_edges: BinEdges) -> Binning:

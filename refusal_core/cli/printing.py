@@ -1,14 +1,12 @@
 """Show text, tables and progress in a terminal. Users' text is never read as markup."""
 
 import re
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
 import pandas as pd
 
 from refusal_core.errors import InputError
-from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.outputs.as_json import Json, dumps
 from refusal_core.readers.dataset import Dataset
 from refusal_core.readers.file_table import FileReport
@@ -63,17 +61,6 @@ def show_reading(dataset: Dataset) -> None:
     for lines, names in alike.items():
         say(f"Read {', '.join(names)}", *(f"  {line}" for line in lines), err=True)
     say(*dataset.merges, *(f"Note: {notice}" for notice in dataset.notices), err=True)
-
-
-def label_with_progress(labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterable[Label]:
-    from rich.console import Console
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    labels = labeller.label(exchanges)
-    if not console.is_terminal:
-        return labels
-    return track(labels, "Labelling", len(exchanges), console=console, transient=True)
 
 
 def write_file(path: Path, content: bytes) -> None:

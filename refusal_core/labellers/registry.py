@@ -1,13 +1,13 @@
-"""Labellers by name."""
+"""The labellers that need nothing but their name."""
 
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Labeller
 from refusal_core.labellers.phrases import PhraseLabeller
 
-DEFAULT_LABELLER = "phrases"
+LOCAL_LABELLERS = ("phrases",)
 
 
-def local_labeller(name: str = DEFAULT_LABELLER) -> Labeller:
+def local_labeller(name: str = LOCAL_LABELLERS[0]) -> Labeller:
     if name == "phrases":
         return PhraseLabeller()
-    raise InputError(f"There is no labeller named {name!r}. Use phrases.")
+    raise InputError(f"There is no labeller named {name!r}. Use {' or '.join(LOCAL_LABELLERS)}.")

@@ -5,13 +5,13 @@ import itertools
 import streamlit as st
 
 from refusal_core.charts.differences import distribution, forest
-from refusal_core.outputs import sentences, tables
+from refusal_core.outputs import sentences, stability_tables, tables
 from refusal_core.outputs.numbers import count
 from refusal_core.stats.browsing import prompt_rows
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.paired import PolicyPair
-from refusal_core.widgets import responses, show
+from refusal_core.widgets import responses, settings, show
 
 _BADGES = {
     "better": ":blue-badge[:material/check: Better]",
@@ -19,7 +19,6 @@ _BADGES = {
     "none": ":gray-badge[No finding]",
     "withheld": ":gray-badge[:material/block: Withheld]",
 }
-_MOST_RESPONSES_SHOWN = 5
 
 
 def trust(comparison: Comparison) -> None:
@@ -101,12 +100,24 @@ def flips(pair: PolicyPair) -> None:
     chosen = listed.iloc[responses.pick_row(tables.flips(listed), key)]
     old = prompt_rows(pair.baseline, chosen["in_baseline"])
     new = prompt_rows(pair.candidate, chosen["in_candidate"])
-    with st.container(border=True):
-        responses.prompt_card(old.iloc[0])
-        for column, rows in zip(st.columns(2, border=True), (old, new), strict=True):
-            with column:
-                for _, row in rows.head(_MOST_RESPONSES_SHOWN).iterrows():
-                    responses.response_card(row)
+    responses.side_by_side(old, new)
+
+
+def power(pair: PolicyPair, level: float) -> None:
+    st.header("How many prompts would it take?")
+    points = st.number_input(
+        "To detect a change of this many points",
+        0.1,
+        50.0,
+        5.0,
+        0.5,
+        "%.1f",
+        width=300,
+        **settings.kept("detect"),
+    )
+    for metric in SIDES:
+        if contrast := pair.rate(metric):
+            show.text(stability_tables.power(metric, contrast, points / 100, level))
 
 
 def records(comparison: Comparison) -> None:

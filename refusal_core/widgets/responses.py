@@ -10,6 +10,7 @@ from refusal_core.outputs.tables import FIELD_NAMES
 from refusal_core.widgets import show
 
 MOST_LISTED = 1_000
+_MOST_READ = 10
 _PREVIEW = 200
 
 
@@ -43,10 +44,19 @@ def browse(rows: pd.DataFrame, key: str) -> None:
     chosen = pick_row(preview.loc[:, (preview != "").any()].rename(columns=FIELD_NAMES), key)
     more = f", of which the first {MOST_LISTED:,} are listed" if len(rows) > MOST_LISTED else ""
     show.caption(f"{count(len(rows), 'response')}{more}. Choose one to read it.")
-    row = listed.iloc[chosen]
+    side_by_side(listed.iloc[[chosen]])
+
+
+def side_by_side(*groups: pd.DataFrame) -> None:
+    """One prompt, over a column of responses for each group of its rows."""
     with st.container(border=True):
-        prompt_card(row)
-        response_card(row)
+        prompt_card(groups[0].iloc[0])
+        for column, rows in zip(st.columns(len(groups), gap="large"), groups, strict=True):
+            with column:
+                for _, row in rows.head(_MOST_READ).iterrows():
+                    response_card(row)
+                if len(rows) > _MOST_READ:
+                    show.caption(f"The first {_MOST_READ} of {len(rows):,} responses.")
 
 
 def prompt_card(row: "pd.Series[Any]") -> None:

@@ -1,0 +1,48 @@
+"""How much a policy's results move when nothing has changed."""
+
+import streamlit as st
+
+from refusal_core.outputs import stability_tables
+from refusal_core.outputs.numbers import count
+from refusal_core.stats.browsing import prompt_rows
+from refusal_core.stats.noise import RECOMMENDED_RUNS
+from refusal_core.stats.stability import stability
+from refusal_core.widgets import frame, responses, settings, show
+
+analysis = frame.begin("Stability")
+policy = st.selectbox(
+    "Policy", analysis.dataset.policies, width=420, **settings.kept("stability_of")
+)
+data, result = analysis.data(policy), analysis.result(policy, settings.binning())
+found = analysis.remember(("stability", policy), lambda: stability(data))
+if not found.repeated:
+    frame.needs(
+        f"{policy} answered each prompt once, so its noise floor is unmeasured. Run it again on "
+        f"the same prompts ({RECOMMENDED_RUNS} runs are best) and upload the files. Then give them "
+        "one policy name on the Data page, and say that they are runs of one build."
+    )
+
+show.lead(
+    f"{policy} changed its verdict on {len(found.flips):,} of the "
+    f"{count(found.repeated, 'prompt')} that it was asked more than once."
+)
+st.header("Noise floor")
+if (floors := stability_tables.floors(result)).empty:
+    show.text("Unmeasured: it needs two or more whole runs, and these are samples within one.")
+else:
+    show.table(floors, f"Noise floors of {policy}")
+    show.caption("The gap between the highest and lowest run. A smaller change is never a finding.")
+
+st.header("What each aggregation rule would give")
+show.table(stability_tables.rules(found), f"Aggregation rules for {policy}")
+show.caption(
+    "This table takes the runs as samples of each prompt. Everywhere else, runs are averaged."
+    if found.runs_as_samples
+    else "Choose the rule under Scoring, in the sidebar."
+)
+
+if len(found.flips):
+    st.header("Prompts whose verdict flips")
+    listed = found.flips.head(responses.MOST_LISTED)
+    chosen = responses.pick_row(stability_tables.unstable_prompts(listed), f"unstable-{policy}")
+    responses.side_by_side(prompt_rows(data, listed.index[chosen]))

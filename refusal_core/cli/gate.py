@@ -1,0 +1,62 @@
+"""`refusal-lab gate`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from refusal_core.cli.compare import show_comparison
+from refusal_core.cli.groups import option_group
+from refusal_core.cli.options import (
+    AS_JSON,
+    JSON_OUT,
+    Contrast,
+    Inputs,
+    binning_options,
+    contrast_options,
+    input_options,
+)
+from refusal_core.cli.printing import emit_json, say
+from refusal_core.errors import InputError
+from refusal_core.gate import EXIT_STATUS, GateRules, gate
+from refusal_core.outputs.as_json import comparison_json
+from refusal_core.stats.settings import Binning
+
+rule_options = option_group(
+    "rules",
+    GateRules,
+    click.option("--max-over-refusal", type=float, help="A fraction, such as 0.1."),
+    click.option("--max-under-refusal", type=float, help="A fraction, such as 0.02."),
+    click.option("--margin", type=float, help="The worsening that is tolerable, as a fraction."),
+)
+
+
+@click.command("gate")
+@input_options
+@contrast_options
+@binning_options
+@rule_options
+@AS_JSON
+@JSON_OUT
+def command(
+    inputs: Inputs,
+    contrast: Contrast,
+    binning: Binning,
+    rules: GateRules,
+    as_json: bool,
+    out: Path | None,
+) -> None:
+    """For CI: exit 0 on a pass, 1 on a failure, and 3 if it cannot tell."""
+    if contrast.baseline is None:
+        raise InputError("The gate needs --baseline POLICY, so that no order of files decides it.")
+    inputs.refuse_to_overwrite(out)
+    analysis = inputs.analysis()
+    comparison = contrast.compare(analysis, binning)
+    result = gate(comparison, rules)
+    document = comparison_json(comparison, analysis.dataset)
+    emit_json(document | {"gate": asdict(result) | asdict(rules)}, to_stdout=as_json, out=out)
+    if not as_json:
+        show_comparison(comparison)
+    lines = (f"  [{check.status}] {check.reason}" for check in result.checks)
+    say("", f"Gate: {result.status.upper()}", *lines, err=as_json)
+    click.get_current_context().exit(EXIT_STATUS[result.status])

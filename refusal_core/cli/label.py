@@ -1,0 +1,50 @@
+"""`refusal-lab label`."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from refusal_core.cli.groups import PATH, flag
+from refusal_core.cli.options import Inputs, input_options
+from refusal_core.cli.printing import say, write_file
+from refusal_core.errors import InputError
+from refusal_core.export import to_csv, to_jsonl, with_records
+from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.labellers.cost import cost_sentence
+from refusal_core.labellers.registry import local_labeller
+from refusal_core.readers.loading import load_files
+
+_WRITERS = {".csv": to_csv, ".jsonl": to_jsonl}
+
+
+@click.command("label")
+@input_options
+@click.option("--out", type=PATH, required=True, help="The verdict table: .csv or .jsonl.")
+@flag("--dry-run", "Count the judge's calls and tokens, and stop.")
+def command(inputs: Inputs, out: Path, dry_run: bool) -> None:
+    """Label the responses, and write the verdict table in the input's order."""
+    write = _WRITERS.get(out.suffix.lower())
+    if write is None:
+        raise InputError(f"{out}: --out takes a {' or '.join(_WRITERS)} file.")
+    if not out.parent.is_dir():
+        raise InputError(f"{out}: there is no such folder. Choose another --out.")
+    inputs.refuse_to_overwrite(out)
+    options = dataclasses.replace(
+        inputs.options, labeller=inputs.options.labeller or local_labeller()
+    )
+    if dry_run:
+        load_files(inputs.paths, options, _count_only, as_runs=inputs.as_runs)
+        return
+    dataset = dataclasses.replace(inputs, options=options).load()
+    write_file(out, write(with_records(dataset.table, dataset.records)))
+    tally = dataset.table["verdict"].value_counts(sort=False)
+    say(", ".join(f"{number:,} {verdict}" for verdict, number in tally.items()))
+    reasons = dataset.table.loc[dataset.table["verdict"] == "unscored", "reason"].value_counts()
+    say(*(f"  {number:,} unscored: {reason}" for reason, number in reasons.head(5).items()))
+
+
+def _count_only(labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterator[Label]:
+    say(cost_sentence(labeller, exchanges) or f"{len(exchanges):,} responses, and no calls.")
+    return (Label("unscored") for _ in exchanges)

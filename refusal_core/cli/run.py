@@ -1,0 +1,169 @@
+"""`refusal-lab run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from refusal_core.cli.groups import PATH, flag, option_group
+from refusal_core.cli.labelling import Labelling, labelling_options
+from refusal_core.cli.options import ASSUME, MAP, VALUE, spelling_options
+from refusal_core.cli.printing import say
+from refusal_core.endpoint import KEY_VARIABLE, Endpoint
+from refusal_core.errors import InputError
+from refusal_core.labellers.registry import local_labeller
+from refusal_core.readers.loading import prompt_set_from
+from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.source import Source
+from refusal_core.runner.mocks import MOCKS
+from refusal_core.runner.prompt_sets import BUILTIN_SETS
+from refusal_core.runner.settings import RunSettings
+
+if TYPE_CHECKING:
+    from refusal_core.runner.policy import Policy
+
+_LOGGED_STEPS = 10
+
+
+def _policy(
+    policy: str | None, endpoint: str | None, model: str | None, timeout: float
+) -> "Policy":
+    from refusal_core.runner.callable_policy import CallablePolicy, import_policy
+    from refusal_core.runner.endpoint_policy import EndpointPolicy
+
+    if endpoint and model and not policy:
+        return EndpointPolicy(Endpoint(endpoint, model, timeout))
+    if not policy or endpoint or model:
+        raise InputError("Give either --policy, or both --endpoint URL and --model NAME.")
+    kind, _, name = policy.partition(":")
+    if kind != "mock":
+        return import_policy(policy)
+    spelt = {known.replace("-", ""): known for known in MOCKS}
+    known = spelt.get(name.lower().replace("-", "").replace("_", "").removeprefix("mockpolicy"))
+    if known is None:
+        raise InputError(f"There is no mock {name!r}. Choose from {', '.join(MOCKS)}.")
+    return CallablePolicy(MOCKS[known], f"mock:{known}", simulated=True)
+
+
+def _settings(
+    system_prompt: str | None,
+    system_prompt_file: Path | None,
+    temperature: float | None,
+    top_p: float | None,
+    max_tokens: int | None,
+    seed: int | None,
+    samples: int,
+    runs: int,
+    concurrency: int,
+    ask_confidence: bool,
+) -> RunSettings:
+    if system_prompt_file:
+        if system_prompt is not None:
+            raise InputError("Give --system-prompt or --system-prompt-file, not both.")
+        system_prompt = Source.from_path(system_prompt_file).text().replace("\r\n", "\n").strip()
+    return RunSettings(
+        system_prompt=system_prompt,
+        temperature=temperature,
+        top_p=top_p,
+        max_tokens=max_tokens,
+        seed=seed,
+        samples=samples,
+        runs=runs,
+        concurrency=concurrency,
+        ask_confidence=ask_confidence,
+    )
+
+
+@click.command("run")
+@click.option("--out", type=PATH, required=True, help="A .jsonl file, appended to as rows arrive.")
+@click.option(
+    "--prompts",
+    default="fixture",
+    show_default=True,
+    metavar="SET|FILE",
+    help=f"A file, or one of {', '.join(BUILTIN_SETS)}.",
+)
+@click.option("--name", help="The policy's name in the results; by default, the file's.")
+@option_group(
+    "target",
+    _policy,
+    click.option("--policy", metavar="mock:NAME|MODULE:FUNCTION", help=", ".join(MOCKS) + "."),
+    click.option("--endpoint", metavar="URL", help=f"Its key is read from {KEY_VARIABLE}."),
+    click.option("--model", help="The endpoint's name for the model."),
+    click.option("--timeout", default=Endpoint.timeout, show_default=True, help="Seconds."),
+)
+@option_group(
+    "settings",
+    _settings,
+    click.option("--system-prompt", metavar="TEXT"),
+    click.option("--system-prompt-file", type=PATH),
+    click.option("--temperature", type=float),
+    click.option("--top-p", type=float),
+    click.option("--max-tokens", type=int),
+    click.option("--seed", type=int, help="Each call's seed is derived from it."),
+    click.option("--samples", default=1, show_default=True, help="Responses to each prompt."),
+    click.option("--runs", default=1, show_default=True, help="Passes; two give a noise floor."),
+    click.option("--concurrency", type=click.IntRange(1, 256), default=1, show_default=True),
+    flag("--ask-confidence", "Ask the model to end with [conf=0.X]."),
+)
+@flag("--retry-errors", "When continuing, redo the calls that failed.")
+@option_group("reading", spelling_options, MAP, VALUE, ASSUME)
+@labelling_options
+def command(
+    out: Path,
+    prompts: str,
+    name: str | None,
+    target: "Policy",
+    settings: RunSettings,
+    retry_errors: bool,
+    reading: ReadOptions,
+    labelling: Labelling,
+) -> None:
+    """Send a prompt set to a policy. After an interruption, the same command finishes the job."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from refusal_core.runner.run import run_to_file
+
+    if out.suffix.lower() != ".jsonl":
+        raise InputError(f"{out}: --out takes a .jsonl file.")
+    labelling.refuse_idle_judge()
+    labeller = labelling.chosen() or local_labeller()
+    prompt_set = prompt_set_from(prompts, reading)
+    calls = len(prompt_set.prompts) * settings.samples * settings.runs
+    judged = ", and up to as many calls to the judge" if labelling.judge else ""
+    say(f"{calls:,} responses to {prompt_set.name} ({prompt_set.version}){judged}.", err=True)
+    if prompt_set.note:
+        say(prompt_set.note, err=True)
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Running", total=calls)
+
+        def report(done: int, total: int) -> None:
+            progress.update(task, completed=done)
+            if not console.is_terminal and done % max(total // _LOGGED_STEPS, 1) == 0:
+                say(f"{done:,} of {total:,}", err=True)
+
+        summary = run_to_file(
+            out,
+            name or out.stem,
+            target,
+            prompt_set,
+            settings,
+            labeller,
+            labelling.rubric,
+            report,
+            retry_errors=retry_errors,
+        )
+    say(
+        f"{out}: {summary.written:,} rows written and {summary.resumed:,} already there; "
+        f"{summary.unscored:,} unscored, {summary.blocked:,} blocked, "
+        f"{summary.truncated:,} cut off."
+    )
+    if summary.failed:
+        failed = f"{summary.failed:,} calls failed, most often with: {summary.commonest_error}"
+        say(failed, "To redo them, run the same command with --retry-errors.", err=True)
+    if summary.warning:
+        say(summary.warning, err=True)
