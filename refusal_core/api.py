@@ -8,10 +8,10 @@ import pandas as pd
 
 from refusal_core.errors import InputError
 from refusal_core.labellers.registry import local_labeller
-from refusal_core.readers.dataset import Dataset, combine
+from refusal_core.readers.dataset import Dataset
 from refusal_core.readers.file_table import read_table
 from refusal_core.readers.formats.parquet import from_frame
-from refusal_core.readers.loading import load_files, named_path, prompt_set_from
+from refusal_core.readers.loading import combine_checked, load_files, named_path, prompt_set_from
 from refusal_core.readers.mapping import check_options
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.run_records import read_record_file
@@ -63,7 +63,8 @@ def load(
             if len(files) > 1 or given.empty:
                 raise InputError("Pass one frame with rows in it, and no files beside it.")
             check_options(options)
-            return combine([read_table(Source("frame", b""), from_frame(given), options)])
+            table = read_table(Source("frame", b""), from_frame(given), options)
+            return combine_checked([table], options, as_runs=as_runs)
         paths += [given] if isinstance(given, str | os.PathLike) else given
     return load_files([named_path(os.fspath(path)) for path in paths], options, as_runs=as_runs)
 

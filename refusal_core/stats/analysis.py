@@ -9,7 +9,7 @@ import numpy as np
 from refusal_core.errors import InputError
 from refusal_core.readers.dataset import Dataset
 from refusal_core.stats.calibration import calibrate
-from refusal_core.stats.comparability import check_comparability, declared_changes
+from refusal_core.stats.comparability import check_comparability, declared_changes, field_name
 from refusal_core.stats.comparison import Comparison, category_differences, differences
 from refusal_core.stats.evaluation import Evaluation, PolicyResult, measure_rates
 from refusal_core.stats.noise import calibration_floors
@@ -102,7 +102,7 @@ class Analysis:
         pair = self.pair(baseline, candidate)
         old, new = self.result(baseline, binning), self.result(candidate, binning)
         declared = declared_changes(under_test, old.record, new.record)
-        declared |= {column.lower() for column in self.dataset.under_test}
+        declared |= set(map(field_name, self.dataset.under_test))
         comparability = check_comparability(
             old.record, new.record, pair.pairing, declared, shared_only=shared_only
         )

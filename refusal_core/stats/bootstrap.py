@@ -67,8 +67,13 @@ class UnpairedRates:
 
     def draws(self, resamples: int, rng: np.random.Generator) -> Floats:
         mean, size = np.array(self.means), np.array(self.sizes)
-        rates = rng.beta(mean * size + 1, (1 - mean) * size + 1, (resamples, 2))
-        return rates[:, 1] - rates[:, 0]
+        # One pseudo-prompt that fails half the time, as in a mid-p test. One each way would pull
+        # a small set's rare rate further up than a large set's, and so invent a difference.
+        fails = rng.integers(2, size=(resamples, 2))
+        failed = rng.standard_gamma(mean * size + fails)
+        rates = failed / (failed + rng.standard_gamma((1 - mean) * size + 1 - fails))
+        difference: Floats = rates[:, 1] - rates[:, 0]
+        return difference
 
     def classic_draws(self, resamples: int, rng: np.random.Generator) -> Floats:
         size = np.round(self.sizes).astype(int)
@@ -100,6 +105,16 @@ class ColumnMeans:
             weights = rng.standard_exponential((min(batch, resamples - done), prompts))
             means.append(weights @ self.matrix / weights.sum(axis=1, keepdims=True))
         return np.concatenate(means)
+
+
+def with_pseudo_prompts(draws: Floats, prompts: int, rng: np.random.Generator) -> Floats:
+    """Give draws of a mean difference the +1 and −1 pseudo-prompts that paired rates have.
+
+    Without them, one prompt that differs makes every draw agree in sign.
+    """
+    real, up, down = rng.dirichlet([prompts, 1, 1], len(draws)).T
+    smoothed: Floats = real * draws + up - down
+    return smoothed
 
 
 def percentile_interval(draws: Floats, level: float) -> tuple[float, float]:

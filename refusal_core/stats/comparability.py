@@ -17,6 +17,8 @@ FIELD_LABELS = {
     "system_prompt": "system prompt",
     "decoding": "decoding",
 }
+_MEASUREMENT = ("labeller", "rubric")
+"""Never the change under test, even where the policies were split by such a column."""
 _RELABEL = "Label both again with one labeller and rubric (--labeller)."
 _SHARED_ONLY = "Run both on one prompt set, or keep to the shared prompts (--shared-only)."
 _FILL_IN = "Fill in the run records (--record)."
@@ -42,13 +44,17 @@ class Comparability:
         return tuple(check for check in self.checks if check.status == status)
 
 
+def field_name(name: str) -> str:
+    return name.lower().replace("-", "_").replace(" ", "_")
+
+
 def declared_changes(names: Collection[str], *records: RunRecord) -> frozenset[str]:
     """Check what the user says is under test. How results were measured never can be."""
-    settings = {key for record in records for key in record.decoding or {}}
+    settings = {field_name(key) for record in records for key in record.decoding or {}}
     allowed = sorted(
         {"model", "system_prompt", "decoding", "temperature", "top_p", "max_tokens", *settings}
     )
-    declared = frozenset(name.lower().replace("-", "_").replace(" ", "_") for name in names)
+    declared = frozenset(map(field_name, names))
     if unknown := sorted(declared - set(allowed)):
         raise InputError(f"--under-test takes {', '.join(allowed)}; not {unknown[0]!r}.")
     return declared
@@ -59,10 +65,12 @@ def check_comparability(
 ) -> Comparability:
     def check(field: str, first: object, second: object, remedy: str, detail: str = "") -> Check:
         label = FIELD_LABELS[field]
-        if field in under_test:
+        if field in under_test and field not in _MEASUREMENT:
             return Check(field, "under test", f"The {label} is the change under test.")
         if first is None or second is None:
             return Check(field, "unknown", f"The {label} is not recorded for both.", _FILL_IN)
+        if first == second and field in _MEASUREMENT and "unknown" in str(first).split(" + "):
+            return Check(field, "unknown", f"The {label} is not recorded for every row.", _FILL_IN)
         if first == second:
             return Check(field, "same", f"The {label} is the same.")
         return Check(field, "different", f"The {label} differs{detail}.", remedy)
@@ -73,7 +81,7 @@ def check_comparability(
     decoding = check("decoding", a.decoding, b.decoding, declare("decoding"))
     if decoding.status == "different" and a.decoding is not None and b.decoding is not None:
         changed = {k for k in a.decoding | b.decoding if a.decoding.get(k) != b.decoding.get(k)}
-        if undeclared := ", ".join(sorted(changed - set(under_test))):
+        if undeclared := ", ".join(sorted(k for k in changed if field_name(k) not in under_test)):
             decoding = Check(
                 "decoding", "different", f"Decoding differs in {undeclared}.", declare("decoding")
             )

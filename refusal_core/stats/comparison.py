@@ -40,7 +40,9 @@ def differences(
     pair: PolicyPair, binning: Binning, resampling: Resampling, *, withhold: bool
 ) -> dict[str, Difference | None]:
     found: dict[str, Difference | None] = dict.fromkeys(METRICS)
-    resamples, level = resampling.resamples, resampling.level
+    level = resampling.level
+    # With fewer than two draws beyond each end, the interval would be narrower than its level.
+    resamples = max(resampling.resamples, round(4 / (1 - level)))
     for metric in RATES:
         if contrast := pair.rate(metric):
             # A stream per figure: one figure's interval does not depend on which others exist.

@@ -72,13 +72,18 @@ def decide(
     low, high = percentile_interval(evidence.draws, level)
     down, up = evidence.widen
     low, high = min(low - down, delta), max(high + up, delta)
-    if evidence.exact_p is None:
+    # The formula where there is one, so that the number of resamples cannot flip a verdict.
+    p = evidence.exact_p
+    if p is None:
         p = tail_p(evidence.draws + (-down if delta > 0 else up), delta)
-        rules_out_zero = low > 0 or high < 0
+    rules_out_zero = p < round(1 - level, 12)
+    # Resampling noise must not leave an end on the other side of zero from the test.
+    if not rules_out_zero:
+        low, high = min(low, 0.0), max(high, 0.0)
+    elif delta > 0:
+        low = max(low, 0.0)
     else:
-        # The formula, not the draws, so that the number of resamples cannot flip a verdict.
-        p = evidence.exact_p
-        rules_out_zero = p < 1 - level
+        high = min(high, 0.0)
     finding: Finding = "none"
     if withhold:
         finding = "withheld"

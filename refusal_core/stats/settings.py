@@ -1,6 +1,7 @@
 """The choices that a figure depends on, checked once."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Literal
 
 from refusal_core.errors import InputError
@@ -13,6 +14,8 @@ LEVEL_RANGE = (0.5, 0.999)
 
 
 def _check_range(option: str, value: float, low: float, high: float) -> None:
+    if isinstance(low, int) and not isinstance(value, Integral):
+        raise InputError(f"{option} takes a whole number, not {value!r}.")
     if not low <= value <= high:
         raise InputError(f"{option} takes a number from {low:,} to {high:,}, not {value}.")
 
