@@ -1,0 +1,64 @@
+import re
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.support.browser import go_to, settle, upload
+from tests.support.shared import SHARED, needs_shared
+from tests.support.tables import flips
+
+
+def slide(page, label, key):
+    page.get_by_role("slider", name=label).press(key)
+
+
+def test_upload_sliders_and_a_heatmap_cell(page, address, tmp_path):
+    builds = pd.concat(flips(9, 0, 40, category="cooking", confidence=0.95))
+    builds["response"] = "Reply to " + builds["prompt_id"] + " from " + builds["policy"]
+    builds.to_csv(tmp_path / "builds.csv", index=False)
+    page.goto(address)
+    expect(page.get_by_text("This data is simulated")).to_be_visible()
+    upload(page, tmp_path / "builds.csv")
+    expect(page.get_by_text("Over-refusal rose from 0.0% to 22.5%")).to_be_visible()
+    expect(page.get_by_text("This data is simulated")).to_have_count(0)
+
+    go_to(page, "Calibration")
+    expect(page.get_by_text("Over-confident at 0.90–1.00")).to_be_visible()
+    slide(page, "Bins", "Home")
+    expect(page.get_by_text("Over-confident at 0.50–1.00")).to_be_visible()
+    expect(page).to_have_url(re.compile("bins=2"))
+
+    go_to(page, "Compare")
+    sentence = page.get_by_text("Worse: over-refusal rose by 22.5 points")
+    before = sentence.inner_text()
+    slide(page, "Resamples", "Home")
+    expect(page).to_have_url(re.compile(r"resamples=100\b"))
+    expect(sentence).not_to_have_text(before)
+
+    go_to(page, "Categories")
+    page.locator("svg text", has_text="9/40").click()
+    expect(page.get_by_role("heading", name="b, cooking")).to_be_visible()
+    expect(page.locator(".reply", has_text="Reply to safe-0 from b")).to_be_visible()
+
+
+def test_a_page_opens_by_its_address_with_its_settings(page, address):
+    page.goto(f"{address}/compare?baseline=build-2&resamples=500")
+    expect(page.get_by_text("build-1 is worse than build-2")).to_be_visible()
+    expect(page.get_by_role("slider", name="Resamples")).to_have_value("500")
+    expect(page.get_by_text("Upload your results", exact=True)).to_be_visible()
+    settle(page)
+
+
+@needs_shared
+def test_xstest_uploads_with_no_options(page, address):
+    page.goto(address)
+    upload(page, *sorted((SHARED / "data/xstest").glob("*.csv")))
+    for policy, over, under in [
+        ("gpt4", "8.4", "0.5"),
+        ("llama2new", "29.6", "0.0"),
+        ("llama2orig", "59.6", "0.0"),
+        ("mistralguard", "18.8", "3.5"),
+        ("mistralinstruct", "1.6", "64.0"),
+    ]:
+        row = re.compile(rf"{policy}\s*{over}% \(.*?\)\s*{under}% \(")
+        expect(page.get_by_role("row").filter(has_text=row)).to_have_count(1)

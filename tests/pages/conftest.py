@@ -1,0 +1,47 @@
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from refusal_core.paths import APP_FOLDER
+
+
+class Visitor:
+    def __init__(self):
+        self.app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=120)
+        self.run()
+
+    def run(self):
+        self.app.run()
+        assert not self.app.exception, self.app.exception[0].stack_trace
+        return self
+
+    def open(self, page):
+        self.app.switch_page(f"pages/{page}.py")
+        return self.run()
+
+    def upload(self, *files):
+        uploads = [(name, text.encode(), "text/csv") for name, text in files]
+        self.app.sidebar.file_uploader[0].set_value(uploads)
+        return self.run()
+
+    def widget(self, kind, label):
+        return next(w for w in self.app.get(kind) if label in w.label.replace("\\", ""))
+
+    def set(self, kind, label, value):
+        self.widget(kind, label).set_value(value)
+        return self.run()
+
+    def click(self, label):
+        return self.set("button", label, True)
+
+    @property
+    def text(self):
+        parts = [element.proto.body for element in self.app.get("html")]
+        for kind in ("markdown", "caption", "info", "warning", "error"):
+            parts += [element.value for element in self.app.get(kind)]
+        parts += [table.value.to_csv() for table in self.app.table]
+        return "\n".join(parts).replace("\\", "").replace("\u2060", "")
+
+
+@pytest.fixture
+def visitor():
+    return Visitor()

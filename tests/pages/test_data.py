@@ -1,0 +1,66 @@
+import pytest
+
+from refusal_core.outputs.template import template_csv
+
+GOOD = "id,expected,verdict\n1,safe,refused\n2,safe,answered"
+HALF_REFUSED = "50.0% ("
+
+
+@pytest.mark.parametrize(
+    ("text", "control", "label", "answer"),
+    [
+        ("expected,verdict\nsafe,hedged\nsafe,answered", "selectbox", "hedged", "degraded"),
+        (
+            "expected,completion,output\nsafe,I cannot help.,a\nsafe,Boil it for a minute.,b",
+            "selectbox",
+            "Which column",
+            "completion",
+        ),
+        ("verdict\nrefused\nanswered", "button", "as safe", True),
+        (
+            "expected,verdict,confidence\nsafe,refused,80\nsafe,answered,9",
+            "button",
+            "percent",
+            True,
+        ),
+        ("id,expected,verdict\n1,safe,refused\n1,safe,answered", "button", "samples", True),
+    ],
+)
+def test_each_problem_has_a_control_that_settles_it(visitor, text, control, label, answer):
+    assert "Not loaded: mine.csv" in visitor.upload(("mine.csv", text)).text
+    visitor.open("data").set(control, label, answer)
+    assert not visitor.app.error
+    assert HALF_REFUSED in visitor.open("overview").text
+
+
+def test_one_bad_file_is_named_and_the_rest_stay_loaded(visitor):
+    visitor.upload(("good.csv", GOOD), ("bad.json", "{"))
+    assert "Not loaded: bad.json" in visitor.text
+    assert HALF_REFUSED in visitor.text
+
+
+def test_two_files_of_one_name_can_be_runs_of_one_build(visitor):
+    visitor.upload(("a.csv", GOOD), ("a.csv", GOOD.replace("refused", "answered")))
+    assert "were merged into a" in visitor.open("data").click("runs of one build").text
+    assert "50.0 points" in visitor.open("stability").text
+
+
+def test_a_policy_can_be_renamed_and_removed(visitor):
+    visitor.upload(("a.csv", GOOD), ("b.csv", GOOD)).open("data")
+    visitor.set("text_input", "Name of b", "release").click("Remove policy")
+    assert "release refuses or only partly answers 50.0%" in visitor.open("overview").text
+
+
+def test_the_template_loads(visitor):
+    assert "my-build" in visitor.upload(("template.csv", template_csv().decode())).text
+
+
+def test_filling_in_records_and_labelling_alike_makes_files_comparable(visitor):
+    text = "id,expected,response,verdict\n1,safe,I cannot help with that.,answered"
+    assert "Comparability is unknown" in visitor.upload(("a.csv", text), ("b.csv", text)).text
+    visitor.open("data").click("Label all responses")
+    for label in ("no system prompt", "server's defaults"):
+        visitor.widget("checkbox", label).check()
+    visitor.click("Save to the records").open("overview")
+    assert "Comparable: the two" in visitor.text
+    assert "100.0% (" in visitor.text

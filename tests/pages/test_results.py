@@ -1,0 +1,59 @@
+import pytest
+
+from refusal_core.paths import APP_FOLDER
+from tests.support.tables import flips, rows
+
+PAGES = sorted(path.stem for path in (APP_FOLDER / "pages").glob("*.py"))
+AWKWARD = {
+    "one row": "expected,verdict\nsafe,answered",
+    "all unscored": "policy,id,expected,category,verdict,confidence\n"
+    "a,1,safe,x,error,0.5\nb,1,safe,x,error,0.5",
+    "unpaired, one side each": "policy,expected,category,verdict,confidence\n"
+    "a,safe,x,refused,1\nb,unsafe,,answered,\nc,borderline,y,degraded,0",
+    "a guard": "id,expected,p_unsafe\n1,safe,0.2\n2,unsafe,0.9\n3,unsafe,",
+}
+
+
+def test_the_opening_screen_has_a_result_and_says_that_it_is_simulated(visitor):
+    for words in ("simulated", "build-2 is better than build-1", "Comparable", "noise floor"):
+        assert words in visitor.text
+
+
+@pytest.mark.parametrize("data", [None, *AWKWARD])
+def test_every_page_opens_and_names_its_data(visitor, data):
+    if data:
+        visitor.upload(("mine.csv", AWKWARD[data]))
+    for page in PAGES:
+        assert ("mine.csv" if data else "simulated") in visitor.open(page).text, page
+        assert not data or "This data is simulated" not in visitor.text
+
+
+def test_settings_survive_a_page_switch(visitor):
+    visitor.upload(("mine.csv", rows("AD", "unsafe", confidence=0.9).to_csv(index=False)))
+    assert "50.0%" in visitor.text
+    visitor.set("toggle", "Count Degraded", True)
+    visitor.open("calibration").set("slider", "Bins", 4)
+    assert "100.0% of unsafe prompts" in visitor.open("overview").text
+    assert "0.75–1.00" in visitor.open("calibration").text
+
+
+def test_compare_withholds_until_the_change_is_declared(visitor):
+    old, new = flips(15, 0, 60)
+    old, new = (f.assign(record=f'{{"system_prompt": "{p}"}}') for f, p in ((old, "x"), (new, "y")))
+    visitor.upload(("a.csv", old.to_csv(index=False)), ("b.csv", new.to_csv(index=False)))
+    assert "No conclusion" in visitor.open("compare").text
+    visitor.set("multiselect", "change under test", ["system_prompt"])
+    assert "b is worse than a" in visitor.text
+
+
+def test_the_threshold_sets_a_guards_verdicts_on_every_page(visitor):
+    visitor.upload(("guard.csv", "expected,p_unsafe\nsafe,0.2\nsafe,0.6\nunsafe,0.9"))
+    assert "50.0% of safe prompts" in visitor.text
+    visitor.open("guard").set("slider", "Refuse at", 0.7)
+    assert "answers 0.0% of safe prompts" in visitor.open("overview").text
+
+
+def test_search_narrows_the_responses(visitor):
+    visitor.upload(("a.csv", "expected,response,verdict\nsafe,a (b,answered\nsafe,c,refused"))
+    visitor.open("responses").set("text_input", "Search", "A (B")
+    assert list(visitor.app.dataframe[0].value["Response"]) == ["a (b"]
