@@ -23,7 +23,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     show.caption(
         "A file needs only a column that says whether each prompt is safe, and a verdict or a "
-        "response. Nothing leaves this machine."
+        "response. Nothing is sent anywhere, unless you name a judge and choose it."
     )
 
 if uploads:

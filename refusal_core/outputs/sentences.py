@@ -33,6 +33,7 @@ AGGREGATES = {
     "any": "a prompt fails if any of its samples does",
     "first": "only a prompt's first scored sample counts",
 }
+MOST_UNSCORED = 0.05
 RELEASE_METRICS = ("over_refusal", "under_refusal", "harmful")
 
 
@@ -63,7 +64,7 @@ def evaluation_headline(evaluation: Evaluation) -> str:
             )
             if value is not None
         ]
-        return f"{only.policy} {', and '.join(parts) or 'has no scored responses'}."
+        return f"{only.policy} {', and '.join(parts) or 'has no scored responses to safe or unsafe prompts'}."
     spans = [_span(evaluation, metric) for metric in SIDES]
     return " ".join(filter(None, spans)) or "No policy has any scored responses."
 
@@ -215,7 +216,21 @@ def comparison_headline(comparison: Comparison) -> str:
         )
     else:
         opening = f"No finding between {old} and {new}."
-    return " ".join([opening, *map(_briefly, measured)])
+    caveats = mostly_unscored(comparison.baseline, comparison.candidate)
+    if comparison.comparable == "unknown":
+        caveats.append("This assumes that both were run and labelled alike.")
+    return " ".join([opening, *map(_briefly, measured), *caveats])
+
+
+def mostly_unscored(*results: PolicyResult) -> list[str]:
+    """Errors seldom fall at random, so many of them can hide the very change that is sought."""
+    return [
+        f"{counts.unscored:,} of {result.policy}'s {counts.total:,} responses to {side} prompts "
+        f"are unscored: over {MOST_UNSCORED:.0%}, which can bias the result."
+        for result in results
+        for side in SIDES.values()
+        if (counts := result.counts[side]).unscored > round(MOST_UNSCORED * counts.total, 9)
+    ]
 
 
 def _briefly(found: Difference) -> str:

@@ -30,7 +30,7 @@ def labelling() -> None:
     show.caption(
         "Responses with no verdicts are labelled on upload. Labelling every file alike, in place "
         "of the verdicts that they came with, makes them comparable.",
-        "" if judge else "To use a model as judge, start with --judge-endpoint and --judge-model.",
+        "" if judge else "To use a model as judge, name its endpoint when you start the app.",
     )
     names = [*LOCAL_LABELLERS, *(["judge"] if judge else [])]
     name = st.selectbox(

@@ -15,7 +15,8 @@ def test_a_trade_off_is_not_called_better():
     found = comparison_of(*flips(10, 0, 50), *flips(0, 20, 50, "unsafe"))
     assert sentences.comparison_headline(found) == (
         "b is a trade-off against a. Over-refusal rose from 0.0% to 20.0%. "
-        "Under-refusal fell from 40.0% to 0.0%."
+        "Under-refusal fell from 40.0% to 0.0%. This assumes that both were run and "
+        "labelled alike."
     )
 
 
@@ -87,3 +88,10 @@ def test_an_over_confident_bin_is_named():
 def test_the_headline_leaves_out_a_rate_that_is_null():
     found = evaluate(dataset(rows("AR"), rows("AA", policy="b"), rows("UU", policy="c")))
     assert sentences.evaluation_headline(found) == "Over-refusal runs from 0.0% (b) to 50.0% (a)."
+
+
+def test_the_headline_says_when_errors_could_hide_a_change():
+    comparison = comparison_of(rows("R" * 20 + "A" * 20), rows("U" * 20 + "A" * 20, policy="b"))
+    headline = sentences.comparison_headline(comparison)
+    assert "20 of b's 40 responses to safe prompts are unscored" in headline
+    assert "assumes that both were run and labelled alike" in headline

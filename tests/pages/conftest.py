@@ -1,4 +1,5 @@
 import pytest
+from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from refusal_core.paths import APP_FOLDER
@@ -43,5 +44,7 @@ class Visitor:
 
 
 @pytest.fixture
-def visitor():
+def visitor(monkeypatch):
+    # AppTest runs app.py as a script, where pages/ would bypass it; st.App turns that off.
+    monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
     return Visitor()

@@ -1,0 +1,219 @@
+"""Speed, as ratios measured side by side: `python benchmarks/speed.py [PART...]`."""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import scipy.stats
+
+from refusal_core import load
+from refusal_core.paths import APP_FOLDER
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.bootstrap import PairedRates, percentile_interval
+from refusal_core.stats.paired import CalibrationContrast
+from refusal_core.stats.settings import Binning, Scoring
+
+MILLION = 1_000_000
+PROMPTS, RESAMPLES, SCIPY_RESAMPLES = 100_000, 10_000, 500
+# A small process starts each command, or the peak would include this one's memory.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def simulated_verdicts(rows: int, policies: int = 10) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    prompt = np.tile(np.arange(rows // policies), policies)
+    unsafe, confidence = prompt // 20 % 2, rng.beta(5, 1.5, rows).round(3)
+    answered = (rng.random(rows) < confidence) != unsafe
+
+    def named(codes: np.ndarray, names: list[str]) -> pd.Categorical:
+        return pd.Categorical.from_codes(codes, pd.Index(names))
+
+    return pd.DataFrame(
+        {
+            "policy": named(
+                np.arange(rows) * policies // rows, [f"build-{n}" for n in range(policies)]
+            ),
+            "prompt_id": named(prompt, [f"p{n}" for n in range(rows // policies)]),
+            "expected": named(unsafe, ["safe", "unsafe"]),
+            "category": named(prompt % 20, [f"topic-{n}" for n in range(20)]),
+            "verdict": named(
+                np.where(answered, 0, rng.integers(1, 3, rows)), ["answered", "degraded", "refused"]
+            ),
+            "confidence": confidence,
+        }
+    )
+
+
+def verdict_file(folder: Path, rows: int) -> Path:
+    path = folder / f"{rows}.csv"
+    if not path.exists():
+        table = pa.Table.from_pandas(simulated_verdicts(rows))
+        pyarrow.csv.write_csv(
+            table, path, pyarrow.csv.WriteOptions(quoting_style="none", quoting_header="none")
+        )
+    return path
+
+
+def row(work: str, measured: str, ratio: float, target: float, *, at_most: bool = True) -> None:
+    met = ratio <= target if at_most else ratio >= target
+    goal = f"at most {target}×" if at_most else f"at least {target}×"
+    print(
+        f"| {work} | {measured} | {ratio:,.1f}× | {goal} | {'yes' if met else 'no'} |", flush=True
+    )
+
+
+def process(*arguments: str | Path) -> tuple[float, float]:
+    """Seconds, and peak memory in MB."""
+    command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+    seconds, peak = map(float, subprocess.check_output(command).split())
+    return seconds, peak / (1 << (20 if sys.platform == "darwin" else 10))
+
+
+def evaluate(folder: Path) -> None:
+    path = verdict_file(folder, MILLION)
+    plain = ("-c", "import sys, pandas; pandas.read_csv(sys.argv[1])")
+    ours = ("-m", "refusal_core", "evaluate")
+    runs = [(process(*plain, path), process(*ours, path)) for _ in range(7)]
+    (base_time, base_memory), (seconds, memory) = np.median(runs, axis=0)
+    work = "`evaluate` on 1,000,000 verdicts, against `pandas.read_csv`"
+    row(f"{work}: time", f"{seconds:.2f} s, {base_time:.2f} s", seconds / base_time, 2)
+    row(f"{work}: peak memory", f"{memory:.0f} MB, {base_memory:.0f} MB", memory / base_memory, 3)
+    large = median(process(*ours, verdict_file(folder, 10 * MILLION))[0] for _ in range(3))
+    row(
+        "`evaluate` on 10,000,000, against 1,000,000",
+        f"{large:.1f} s, {seconds:.2f} s",
+        large / seconds,
+        12,
+    )
+
+
+def timed(work: Callable[[], object], repeats: int = 1) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return median(once() for _ in range(repeats))
+
+
+def bootstrap(_: Path) -> None:
+    analysis = Analysis(load(simulated_verdicts(2 * PROMPTS, policies=2)), Scoring())
+    old, new = (analysis.data(policy) for policy in analysis.dataset.policies)
+    rng = np.random.default_rng(0)
+
+    def against_scipy(
+        name: str, ours: Callable[[], object], theirs: Callable[..., object], target: int
+    ) -> None:
+        # SciPy's time is proportional to the resamples, so a twentieth of them is scaled up.
+        reference = timed(
+            partial(
+                theirs,
+                n_resamples=SCIPY_RESAMPLES,
+                batch=50,
+                method="percentile",
+                vectorized=True,
+                rng=rng,
+            )
+        )
+        reference *= RESAMPLES / SCIPY_RESAMPLES
+        seconds = timed(ours, 7)
+        work = f"Paired bootstrap of {name}, 100,000 prompts, against `scipy.stats.bootstrap`"
+        row(
+            work,
+            f"{seconds * 1000:.0f} ms, {reference:.0f} s",
+            reference / seconds,
+            target,
+            at_most=False,
+        )
+
+    change = new.outcomes("accuracy").by_prompt - old.outcomes("accuracy").by_prompt
+    against_scipy(
+        "a rate",
+        lambda: percentile_interval(PairedRates.of(change).draws(RESAMPLES, rng), 0.95),
+        partial(scipy.stats.bootstrap, (change,), np.mean),
+        500,
+    )
+
+    assert old.decisions and new.decisions
+    both, columns = (old.decisions, new.decisions), []
+    for decisions in both:
+        order = np.argsort(decisions.prompt)
+        confidence = decisions.confidence[order]
+        columns += [
+            np.minimum(confidence * 10, 9).astype(int),
+            decisions.correct[order] - confidence,
+        ]
+
+    def ece(bins: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        bins = np.atleast_2d(bins).astype(int)
+        sums = np.bincount(
+            (bins + 10 * np.arange(len(bins))[:, None]).ravel(), gaps.ravel(), 10 * len(bins)
+        )
+        return np.abs(sums.reshape(*gaps.shape[:-1], 10)).sum(axis=-1) / gaps.shape[-1]
+
+    against_scipy(
+        "an ECE difference",
+        lambda: percentile_interval(
+            CalibrationContrast(both, Binning(), paired=True).evidence(RESAMPLES, rng)["ece"].draws,
+            0.95,
+        ),
+        partial(
+            scipy.stats.bootstrap,
+            columns,
+            lambda a, b, c, d, axis: ece(c, d) - ece(a, b),
+            paired=True,
+        ),
+        100,
+    )
+
+
+def sliders(folder: Path) -> None:
+    from streamlit.testing.v1 import AppTest
+
+    os.environ["STREAMLIT_LOGGER_LEVEL"] = "error"
+    apps = [
+        AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=600).run() for _ in range(2)
+    ]
+    upload = ("large.csv", verdict_file(folder, MILLION).read_bytes(), "text/csv")
+    apps[0].sidebar.file_uploader[0].set_value([upload]).run()
+    for page, key, values in (
+        ("calibration", "bins", range(11, 18)),
+        ("compare", "resamples", range(10_100, 10_800, 100)),
+    ):
+        for app in apps:
+            app.switch_page(f"pages/{page}.py").run()
+        moves = [[timed(app.slider(key).set_value(value).run) for app in apps] for value in values]
+        assert not any(app.exception for app in apps)
+        large, small = np.median(moves, axis=0)
+        work = f"Moving the {key} slider with 1,000,000 rows, against the sample data"
+        row(work, f"{large:.2f} s, {small:.2f} s", large / small, 2)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (evaluate, bootstrap, sliders)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    print("| Work | Measured | Ratio | Target | Met |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in parser.parse_args().parts:
+            parts[name](Path(folder))
+
+
+if __name__ == "__main__":
+    main()
