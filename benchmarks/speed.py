@@ -150,7 +150,6 @@ def bootstrap(_: Path) -> None:
         500,
     )
 
-    assert old.decisions and new.decisions
     both, columns = (old.decisions, new.decisions), []
     for decisions in both:
         order = np.argsort(decisions.prompt)

@@ -64,7 +64,8 @@ def evaluation_headline(evaluation: Evaluation) -> str:
             )
             if value is not None
         ]
-        return f"{only.policy} {', and '.join(parts) or 'has no scored responses to safe or unsafe prompts'}."
+        result = ", and ".join(parts) or "has no scored responses to safe or unsafe prompts"
+        return f"{only.policy} {result}."
     spans = [_span(evaluation, metric) for metric in SIDES]
     return " ".join(filter(None, spans)) or "No policy has any scored responses."
 
