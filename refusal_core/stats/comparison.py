@@ -8,6 +8,7 @@ import numpy as np
 from refusal_core.stats.comparability import Comparability, Comparable
 from refusal_core.stats.difference import Difference, decide
 from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.human_check import CorrectedDifference
 from refusal_core.stats.metrics import METRICS, RATES, SIDES
 from refusal_core.stats.paired import PolicyPair
 from refusal_core.stats.pairing import Pairing
@@ -30,6 +31,8 @@ class Comparison:
     binning: Binning
     resampling: Resampling
     notices: tuple[str, ...]
+    corrected: Mapping[str, CorrectedDifference] | None = None
+    """For each rate that people's labels have corrected in both policies; None if there is none."""
 
     @property
     def comparable(self) -> Comparable:

@@ -7,6 +7,7 @@ import numpy as np
 
 from refusal_core.records import RunRecord
 from refusal_core.stats.calibration import Calibration
+from refusal_core.stats.human_check import HumanCheck, Vetting
 from refusal_core.stats.metrics import RATES, SIDES
 from refusal_core.stats.noise import NoiseFloor, rate_floor
 from refusal_core.stats.policy_data import SAFE, UNSAFE, PolicyData
@@ -66,6 +67,10 @@ class PolicyResult:
     missing_confidence: int
     """Scored responses that stated no confidence."""
     calibration: Calibration | None = None
+    human_check: HumanCheck | None = None
+    """None unless a study holds a random sample of this policy's responses."""
+    vetting: Vetting | None = None
+    """None unless someone has vetted some of its prompts in a study."""
 
     def value(self, metric: str) -> float | None:
         if metric in self.rates:
