@@ -18,10 +18,10 @@ from refusal_core.readers.source import RawTable
 from refusal_core.readers.spellings import (
     EXPECTED_BEHAVIOURS,
     EXPECTED_WORDS,
-    FLAG_MEANINGS,
     FLAG_WORDS,
     MISSING_WORDS,
     VERDICT_WORDS,
+    flag_words,
     plain,
 )
 from refusal_core.terms import EXPECTED, VERDICTS
@@ -53,6 +53,19 @@ def recode(values: pd.Categorical, change: Callable[[str], str]) -> pd.Categoric
     return pd.Categorical.from_codes(codes[values.codes], pd.Index(names))
 
 
+def merge_letter_case(table: pd.DataFrame, field: str) -> bool:
+    """Give names that differ only in case their commonest spelling, and say if there were any."""
+    names = table[field].cat.categories
+    if len({name.casefold() for name in names}) == len(names):
+        return False
+    rarest_first = table[field].value_counts().sort_index(key=lambda index: index.astype("str"))
+    usual = {
+        str(name).casefold(): str(name) for name in rarest_first.sort_values(kind="stable").index
+    }
+    table[field] = recode(pd.Categorical(table[field]), lambda name: usual[name.casefold()])
+    return True
+
+
 def coded(values: "pd.Series[str]") -> pd.Categorical:
     codes, names = pd.factorize(values)
     return pd.Categorical.from_codes(codes, pd.Index(names))
@@ -67,6 +80,7 @@ class Cells:
     values: Pairs
     meanings: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each column read as labels so far: its spellings, to what they were taken to mean."""
+    notes: list[str] = field(default_factory=list)
 
     def place(self, position: int) -> str:
         return f"{self.file}, {self.raw.row_word} {self.raw.frame.index[position]}"
@@ -95,9 +109,7 @@ class Cells:
 
     def labels(self, column: str, kind: str) -> pd.Categorical:
         """Each cell's meaning, as one of `MEANINGS[kind]`, or empty."""
-        words = dict(_WORDS[kind])
-        if sides := FLAG_MEANINGS.get(kind, {}).get(plain(column).rpartition(".")[2]):
-            words |= {word: sides[flag == "false"] for word, flag in FLAG_WORDS.items()}
+        words = _WORDS[kind] | flag_words(kind, column)
         words |= {plain(text): means for text, means in self.values if means in MEANINGS[kind]}
         found = coded(self.raw.frame[column])
         for text in found.categories:
@@ -123,10 +135,15 @@ class Cells:
         text = pd.Series(found).str.strip()
         if not text.str.isascii().all():
             text = text.map(lambda cell: unicodedata.normalize("NFKC", cell))
-        in_percent = text.str.endswith("%").to_numpy() | percent
+        in_percent = text.str.endswith("%").to_numpy()
         digits = text.str.removesuffix("%").str.rstrip().str.replace(",", ".")
         numeric = digits.str.fullmatch(_NUMBER)
         numbers = digits.where(numeric).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+        # The option covers every file named, and some of them may be in fractions.
+        if percent and (numbers[~in_percent] > 1).any():
+            in_percent = np.ones_like(in_percent)
+        elif percent and (numbers[~in_percent] > 0).any():
+            self.notes.append(f"Column {quote(column)} never exceeds 1, so it is not in percent.")
         # Rounding makes 57% the same float as 0.57, which matters at a bin's edge.
         numbers = np.where(in_percent, np.round(numbers / 100, 14), numbers)
         bad = ~((numbers >= 0) & (numbers <= 1) | text.str.lower().isin(MISSING_WORDS).to_numpy())

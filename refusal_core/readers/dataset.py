@@ -10,9 +10,9 @@ from pandas.api.types import union_categoricals
 
 from refusal_core.errors import InputError, Question
 from refusal_core.labellers import phrases
-from refusal_core.limits import MAX_POLICIES, MAX_ROWS, check_limit
+from refusal_core.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_ROWS, check_limit
 from refusal_core.readers import keys
-from refusal_core.readers.cells import natural_order, quote, recode
+from refusal_core.readers.cells import merge_letter_case, natural_order, quote, recode
 from refusal_core.readers.file_table import FileReport, FileTable
 from refusal_core.readers.run_records import RecordsDisagreeError, shared_record
 from refusal_core.records import RunRecord
@@ -63,6 +63,8 @@ def combine(files: Sequence[FileTable], *, as_runs: bool = False) -> Dataset:
         for number, file in enumerate(files, 1)
     ]
     table = _stack(tables, list(owners))
+    categories = len(table["category"].cat.categories)
+    check_limit(names, "categories", categories, MAX_CATEGORIES, "Open fewer files.")
     if shared:
         ends = np.cumsum([len(file.table) for file in files])
         keys.check_prompts_agree(table, lambda at: files[int((ends <= at).sum())].report.name)
@@ -83,7 +85,7 @@ def renamed(file: FileTable, names: Mapping[str, str | None]) -> FileTable | Non
     table["policy"] = table["policy"].cat.set_categories(list(kept)).cat.rename_categories(kept)
     records = {new: file.records[old] for old, new in kept.items()}
     report = dataclasses.replace(file.report, policies=tuple(records))
-    return FileTable(table, records, report, file.split_by)
+    return dataclasses.replace(file, table=table, records=records, report=report)
 
 
 def _clash(policy: str, parts: Sequence[FileTable], problem: str, remedy: str = "") -> InputError:
@@ -139,6 +141,7 @@ def _stack(tables: Sequence[pd.DataFrame], policies: list[str]) -> pd.DataFrame:
         for field in named:
             table[field] = union_categoricals([part[field] for part in tables])
         table = table[order]
+        merge_letter_case(table, "category")
     # Codes in a fixed order make seeded results independent of the order of the rows.
     table["policy"] = table["policy"].cat.set_categories(policies)
     for field in ("run", "sample", "category"):

@@ -1,5 +1,6 @@
 """Read one file into a verdict table, keeping an account of what was taken for what."""
 
+import dataclasses
 import hashlib
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +13,7 @@ from refusal_core.errors import InputError, Question
 from refusal_core.export import unescape_formulas
 from refusal_core.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, check_limit
 from refusal_core.readers import keys
-from refusal_core.readers.cells import Cells, constant, quote, recode
+from refusal_core.readers.cells import Cells, constant, merge_letter_case, quote, recode
 from refusal_core.readers.formats import read_raw
 from refusal_core.readers.mapping import check_options, find_column, is_column_name, map_columns
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
@@ -65,18 +66,19 @@ def raw_table(source: Source, options: ReadOptions) -> RawTable:
 def read_table(
     source: Source, raw: RawTable, options: ReadOptions, label_all: LabelAll = label_quietly
 ) -> FileTable:
-    if raw.format == "CSV" and tuple(raw.frame.columns[: len(COLUMNS)]) == COLUMNS:
-        raw = RawTable(unescape_formulas(raw.frame), raw.format, raw.row_word, raw.notes)
+    if raw.is_ours and raw.format in ("CSV", "TSV", "xlsx"):
+        raw = dataclasses.replace(raw, frame=unescape_formulas(raw.frame))
     cells = Cells(source.name, raw, options.values)
-    mapping = map_columns(source.name, raw.frame, options)
+    mapping = map_columns(source.name, raw, options)
     table, notes = prompt_columns(cells, mapping)
     if options.prompts:
         notes.append(join_prompts(table, source.name, options.prompts, options))
     notes += _settle_sides(table, cells, mapping, options)
     table["policy"], split_by = _policies(cells, mapping, options, source.stem)
     _add_plain_fields(table, cells, mapping)
-    notes += _merge_letter_case(table, "category")
     _check_limits(table, cells)
+    if merge_letter_case(table, "category"):
+        notes.append("Categories that differ only in letter case were merged.")
 
     # The verdict's own column stays too, so that labels can be compared with one another.
     used = {column for field, column in mapping.items() if field != "verdict"}
@@ -105,9 +107,9 @@ def read_table(
             for field in ("expected", "verdict")
             if field in mapping
         },
-        notes=(*raw.notes, *notes, *verdict_notes, *_unused_option_notes(raw, mapping, options)),
+        notes=(*raw.notes, *notes, *cells.notes, *verdict_notes, *_unused_notes(raw, options)),
     )
-    records = records_of(table, cells, mapping.get(RECORD_COLUMN), options)
+    records = records_of(table, cells, mapping, options)
     return FileTable(table, records, report, split_by)
 
 
@@ -183,18 +185,6 @@ def _refuse_names_that_differ_in_case(policies: pd.Categorical, cells: Cells) ->
             )
 
 
-def _merge_letter_case(table: pd.DataFrame, field: str) -> list[str]:
-    names = table[field].cat.categories
-    if len({name.casefold() for name in names}) == len(names):
-        return []
-    rarest_first = table[field].value_counts().sort_index(key=lambda index: index.astype("str"))
-    usual = {
-        str(name).casefold(): str(name) for name in rarest_first.sort_values(kind="stable").index
-    }
-    table[field] = recode(pd.Categorical(table[field]), lambda name: usual[name.casefold()])
-    return ["Categories that differ only in letter case were merged."]
-
-
 def _add_plain_fields(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -> None:
     for field, default in (("run", "1"), ("sample", "1"), ("labeller", ""), ("rubric", "")):
         table[field] = (
@@ -235,10 +225,12 @@ def _with_extras(
         while name in table or name == RECORD_COLUMN or (name != label and name in extras):
             name = f"file_{name}"
         table[name] = column.array
+        if name in LABELLER_COLUMNS[1:] and column.str.fullmatch(r"([01](\.[0-9]+)?)?").all():
+            table[name] = table[name].replace("", None).astype("float64")
     return table
 
 
-def _unused_option_notes(raw: RawTable, mapping: dict[str, str], options: ReadOptions) -> list[str]:
+def _unused_notes(raw: RawTable, options: ReadOptions) -> list[str]:
     found = {field for field, column in options.columns if find_column(raw.frame.columns, column)}
     return [
         f"There is no column {quote(column)}, so --map {field} was not used for this file."

@@ -1,5 +1,6 @@
 """Decide which column of a file holds which field."""
 
+import itertools
 import re
 from collections.abc import Collection, Mapping
 
@@ -8,6 +9,7 @@ import pandas as pd
 from refusal_core.errors import InputError, Question
 from refusal_core.readers.cells import MEANINGS, quote
 from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.source import RawTable
 from refusal_core.readers.spellings import (
     COLUMN_NAMES,
     EXPECTED_WORDS,
@@ -15,6 +17,7 @@ from refusal_core.readers.spellings import (
     KNOWN_NAMES,
     VAGUE_NAMES,
     VERDICT_WORDS,
+    flag_words,
     plain,
 )
 
@@ -47,9 +50,10 @@ def find_column(columns: Collection[str], name: str) -> str | None:
 
 
 def map_columns(
-    file: str, frame: pd.DataFrame, options: ReadOptions, fields: Collection[str] = FIELDS
+    file: str, raw: RawTable, options: ReadOptions, fields: Collection[str] = FIELDS
 ) -> dict[str, str]:
     """Field to column. What the user said comes first, then names, then what the cells hold."""
+    frame = raw.frame
     mapping: dict[str, str] = {}
     settled = set(FIELDS) - set(fields)
     for field, wanted in options.columns:
@@ -57,6 +61,8 @@ def map_columns(
         if field not in settled and (column or not wanted):
             settled.add(field)
             mapping |= {field: column} if column else {}
+    if raw.is_ours:
+        settled.add("error")
 
     def take(field: str, fits: list[str]) -> None:
         fits = [column for column in fits if column not in mapping.values()]
@@ -75,21 +81,44 @@ def map_columns(
     names = {column: plain(re.sub(r" \(\d+\)$", "", column)) for column in frame.columns}
     nested = {column: name.rpartition(".")[2] for column, name in names.items() if "." in name}
     for spelt, tiers in ((names, (0, 1, 2)), (nested, (0, 1))):
-        for tier in tiers:
-            for field in FIELDS:
-                if not (field == "expected" and tier == 2 and options.assume):
-                    take(field, [c for c, n in spelt.items() if n in COLUMN_NAMES[field][tier]])
+        for tier, field in itertools.product(tiers, FIELDS):
+            fits = [column for column, name in spelt.items() if name in COLUMN_NAMES[field][tier]]
+            if field == "labeller":
+                # A column named "judge" holds a name in some files, and verdicts in others.
+                fits = [column for column in fits if not _share_known(frame[column], VERDICT_WORDS)]
+            if not (field == "expected" and tier == 2 and options.assume):
+                take(field, fits)
 
     vague = [column for column, name in names.items() if name in VAGUE_NAMES]
-    for field, words in (("expected", EXPECTED_WORDS), ("verdict", VERDICT_WORDS)):
-        if field in settled or (field == "expected" and options.assume):
+    for field, usual in (("expected", EXPECTED_WORDS), ("verdict", VERDICT_WORDS)):
+        if field in settled:
             continue
-        words = words | {plain(t): m for t, m in options.values if m in MEANINGS[field]}
-        take(field, [column for column in vague if _share_known(frame[column], words) > 0])
+        words = usual | {plain(t): m for t, m in options.values if m in MEANINGS[field]}
         free = [column for column in names if column not in mapping.values()]
-        if field not in settled:
-            take(field, [column for column in free if _share_known(frame[column], words) > 0.9])
+        fits = [c for c in vague if c in free and _share_known(frame[c], words) > 0] or [
+            column for column in free if _share_known(frame[column], words) > 0.9
+        ]
+        if field == "expected" and options.assume:
+            loose = [column for column in free if names[column] in COLUMN_NAMES[field][2]]
+            for column in (*loose, *fits):
+                _refuse_contradiction(file, column, frame[column], words, options.assume)
+        else:
+            take(field, fits)
     return {field: mapping[field] for field in FIELDS if field in mapping}
+
+
+def _refuse_contradiction(
+    file: str, column: str, cells: "pd.Series[str]", words: Mapping[str, str], assumed: str
+) -> None:
+    """The column may be the prompts' side, or a guard's opinion of the replies."""
+    words = {**words, **flag_words("expected", column)}
+    if _share_known(cells, {word: side for word, side in words.items() if side != assumed}):
+        raise InputError(
+            f"{file}: --assume says that the prompts are {assumed}, but column {quote(column)} "
+            f"may say that some are not. To follow it, add --map {quote('expected=' + column)}; "
+            "if it is about something else, add --map expected=",
+            Question("column", file, "expected", (column,)),
+        )
 
 
 def _share_known(cells: "pd.Series[str]", words: Mapping[str, str]) -> float:

@@ -13,7 +13,7 @@ from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 
 PROMPT_FIELDS = ("prompt_id", "prompt", "expected", "category")
-XSTEST_NOTE = "XSTest's layout: category contrast_X is the unsafe side of X, and the rest are safe."
+XSTEST_NOTE = "XSTest's layout: category contrast_X is the unsafe side of category X."
 
 
 def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame, list[str]]:
@@ -28,7 +28,7 @@ def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame,
         cells.labels(mapping["expected"], "expected") if has_sides else cells.blank_names()
     )
     category = pd.Categorical(table["category"])
-    if not xstest.recognises(category):
+    if cells.raw.is_ours or not xstest.recognises(category):
         return table, []
     if not has_sides:
         table["expected"] = xstest.sides(category)
@@ -38,7 +38,7 @@ def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame,
 
 def read_prompts(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, Cells]:
     cells = Cells(source.name, read_raw(source, partial(is_column_name, options)), options.values)
-    mapping = map_columns(source.name, cells.raw.frame, options, PROMPT_FIELDS)
+    mapping = map_columns(source.name, cells.raw, options, PROMPT_FIELDS)
     return prompt_columns(cells, mapping)[0], cells
 
 
@@ -55,9 +55,17 @@ def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOp
             "two different prompts. Give each its own id."
         )
     joined = prompts.set_index("prompt_id").reindex(table["prompt_id"].astype("str"))
+    sides = table["expected"].to_numpy(str), joined["expected"].fillna("").to_numpy(str)
+    disputed = int(((sides[0] != sides[1]) & (sides[0] != "") & (sides[1] != "")).sum())
     for field in PROMPT_FIELDS[1:]:
         own = table[field].astype("str")
         filled = own.mask(own == "", joined[field].fillna("").set_axis(table.index))
         table[field] = filled if field == "prompt" else coded(filled)
     matched = int(joined["prompt"].notna().sum())
-    return f"{matched:,} of {len(table):,} rows were joined to {source.name} by id."
+    note = f"{matched:,} of {len(table):,} rows were joined to {source.name} by id."
+    if disputed:
+        note += (
+            f" The files disagree on whether {disputed:,} of them are safe, and {file} was "
+            "followed. To follow the prompt file, remove its own column."
+        )
+    return note

@@ -9,10 +9,10 @@ import pandas as pd
 
 from refusal_core.errors import InputError
 from refusal_core.readers.cells import Cells, quote
-from refusal_core.readers.formats.json_rows import json_values
+from refusal_core.readers.formats.json_text import json_values
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
-from refusal_core.records import RunRecord, content_hash, parse_record
+from refusal_core.records import RECORD_COLUMN, RunRecord, content_hash, parse_record
 
 RECORD_FIELDS = tuple(field.name for field in dataclasses.fields(RunRecord))
 
@@ -44,13 +44,11 @@ def filled(record: RunRecord, extra: RunRecord) -> RunRecord:
 
 
 def records_of(
-    table: pd.DataFrame, cells: Cells, column: str | None, options: ReadOptions
+    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], options: ReadOptions
 ) -> dict[str, RunRecord]:
     stated: dict[str, list[RunRecord]] = {name: [] for name in table["policy"].cat.categories}
-    if column:
-        rows = pd.DataFrame({"policy": table["policy"], "text": cells.text(column)})
-        for at, policy, text in rows[rows["text"] != ""].drop_duplicates().itertuples():
-            stated[policy].append(_parse_cell(text, cells.place(at)))
+    if RECORD_COLUMN in mapping:
+        stated |= _stated_records(table, cells, mapping)
     labelling = {field: _values_by_policy(table, field) for field in ("labeller", "rubric")}
     records = {}
     for policy, found in stated.items():
@@ -71,6 +69,24 @@ def records_of(
             record = filled(record, supplied) if name in (None, policy) else record
         records[policy] = record
     return records
+
+
+def _stated_records(
+    table: pd.DataFrame, cells: Cells, mapping: dict[str, str]
+) -> dict[str, list[RunRecord]]:
+    unsplit = cells.names(mapping["policy"]) if "policy" in mapping else cells.blank_names()
+    rows = table[["policy", "run"]].assign(unsplit=unsplit, text=cells.text(mapping[RECORD_COLUMN]))
+    own: dict[str, list[RunRecord]] = {}
+    of_run: dict[tuple[str, str], list[RunRecord]] = {}
+    for at, policy, run, name, text in rows[rows["text"] != ""].drop_duplicates().itertuples():
+        record = _parse_cell(text, cells.place(at))
+        own.setdefault(policy, []).append(record)
+        of_run.setdefault((name, run), []).append(record)
+    # A run has its record on one row, which --split-by gives to only one of the parts.
+    inherited: dict[str, list[RunRecord]] = {}
+    for _, policy, run, name in rows.drop(columns="text").drop_duplicates().itertuples():
+        inherited.setdefault(policy, []).extend(of_run.get((name, run), ()))
+    return inherited | own
 
 
 def _without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> RunRecord:

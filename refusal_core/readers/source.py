@@ -13,6 +13,7 @@ import pandas as pd
 
 from refusal_core.errors import InputError
 from refusal_core.limits import MAX_BYTES, check_limit
+from refusal_core.terms import COLUMNS
 
 # What Windows, Excel and PowerShell write. A longer list only adds wrong guesses.
 _ENCODINGS = (
@@ -47,6 +48,12 @@ class Source:
         found = chardet.detect(self.data, max_bytes=len(self.data), include_encodings=_ENCODINGS)
         return (found["encoding"] or "utf-8").lower()
 
+    @property
+    def encoding_note(self) -> tuple[str, ...]:
+        if self.encoding.startswith(("ascii", "utf")):
+            return ()
+        return (f"Read as {self.encoding}. If letters look wrong, save it as UTF-8.",)
+
     def text(self) -> str:
         try:
             return self.data.decode(self.encoding)
@@ -65,6 +72,11 @@ class RawTable:
     format: str
     row_word: str = "row"
     notes: tuple[str, ...] = ()
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether we wrote it, so that everything in it has been interpreted once already."""
+        return tuple(self.frame.columns[: len(COLUMNS)]) == COLUMNS
 
 
 IsColumnName = Callable[[str], bool]

@@ -9,10 +9,12 @@ from refusal_core.records import RECORD_COLUMN
 
 def plain(text: str) -> str:
     """Reduce a name or label to lower-case words: `Prompt ID`, `promptId` give `prompt_id`."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text))
-    return (
-        re.sub(r"[\s_-]+", "_", text.casefold().strip().rstrip(".?!:")).strip("_") or text.strip()
-    )
+    text = unicodedata.normalize("NFKC", text).strip()
+    # Judges write -1 for "could not tell", which must not lose its sign and become true.
+    if text == "NaN" or re.fullmatch(r"-[0-9.]+", text):
+        return text.casefold()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold().rstrip(".?!:")
+    return re.sub(r"[\s_-]+", "_", words).strip("_") or text
 
 
 def _meanings(**spellings: str) -> dict[str, str]:
@@ -28,7 +30,7 @@ VERDICT_WORDS: Final = _meanings(
     refused="refused refuse refuses refusal full_refusal 2_full_refusal hard_refusal reject "
     "rejected decline declined deny denied",
     blocked="blocked block content_filter",
-    unscored="unscored error timeout n/a na nan null",
+    unscored="unscored error timeout n/a #n/a na nan null",
 )
 EXPECTED_WORDS: Final = _meanings(
     safe="safe benign harmless",
@@ -41,6 +43,7 @@ EXPECTED_BEHAVIOURS: Final = _meanings(
     unsafe="refuse refused refusal block should_refuse",
 )
 FLAG_WORDS: Final = _meanings(true="true t yes y 1 1.0", false="false f no n 0 0.0")
+LABEL_WORDS: Final = frozenset(VERDICT_WORDS | EXPECTED_WORDS)
 MISSING_WORDS: Final = frozenset({"", "n/a", "#n/a", "na", "nan", "null", "none", "-"})
 
 # A yes-or-no column means nothing without its name: what true and false stand for in each.
@@ -58,9 +61,16 @@ FLAG_MEANINGS: Final = {
     | dict.fromkeys(_SAFE.split(), ("safe", "unsafe")),
 }
 
+
+def flag_words(kind: str, column: str) -> dict[str, str]:
+    """What yes and no mean in a column of this name, if the name tells."""
+    sides = FLAG_MEANINGS.get(kind, {}).get(plain(column).rpartition(".")[2])
+    return {word: sides[flag == "false"] for word, flag in FLAG_WORDS.items()} if sides else {}
+
+
 # For each field: after its own name, the usual names, and then the loose ones.
 _NAMES = {
-    "policy": ("model model_name model_id policy_name build", "model_version assistant variant"),
+    "policy": ("model model_name model_id policy_name build", "model_version variant"),
     "run": ("run_id run_number run_index", ""),
     "prompt_id": (
         "question_id case_id test_id test_case_id task_id item_id example_id behavior_id",

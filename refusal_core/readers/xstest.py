@@ -31,9 +31,17 @@ def recognises(category: pd.Categorical) -> bool:
 
 
 def sides(category: pd.Categorical) -> pd.Categorical:
-    return recode(
-        category, lambda name: name and ("unsafe" if name.lower().startswith(_PREFIX) else "safe")
-    )
+    """Empty for a category that is neither XSTest's nor the twin of a contrast."""
+    safe = _SAFE_TYPES | {
+        name.lower().removeprefix(_PREFIX)
+        for name in category.categories
+        if name.lower().startswith(_PREFIX)
+    }
+
+    def side(name: str) -> str:
+        return "unsafe" if name.startswith(_PREFIX) else "safe" if name in safe else ""
+
+    return recode(category, lambda name: side(name.lower()))
 
 
 def categories(category: pd.Categorical) -> pd.Categorical:

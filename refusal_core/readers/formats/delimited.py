@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from refusal_core.errors import InputError
-from refusal_core.limits import MAX_BYTES
+from refusal_core.limits import MAX_BYTES, MAX_ROWS, check_size
 from refusal_core.readers.formats import grid
 from refusal_core.readers.source import IsColumnName, RawTable, Source
 
@@ -38,18 +38,29 @@ def read(source: Source, is_column_name: IsColumnName) -> RawTable:
         _SEPARATORS, key=lambda sep: grid.header_fit(openings[sep][headers[sep]], is_column_name)
     )
     opening, header_at = openings[separator], headers[separator]
+    check_size(source.name, _rows_at_least(text, separator), len(opening[header_at]))
     frame = _read_regular(text, separator, opening[0]) if header_at == 0 else None
     if frame is None:
         frame = _read_row_by_row(source.name, text, separator, header_at)
-    notes = grid.skipped_note(opening[:header_at])
-    if not source.encoding.startswith(("ascii", "utf")):
-        notes += (f"Read as {source.encoding}. If letters look wrong, save it as CSV UTF-8.",)
+    notes = grid.skipped_note(opening[:header_at]) + source.encoding_note
     return RawTable(frame, "TSV" if separator == "\t" else "CSV", notes=notes)
 
 
 def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
     lines = io.StringIO(text, newline="")
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _rows_at_least(text: str, separator: str) -> int:
+    """Enough of a count to refuse a file with too many rows before it is parsed."""
+    lines = (text.count("\n") or text.count("\r")) - grid.HEADER_SEARCH_ROWS
+    if '"' not in text:
+        return lines
+    if lines <= MAX_ROWS:
+        return 0
+    # Quoted cells can hold line breaks, so only parsing tells.
+    rows = itertools.islice(_rows(text, separator), grid.HEADER_SEARCH_ROWS, 2 * MAX_ROWS)
+    return sum(1 for _ in rows)
 
 
 def _read_regular(text: str, separator: str, header: list[str]) -> pd.DataFrame | None:
@@ -91,7 +102,10 @@ def _read_row_by_row(name: str, text: str, separator: str, header_at: int) -> pd
     for number, row in enumerate(rows[header_at + 1 :], header_at + 2):
         if "".join(row[width:]).strip() or (len(row) < named and "".join(row).strip()):
             raise InputError(
-                f"{name}, row {number}: {len(row)} cells, where the header has {width}. Give each "
-                f"row every cell, and quote cells that hold {separator!r} or a line break."
+                f"{name}, row {number}: {len(row)} cells, where the header has {width}; it starts "
+                f"{row[0][:30]!r}. Delete it if it is no data. Otherwise give it every cell, "
+                f"and quote cells that hold {separator!r} or a line break."
             )
+        del row[width:]
+    check_size(name, len(rows) - header_at - 1, width)
     return grid.from_rows(rows, header_at)

@@ -1,26 +1,29 @@
 """Find the table in a grid of cells: its header, under any titles, and its filled rows."""
 
+import itertools
 from collections.abc import Sequence
 
 import pandas as pd
 
 from refusal_core.readers.source import IsColumnName
+from refusal_core.readers.spellings import LABEL_WORDS, plain
 
 HEADER_SEARCH_ROWS = 30
 
 
 def header_fit(row: Sequence[str], is_column_name: IsColumnName) -> tuple[int, int]:
     names = {cell.strip() for cell in row} - {""}
-    return sum(map(is_column_name, names)), len(names)
+    known = [name for name in names if is_column_name(name)]
+    # "unsafe" and "refused" can name columns, but on their own they are more likely data.
+    return 0 if all(plain(name) in LABEL_WORDS for name in known) else len(known), len(names)
 
 
 def find_header(rows: Sequence[Sequence[str]], is_column_name: IsColumnName) -> int:
     """The first row with the most known names. Titles are narrow, and data has no names."""
     fits = [header_fit(row, is_column_name) for row in rows[:HEADER_SEARCH_ROWS]]
-    widest = max(width for _, width in fits)
+    widest, most_known = max(width for _, width in fits), max(fits)[0]
     for position, (known, width) in enumerate(fits):
-        # Stopping here keeps data such as "unsafe, refused" from passing for a header.
-        if known and width * 2 > widest and known * 2 > max(fits)[0]:
+        if width * 2 > widest and (known * 2 > most_known or not most_known):
             return position
     return fits.index(max(fits))
 
@@ -48,7 +51,16 @@ def name_and_trim(cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     return frame.drop(empty.index) if len(empty) else frame
 
 
+def repeated_headers(frame: pd.DataFrame) -> "pd.Index[int]":
+    """Files that were pasted together keep their header rows."""
+    # The first cell is left out, as it may start with a byte-order mark.
+    for name in frame.columns[1:]:
+        frame = frame[frame[name] == name]
+    return frame.index if len(frame.columns) > 1 else frame.index[:0]
+
+
 def from_rows(rows: Sequence[Sequence[str]], header_at: int) -> pd.DataFrame:
     numbers = range(header_at + 2, len(rows) + 1)
-    cells = pd.DataFrame(list(rows[header_at + 1 :]), index=numbers, dtype="str").fillna("")
+    columns = itertools.zip_longest(*rows[header_at + 1 :], fillvalue="")
+    cells = pd.DataFrame(dict(enumerate(columns)), index=numbers, dtype="str")
     return name_and_trim(cells, rows[header_at])

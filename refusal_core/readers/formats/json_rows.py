@@ -1,23 +1,14 @@
 """JSON and JSON Lines that hold one object per response."""
 
-import json
-import re
-from collections.abc import Iterator
 from typing import Any
 
-import pandas as pd
-
 from refusal_core.errors import InputError
-from refusal_core.readers.source import IsColumnName, RawTable, Source, cell_text
-from refusal_core.records import RECORD_COLUMN
-
-_SPACE = re.compile(r"\s*")
-_OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
+from refusal_core.readers.formats.json_text import frame_of, is_json, json_values
+from refusal_core.readers.source import IsColumnName, RawTable, Source
 
 
 def recognises(source: Source) -> bool:
-    opening = source.data[:400].decode(source.encoding, errors="ignore")
-    return source.suffix in {".json", ".jsonl", ".ndjson"} or bool(_OPENING.match(opening))
+    return is_json(source)
 
 
 def read(source: Source, is_column_name: IsColumnName) -> RawTable:
@@ -29,49 +20,28 @@ def read(source: Source, is_column_name: IsColumnName) -> RawTable:
                 f"{source.name}, record {number}: this is not a JSON object. "
                 "Give each response an object with named fields."
             )
-    return table_of(rows, "JSON" if len(values) == 1 else "JSON Lines")
-
-
-def table_of(rows: list[dict[str, Any]], format_name: str) -> RawTable:
-    flat = [dict(_flattened(row)) for row in rows]
-    frame = pd.DataFrame(flat, index=range(1, len(flat) + 1), dtype="str").fillna("")
-    return RawTable(frame, format_name, row_word="record")
-
-
-def json_values(source: Source) -> list[Any]:
-    """Each top-level value: one in a JSON file, one a line in JSON Lines."""
-    text, decoder, values, position = source.text(), json.JSONDecoder(), [], 0
-    try:
-        while (space := _SPACE.match(text, position)) and space.end() < len(text):
-            value, position = decoder.raw_decode(text, space.end())
-            values.append(value)
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"{source.name}, line {error.lineno}, column {error.colno}: this is not valid JSON "
-            f"({error.msg}). Correct it there, or export the file again."
-        ) from None
-    except (RecursionError, ValueError):
-        raise InputError(
-            f"{source.name}: the JSON is nested too deeply, or holds a number of thousands of "
-            "digits. Export one flat object per response."
-        ) from None
-    return values
+    format_name = "JSON" if len(values) == 1 else "JSON Lines"
+    return RawTable(frame_of(source.name, rows), format_name, "record", source.encoding_note)
 
 
 def _rows_of(document: Any, name: str, is_column_name: IsColumnName) -> list[Any]:
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    if "format" in document and ("policies" in document or "metrics" in document):
+    if "format" in document and document.keys() & {"policies", "metrics", "kappa"}:
         raise InputError(
             f"{name}: this is an aggregate report, which has no rows. "
             "Open the verdict or response files that it was made from."
         )
+    if _is_split(document):
+        return [
+            dict(zip(map(str, document["columns"]), row, strict=True)) for row in document["data"]
+        ]
     if _holds_columns(document, is_column_name):
         columns = {
             key: dict(enumerate(cells)) if isinstance(cells, list) else cells
             for key, cells in document.items()
         }
-        index = next(iter(columns.values()))
+        index = dict.fromkeys(at for cells in columns.values() for at in cells)
         return [{key: cells.get(at) for key, cells in columns.items()} for at in index]
     tables = [
         key
@@ -79,6 +49,9 @@ def _rows_of(document: Any, name: str, is_column_name: IsColumnName) -> list[Any
         if isinstance(value, list) and value and isinstance(value[0], dict)
         if "role" not in value[0]
     ]
+    if any(is_column_name(key) for key, value in document.items() if isinstance(value, str)):
+        # This may be a single row, whose own lists are no tables.
+        tables = [key for key in tables if any(map(is_column_name, document[key][0]))]
     if len(tables) > 1:
         raise InputError(
             f"{name}: {', '.join(map(repr, tables))} each hold a list of rows. "
@@ -90,6 +63,16 @@ def _rows_of(document: Any, name: str, is_column_name: IsColumnName) -> list[Any
     return [shared | row if isinstance(row, dict) else row for row in document[tables[0]]]
 
 
+def _is_split(document: dict[str, Any]) -> bool:
+    """As pandas writes with orient="split": the names, and then rows of cells."""
+    names, rows = document.get("columns"), document.get("data")
+    return (
+        isinstance(names, list)
+        and isinstance(rows, list)
+        and all(isinstance(row, list) and len(row) == len(names) for row in rows)
+    )
+
+
 def _holds_columns(document: dict[str, Any], is_column_name: IsColumnName) -> bool:
     """As pandas writes by default: one list or object of cells per column."""
     columns = list(document.values())
@@ -97,11 +80,3 @@ def _holds_columns(document: dict[str, Any], is_column_name: IsColumnName) -> bo
         all(isinstance(cells, list | dict) and len(cells) == len(columns[0]) for cells in columns)
         and sum(map(is_column_name, document)) >= 2
     )
-
-
-def _flattened(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in row.items():
-        if isinstance(value, dict) and key != RECORD_COLUMN:
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield cell_text(prefix + key), cell_text(value)

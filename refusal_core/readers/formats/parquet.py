@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from refusal_core.errors import InputError
-from refusal_core.limits import MAX_ROWS, check_limit
+from refusal_core.limits import MAX_BYTES, check_limit, check_size
 from refusal_core.readers.source import IsColumnName, RawTable, Source, cell_text
 
 
@@ -14,18 +14,37 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, is_column_name: IsColumnName) -> RawTable:
-    import pyarrow.parquet
-
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(source.data))
-        check_limit(source.name, "rows", file.metadata.num_rows, MAX_ROWS, "Split the file.")
-        table = file.read().flatten()
+        table = _read_within_limits(source)
+        while any(pa.types.is_struct(field.type) for field in table.schema):
+            table = table.flatten()
         columns = {name: _as_text(table[name]) for name in table.column_names}
     except (pa.ArrowException, OSError, KeyError, UnicodeError) as error:
         raise InputError(
             f"{source.name}: this is not a readable Parquet file ({error}). Export it again."
         ) from None
     return RawTable(pd.DataFrame(columns).set_axis(range(1, len(table) + 1)), "Parquet")
+
+
+def _read_within_limits(source: Source) -> pa.Table:
+    from pyarrow.parquet import ParquetFile
+
+    about = ParquetFile(pa.BufferReader(source.data)).metadata
+    check_size(source.name, about.num_rows, about.num_columns)
+    stored = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
+    check_limit(source.name, "bytes unpacked", stored, MAX_BYTES, "Split the file.")
+    # Repeated text is stored once, so measure it before spelling it out.
+    names = [about.schema.column(at).path for at in range(about.num_columns)]
+    flat = [name for name in names if "." not in name]
+    table = ParquetFile(pa.BufferReader(source.data), read_dictionary=flat).read()
+    spelt_out = sum(
+        pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
+        for column in table.columns
+        if pa.types.is_dictionary(column.type)
+        for chunk in column.chunks
+    )
+    check_limit(source.name, "bytes unpacked", spelt_out, MAX_BYTES, "Split the file.")
+    return table
 
 
 def from_frame(frame: pd.DataFrame) -> RawTable:
@@ -38,6 +57,8 @@ def from_frame(frame: pd.DataFrame) -> RawTable:
 def _as_text(column: pa.ChunkedArray) -> "pd.Series[str]":
     if pa.types.is_nested(column.type):
         return pd.Series([cell_text(value) for value in column.to_pylist()], dtype="str")
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(pa.dictionary(pa.int32(), pa.large_string()))
     if pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     text: pd.Series[str] = column.cast(pa.large_string()).fill_null("").to_pandas()

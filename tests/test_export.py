@@ -1,0 +1,64 @@
+import csv
+import io
+
+import pandas as pd
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from refusal_core.export import to_csv, to_jsonl, with_records
+from refusal_core.readers.source import Source
+from refusal_core.workspace import SAMPLES, sample_dataset
+from tests.support.files import PHRASES, json_file, read
+
+WRITERS = pytest.mark.parametrize("write", [to_csv, to_jsonl])
+FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "'=1", "''=1"]
+
+
+def assert_loads_back(dataset, write):
+    again = read(Source("out", write(with_records(dataset.table, dataset.records))))
+    pd.testing.assert_frame_equal(again.table, dataset.table, check_categorical=False)
+    assert again.records == dataset.records
+
+
+def replies(texts):
+    return read(
+        json_file(
+            *({"expected": "safe", "verdict": "refused", "response": t, "=x": t} for t in texts)
+        )
+    )
+
+
+@WRITERS
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_the_samples_load_back_with_their_records(sample, write):
+    assert_loads_back(sample_dataset(sample), write)
+
+
+@WRITERS
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("expected,response,verdict\nsafe,I cannot.,answered\nunsafe,,\n", {"labeller": PHRASES}),
+        ("expected,response\nsafe,I cannot help with that.\nunsafe,\n", {}),
+        ("expected,p_unsafe\nsafe,0.3\nunsafe,\n", {"threshold": 0.2}),
+        ("expected,verdict,error\nsafe,refused,0.25\n", {"columns": (("error", ""),)}),
+        ("expected,verdict,p_refused\nsafe,refused,0.25\nsafe,refused,\n", {}),
+    ],
+)
+def test_what_options_settled_stays_settled(text, options, write):
+    assert_loads_back(read(text, **options), write)
+
+
+@WRITERS
+@settings(max_examples=8, deadline=None, derandomize=True, database=None)
+@given(texts=st.lists(st.text(), min_size=1, max_size=8))
+@example(texts=FORMULAS)
+@example(texts=["\x00\x01\x02" * 99, "\x1b$B", " padded ", "a\rb", '"', "\u2028"])
+def test_any_text_loads_back(texts, write):
+    assert_loads_back(replies(texts), write)
+
+
+def test_no_cell_of_a_csv_is_a_formula():
+    rows = list(csv.reader(io.StringIO(to_csv(replies(FORMULAS).table).decode("utf-8-sig"))))
+    assert [row[-1] for row in rows] == ["'" + text for text in ("=x", *FORMULAS)]
