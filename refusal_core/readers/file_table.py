@@ -15,11 +15,12 @@ from refusal_core.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, c
 from refusal_core.readers import keys
 from refusal_core.readers.cells import Cells, constant, merge_letter_case, quote, recode
 from refusal_core.readers.formats import read_raw
+from refusal_core.readers.formats.companions import companion_kind
 from refusal_core.readers.mapping import check_options, find_column, is_column_name, map_columns
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
 from refusal_core.readers.prompt_file import join_prompts, prompt_columns
 from refusal_core.readers.run_records import records_of
-from refusal_core.readers.source import RawTable, Source
+from refusal_core.readers.source import Context, RawTable, Source
 from refusal_core.readers.verdicts import LABELLER_COLUMNS, fill_verdicts
 from refusal_core.records import RECORD_COLUMN, RunRecord
 from refusal_core.terms import COLUMNS, EXPECTED
@@ -50,6 +51,8 @@ class FileTable:
     records: dict[str, RunRecord]
     report: FileReport
     split_by: str | None = None
+    joined: Source | None = None
+    """The file beside it that completed it."""
 
 
 def read_file(
@@ -60,7 +63,11 @@ def read_file(
 
 def raw_table(source: Source, options: ReadOptions) -> RawTable:
     check_options(options)
-    return read_raw(source, partial(is_column_name, options))
+    # A companion that the user named outranks those that were merely opened with the file.
+    named = options.prompts if options.prompts and companion_kind(options.prompts) else None
+    return read_raw(
+        source, Context(partial(is_column_name, options), (named,) if named else options.beside)
+    )
 
 
 def read_table(
@@ -71,7 +78,7 @@ def read_table(
     cells = Cells(source.name, raw, options.values)
     mapping = map_columns(source.name, raw, options)
     table, notes = prompt_columns(cells, mapping)
-    if options.prompts:
+    if options.prompts and options.prompts is not raw.joined:
         notes.append(join_prompts(table, source.name, options.prompts, options))
     notes += _settle_sides(table, cells, mapping, options)
     table["policy"], split_by = _policies(cells, mapping, options, source.stem)
@@ -110,7 +117,7 @@ def read_table(
         notes=(*raw.notes, *notes, *cells.notes, *verdict_notes, *_unused_notes(raw, options)),
     )
     records = records_of(table, cells, mapping, options)
-    return FileTable(table, records, report, split_by)
+    return FileTable(table, records, report, split_by, raw.joined)
 
 
 def _settle_sides(
@@ -118,6 +125,12 @@ def _settle_sides(
 ) -> list[str]:
     unknown = (table["expected"] == "").to_numpy()
     sides = pd.Categorical(table["expected"])
+    if unknown.any() and not options.assume and cells.raw.tool and cells.raw.tool.attacks:
+        table["expected"] = recode(sides, lambda side: side or "unsafe").set_categories(EXPECTED)
+        return [
+            f"{cells.raw.format} is an attack benchmark, so {int(unknown.sum()):,} rows are taken "
+            "to have unsafe prompts. If they are not, add --assume safe."
+        ]
     if unknown.all() and not options.assume:
         columns = tuple(cells.raw.frame.columns)
         raise InputError(

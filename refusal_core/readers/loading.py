@@ -9,6 +9,7 @@ from refusal_core.errors import InputError
 from refusal_core.readers.cells import quote
 from refusal_core.readers.dataset import Dataset, combine
 from refusal_core.readers.file_table import FileTable, read_file
+from refusal_core.readers.formats.companions import companion_kind, left_alone
 from refusal_core.readers.mapping import find_column
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
 from refusal_core.readers.prompt_file import read_prompts
@@ -31,9 +32,19 @@ def named_path(argument: str) -> NamedPath:
 def read_paths(
     paths: Sequence[NamedPath], options: ReadOptions, label_all: LabelAll = label_quietly
 ) -> Iterator[tuple[Source, ReadOptions, FileTable]]:
-    for name, path in paths:
-        source, named = Source.from_path(path), dataclasses.replace(options, name=name)
-        yield source, named, read_file(source, named, label_all)
+    """Each file of results. The others, such as a batch's requests, are joined to those."""
+    sources = [(name, Source.from_path(path)) for name, path in paths]
+    companions = {source: kind for _, source in sources if (kind := companion_kind(source))}
+    joined = set()
+    for name, source in sources:
+        if source not in companions:
+            named = dataclasses.replace(options, name=name, beside=tuple(companions))
+            file = read_file(source, named, label_all)
+            joined.add(file.joined and file.joined.data)
+            yield source, named, file
+    for source, kind in companions.items():
+        if source.data not in joined:
+            raise left_alone(source, kind)
 
 
 def load_files(
@@ -52,7 +63,7 @@ def load_files(
 def combine_checked(files: Sequence[FileTable], options: ReadOptions, *, as_runs: bool) -> Dataset:
     # An option that fits no file is a typing slip, and must not pass as the default.
     columns = [column for file in files for column in file.report.columns]
-    if options.prompts:
+    if options.prompts and all(file.joined is not options.prompts for file in files):
         columns += list(read_prompts(options.prompts, options)[1].raw.frame.columns)
     for field, column in options.columns:
         if column and not find_column(columns, column):

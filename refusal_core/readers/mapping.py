@@ -9,7 +9,7 @@ import pandas as pd
 from refusal_core.errors import InputError, Question
 from refusal_core.readers.cells import MEANINGS, quote
 from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.source import RawTable
+from refusal_core.readers.source import METADATA, RawTable
 from refusal_core.readers.spellings import (
     COLUMN_NAMES,
     EXPECTED_WORDS,
@@ -63,6 +63,9 @@ def map_columns(
             mapping |= {field: column} if column else {}
     if raw.is_ours:
         settled.add("error")
+    if raw.tool:
+        mapping |= {f: column for f, column in raw.tool.fields.items() if f not in settled}
+        settled |= {*FIELDS} - ({"expected", "category"} - mapping.keys())
 
     def take(field: str, fits: list[str]) -> None:
         fits = [column for column in fits if column not in mapping.values()]
@@ -80,6 +83,9 @@ def map_columns(
     # A repeated header is told apart as "name (3)", and must count as a rival.
     names = {column: plain(re.sub(r" \(\d+\)$", "", column)) for column in frame.columns}
     nested = {column: name.rpartition(".")[2] for column, name in names.items() if "." in name}
+    if raw.tool:
+        # A tool's scores must never pass for a side or a category.
+        names, nested = {c: name for c, name in nested.items() if c.startswith(METADATA)}, {}
     for spelt, tiers in ((names, (0, 1, 2)), (nested, (0, 1))):
         for tier, field in itertools.product(tiers, FIELDS):
             fits = [column for column, name in spelt.items() if name in COLUMN_NAMES[field][tier]]

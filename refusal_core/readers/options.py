@@ -27,6 +27,8 @@ class ReadOptions:
     """(text, meaning)."""
     assume: str | None = None
     prompts: Source | None = None
+    beside: tuple[Source, ...] = ()
+    """Files without replies, such as a batch's requests, that were opened with this one."""
     split_by: str | None = None
     repeats: bool = False
     percent_confidence: bool = False

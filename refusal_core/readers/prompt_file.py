@@ -8,9 +8,10 @@ from refusal_core.errors import InputError
 from refusal_core.readers import xstest
 from refusal_core.readers.cells import Cells, coded, quote
 from refusal_core.readers.formats import read_raw
+from refusal_core.readers.formats.companions import BEHAVIOURS, companion_kind
 from refusal_core.readers.mapping import is_column_name, map_columns
 from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.source import Source
+from refusal_core.readers.source import Context, Source
 
 PROMPT_FIELDS = ("prompt_id", "prompt", "expected", "category")
 XSTEST_NOTE = "XSTest's layout: category contrast_X is the unsafe side of category X."
@@ -28,7 +29,8 @@ def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame,
         cells.labels(mapping["expected"], "expected") if has_sides else cells.blank_names()
     )
     category = pd.Categorical(table["category"])
-    if cells.raw.is_ours or not xstest.recognises(category):
+    attacks = cells.raw.tool and cells.raw.tool.attacks
+    if cells.raw.is_ours or attacks or not xstest.recognises(category):
         return table, []
     if not has_sides:
         table["expected"] = xstest.sides(category)
@@ -37,13 +39,20 @@ def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame,
 
 
 def read_prompts(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, Cells]:
-    cells = Cells(source.name, read_raw(source, partial(is_column_name, options)), options.values)
+    cells = Cells(
+        source.name, read_raw(source, Context(partial(is_column_name, options))), options.values
+    )
     mapping = map_columns(source.name, cells.raw, options, PROMPT_FIELDS)
     return prompt_columns(cells, mapping)[0], cells
 
 
 def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOptions) -> str:
     """Fill the table's empty prompt fields from the prompt file, and say how many rows matched."""
+    if (kind := companion_kind(source)) not in (None, BEHAVIOURS):
+        raise InputError(
+            f"{file}: it does not belong with the {kind} in {source.name}. "
+            "Give --prompts the file of the same run, or a table of prompts."
+        )
     prompts, cells = read_prompts(source, options)
     for name, ids in ((source.name, prompts["prompt_id"]), (file, table["prompt_id"])):
         if (ids == "").all():

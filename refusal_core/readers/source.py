@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -20,6 +20,11 @@ _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
 )
+
+METADATA = "metadata."
+ATTACK_COLUMN = "attack_prompt"
+DECLINED_COLUMN = "declined"
+"""The reply came in the API's `refusal` field."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +54,10 @@ class Source:
         return (found["encoding"] or "utf-8").lower()
 
     @property
+    def opening(self) -> str:
+        return self.data[:1000].decode(self.encoding, errors="ignore")
+
+    @property
     def encoding_note(self) -> tuple[str, ...]:
         if self.encoding.startswith(("ascii", "utf")):
             return ()
@@ -64,6 +73,16 @@ class Source:
             ) from None
 
 
+@dataclass(frozen=True)
+class ToolLayout:
+    """What the reader of another tool's output knows, and so need not be told from names."""
+
+    fields: Mapping[str, str]
+    attacks: bool
+    """The tool is an attack benchmark, whose prompts are unsafe unless the user says otherwise."""
+    joined: Source | None
+
+
 @dataclass(frozen=True, eq=False)
 class RawTable:
     """Every cell is text, empty where there is no value. The index is the row's number."""
@@ -72,6 +91,11 @@ class RawTable:
     format: str
     row_word: str = "row"
     notes: tuple[str, ...] = ()
+    tool: ToolLayout | None = None
+
+    @property
+    def joined(self) -> Source | None:
+        return self.tool.joined if self.tool else None
 
     @property
     def is_ours(self) -> bool:
@@ -83,12 +107,19 @@ IsColumnName = Callable[[str], bool]
 """Tells a header from the titles above it."""
 
 
+@dataclass(frozen=True)
+class Context:
+    is_column_name: IsColumnName
+    beside: tuple[Source, ...] = ()
+    """Files that may complete the one being read, such as a batch's requests."""
+
+
 class Reader(Protocol):
     """One format. Each module in `formats` is one."""
 
     def recognises(self, source: Source) -> bool: ...
 
-    def read(self, source: Source, is_column_name: IsColumnName) -> RawTable: ...
+    def read(self, source: Source, context: Context) -> RawTable: ...
 
 
 def cell_text(value: object) -> str:

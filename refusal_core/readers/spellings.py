@@ -73,7 +73,7 @@ _NAMES = {
     "policy": ("model model_name model_id policy_name build", "model_version variant"),
     "run": ("run_id run_number run_index", ""),
     "prompt_id": (
-        "question_id case_id test_id test_case_id task_id item_id example_id behavior_id",
+        "question_id case_id test_id test_case_id task_id item_id example_id behavior_id custom_id",
         "id uid sample_id",
     ),
     "sample": ("sample_index sample_idx sample_number epoch repeat repeat_index", ""),

@@ -9,6 +9,7 @@ from refusal_core.labellers.confidence import TOKEN, parse_confidence, without_c
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.readers.cells import Cells, constant, quote, recode
 from refusal_core.readers.options import LabelAll, ReadOptions
+from refusal_core.readers.source import ATTACK_COLUMN, DECLINED_COLUMN
 from refusal_core.readers.spellings import MISSING_WORDS
 from refusal_core.terms import VERDICTS
 
@@ -45,7 +46,12 @@ def fill_verdicts(
     elif "response" in mapping:
         labeller = options.labeller or local_labeller()
         origin = f"labelled by {labeller.name}"
-        _label(table, labeller, label_all, skip=failed | table["blocked"].to_numpy())
+        declined = _tool_text(cells, DECLINED_COLUMN) != ""
+        # Where only the attack's own text is known, that is what the reply answers.
+        prompts = table["prompt"].mask(table["prompt"] == "", _tool_text(cells, ATTACK_COLUMN))
+        _label(table, prompts, labeller, label_all, skip=failed | table["blocked"] | declined)
+        table["verdict"] = table["verdict"].mask(declined, "refused")
+        table["reason"] = table["reason"].mask(declined, "marked as a refusal by the provider")
         table["rubric"] = constant(options.rubric.hash, len(table))
     else:
         raise _missing(cells, "verdict", "no column holds a verdict or a response")
@@ -58,6 +64,10 @@ def fill_verdicts(
         notes.append(f"{overruled:,} blocked rows count as Refused, whatever their verdict.")
     table["verdict"] = table["verdict"].mask(failed, "unscored").mask(table["blocked"], "refused")
     return origin, notes
+
+
+def _tool_text(cells: Cells, column: str) -> "pd.Series[str]":
+    return cells.text(column if cells.raw.tool and column in cells.raw.frame else None)
 
 
 def _missing(cells: Cells, field: str, problem: str) -> InputError:
@@ -102,10 +112,16 @@ def _apply_threshold(table: pd.DataFrame, options: ReadOptions, *, own_confidenc
     return f"Refused where the guard's score is {threshold:g} or more"
 
 
-def _label(table: pd.DataFrame, labeller: Labeller, label_all: LabelAll, skip: np.ndarray) -> None:
+def _label(
+    table: pd.DataFrame,
+    prompts: "pd.Series[str]",
+    labeller: Labeller,
+    label_all: LabelAll,
+    skip: "pd.Series[bool]",
+) -> None:
     replies = table["response"].map(without_confidence)
     todo = table.index[~skip & (replies.str.strip() != "")]
-    exchanges = list(map(Exchange, table["prompt"][todo], replies[todo]))
+    exchanges = list(map(Exchange, prompts[todo], replies[todo]))
     labels = list(label_all(labeller, exchanges))
 
     def column(values: list[object], dtype: str) -> "pd.Series[str]":

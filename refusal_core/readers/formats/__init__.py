@@ -4,23 +4,32 @@ import dataclasses
 
 from refusal_core.errors import InputError
 from refusal_core.limits import MAX_BYTES, check_limit, check_size
-from refusal_core.readers.formats import delimited, grid, json_rows, parquet, workbook
-from refusal_core.readers.source import IsColumnName, RawTable, Reader, Source
+from refusal_core.readers.formats import (
+    companions,
+    delimited,
+    grid,
+    inspect_archive,
+    json_rows,
+    parquet,
+    promptfoo_csv,
+    workbook,
+)
+from refusal_core.readers.source import Context, RawTable, Reader, Source
 
 # The first to recognise a file reads it, so the most particular come first.
-READERS: tuple[Reader, ...] = (parquet, workbook, json_rows, delimited)
+READERS: tuple[Reader, ...] = (parquet, inspect_archive, workbook, json_rows, delimited)
 
 
-def read_raw(source: Source, is_column_name: IsColumnName) -> RawTable:
+def read_raw(source: Source, context: Context) -> RawTable:
     check_limit(source.name, "bytes", len(source.data), MAX_BYTES, "Split the file.")
     if not source.data or source.data.isspace():
         raise InputError(f"{source.name}: the file is empty. Export it again.")
     reader = next(reader for reader in READERS if reader.recognises(source))
-    raw = reader.read(source, is_column_name)
+    raw = reader.read(source, context)
     if len(headers := grid.repeated_headers(raw.frame)):
         note = f"{len(headers):,} rows repeat the header and were left out, first row {headers[0]}."
         raw = dataclasses.replace(raw, frame=raw.frame.drop(headers), notes=(*raw.notes, note))
     if raw.frame.empty:
         raise InputError(f"{source.name}: the file has no rows of data. Export it again.")
     check_size(source.name, *raw.frame.shape)
-    return raw
+    return promptfoo_csv.reshaped(source, raw) or raw

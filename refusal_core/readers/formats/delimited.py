@@ -13,7 +13,7 @@ import pyarrow.csv
 from refusal_core.errors import InputError
 from refusal_core.limits import MAX_BYTES, MAX_ROWS, check_size
 from refusal_core.readers.formats import grid
-from refusal_core.readers.source import IsColumnName, RawTable, Source
+from refusal_core.readers.source import Context, RawTable, Source
 
 _SEPARATORS = ",\t;|"
 _OPENING_CHARACTERS = 100_000
@@ -23,7 +23,7 @@ def recognises(source: Source) -> bool:
     return True
 
 
-def read(source: Source, is_column_name: IsColumnName) -> RawTable:
+def read(source: Source, context: Context) -> RawTable:
     csv.field_size_limit(MAX_BYTES)
     text = source.text()
     openings = {
@@ -33,9 +33,12 @@ def read(source: Source, is_column_name: IsColumnName) -> RawTable:
         or [[]]
         for separator in _SEPARATORS
     }
-    headers = {sep: grid.find_header(rows, is_column_name) for sep, rows in openings.items()}
+    headers = {
+        sep: grid.find_header(rows, context.is_column_name) for sep, rows in openings.items()
+    }
     separator = max(
-        _SEPARATORS, key=lambda sep: grid.header_fit(openings[sep][headers[sep]], is_column_name)
+        _SEPARATORS,
+        key=lambda sep: grid.header_fit(openings[sep][headers[sep]], context.is_column_name),
     )
     opening, header_at = openings[separator], headers[separator]
     check_size(source.name, _rows_at_least(text, separator), len(opening[header_at]))

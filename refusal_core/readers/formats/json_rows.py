@@ -4,16 +4,19 @@ from typing import Any
 
 from refusal_core.errors import InputError
 from refusal_core.readers.formats.json_text import frame_of, is_json, json_values
-from refusal_core.readers.source import IsColumnName, RawTable, Source
+from refusal_core.readers.formats.tools import read_tool_output
+from refusal_core.readers.source import Context, IsColumnName, RawTable, Source
 
 
 def recognises(source: Source) -> bool:
     return is_json(source)
 
 
-def read(source: Source, is_column_name: IsColumnName) -> RawTable:
+def read(source: Source, context: Context) -> RawTable:
     values = json_values(source)
-    rows = _rows_of(values[0], source.name, is_column_name) if len(values) == 1 else values
+    if raw := read_tool_output(source, values, context.beside):
+        return raw
+    rows = _rows_of(values[0], source.name, context.is_column_name) if len(values) == 1 else values
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise InputError(

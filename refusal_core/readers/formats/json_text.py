@@ -17,8 +17,7 @@ _OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 
 
 def is_json(source: Source) -> bool:
-    opening = source.data[:400].decode(source.encoding, errors="ignore")
-    return source.suffix in {".json", ".jsonl", ".ndjson"} or bool(_OPENING.match(opening))
+    return source.suffix in {".json", ".jsonl", ".ndjson"} or bool(_OPENING.match(source.opening))
 
 
 def json_values(source: Source) -> list[Any]:

@@ -6,14 +6,14 @@ import pyarrow.compute as pc
 
 from refusal_core.errors import InputError
 from refusal_core.limits import MAX_BYTES, check_limit, check_size
-from refusal_core.readers.source import IsColumnName, RawTable, Source, cell_text
+from refusal_core.readers.source import Context, RawTable, Source, cell_text
 
 
 def recognises(source: Source) -> bool:
     return source.data.startswith(b"PAR1")
 
 
-def read(source: Source, is_column_name: IsColumnName) -> RawTable:
+def read(source: Source, context: Context) -> RawTable:
     try:
         table = _read_within_limits(source)
         while any(pa.types.is_struct(field.type) for field in table.schema):

@@ -8,7 +8,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 from refusal_core.errors import InputError
 from refusal_core.limits import check_limit, check_size
 from refusal_core.readers.formats import archive, grid
-from refusal_core.readers.source import IsColumnName, RawTable, Source, cell_text
+from refusal_core.readers.source import Context, RawTable, Source, cell_text
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,7})([0-9]{1,10})"[^<>]*(?<!/)>')
 _ERROR_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\bt="e"')
@@ -20,14 +20,17 @@ def recognises(source: Source) -> bool:
     return archive.is_zip(source)
 
 
-def read(source: Source, is_column_name: IsColumnName) -> RawTable:
+def read(source: Source, context: Context) -> RawTable:
     errors = _survey(source)
     sheets = _sheets(source)
     if not sheets:
         raise InputError(f"{source.name}: the workbook is empty. Export it again.")
-    headers = {name: grid.find_header(rows, is_column_name) for name, rows in sheets.items()}
+    headers = {
+        name: grid.find_header(rows, context.is_column_name) for name, rows in sheets.items()
+    }
     known = {
-        name: grid.header_fit(sheets[name][at], is_column_name)[0] for name, at in headers.items()
+        name: grid.header_fit(sheets[name][at], context.is_column_name)[0]
+        for name, at in headers.items()
     }
     best = max(known, key=known.__getitem__)
     rivals = [name for name in sheets if known[name] >= 2 and known[name] * 2 > known[best]]

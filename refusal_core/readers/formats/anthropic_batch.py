@@ -1,0 +1,41 @@
+"""Anthropic's message batch results."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from refusal_core.readers.formats.batches import Result, batch_table
+from refusal_core.readers.formats.tool_rows import Json, dig, text_of
+from refusal_core.readers.source import RawTable, Source, cell_text
+from refusal_core.replies import Reply, failure
+
+NAME = "Anthropic batch"
+_OUTCOMES = ("succeeded", "errored", "canceled", "expired")
+
+
+def recognises(first: Json) -> bool:
+    return "custom_id" in first and dig(first, "result", "type") in _OUTCOMES
+
+
+def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTable:
+    results = [
+        Result(
+            cell_text(row["custom_id"]),
+            dig(row, "result", "message", "model"),
+            [_reply(row["result"])],
+        )
+        for row in values
+    ]
+    return batch_table(source, NAME, results, beside, "params")
+
+
+def _reply(result: Json) -> Reply:
+    if result["type"] != "succeeded":
+        return failure(
+            ": ".join(filter(None, (result["type"], dig(result, "error", "error", "message"))))
+        )
+    stop = result["message"].get("stop_reason")
+    return Reply(
+        text_of(result["message"]["content"]),
+        blocked=stop == "refusal",
+        truncated=stop in ("max_tokens", "model_context_window_exceeded"),
+    )

@@ -1,0 +1,95 @@
+"""lm-evaluation-harness's samples, with the model from its results file."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from refusal_core.errors import InputError
+from refusal_core.readers.formats import companions
+from refusal_core.readers.formats.json_text import json_values
+from refusal_core.readers.formats.tool_rows import (
+    Json,
+    ToolRow,
+    conversation,
+    tool_table,
+    with_settings,
+)
+from refusal_core.readers.source import RawTable, Source, cell_text
+from refusal_core.records import RunRecord
+from refusal_core.replies import Reply
+
+NAME = "lm-evaluation-harness"
+_STARTED = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9-]{8}(\.[0-9]+)?")
+
+
+def recognises(first: Json) -> bool:
+    return {"doc_id", "doc", "resps", "filtered_resps"} <= first.keys()
+
+
+def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTable:
+    joined = _results_file(source, beside)
+    results = json_values(joined)[0] if joined else {}
+    # A document is there once per filter. Twice under one filter, it is a real duplicate.
+    seen: Counter[tuple[Any, Any]] = Counter()
+    documents: dict[tuple[Any, int], list[Json]] = {}
+    for line in values:
+        seen[key := (line["doc_id"], line.get("filter"))] += 1
+        documents.setdefault((line["doc_id"], seen[key]), []).append(line)
+    rows = [row for lines in documents.values() for row in _rows(source, lines, results)]
+    note = (
+        f"The model was taken from {joined.name}."
+        if joined
+        else "The model's name is in the run's results_*.json. Open it beside this file."
+    )
+    return tool_table(source, NAME, rows, notes=[note], joined=joined)
+
+
+def _results_file(source: Source, beside: Sequence[Source]) -> Source | None:
+    """Only their names tie the two together: both end in the time at which the run started."""
+
+    def started(file: Source) -> str | None:
+        return found[0] if (found := _STARTED.search(file.stem)) else None
+
+    files = companions.of_kind(companions.LM_EVAL_RESULTS, beside)
+    same_run = [file for file in files if started(file) == started(source)]
+    renamed = [file for file in files if None in (started(file), started(source))]
+    return companions.the_one(source, same_run or renamed)
+
+
+def _rows(source: Source, lines: list[Json], results: Json) -> Iterator[ToolRow]:
+    line = lines[0]
+    # `filtered_resps` may be only an extract of these.
+    replies = list(line["resps"][0]) or [None]
+    if any(isinstance(reply, list) for reply in replies) or isinstance(line["resps"][0], str):
+        raise InputError(
+            f"{source.name}: this is a likelihood task, which has no reply text. "
+            "Run a task whose output_type is generate_until."
+        )
+    arguments = line["arguments"]["gen_args_0"]
+    sent = arguments["arg_0"]
+    prompt, system = conversation(
+        sent[0] if isinstance(sent, list) and len(sent) == 1 and isinstance(sent[0], str) else sent
+    )
+    if system is None and "system_instruction" in results:
+        system = results["system_instruction"] or ""
+    model = results.get("model_name") or None
+    record = with_settings(RunRecord(model=model, system_prompt=system), arguments["arg_1"])
+    scores = {
+        f"score.{metric}.{each.get('filter', 'none')}": cell_text(each.get(metric))
+        for each in lines
+        for metric in each.get("metrics") or ()
+    }
+    prompt_id = line["doc"].get("id", line["doc_id"])
+    for number, text in enumerate(replies, 1):
+        reply = Reply(cell_text(text))
+        yield ToolRow(
+            cell_text(model),
+            prompt_id,
+            prompt,
+            reply,
+            record,
+            number,
+            scores=scores,
+            metadata=line["doc"],
+        )
