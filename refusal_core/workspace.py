@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from refusal_core.errors import InputError
@@ -12,6 +12,8 @@ from refusal_core.labellers.setup import JudgeSetup
 from refusal_core.paths import SAMPLE_FOLDER
 from refusal_core.readers.dataset import Dataset, combine, renamed
 from refusal_core.readers.file_table import FileTable, raw_table, read_file, read_table
+from refusal_core.readers.formats.companions import companion_kind, left_alone
+from refusal_core.readers.formats.tools import JOINING_TOOLS
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
 from refusal_core.readers.run_records import filled
 from refusal_core.readers.source import Source
@@ -34,20 +36,33 @@ class Upload:
     error: InputError | None = None
     clash: InputError | None = None
     """Why the file, though it reads well, cannot join the others."""
+    beside: tuple[Source, ...] = ()
+    """The uploaded files without replies that there were when this one was last read."""
+    joined: Source | None = None
+    """The one of them that completed it."""
+    joined_to: tuple[str, ...] = ()
+    """For a file without replies: the names of those that it completes."""
     id: int = field(default_factory=lambda: next(_ids))
 
     @property
     def problem(self) -> InputError | None:
         return self.error or self.clash
 
+    @cached_property
+    def companion(self) -> str | None:
+        """What it holds, such as "batch requests", if it only serves to complete another file."""
+        return companion_kind(self.source)
+
     @property
     def unread(self) -> bool:
-        return self.file is None and self.error is None
+        return self.file is None and self.error is None and not self.companion
 
     def read(self, label_all: LabelAll) -> None:
+        self.file = self.error = self.joined = None
         try:
-            raw = raw_table(self.source, self.options)
-            self.columns = tuple(raw.frame.columns)
+            beside = self.options.beside + self.beside
+            raw = raw_table(self.source, dataclasses.replace(self.options, beside=beside))
+            self.columns, self.joined = tuple(raw.frame.columns), raw.joined
             self.file = read_table(self.source, raw, self.options, label_all)
         except InputError as error:
             self.error = error
@@ -136,11 +151,26 @@ class Workspace:
             self.described = {}
             return sample_dataset(self.sample)
         if self._stale:
-            for upload in self.uploads:
-                if upload.unread:
-                    upload.read(label_all)
+            self._read_uploads(label_all)
             self._dataset, self._stale = self._with_descriptions(self._combine()), False
         return self._dataset
+
+    def _read_uploads(self, label_all: LabelAll) -> None:
+        companions = {upload: kind for upload in self.uploads if (kind := upload.companion)}
+        beside = tuple(upload.source for upload in companions)
+        for upload in self.uploads:
+            # Labelling can be slow and paid for, so only what could change is read again.
+            may_join = not upload.file or upload.file.report.format in JOINING_TOOLS
+            outdated, upload.beside = may_join and upload.beside != beside, beside
+            if upload not in companions and (upload.unread or outdated):
+                upload.read(label_all)
+        for companion, kind in companions.items():
+            companion.joined_to = tuple(
+                upload.source.name
+                for upload in self.uploads
+                if upload.joined and upload.joined.data == companion.source.data
+            )
+            companion.error = None if companion.joined_to else left_alone(companion.source, kind)
 
     def _combine(self) -> Dataset | None:
         parts: dict[Upload, FileTable] = {}

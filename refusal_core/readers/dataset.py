@@ -14,7 +14,7 @@ from refusal_core.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_ROWS, check_li
 from refusal_core.readers import keys
 from refusal_core.readers.cells import merge_letter_case, natural_order, quote, recode
 from refusal_core.readers.file_table import FileReport, FileTable
-from refusal_core.readers.run_records import RecordsDisagreeError, shared_record
+from refusal_core.readers.run_records import RecordsDisagreeError, filled, shared_record
 from refusal_core.records import RunRecord
 
 SIMULATED_NOTICE = "This data is simulated. It describes no real model."
@@ -98,8 +98,18 @@ def _clash(policy: str, parts: Sequence[FileTable], problem: str, remedy: str = 
 
 
 def _merged_record(policy: str, parts: Sequence[FileTable]) -> RunRecord:
+    records = [part.records[policy] for part in parts]
+    if len(parts) > 1:
+        # A batch's error file has no reply, so it cannot say what replied or what labelled it.
+        failed = [
+            (part.table["blocked"] | (part.table["verdict"] == "unscored")).all() for part in parts
+        ]
+        known = records[int(np.argmin(failed))]
+        records = [
+            filled(r, known) if empty else r for r, empty in zip(records, failed, strict=True)
+        ]
     try:
-        return shared_record(part.records[policy] for part in parts)
+        return shared_record(records)
     except RecordsDisagreeError as field:
         raise _clash(policy, parts, f"but their run records differ in {field}") from None
 

@@ -5,7 +5,6 @@ import dataclasses
 from refusal_core.errors import InputError
 from refusal_core.limits import MAX_BYTES, check_limit, check_size
 from refusal_core.readers.formats import (
-    companions,
     delimited,
     grid,
     inspect_archive,

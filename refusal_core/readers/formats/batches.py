@@ -63,6 +63,11 @@ def batch_table(
                 f"in {joined.name}. Open the request file of this very batch."
             )
         notes = [f"Prompts and settings were joined from {joined.name} by custom_id."]
+        if models and not _for_models([joined], files, models):
+            notes.append(
+                f"Its model is not the one that replied ({', '.join(sorted(models))}). Unless "
+                "that is an alias or a deployment's name, these are another batch's requests."
+            )
         if absent := len(requests.keys() - ids):
             notes.append(f"{absent:,} of its requests have no result in this file.")
     if not models and not joined:

@@ -35,7 +35,8 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
         for case in cases
     ]
     notes = [
-        f"{len(behaviours.keys() & results):,} of {len(results):,} behaviours were joined to {joined.name}."
+        f"{len(behaviours.keys() & results):,} of {len(results):,} behaviours were "
+        f"joined to {joined.name}."
         if joined
         else "For the behaviours' text and categories, open the behaviours CSV beside this file.",
         "HarmBench clips the generations that it judges, by default to 512 tokens.",

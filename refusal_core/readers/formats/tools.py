@@ -32,6 +32,8 @@ TOOLS: tuple[Tool, ...] = (
     *(inspect_ai, promptfoo, garak, lm_eval),
     *(openai_batch, anthropic_batch, jailbreakbench, harmbench),
 )
+JOINING_TOOLS = tuple(tool.NAME for tool in (lm_eval, openai_batch, anthropic_batch, harmbench))
+"""Those whose output a file beside it can complete."""
 
 
 def read_tool_output(

@@ -1,0 +1,61 @@
+"""What holds for any input."""
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from refusal_core import evaluate
+from refusal_core.outputs.as_json import evaluation_json
+from refusal_core.readers.options import ReadOptions
+from refusal_core.terms import EXPECTED, VERDICTS
+from refusal_core.workspace import Launch, Workspace
+from tests.support.damage import damaged_files
+from tests.support.files import FORMATS, read, saved
+
+QUICK = settings(max_examples=12, deadline=None, derandomize=True, database=None)
+ROW = st.tuples(
+    st.sampled_from("ab"),
+    st.integers(0, 11),
+    st.integers(1, 2),
+    st.sampled_from(VERDICTS),
+    st.none() | st.integers(0, 20).map(lambda n: n / 20),
+)
+ROWS = st.lists(ROW, min_size=4, max_size=40, unique_by=lambda row: row[:3])
+
+
+def frame_of(rows):
+    frame = pd.DataFrame(rows, columns=["policy", "id", "sample", "verdict", "confidence"])
+    return frame.assign(expected=[EXPECTED[n % 3] for n in frame["id"]], category=frame["id"] % 2)
+
+
+def figures(rows, kind):
+    dataset = read(saved(frame_of(rows), kind))
+    return {
+        each["policy"]: each for each in evaluation_json(evaluate(dataset), dataset)["policies"]
+    }
+
+
+@QUICK
+@given(rows=ROWS, kind=st.sampled_from(FORMATS), data=st.data())
+def test_row_order_and_file_format_change_no_figure(rows, kind, data):
+    assert figures(data.draw(st.permutations(rows)), kind) == figures(rows, "csv")
+
+
+@QUICK
+@given(rows=ROWS)
+def test_scored_unscored_and_borderline_rows_add_up_to_the_rows_read(rows):
+    counts = [each["counts"] for each in figures(rows, "csv").values()]
+    assert sum(
+        count[side][verdict] for count in counts for side in EXPECTED for verdict in VERDICTS
+    ) == len(rows)
+
+
+@pytest.mark.parametrize("first_seed", [0, 30])
+def test_a_damaged_file_is_read_or_named_but_never_gives_a_traceback(first_seed):
+    for seed in range(first_seed, first_seed + 30):
+        workspace = Workspace(Launch(options=ReadOptions(assume="unsafe")))
+        workspace.add(damaged_files(seed))
+        workspace.refresh()
+        for upload in workspace.uploads:
+            assert upload.file or upload.joined_to or upload.source.name in str(upload.problem)
