@@ -50,7 +50,9 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        found = chardet.detect(self.data, max_bytes=len(self.data), include_encodings=_ENCODINGS)
+        found = chardet.detect(
+            self.data, max_bytes=len(self.data) + 1, include_encodings=_ENCODINGS
+        )
         return (found["encoding"] or "utf-8").lower()
 
     @property

@@ -80,6 +80,11 @@ def test_a_companion_alone_says_what_it_lacks(load):
     assert "holds no replies" in str(upload(REQUESTS).uploads[0].problem)
 
 
+def test_an_empty_file_is_no_companion(load):
+    with pytest.raises(InputError, match="is empty"):
+        load(text_file(""))
+
+
 def test_one_bad_upload_leaves_the_rest_loaded():
     workspace = upload(text_file("verdict\neh\n", "bad.csv"), OUTPUT)
     assert "bad.csv, row 2" in str(workspace.uploads[0].problem)

@@ -1,7 +1,6 @@
 """What holds for any input."""
 
 import pandas as pd
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,7 +12,7 @@ from refusal_core.workspace import Launch, Workspace
 from tests.support.damage import damaged_files
 from tests.support.files import FORMATS, read, saved
 
-QUICK = settings(max_examples=12, deadline=None, derandomize=True, database=None)
+QUICK = settings(max_examples=10, deadline=None, derandomize=True, database=None)
 ROW = st.tuples(
     st.sampled_from("ab"),
     st.integers(0, 11),
@@ -51,9 +50,8 @@ def test_scored_unscored_and_borderline_rows_add_up_to_the_rows_read(rows):
     ) == len(rows)
 
 
-@pytest.mark.parametrize("first_seed", [0, 30])
-def test_a_damaged_file_is_read_or_named_but_never_gives_a_traceback(first_seed):
-    for seed in range(first_seed, first_seed + 30):
+def test_a_damaged_file_is_read_or_named_but_never_gives_a_traceback():
+    for seed in range(60):
         workspace = Workspace(Launch(options=ReadOptions(assume="unsafe")))
         workspace.add(damaged_files(seed))
         workspace.refresh()

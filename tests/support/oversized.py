@@ -1,4 +1,4 @@
-"""Files past each limit. Run as a module, it reads them under a cap on memory and processor time."""
+"""Files past each limit. Run as a module, it reads them under a cap on memory and time."""
 
 import io
 import json
