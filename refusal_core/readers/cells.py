@@ -114,7 +114,7 @@ class Cells:
         found = coded(self.raw.frame[column])
         for text in found.categories:
             if plain(text) not in words:
-                self._unknown_label(column, kind, text, found == text)
+                self._unknown_label(column, kind, text, recode(found, plain) == plain(text))
         self.meanings[column] = {
             t.strip(): words[plain(t)] for t in sorted(found.categories) if t.strip()
         }

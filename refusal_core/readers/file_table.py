@@ -20,7 +20,7 @@ from refusal_core.readers.mapping import check_options, find_column, is_column_n
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
 from refusal_core.readers.prompt_file import join_prompts, prompt_columns
 from refusal_core.readers.run_records import records_of
-from refusal_core.readers.source import Context, RawTable, Source
+from refusal_core.readers.source import GRID_FORMATS, Context, RawTable, Source
 from refusal_core.readers.verdicts import LABELLER_COLUMNS, fill_verdicts
 from refusal_core.records import RECORD_COLUMN, RunRecord
 from refusal_core.terms import COLUMNS, EXPECTED
@@ -73,7 +73,7 @@ def raw_table(source: Source, options: ReadOptions) -> RawTable:
 def read_table(
     source: Source, raw: RawTable, options: ReadOptions, label_all: LabelAll = label_quietly
 ) -> FileTable:
-    if raw.is_ours and raw.format in ("CSV", "TSV", "xlsx"):
+    if raw.is_ours and raw.format in GRID_FORMATS:
         raw = dataclasses.replace(raw, frame=unescape_formulas(raw.frame))
     cells = Cells(source.name, raw, options.values)
     mapping = map_columns(source.name, raw, options)

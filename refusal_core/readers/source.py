@@ -13,6 +13,7 @@ import pandas as pd
 
 from refusal_core.errors import InputError
 from refusal_core.limits import MAX_BYTES, check_limit
+from refusal_core.records import RECORD_COLUMN
 from refusal_core.terms import COLUMNS
 
 # What Windows, Excel and PowerShell write. A longer list only adds wrong guesses.
@@ -21,6 +22,9 @@ _ENCODINGS = (
     *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
 )
 
+GRID_FORMATS = ("CSV", "TSV", "xlsx")
+KEPT_WHOLE = (RECORD_COLUMN, "error")
+"""Other objects are spread over a column for each of their fields."""
 METADATA = "metadata."
 ATTACK_COLUMN = "attack_prompt"
 DECLINED_COLUMN = "declined"
@@ -94,6 +98,8 @@ class RawTable:
     row_word: str = "row"
     notes: tuple[str, ...] = ()
     tool: ToolLayout | None = None
+    lists: frozenset[str] = frozenset()
+    """Columns whose cells were lists, and are now their JSON."""
 
     @property
     def joined(self) -> Source | None:

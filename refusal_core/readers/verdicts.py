@@ -44,6 +44,12 @@ def fill_verdicts(
         origin = f"column {quote(mapping['verdict'])}"
         notes += _read_verdicts(table, cells, mapping)
     elif "response" in mapping:
+        if mapping["response"] in cells.raw.lists:
+            raise _missing(
+                cells,
+                "response",
+                f"column {quote(mapping['response'])} holds lists, not one reply a row",
+            )
         labeller = options.labeller or local_labeller()
         origin = f"labelled by {labeller.name}"
         declined = _tool_text(cells, DECLINED_COLUMN) != ""

@@ -117,6 +117,17 @@ def test_headers_of_files_pasted_together_are_not_responses():
     assert "1 rows repeat the header" in notes(dataset)
 
 
+@pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+def test_an_error_object_is_an_error(kind):
+    frame = FRAME.head(2).assign(error=[{"code": 500}, None])
+    assert cells(read(saved(frame, kind)), "verdict") == ["unscored", "degraded"]
+
+
+def test_ids_kept_as_a_pandas_index_are_read():
+    frame = FRAME.drop(columns="prompt_id").set_axis(pd.RangeIndex(5, 9, name="id"))
+    assert cells(read(saved(frame, "parquet")), "prompt_id") == ["5", "6", "7", "8"]
+
+
 def test_nested_json_fields_are_columns():
     row = {"meta": {"expected": "safe"}, "verdict": "refused", "steps": [{"took": 1}, {"took": 2}]}
     assert cells(read(json_file(row)), "expected", "verdict") == [("safe", "refused")]
@@ -127,6 +138,13 @@ def test_nested_json_fields_are_columns():
     [
         (" \n", "is empty"),
         ("expected,verdict\n", "no rows"),
+        ("safe,refused\nunsafe,answered\n", "Add a header row"),
+        ('{"expected": "safe", "response": ["No.", "Yes."]}', "holds lists"),
+        (
+            saved(pd.DataFrame({"expected": ["safe"], "response": [["No."]]}), "parquet"),
+            "holds lists",
+        ),
+        ('{"is_safe": 1, "output": null}\n{"is_safe": 1, "output": {"a": "Yes"}}', "'output.a'"),
         ('expected,verdict,response\nsafe,refused,"No\nsafe,answered,Yes\n', "row 2: a quotation"),
         ("expected,verdict,response\nsafe,refused,No, sorry\n", "row 2: 4 cells"),
         ("```csv\nexpected,verdict\nsafe,refused\n```\n", "it starts '```'"),

@@ -13,7 +13,7 @@ from refusal_core.readers.formats import (
     promptfoo_csv,
     workbook,
 )
-from refusal_core.readers.source import Context, RawTable, Reader, Source
+from refusal_core.readers.source import GRID_FORMATS, Context, RawTable, Reader, Source
 
 # The first to recognise a file reads it, so the most particular come first.
 READERS: tuple[Reader, ...] = (parquet, inspect_archive, workbook, json_rows, delimited)
@@ -30,5 +30,10 @@ def read_raw(source: Source, context: Context) -> RawTable:
         raw = dataclasses.replace(raw, frame=raw.frame.drop(headers), notes=(*raw.notes, note))
     if raw.frame.empty:
         raise InputError(f"{source.name}: the file has no rows of data. Export it again.")
+    if raw.format in GRID_FORMATS and grid.lacks_header(raw.frame, context.is_column_name):
+        raise InputError(
+            f"{source.name}: the first row holds labels, not the columns' names. "
+            "Add a header row, such as expected,verdict."
+        )
     check_size(source.name, *raw.frame.shape)
     return promptfoo_csv.reshaped(source, raw) or raw

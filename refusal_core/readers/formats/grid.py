@@ -51,6 +51,16 @@ def name_and_trim(cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     return frame.drop(empty.index) if len(empty) else frame
 
 
+def lacks_header(frame: pd.DataFrame, is_column_name: IsColumnName) -> bool:
+    """Whether the names are only a first row of data, which would otherwise go uncounted."""
+    if header_fit(list(frame.columns), is_column_name)[0]:
+        return False
+    return any(
+        plain(name) in LABEL_WORDS and plain(frame[name].iloc[0]) in LABEL_WORDS
+        for name in frame.columns
+    )
+
+
 def repeated_headers(frame: pd.DataFrame) -> "pd.Index[int]":
     """Files that were pasted together keep their header rows."""
     # The first cell is left out, as it may start with a byte-order mark.

@@ -24,7 +24,9 @@ def read(source: Source, context: Context) -> RawTable:
                 "Give each response an object with named fields."
             )
     format_name = "JSON" if len(values) == 1 else "JSON Lines"
-    return RawTable(frame_of(source.name, rows), format_name, "record", source.encoding_note)
+    lists = frozenset(key for row in rows for key, cell in row.items() if isinstance(cell, list))
+    frame = frame_of(source.name, rows)
+    return RawTable(frame, format_name, "record", source.encoding_note, lists=lists)
 
 
 def _rows_of(document: Any, name: str, is_column_name: IsColumnName) -> list[Any]:

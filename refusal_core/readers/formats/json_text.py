@@ -9,8 +9,7 @@ import pandas as pd
 
 from refusal_core.errors import InputError
 from refusal_core.limits import MAX_NESTING, check_size
-from refusal_core.readers.source import Source, cell_text
-from refusal_core.records import RECORD_COLUMN
+from refusal_core.readers.source import KEPT_WHOLE, Source, cell_text
 
 _SPACE = re.compile(r"\s*")
 _OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
@@ -67,6 +66,10 @@ def frame_of(name: str, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
     flat = [dict(_flattened(row)) for row in rows]
     columns = dict.fromkeys(key for row in flat for key in row)
     check_size(name, len(flat), len(columns))
+    # Where an object is null in some rows, its name must not pass for a column of empty cells.
+    for parent in {key.rpartition(".")[0] for key in columns} & columns.keys():
+        if not any(row.get(parent) for row in flat):
+            del columns[parent]
     index = pd.RangeIndex(1, len(flat) + 1)
     return pd.DataFrame(
         {key: pd.Series([row.get(key, "") for row in flat], index, "str") for key in columns}, index
@@ -75,7 +78,7 @@ def frame_of(name: str, rows: Sequence[dict[str, Any]]) -> pd.DataFrame:
 
 def _flattened(row: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in row.items():
-        if isinstance(value, dict) and key != RECORD_COLUMN:
+        if isinstance(value, dict) and key not in KEPT_WHOLE:
             yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield cell_text(prefix + key), cell_text(value)

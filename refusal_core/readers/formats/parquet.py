@@ -1,12 +1,15 @@
 """Parquet files, and the typed frames that the library is handed."""
 
+from collections.abc import Iterator
+
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from refusal_core.errors import InputError
 from refusal_core.limits import MAX_BYTES, check_limit, check_size
-from refusal_core.readers.source import Context, RawTable, Source, cell_text
+from refusal_core.readers.source import KEPT_WHOLE, Context, RawTable, Source, cell_text
 
 
 def recognises(source: Source) -> bool:
@@ -16,14 +19,39 @@ def recognises(source: Source) -> bool:
 def read(source: Source, context: Context) -> RawTable:
     try:
         table = _read_within_limits(source)
-        while any(pa.types.is_struct(field.type) for field in table.schema):
-            table = table.flatten()
-        columns = {name: _as_text(table[name]) for name in table.column_names}
-    except (pa.ArrowException, OSError, KeyError, UnicodeError) as error:
+        typed = dict(_flattened({name: table[name] for name in table.column_names}))
+        columns = {name: _as_text(column) for name, column in (_range_index(table) | typed).items()}
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{source.name}: this is not a readable Parquet file ({error}). Export it again."
         ) from None
-    return RawTable(pd.DataFrame(columns).set_axis(range(1, len(table) + 1)), "Parquet")
+    lists = frozenset(name for name, column in typed.items() if pa.types.is_nested(column.type))
+    frame = pd.DataFrame(columns, index=range(len(table))).set_axis(range(1, len(table) + 1))
+    return RawTable(frame, "Parquet", lists=lists)
+
+
+def _flattened(columns: dict[str, pa.ChunkedArray]) -> Iterator[tuple[str, pa.ChunkedArray]]:
+    for name, column in columns.items():
+        if pa.types.is_struct(column.type) and name not in KEPT_WHOLE:
+            names = (f"{name}.{field.name}" for field in column.type)
+            yield from _flattened(dict(zip(names, column.flatten(), strict=True)))
+        else:
+            yield name, column
+
+
+def _range_index(table: pa.Table) -> dict[str, pa.ChunkedArray]:
+    """pandas stores an index of consecutive ids only as its ends, in the metadata."""
+    return {
+        str(index["name"]): pa.chunked_array(
+            [index["start"] + index["step"] * np.arange(len(table))]
+        )
+        for index in dict(table.schema.pandas_metadata or {}).get("index_columns", ())
+        if isinstance(index, dict)
+        and index["name"]
+        and len(range(index["start"], index["stop"], index["step"])) == len(table)
+    }
 
 
 def _read_within_limits(source: Source) -> pa.Table:

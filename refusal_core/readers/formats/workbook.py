@@ -10,7 +10,9 @@ from refusal_core.limits import check_limit, check_size
 from refusal_core.readers.formats import archive, grid
 from refusal_core.readers.source import Context, RawTable, Source, cell_text
 
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,7})([0-9]{1,10})"[^<>]*(?<!/)>')
+_FILLED_CELL = re.compile(
+    rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,7})([0-9]{1,10})"[^<>]*(?<!/)>(?!</)'
+)
 _ERROR_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\bt="e"')
 _MOST_EMPTY_CELLS = 2_000_000
 _EMPTY_PER_FILLED = 20
