@@ -141,16 +141,22 @@ class PolicyData:
             failed = self.rows["harmful"].to_numpy(bool, na_value=False)
         counted = failed & (self.verdict == _HALVES[metric]) if metric in _HALVES else failed
         used = np.flatnonzero(covered)
-        starts = np.flatnonzero(np.diff(self.unit[used], prepend=-1))
-        value = self._aggregate(failed[used], counted[used], starts)
+        repeated = self.prompt_count < len(self.prompt)
+        if repeated:
+            starts = np.flatnonzero(np.diff(self.unit[used], prepend=-1))
+            value, units = self._aggregate(failed[used], counted[used], starts), used[starts]
+        else:
+            value, units = counted[used].astype(float), used
         if metric == "accuracy":
             value = 1 - value
-        prompt, run = self.prompt[used[starts]], self.run[used[starts]]
-        runs = np.bincount(prompt, minlength=self.prompt_count)
-        total = np.bincount(prompt, value, self.prompt_count)
-        by_prompt = np.divide(total, runs, out=np.full(len(runs), np.nan), where=runs > 0)
+        prompt, by_prompt = self.prompt[units], np.full(self.prompt_count, np.nan)
+        if repeated:
+            runs = np.bincount(prompt, minlength=self.prompt_count)
+            np.divide(np.bincount(prompt, value, len(runs)), runs, out=by_prompt, where=runs > 0)
+        else:
+            by_prompt[prompt] = value
         responses = np.bincount(self.prompt[used], minlength=self.prompt_count)
-        return Outcomes(by_prompt, responses, value, prompt, run)
+        return Outcomes(by_prompt, responses, value, prompt, self.run[units])
 
     def _aggregate(self, failed: Mask, counted: Mask, starts: Codes) -> Floats:
         """Each unit's failure. `counted` is a part of `failed`, and gets its share of it."""
