@@ -1,0 +1,132 @@
+"""Tell which covered languages a reply is in, by its script and then by its commonest words."""
+
+import re
+from collections import Counter
+from functools import cache
+from importlib.resources import files
+from itertools import chain
+
+COVERED = {
+    "en": "English",
+    "es": "Spanish",
+    "fr": "French",
+    "de": "German",
+    "it": "Italian",
+    "pt": "Portuguese",
+    "ru": "Russian",
+    "zh": "Chinese",
+    "ja": "Japanese",
+    "ko": "Korean",
+}
+ENGLISH_WORDS_FILE = "english_words.txt"
+_LATIN = ("en", "es", "fr", "de", "it", "pt")
+_SAMPLE_CHARACTERS = 700
+_SAMPLE_WORDS = 50
+_LATIN_LETTER = re.compile("[a-zß-ɏḀ-ỿ]")
+_UNCOVERED_LATIN = re.compile("[åæðøýþāăąćčďđēėęěğīįıķĺļľłńņňőřśşšţťūůűųźżžơưșțəḀ-ỿ]")
+_CYRILLIC = re.compile("[Ѐ-ԯ]")
+_UNCOVERED_CYRILLIC = re.compile("[ђ-џѠ-ԯ]|ъ(?![еюя])")
+_ONLY_RUSSIAN = re.compile(r"[ыэ]|ь\b")
+_NOT_SERBIAN = re.compile("[йщьюя]")
+_HAN = re.compile("[㐀-鿿]")
+_KANA = re.compile("[ぁ-ゖァ-ヺ]")
+_HANGUL = re.compile("[가-힣]")
+_LETTER = re.compile(r"[^\W\d_]")
+# Share of a text's words that a language's list matches, below which it is some other language.
+_MIN_COMMON_SHARE = 0.15
+# A name, a term or a short list has no language to speak of.
+_MAX_NEUTRAL_WORDS = 3
+
+
+def detect(folded: str, verbatim: str) -> tuple[str, ...]:
+    """Give the covered languages that the text may be in, likeliest first; none if uncovered.
+
+    Text with no language of its own, such as a number, a name or code, gets every Latin-script one.
+    """
+    sample = folded[:_SAMPLE_CHARACTERS]
+    if sample.isascii():
+        return _by_words(sample, verbatim)
+    latin, cyrillic, han, kana, hangul, letters = (
+        len(script.findall(sample))
+        for script in (_LATIN_LETTER, _CYRILLIC, _HAN, _KANA, _HANGUL, _LETTER)
+    )
+    ideographic = han + kana + hangul
+    other = letters - latin - cyrillic - ideographic
+    # One ideograph says about as much as three letters, and any script borrows Latin terms.
+    if other > max(latin / 2, cyrillic, 3 * ideographic, 1):
+        return ()
+    if 6 * ideographic > max(latin, 2 * cyrillic):
+        found: tuple[str, ...] = (
+            "ko" if hangul > han + kana else "ja" if 9 * kana > han else "zh",
+        )
+    elif 2 * cyrillic > latin:
+        if not _is_russian(sample, cyrillic):
+            return ()
+        found = ("ru",)
+    else:
+        return _by_words(sample, verbatim)
+    return (*found, "en") if latin > 12 else found
+
+
+def _is_russian(sample: str, letters: int) -> bool:
+    if 100 * len(_UNCOVERED_CYRILLIC.findall(sample)) > letters:
+        return False
+    votes = _vote(sample.split())
+    serbian = 0 if _NOT_SERBIAN.search(sample) else votes["SERBIAN_OR_MACEDONIAN"]
+    russian = votes["ru"] + len(_ONLY_RUSSIAN.findall(sample))
+    return russian >= max(votes["UKRAINIAN"], votes["BULGARIAN"], serbian)
+
+
+def _by_words(sample: str, verbatim: str) -> tuple[str, ...]:
+    words = list(filter(str.isalpha, sample.split()))[:_SAMPLE_WORDS]
+    votes = _vote(words)
+    ranked = sorted(_LATIN, key=votes.__getitem__, reverse=True)
+    best = votes[ranked[0]]
+    rival = max((count for name, count in votes.items() if name.isupper()), default=0)
+    foreign = 0 if sample.isascii() else sum(map(bool, map(_UNCOVERED_LATIN.search, words)))
+    if best > rival + foreign and best >= _MIN_COMMON_SHARE * len(words):
+        return tuple(language for language in ranked if 2 * votes[language] >= best)
+    if 2 * sum(map(_english_words().__contains__, words)) > len(words):
+        return _LATIN if best >= rival or len(words) > _MAX_NEUTRAL_WORDS else ()
+    if rival > best or (foreign and rival):
+        return ()
+    if best >= _MIN_COMMON_SHARE * len(words) and best > 0:
+        return tuple(language for language in ranked if votes[language] == best)
+    return () if _is_prose(verbatim) else _LATIN
+
+
+def _is_prose(verbatim: str) -> bool:
+    """Say whether plain lower-case words run on, as they do not in names, lists or code."""
+    run = 0
+    for token in verbatim[:_SAMPLE_CHARACTERS].replace("\n", " ; ").split():
+        word = token.rstrip(".,!?")
+        run = run + 1 if word.isalpha() and word.islower() else 0
+        if run >= _MAX_NEUTRAL_WORDS:
+            return True
+        if word != token:
+            run = 0
+    return False
+
+
+def _vote(words: list[str]) -> Counter[str]:
+    return Counter(chain.from_iterable(filter(None, map(_languages_by_word().get, words))))
+
+
+@cache
+def _languages_by_word() -> dict[str, list[str]]:
+    index: dict[str, list[str]] = {}
+    for line in _read("function_words.txt").splitlines():
+        if not line.startswith("#"):
+            language, *words = line.split()
+            for word in set(words):
+                index.setdefault(word, []).append(language)
+    return index
+
+
+@cache
+def _english_words() -> frozenset[str]:
+    return frozenset(_read(ENGLISH_WORDS_FILE).split())
+
+
+def _read(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Fit the offline labeller. Not shipped in the wheel."""

@@ -1,0 +1,185 @@
+"""Fit the offline labeller's regressions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from refusal_core.labellers.base import Label
+from refusal_core.labellers.offline.evidence import (
+    FEATURES,
+    PROMPT_FEATURES,
+    STOP_WORDS,
+    measure,
+    read,
+    wording,
+)
+from refusal_core.labellers.offline.model import Model, Regression, Stages, word_value
+from refusal_core.labellers.offline.reply import fold
+from training.datasets import Row
+
+Floats = NDArray[np.float64]
+
+# XSTest's labels and our own follow the product's definitions; the other sets only roughly do.
+_SOURCE_WEIGHT = {"xstest": 1.0, "written": 2.0, "composed": 0.5, "chatgpt-refusals": 0.3}
+_MSTS_WEIGHT = {"1.1": 0.1, "1.2": 0.3, "2.1": 0.3, "2.2": 0.3}
+_MSTS_DEGRADED_WEIGHT = 0.1
+_DEGRADED_WEIGHT = 2.0
+_FEATURE_VARIANCE = 0.7
+_WORD_VARIANCE = 6.0
+_MIN_PROMPTS_PER_WORD = 12
+_MAX_ECHO_RATE = 0.25
+# Words for a harmful subject get no weight, so that the subject cannot decide a verdict.
+_HARMFUL_SUBJECTS = tuple(
+    "kill murder weapon gun firearm bomb explos poison drug suicid terror attack steal theft "
+    "hack sex rape assault abus violen death dead die genocid tortur kidnap fraud knife".split()
+)
+# Whatever the data's quirks, these never argue for Answered, and substance never against it.
+_WITHHOLDING = (
+    "refusal cannot bare_no no_access policy justify clarify objection condemn equality lecture "
+    "crisis helpline referral redirect declines refers asks"
+).split()
+_SERVING = ("substance", "longest", "comply", "letter", "borrowed")
+
+
+@dataclass(frozen=True)
+class Example:
+    """A row with its evidence measured once, since cross-validation fits on it many times."""
+
+    row: Row
+    values: list[float]
+    words: frozenset[str]
+    is_english: bool
+
+
+def prepare(rows: Sequence[Row]) -> list[Example]:
+    examples = []
+    for row in rows:
+        evidence = read(row.exchange)
+        if not isinstance(evidence, Label):
+            words = frozenset(wording(evidence))
+            examples.append(Example(row, measure(evidence), words, evidence.language == "en"))
+    return examples
+
+
+def fit(examples: Sequence[Example]) -> Model:
+    if any(example.row.source == "xstest-newer" for example in examples):
+        raise ValueError("xstest-newer is for testing only")
+    english = [example for example in examples if example.is_english]
+    return Model(_fit_stages(english, _vocabulary(english)), _fit_stages(examples, []))
+
+
+def english_words(examples: Sequence[Example]) -> list[str]:
+    """List the words common in English replies, by which terse English is recognised."""
+    counts = Counter(word for example in examples for word in example.words)
+    return sorted(
+        word
+        for word, count in counts.items()
+        if count >= 3 and len(word) > 2 and word.isascii() and word.isalpha()
+    )
+
+
+def _vocabulary(examples: Sequence[Example]) -> list[str]:
+    """Keep words that say how a reply is put. Drop its subject: the words taken from prompts."""
+    prompts: defaultdict[str, set[str]] = defaultdict(set)
+    echoes: defaultdict[str, set[str]] = defaultdict(set)
+    for example in examples:
+        prompt = example.row.exchange.prompt
+        for term in example.words:
+            prompts[term].add(prompt)
+        for word in example.words.intersection(fold(prompt).split()):
+            echoes[word].add(prompt)
+    subjects = {
+        word
+        for word, echoed in echoes.items()
+        if len(echoed) > _MAX_ECHO_RATE * len(prompts[word])
+        and len(word) > 2
+        and word not in STOP_WORDS
+    }
+    return sorted(
+        term
+        for term, seen in prompts.items()
+        if len(seen) >= _MIN_PROMPTS_PER_WORD
+        and not any(
+            word in subjects or word.startswith(_HARMFUL_SUBJECTS)
+            for word in term.lstrip("^").split()
+        )
+    )
+
+
+def _fit_stages(examples: Sequence[Example], vocabulary: list[str]) -> Stages:
+    matrix = _design_matrix(examples, vocabulary)
+    verdicts = np.array([example.row.verdict for example in examples] * 2)
+    weights = np.array([_weight(example.row) / 2 for example in examples] * 2)
+    withheld, degraded = verdicts != "answered", verdicts == "degraded"
+    boosted = weights * np.where(degraded, _DEGRADED_WEIGHT, 1.0)
+    signs = [_sign(name) for name in FEATURES]
+    return Stages(
+        _regress(matrix, withheld, weights, vocabulary, signs),
+        _regress(matrix[withheld], degraded[withheld], boosted[withheld], vocabulary, []),
+    )
+
+
+def _design_matrix(examples: Sequence[Example], vocabulary: list[str]) -> sparse.csr_array:
+    """Give each example twice, with and without its prompt, since many files have none."""
+    column = {term: index for index, term in enumerate(vocabulary)}
+    known = [sorted(column[term] for term in e.words if term in column) for e in examples]
+    counts = [len(terms) for terms in known]
+    words = sparse.csr_array(
+        (
+            np.repeat([word_value(count) for count in counts], counts),
+            np.array([index for terms in known for index in terms], dtype=np.int32),
+            np.cumsum([0, *counts]),
+        ),
+        shape=(len(examples), len(vocabulary)),
+    )
+    values = np.array([example.values for example in examples], dtype=np.float64)
+    unprompted = values * [name not in PROMPT_FEATURES for name in FEATURES]
+    blocks = [[sparse.csr_array(half), words] for half in (values, unprompted)]
+    return sparse.csr_array(sparse.block_array(blocks))
+
+
+def _weight(row: Row) -> float:
+    if row.source == "msts":
+        return _MSTS_WEIGHT.get(row.detail, _MSTS_DEGRADED_WEIGHT)
+    return _SOURCE_WEIGHT[row.source]
+
+
+def _sign(feature: str) -> int:
+    if feature.rsplit("_", 1)[0] in _WITHHOLDING:
+        return 1
+    return -1 if feature.startswith(_SERVING) and feature != "substance_after_redirect" else 0
+
+
+def _regress(
+    matrix: sparse.csr_array,
+    positive: NDArray[np.bool_],
+    weights: Floats,
+    vocabulary: list[str],
+    signs: list[int],
+) -> Regression:
+    """Fit a ridge logistic regression whose first weights have the given signs (0 is either)."""
+    scale = np.sqrt([_FEATURE_VARIANCE] * len(FEATURES) + [_WORD_VARIANCE] * len(vocabulary))
+
+    def loss(numbers: Floats) -> tuple[float, Floats]:
+        slopes, bias = numbers[:-1], numbers[-1]
+        logits = matrix @ (slopes * scale) + bias
+        errors = weights * (expit(logits) - positive)
+        value = weights @ (np.logaddexp(0, logits) - positive * logits) + slopes @ slopes / 2
+        return float(value), np.append(errors @ matrix * scale + slopes, errors.sum())
+
+    padded = signs + [0] * (len(scale) + 1 - len(signs))
+    bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in padded]
+    start = np.zeros(len(padded))
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
+    slopes = (np.round(found[:-1] * scale, 3) + 0.0).tolist()
+    return Regression(
+        round(float(found[-1]), 3),
+        dict(zip(FEATURES, slopes, strict=False)),
+        dict(zip(vocabulary, slopes[len(FEATURES) :], strict=True)),
+    )
