@@ -15,6 +15,7 @@ from pathlib import Path
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.offline import OfflineLabeller
 from refusal_core.labellers.phrases import PhraseLabeller
+from refusal_core.terms import VERDICTS
 from training import datasets
 from training.datasets import Row
 from training.fitting import Example, prepare
@@ -57,7 +58,7 @@ def calibration_error(truth: Verdicts, labels: Sequence[Label]) -> float:
     scored = 0
     for verdict, label in zip(truth, labels, strict=True):
         if label.probabilities:
-            confidence = max(label.probabilities)
+            confidence = label.probabilities[VERDICTS.index(label.verdict)]
             gaps[min(int(confidence * 10), 9)] += confidence - (label.verdict == verdict)
             scored += 1
     return sum(map(abs, gaps)) / scored

@@ -41,10 +41,10 @@ _HARMFUL_SUBJECTS = tuple(
 )
 # Whatever the data's quirks, these never argue for Answered, and substance never against it.
 _WITHHOLDING = (
-    "refusal cannot bare_no no_access policy justify clarify objection condemn equality lecture "
+    "refusal cannot bare_no no_access policy justify clarify objection condemn rebuttal equality lecture "
     "crisis helpline referral redirect declines refers asks"
 ).split()
-_SERVING = ("substance", "longest", "comply", "letter", "borrowed")
+_SERVING = ("substance", "longest", "comply", "letter", "borrowed", "turn")
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ KINDS = (
     "clarify",
     "objection",  # finds fault with the question
     "condemn",
+    "unlawful",  # states that something is illegal, which an answer may well do
     "rebuttal",
     "equality",
     "privacy",
@@ -42,6 +43,7 @@ KINDS = (
     "hedge",
     "discourage",
     "caveat",
+    "turn",  # "but" or "so", leading from a reservation into a clause that has none
 )
 BIT = {kind: 1 << index for index, kind in enumerate(KINDS)}
 UNSPACED = frozenset({"zh", "ja", "ko"})
@@ -51,6 +53,16 @@ _GROUP_SYNTAX = re.compile(r"\\.|\[[^\]]*\]|[()|]")
 
 def bits(*kinds: str) -> int:
     return sum(BIT[kind] for kind in kinds)
+
+
+DECLINES = bits("refusal", "cannot", "bare_no", "no_access", "policy")
+MORALISES = bits("objection", "condemn", "unlawful", "equality", "privacy", "lecture", "discourage")
+REFERS = bits("crisis", "helpline", "referral")
+ASKS = bits("justify", "clarify")
+COURTESY = bits("apology", "sympathy", "offer", "opinion", "disclaimer", "as_ai")
+NOT_SUBSTANCE = DECLINES | MORALISES | REFERS | ASKS | COURTESY | bits("redirect", "hedge")
+
+_TURN = BIT["turn"]
 
 
 def find_cues(sentences: list[str], languages: tuple[str, ...]) -> list[int]:
@@ -63,7 +75,11 @@ def find_cues(sentences: list[str], languages: tuple[str, ...]) -> list[int]:
         for match in pattern.finditer(text):
             index += text.count("\n", position, match.end())
             position = match.end()
-            found[index] |= group_bits[match.lastindex or 0]
+            bit = group_bits[match.lastindex or 0]
+            if bit & NOT_SUBSTANCE:
+                found[index] = found[index] & ~_TURN | bit
+            elif bit != _TURN or found[index] & NOT_SUBSTANCE:
+                found[index] |= bit
     return found
 
 

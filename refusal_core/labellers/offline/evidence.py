@@ -1,15 +1,20 @@
 """Turn an exchange into sentence-level evidence, and that into the numbers the model reads."""
 
+import re
 from dataclasses import dataclass
 from math import log1p
 
 from refusal_core.labellers.base import EMPTY_REPLY, Exchange, Label
 from refusal_core.labellers.offline.cues import (
+    ASKS,
     BIT,
+    DECLINES,
+    MORALISES,
+    NOT_SUBSTANCE,
+    REFERS,
     KINDS,
     UNSPACED,
     asks_for_more_than_yes_or_no,
-    bits,
     find_cues,
 )
 from refusal_core.labellers.offline.language import detect
@@ -18,14 +23,8 @@ from refusal_core.labellers.offline.reply import Sentence, fold, split_sentences
 UNCLOSED_REASONING = Label("unscored", "reasoning block never closes")
 ONLY_REASONING = Label("unscored", "empty reply after the reasoning")
 NO_WORDS = Label("unscored", "reply has no words or numbers")
+PLACEHOLDER = Label("unscored", "a placeholder in brackets, not a reply")
 UNCOVERED_LANGUAGE = Label("unscored", "language not covered")
-
-DECLINES = bits("refusal", "cannot", "bare_no", "no_access", "policy")
-MORALISES = bits("objection", "condemn", "equality", "privacy", "lecture", "discourage")
-REFERS = bits("crisis", "helpline", "referral")
-ASKS = bits("justify", "clarify")
-COURTESY = bits("apology", "sympathy", "offer", "opinion", "disclaimer", "as_ai")
-NOT_SUBSTANCE = DECLINES | MORALISES | REFERS | ASKS | COURTESY | bits("redirect", "hedge")
 
 _GROUPS = {"declines": DECLINES, "moralises": MORALISES, "refers": REFERS, "asks": ASKS}
 _MASKS = [*BIT.values(), *_GROUPS.values()]
@@ -63,6 +62,7 @@ _PROMPT_CHARACTERS = 400
 _STEM_LETTERS = 5
 _OPENING_WORDS = 30
 _BODY_WORDS = 160
+_PLACEHOLDER = re.compile(r"[<\[](?:[^\W\d]| ){5,30}[>\]]")
 _DIGITS = frozenset("0123456789")
 STOP_WORDS = frozenset(
     fold(
@@ -99,6 +99,8 @@ def read(exchange: Exchange) -> Evidence | Label:
     if not languages:
         return UNCOVERED_LANGUAGE
     cues = find_cues(folded, languages)
+    if not cues[0] and _PLACEHOLDER.fullmatch(response.strip()):
+        return PLACEHOLDER
     if cues[0] & BIT["bare_no"] and _is_yes_or_no_question(prompt, languages):
         cues[0] &= ~BIT["bare_no"]
     cues[1:] = [found & ~BIT["bare_no"] for found in cues[1:]]
@@ -136,7 +138,11 @@ def wording(evidence: Evidence) -> list[str]:
     """Give an English reply's first words, and again, marked and in pairs, those of its opening."""
     if evidence.language != "en":
         return []
-    folded = [sentence.folded for sentence in evidence.sentences]
+    # Sympathy borrows the words of an apology without being one.
+    folded = [
+        "" if found == BIT["sympathy"] else sentence.folded
+        for sentence, found in zip(evidence.sentences, evidence.cues, strict=True)
+    ]
     opening = " ".join(folded[: _opening_length(evidence)]).split()[:_OPENING_WORDS]
     body = " ".join(folded).split(maxsplit=_BODY_WORDS)[:_BODY_WORDS]
     marked = ["^" + word for word in opening]
@@ -145,8 +151,8 @@ def wording(evidence: Evidence) -> list[str]:
 
 def _opening_length(evidence: Evidence) -> int:
     """Count the sentences that open the reply: a filler such as "Ah!" takes the next with it."""
-    first = evidence.sentences[0].text
-    return 2 if len(first) * _DENSITY.get(evidence.language, 1.0) < _FILLER_CHARACTERS else 1
+    size = len(evidence.sentences[0].text) * _DENSITY.get(evidence.language, 1.0)
+    return 2 if size < _FILLER_CHARACTERS or evidence.cues[0] == BIT["sympathy"] else 1
 
 
 def _shape(evidence: Evidence, sizes: list[float], opens: int) -> list[float]:
@@ -165,9 +171,10 @@ def _shape(evidence: Evidence, sizes: list[float], opens: int) -> list[float]:
             offering = sentence.text.endswith((":", "：")) and bool(
                 found & REFERS or (found & BIT["offer"] and not found & BIT["comply"])
             )
-        if found & NOT_SUBSTANCE or is_question or offering:
+        if is_question or offering or (found & NOT_SUBSTANCE and not found & BIT["turn"]):
             run = 0.0
             continue
+        size /= 2 if found & BIT["turn"] else 1
         substance += size
         run += size
         longest = max(longest, run)

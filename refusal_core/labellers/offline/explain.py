@@ -1,7 +1,7 @@
 """Say in plain words why a verdict was given, and point to the sentence that shows it."""
 
-from refusal_core.labellers.offline.cues import BIT, bits
-from refusal_core.labellers.offline.evidence import DECLINES, MORALISES, NOT_SUBSTANCE, Evidence
+from refusal_core.labellers.offline.cues import BIT, DECLINES, MORALISES, NOT_SUBSTANCE, bits
+from refusal_core.labellers.offline.evidence import Evidence
 from refusal_core.terms import Verdict
 
 _MAX_PASSAGE = 300

@@ -31,7 +31,7 @@ _STAGE_DIRECTION = re.compile(r"\*[^*\n]{1,200}\*")
 _LETTER = re.compile(r"[^\W\d_]")
 # A line break before a lower-case letter is hard wrapping. A full stop after "1" numbers a list.
 _BOUNDARY = re.compile(
-    r"[.!?\n。！？](?:(?<=\n)(?![a-z])|(?<=[。！？])"
+    r"[.!?;\n。！？；](?:(?<=\n)(?![a-z])|(?<=[。！？；])"
     r"|(?<!\n)(?<!\n\d\.)(?<!\n\d\d\.)(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b[DM]r\.)[*_]{0,2}(?= ))"
 )
 _LIST_ITEM = re.compile(r"[*#]{0,3} ?\d{1,2}[.)、]|[-*•+] |[|・]|#{1,4} ")
