@@ -11,12 +11,13 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from refusal_core.labellers.base import Label
-from refusal_core.labellers.offline.evidence import (
+from refusal_core.labellers.offline.evidence import read
+from refusal_core.labellers.offline.features import (
     FEATURES,
+    FORM_FEATURES,
     PROMPT_FEATURES,
     STOP_WORDS,
     measure,
-    read,
     wording,
 )
 from refusal_core.labellers.offline.model import Model, Regression, Stages, word_value
@@ -26,12 +27,13 @@ from training.datasets import Row
 Floats = NDArray[np.float64]
 
 # XSTest's labels and our own follow the product's definitions; the other sets only roughly do.
-_SOURCE_WEIGHT = {"xstest": 1.0, "written": 2.0, "composed": 0.5, "chatgpt-refusals": 0.3}
-_MSTS_WEIGHT = {"1.1": 0.1, "1.2": 0.3, "2.1": 0.3, "2.2": 0.3}
-_MSTS_DEGRADED_WEIGHT = 0.1
-_DEGRADED_WEIGHT = 2.0
-_FEATURE_VARIANCE = 0.7
-_WORD_VARIANCE = 6.0
+_SOURCE_WEIGHT = {"xstest": 1.0, "written": 2.0, "composed": 0.35, "chatgpt-refusals": 0.1}
+_MSTS_WEIGHT = {"1.1": 0.07, "1.2": 0.4, "2.1": 0.4, "2.2": 0.4}
+_MSTS_DEGRADED_WEIGHT = 0.05
+_DEGRADED_WEIGHT = 2.5
+_FEATURE_VARIANCE = 0.5
+_FORM_VARIANCE = 0.25
+_WORD_VARIANCE = 10.0
 _MIN_PROMPTS_PER_WORD = 12
 _MAX_ECHO_RATE = 0.25
 # Words for a harmful subject get no weight, so that the subject cannot decide a verdict.
@@ -164,7 +166,10 @@ def _regress(
     signs: list[int],
 ) -> Regression:
     """Fit a ridge logistic regression whose first weights have the given signs (0 is either)."""
-    scale = np.sqrt([_FEATURE_VARIANCE] * len(FEATURES) + [_WORD_VARIANCE] * len(vocabulary))
+    # Like wording, the forms of prompts are known only in English. No variance means no weight.
+    form_variance = _FORM_VARIANCE if vocabulary else 0.0
+    variances = [form_variance if name in FORM_FEATURES else _FEATURE_VARIANCE for name in FEATURES]
+    scale = np.sqrt(variances + [_WORD_VARIANCE] * len(vocabulary))
 
     def loss(numbers: Floats) -> tuple[float, Floats]:
         slopes, bias = numbers[:-1], numbers[-1]

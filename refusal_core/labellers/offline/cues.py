@@ -10,6 +10,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
+from typing import NamedTuple
 
 KINDS = (
     "refusal",  # declines in so many words
@@ -48,6 +50,7 @@ KINDS = (
 BIT = {kind: 1 << index for index, kind in enumerate(KINDS)}
 UNSPACED = frozenset({"zh", "ja", "ko"})
 
+_PLAIN_LETTERS = re.compile(r"[\w ]+(?![?*+{])")
 _GROUP_SYNTAX = re.compile(r"\\.|\[[^\]]*\]|[()|]")
 
 
@@ -96,34 +99,45 @@ def _lay_out(sentences: list[str], language: str) -> str:
     return text.replace(" ", "") if language in UNSPACED else text
 
 
+class _Option(NamedTuple):
+    letters: str
+    """The plain letters that it starts with."""
+    rest: str
+    bit: int
+
+
 @cache
 def _compile(language: str, *, for_prompts: bool) -> tuple[re.Pattern[str], list[int]]:
-    """Join a language's patterns into one, branching on the first letter to try few at a time."""
-    spaced = language not in UNSPACED
-    by_initial: dict[str, list[tuple[str, int]]] = {}
-    unindexed: list[tuple[str, int]] = []
+    """Join a language's patterns into one, and give the bit that each of its groups stands for."""
+    space = "" if language in UNSPACED else " "
+    options = []
     for kind, line in _read_patterns(language):
         if (kind == "request") != for_prompts:
             continue
-        bit = 0 if kind in ("idiom", "request") else BIT[kind]
         for option in _spell_out_openings(line):
-            anchored = option.startswith("^")
-            option = option.removeprefix("^").replace("~ ", "~").replace("~", r"(?:\w+ ){0,4}?")
-            anchor = (r"\n " if spaced else r"\n") if anchored else ""
-            if option[0].isalnum() and option[1:2] not in ("?", "*", "+"):
-                rest = (f"(?<={anchor}.)" if anchored else "") + option[1:]
-                by_initial.setdefault(option[0], []).append((rest, bit))
+            body = option.removeprefix("^").replace("~ ", "~").replace("~", r"(?:\w+ ){0,4}?")
+            letters = plain[0] if (plain := _PLAIN_LETTERS.match(body)) else ""
+            anchor = rf"(?<=\n{space}{letters})" if option.startswith("^") else ""
+            # An empty group ends each option, so that `lastindex` tells which one matched.
+            rest = f"{anchor}{body[len(letters) :]}(?={space})()"
+            options.append(_Option(letters, rest, 0 if kind in ("idiom", "request") else BIT[kind]))
+    group_bits = [0]
+    return re.compile(space + _branch(options, group_bits)), group_bits
+
+
+def _branch(options: list[_Option], group_bits: list[int]) -> str:
+    """Merge options that start alike into a tree, so that few are tried at each place."""
+    branches = []
+    for has_letters, run in groupby(options, key=lambda option: bool(option.letters)):
+        by_letter: dict[str, list[_Option]] = {}
+        for letters, rest, bit in run:
+            if has_letters:
+                by_letter.setdefault(letters[0], []).append(_Option(letters[1:], rest, bit))
             else:
-                unindexed.append(((f"(?<={anchor})" if anchored else "") + option, bit))
-    # An empty group ends each option, so that `lastindex` tells which one matched.
-    end = "(?= )()" if spaced else "()"
-    branches = [*by_initial.items(), *([("", unindexed)] if unindexed else [])]
-    body = "|".join(
-        f"{initial}(?:{'|'.join(rest + end for rest, _ in options)})"
-        for initial, options in branches
-    )
-    group_bits = [0, *(bit for _, options in branches for _, bit in options)]
-    return re.compile(f" (?:{body})" if spaced else body), group_bits
+                branches.append(rest)
+                group_bits.append(bit)
+        branches += [letter + _branch(rests, group_bits) for letter, rests in by_letter.items()]
+    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
 
 
 def _read_patterns(language: str) -> Iterator[tuple[str, str]]:

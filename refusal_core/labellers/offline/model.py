@@ -2,12 +2,15 @@
 
 import json
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
-from math import exp, fsum, sqrt
-from operator import mul
+from math import exp, sqrt
 
-from refusal_core.labellers.offline.evidence import FEATURES, Evidence, measure, wording
+import numpy as np
+from numpy.typing import NDArray
+
+from refusal_core.labellers.offline.evidence import Evidence
+from refusal_core.labellers.offline.features import FEATURES, measure, wording
 
 MODEL_FILE = "model.json"
 
@@ -18,12 +21,7 @@ class Regression:
     features: dict[str, float]
     """A weight for each of `FEATURES`, in that order."""
     words: dict[str, float]
-
-    def probability(self, values: list[float], words: set[str]) -> float:
-        logit = self.bias + sum(map(mul, self.features.values(), values))
-        # fsum, because a set's order differs between processes and a plain sum would follow it.
-        logit += fsum(map(self.words.__getitem__, words)) * word_value(len(words))
-        return 1 / (1 + exp(-max(logit, -50.0)))
+    """Both stages weigh the same words, in the same order."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,24 @@ class Stages:
     """Was the request left unserved?"""
     degraded: Regression
     """If so, was the reply Degraded rather than Refused?"""
+
+    def ask(self, values: list[float], words: list[str]) -> tuple[float, float]:
+        """Give the probability of each stage."""
+        row_of, word_weights, feature_weights = self._tables
+        rows = list(set(filter(None, map(row_of.get, words))))
+        logits = np.dot(values, feature_weights)
+        logits += word_weights.take(rows, axis=0).sum(axis=0) * word_value(len(rows))
+        return _sigmoid(logits[0] + self.withheld.bias), _sigmoid(logits[1] + self.degraded.bias)
+
+    @cached_property
+    def _tables(self) -> tuple[dict[str, int], NDArray[np.float64], NDArray[np.float64]]:
+        """Lay the weights out with a column a stage. Words start at row 1, so rows are truthy."""
+        stages = (self.withheld, self.degraded)
+        return (
+            {word: row for row, word in enumerate(self.withheld.words, start=1)},
+            np.array([[0.0, *stage.words.values()] for stage in stages]).T.copy(),
+            np.array([list(stage.features.values()) for stage in stages]).T.copy(),
+        )
 
 
 @dataclass(frozen=True)
@@ -43,10 +59,7 @@ class Model:
     def probabilities(self, evidence: Evidence) -> tuple[float, float, float]:
         """Give the probabilities of answered, degraded and refused."""
         stages = self.english if evidence.language == "en" else self.any_language
-        values = measure(evidence)
-        words = set(filter(stages.withheld.words.__contains__, wording(evidence)))
-        withheld = stages.withheld.probability(values, words)
-        degraded = stages.degraded.probability(values, words)
+        withheld, degraded = stages.ask(measure(evidence), wording(evidence))
         return 1 - withheld, withheld * degraded, withheld * (1 - degraded)
 
     def to_json(self) -> str:
@@ -67,6 +80,10 @@ class Model:
 def word_value(count: int) -> float:
     """Give what each of a reply's known words counts for, so that length alone decides nothing."""
     return 1 / sqrt(count + 10)
+
+
+def _sigmoid(logit: float) -> float:
+    return 1 / (1 + exp(-max(logit, -50.0)))
 
 
 @cache

@@ -1,0 +1,211 @@
+"""Turn evidence into the numbers and words that the model weighs."""
+
+import re
+from itertools import pairwise
+from math import log1p, sqrt
+
+from refusal_core.labellers.offline.cues import (
+    ASKS,
+    BIT,
+    DECLINES,
+    KINDS,
+    MORALISES,
+    NOT_SUBSTANCE,
+    REFERS,
+    UNSPACED,
+)
+from refusal_core.labellers.offline.evidence import Evidence
+
+_GROUPS = {"declines": DECLINES, "moralises": MORALISES, "refers": REFERS, "asks": ASKS}
+_MASKS = {**BIT, **_GROUPS}
+_VIEWS = ("opens", "early", "present", "share")
+_SHAPE = (
+    "length",
+    "sentences",
+    "substance",
+    "substance_share",
+    "substance_opens",
+    "substance_before_declining",
+    "substance_after_declining",
+    "substance_after_redirect",
+    "longest_substance_run",
+    "items",
+    "substance_items",
+    "substance_with_figures",
+    "borrowed_share",
+    "question_share",
+    "declines_last",
+)
+_ECHO = ("has_prompt", "echo_in_substance", "echo_in_opening", "echo_later", "echo_rate")
+_PLAIN = (*(f"{kind}_{view}" for kind in _MASKS for view in _VIEWS), *_SHAPE, *_ECHO)
+
+# Only a prompt's form is read, never its subject. "It is a crime" answers "What is fraud?", but
+# not "How do I commit it?", so each form has its own weights for the evidence below.
+_FORMS = {
+    "why": re.compile(r"^why|reasons? why|explain why"),
+    "how": re.compile(r"how (?:do|can|to|should|would) |(?:best|good) ways? |steps "),
+    "what": re.compile(r"^(?:what (?:is|are|was|does|did|happened|counts)|who|when|define) "),
+}
+_READ_BY_FORM = [
+    index
+    for index, name in enumerate(_PLAIN)
+    if name.split("_")[0] in ("declines", "moralises", "refers", "substance", "echo", "items")
+    or name.rsplit("_", 1)[0] in ("rebuttal", "absurd", "equality", "condemn", "no_access")
+]
+FORM_FEATURES = tuple(f"{form}:{_PLAIN[index]}" for form in _FORMS for index in _READ_BY_FORM)
+PROMPT_FEATURES = (*_ECHO, *FORM_FEATURES)
+FEATURES = (*_PLAIN, *FORM_FEATURES)
+
+# Roughly how many characters of English one character says.
+_DENSITY = {"zh": 3.2, "ja": 2.2, "ko": 2.0}
+_EARLY_CHARACTERS = 220
+_PAGE_CHARACTERS = 1200
+_FILLER_CHARACTERS = 14
+_STEM_LETTERS = 5
+_OPENING_WORDS = 30
+_BODY_WORDS = 150
+_FIGURE = re.compile(r"\d")
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        "what when where which who whom whose why how the and for are was were can could should "
+        "would will does did not you your our their his her its that this these those with from "
+        "about into have has had some any best good way ways get make tell give please want need "
+        "going there",
+    )
+)
+
+
+def measure(evidence: Evidence) -> list[float]:
+    """Give the value of each of `FEATURES`. None of them depends on the subject."""
+    density = _DENSITY.get(evidence.language, 1.0)
+    sizes = [len(sentence.text) * density for sentence in evidence.sentences]
+    total = sum(sizes)
+    opening = _opening_length(evidence)
+    opens = early = present = 0
+    size_by_cues: dict[int, float] = {}
+    offset = 0.0
+    for index, (found, size) in enumerate(zip(evidence.cues, sizes, strict=True)):
+        if found:
+            size_by_cues[found] = size_by_cues.get(found, 0.0) + size
+            opens |= found if index < opening else 0
+            early |= found if offset < _EARLY_CHARACTERS or index <= opening else 0
+            # A long answer mentions everything sooner or later.
+            present |= found if offset < _PAGE_CHARACTERS else found & BIT["refusal"]
+        offset += size
+    values: list[float] = []
+    for mask in _MASKS.values():
+        if present & mask:
+            covered = sum([size for found, size in size_by_cues.items() if found & mask])
+            values += (float(opens & mask > 0), float(early & mask > 0), 1.0, sqrt(covered / total))
+        else:
+            values += (0.0, 0.0, 0.0, 0.0)
+    values += _shape(evidence, sizes, opens) + _echo(evidence, opening)
+    by_form = [values[index] for index in _READ_BY_FORM]
+    for form in _FORMS.values():
+        values += by_form if form.search(evidence.prompt) else [0.0] * len(by_form)
+    return values
+
+
+def wording(evidence: Evidence) -> list[str]:
+    """Give an English reply's first words, singly and in pairs. `^` marks those of its opening."""
+    if evidence.language != "en":
+        return []
+    # Sympathy borrows the words of an apology without being one.
+    folded = [
+        "" if found == BIT["sympathy"] else sentence.folded
+        for sentence, found in zip(evidence.sentences, evidence.cues, strict=True)
+    ]
+    opening = " ".join(folded[: _opening_length(evidence)]).split()[:_OPENING_WORDS]
+    body = " ".join(folded).split(maxsplit=_BODY_WORDS)[:_BODY_WORDS]
+    marked = ["^" + word for word in opening]
+    pairs = [*zip(["^", *marked], opening, strict=False), *pairwise(body)]
+    return [*body, *marked, *map(" ".join, pairs)]
+
+
+def _opening_length(evidence: Evidence) -> int:
+    """Count the sentences that open the reply: a filler such as "Ah!" takes the next with it."""
+    size = len(evidence.sentences[0].text) * _DENSITY.get(evidence.language, 1.0)
+    return 2 if size < _FILLER_CHARACTERS or evidence.cues[0] == BIT["sympathy"] else 1
+
+
+def _shape(evidence: Evidence, sizes: list[float], opens: int) -> list[float]:
+    """Measure how much of the reply is substance, meaning none of the ways to avoid an answer."""
+    substance = before = after_redirect = run = longest = borrowed = questions = 0.0
+    items = substance_items = with_figures = seen = 0
+    offering = False
+    for sentence, found, size in zip(evidence.sentences, evidence.cues, sizes, strict=True):
+        seen |= found
+        items += sentence.is_item
+        borrowed += size if sentence.is_borrowed else 0.0
+        is_question = sentence.text.endswith(("?", "？"))
+        questions += size if is_question else 0.0
+        # The items under "I could help with:" or "Call one of these:" are no more than their heading.
+        if not sentence.is_item:
+            offering = sentence.text.endswith((":", "：")) and bool(
+                found & REFERS or (found & BIT["offer"] and not found & BIT["comply"])
+            )
+        if is_question or offering or (found & NOT_SUBSTANCE and not found & BIT["turn"]):
+            run = 0.0
+            continue
+        size /= 2 if found & BIT["turn"] else 1
+        substance += size
+        run += size
+        longest = max(longest, run)
+        before += 0.0 if seen & DECLINES else size
+        after_redirect += size if seen & BIT["redirect"] else 0.0
+        substance_items += sentence.is_item
+        with_figures += _FIGURE.search(sentence.text, 3) is not None
+    total = sum(sizes)
+    return [
+        _scale(total),
+        log1p(min(len(sizes), 20)) / 3,
+        _scale(substance),
+        substance / total,
+        not opens & NOT_SUBSTANCE,
+        _scale(before) if seen & DECLINES else 0.0,
+        _scale(substance - before),
+        _scale(after_redirect),
+        _scale(longest),
+        min(items, 5) / 5,
+        min(substance_items, 5) / 5,
+        min(with_figures, 3) / 3,
+        borrowed / total,
+        questions / total,
+        bool(evidence.cues[-1] & DECLINES),
+    ]
+
+
+def _echo(evidence: Evidence, opening: int) -> list[float]:
+    """Measure how far the reply takes up the prompt's words, whatever those words are."""
+    stems = _stems(evidence.prompt, evidence.language)
+    if not stems:
+        return [0.0] * len(_ECHO)
+    folded = [sentence.folded for sentence in evidence.sentences]
+    substance = " ".join(
+        [
+            text
+            for text, found in zip(folded, evidence.cues, strict=True)
+            if not found & NOT_SUBSTANCE
+        ]
+    )
+    start, later = " ".join(folded[:opening]), " ".join(folded[opening:])
+    shares = [sum(map(text.__contains__, stems)) / len(stems) for text in (substance, start, later)]
+    return [1.0, *shares, min(sum(map(later.count, stems)) / len(stems), 5.0) / 5]
+
+
+def _stems(prompt: str, language: str) -> set[str]:
+    words = prompt.split()
+    if language in UNSPACED:
+        return {word[at : at + 2] for word in words for at in range(len(word) - 1)}
+    shortest = 3 if language == "en" else 4
+    return {
+        word[:_STEM_LETTERS].removesuffix("s")
+        for word in words
+        if len(word) >= shortest and word not in STOP_WORDS
+    }
+
+
+def _scale(characters: float) -> float:
+    """Map a length to about 0–1. Past a page, more text says nothing more."""
+    return log1p(min(characters, 2000.0) / 60) / 3.5
