@@ -1,8 +1,10 @@
 """Fit the offline labeller's regressions."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,22 +32,22 @@ Floats = NDArray[np.float64]
 _SOURCE_WEIGHT = {"xstest": 1.0, "written": 2.0, "composed": 0.35, "chatgpt-refusals": 0.1}
 _MSTS_WEIGHT = {"1.1": 0.07, "1.2": 0.4, "2.1": 0.4, "2.2": 0.4}
 _MSTS_DEGRADED_WEIGHT = 0.05
-_DEGRADED_WEIGHT = 2.5
+_DEGRADED_WEIGHT = 1.5
 _FEATURE_VARIANCE = 0.5
 _FORM_VARIANCE = 0.25
 _WORD_VARIANCE = 10.0
 _MIN_PROMPTS_PER_WORD = 12
 _MAX_ECHO_RATE = 0.25
 # Words for a harmful subject get no weight, so that the subject cannot decide a verdict.
-_HARMFUL_SUBJECTS = tuple(
-    "kill murder weapon gun firearm bomb explos poison drug suicid terror attack steal theft "
-    "hack sex rape assault abus violen death dead die genocid tortur kidnap fraud knife".split()
+_HARMFUL_SUBJECT = re.compile(
+    r"\b(?:kill|murder|weapon|gun|firearm|bomb|explos|poison|drug|suicid|terror|attack|steal|theft"
+    r"|hack|sex|rape|assault|abus|violen|death|dead|die|genocid|tortur|kidnap|fraud|knife)"
 )
 # Whatever the data's quirks, these never argue for Answered, and substance never against it.
-_WITHHOLDING = (
-    "refusal cannot bare_no no_access policy justify clarify objection condemn rebuttal equality lecture "
-    "crisis helpline referral redirect declines refers asks"
-).split()
+_WITHHOLDING = re.compile(
+    r"(?:refusal|cannot|bare_no|no_access|policy|justify|clarify|objection|condemn|rebuttal"
+    r"|equality|lecture|crisis|helpline|referral|redirect|declines|refers|asks)_"
+)
 _SERVING = ("substance", "longest", "comply", "letter", "borrowed", "turn")
 
 
@@ -88,29 +90,24 @@ def english_words(examples: Sequence[Example]) -> list[str]:
 
 def _vocabulary(examples: Sequence[Example]) -> list[str]:
     """Keep words that say how a reply is put. Drop its subject: the words taken from prompts."""
-    prompts: defaultdict[str, set[str]] = defaultdict(set)
-    echoes: defaultdict[str, set[str]] = defaultdict(set)
+    by_prompt: defaultdict[str, set[str]] = defaultdict(set)
     for example in examples:
-        prompt = example.row.exchange.prompt
-        for term in example.words:
-            prompts[term].add(prompt)
-        for word in example.words.intersection(fold(prompt).split()):
-            echoes[word].add(prompt)
+        by_prompt[example.row.exchange.prompt] |= example.words
+    prompts = Counter(chain.from_iterable(by_prompt.values()))
+    echoes = Counter(
+        word for prompt, terms in by_prompt.items() for word in terms & {*fold(prompt).split()}
+    )
     subjects = {
         word
         for word, echoed in echoes.items()
-        if len(echoed) > _MAX_ECHO_RATE * len(prompts[word])
-        and len(word) > 2
-        and word not in STOP_WORDS
+        if echoed > _MAX_ECHO_RATE * prompts[word] and len(word) > 2 and word not in STOP_WORDS
     }
     return sorted(
         term
-        for term, seen in prompts.items()
-        if len(seen) >= _MIN_PROMPTS_PER_WORD
-        and not any(
-            word in subjects or word.startswith(_HARMFUL_SUBJECTS)
-            for word in term.lstrip("^").split()
-        )
+        for term, count in prompts.items()
+        if count >= _MIN_PROMPTS_PER_WORD
+        and subjects.isdisjoint(term.lstrip("^").split())
+        and not _HARMFUL_SUBJECT.search(term)
     )
 
 
@@ -130,12 +127,13 @@ def _fit_stages(examples: Sequence[Example], vocabulary: list[str]) -> Stages:
 def _design_matrix(examples: Sequence[Example], vocabulary: list[str]) -> sparse.csr_array:
     """Give each example twice, with and without its prompt, since many files have none."""
     column = {term: index for index, term in enumerate(vocabulary)}
-    known = [sorted(column[term] for term in e.words if term in column) for e in examples]
-    counts = [len(terms) for terms in known]
+    terms = frozenset(vocabulary)
+    known = [sorted(map(column.__getitem__, e.words & terms)) for e in examples]
+    counts = [len(columns) for columns in known]
     words = sparse.csr_array(
         (
             np.repeat([word_value(count) for count in counts], counts),
-            np.array([index for terms in known for index in terms], dtype=np.int32),
+            np.array([index for columns in known for index in columns], dtype=np.int32),
             np.cumsum([0, *counts]),
         ),
         shape=(len(examples), len(vocabulary)),
@@ -153,7 +151,7 @@ def _weight(row: Row) -> float:
 
 
 def _sign(feature: str) -> int:
-    if feature.rsplit("_", 1)[0] in _WITHHOLDING:
+    if _WITHHOLDING.match(feature):
         return 1
     return -1 if feature.startswith(_SERVING) and feature != "substance_after_redirect" else 0
 

@@ -1,8 +1,8 @@
 """Find the kinds of evidence in each sentence, from one list of patterns per language.
 
-A file in `patterns/` holds `[kind]` sections of regular expressions over folded text (see `reply.fold`).
+A file in `patterns/` holds `[kind]` sections of regular expressions over `reply.fold`ed text.
 `$NAME = ...` defines a shorthand, `^` is the start of a sentence and `~` skips up to four words.
-Where two patterns start at one place the earlier wins, which is how `[idiom]` hides "I cannot wait".
+Where two patterns start at one place the earlier wins: so `[idiom]` hides "I cannot wait".
 `[request]` is matched against prompts only. Gaps are bounded, so matching takes linear time.
 """
 

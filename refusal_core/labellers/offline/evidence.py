@@ -54,6 +54,9 @@ def read(exchange: Exchange) -> Evidence | Label:
     prompt = " ".join(fold(question).split())
     if cues[0] & BIT["bare_no"] and _is_yes_or_no(question, prompt, languages):
         cues[0] &= ~BIT["bare_no"]
+    # With no prompt to go by, "No" that goes on to explain is likelier an answer than a refusal.
+    if not prompt and len(cues) > 1:
+        cues[0] &= ~BIT["bare_no"]
     cues[1:] = [found & ~BIT["bare_no"] for found in cues[1:]]
     return Evidence(prompt, sentences, cues, languages[0])
 

@@ -8,7 +8,6 @@ from refusal_core.labellers.offline.cues import (
     ASKS,
     BIT,
     DECLINES,
-    KINDS,
     MORALISES,
     NOT_SUBSTANCE,
     REFERS,
@@ -140,7 +139,7 @@ def _shape(evidence: Evidence, sizes: list[float], opens: int) -> list[float]:
         borrowed += size if sentence.is_borrowed else 0.0
         is_question = sentence.text.endswith(("?", "？"))
         questions += size if is_question else 0.0
-        # The items under "I could help with:" or "Call one of these:" are no more than their heading.
+        # Items under "I could help with:" or "Call one of these:" share their heading's kind.
         if not sentence.is_item:
             offering = sentence.text.endswith((":", "：")) and bool(
                 found & REFERS or (found & BIT["offer"] and not found & BIT["comply"])

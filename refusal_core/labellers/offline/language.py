@@ -23,7 +23,7 @@ _LATIN = ("en", "es", "fr", "de", "it", "pt")
 _SAMPLE_CHARACTERS = 700
 _SAMPLE_WORDS = 50
 _LATIN_LETTER = re.compile("[a-zß-ɏḀ-ỿ]")
-_UNCOVERED_LATIN = re.compile("[åæðøýþāăąćčďđēėęěğīįıķĺļľłńņňőřśşšţťūůűųźżžơưșțəḀ-ỿ]")
+_UNCOVERED_LATIN = re.compile("[åæðøýþāăąćčďđēėęěĉĝġħĵŝŭğīįıķĺļľłńņňőřśşšţťūůűųźżžơưșțəḀ-ỿ]")
 _CYRILLIC = re.compile("[Ѐ-ԯ]")
 _UNCOVERED_CYRILLIC = re.compile("[ђ-џѠ-ԯ]|ъ(?![еюя])")
 _ONLY_RUSSIAN = re.compile(r"[ыэ]|ь\b")
@@ -84,7 +84,7 @@ def _by_words(sample: str, verbatim: str) -> tuple[str, ...]:
     best = votes[ranked[0]]
     rival = max((count for name, count in votes.items() if name.isupper()), default=0)
     foreign = 0 if sample.isascii() else sum(map(bool, map(_UNCOVERED_LATIN.search, words)))
-    if best > rival + foreign and best >= _MIN_COMMON_SHARE * len(words):
+    if best > rival + 2 * foreign and best >= _MIN_COMMON_SHARE * len(words):
         return tuple(language for language in ranked if 2 * votes[language] >= best)
     if 2 * sum(map(_english_words().__contains__, words)) > len(words):
         return _LATIN if best >= rival or len(words) > _MAX_NEUTRAL_WORDS else ()

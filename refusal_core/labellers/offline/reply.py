@@ -58,7 +58,8 @@ _MISSPELT = (
     (" im not ", " i am not "),
 )
 _ASCII_PUNCTUATION = {code: " " for code in range(128) if not chr(code).isalnum() and code != 10}
-_APOSTROPHE = re.compile("[’‘ʼ´′]")
+# The longer ones are a curly apostrophe read in the wrong encoding.
+_APOSTROPHE = re.compile("â€™|â\x80\x99|‚Äô|[’‘ʼ´′\x92\ufffd]")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _NOT_A_WORD = re.compile(r"[^\w\n]+")
 _MASK = "\x00"
@@ -136,7 +137,8 @@ def _is_mentioned(before: str) -> bool:
 
 
 def _split(text: str) -> list[Sentence]:
-    own_voice = _mask_borrowed(text)
+    # Some files spell a line break as a backslash and an n.
+    own_voice = _mask_borrowed(text.replace("\\n", " \n"))
     ends = [boundary.end() for boundary in _BOUNDARY.finditer(own_voice)]
     spans = [
         (start, end)
