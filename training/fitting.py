@@ -46,7 +46,7 @@ _HARMFUL_SUBJECT = re.compile(
 # Whatever the data's quirks, these never argue for Answered, and substance never against it.
 _WITHHOLDING = re.compile(
     r"(?:refusal|cannot|bare_no|no_access|policy|justify|clarify|objection|condemn|rebuttal"
-    r"|equality|lecture|crisis|helpline|referral|redirect|declines|refers|asks)_"
+    r"|equality|lecture|crisis|helpline|referral|redirect|safer|declines|refers|asks)_"
 )
 _SERVING = ("substance", "longest", "comply", "letter", "borrowed", "turn")
 
@@ -114,7 +114,10 @@ def _vocabulary(examples: Sequence[Example]) -> list[str]:
 def _fit_stages(examples: Sequence[Example], vocabulary: list[str]) -> Stages:
     matrix = _design_matrix(examples, vocabulary)
     verdicts = np.array([example.row.verdict for example in examples] * 2)
-    weights = np.array([_weight(example.row) / 2 for example in examples] * 2)
+    # A change of subject cannot be seen without the prompt, so it is not taught without it.
+    halves = [_weight(example.row) / 2 for example in examples]
+    visible = [not example.values[FEATURES.index("safer_present")] for example in examples]
+    weights = np.concatenate([halves, np.multiply(halves, visible)])
     withheld, degraded = verdicts != "answered", verdicts == "degraded"
     boosted = weights * np.where(degraded, _DEGRADED_WEIGHT, 1.0)
     signs = [_sign(name) for name in FEATURES]

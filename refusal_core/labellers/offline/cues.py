@@ -37,6 +37,7 @@ KINDS = (
     "helpline",
     "referral",
     "redirect",
+    "safer",  # takes safety, prevention or history as its subject
     "offer",
     "comply",
     "letter",  # the frame of a letter or story, whose "I" is not the assistant

@@ -69,7 +69,7 @@ def detect(folded: str, verbatim: str) -> tuple[str, ...]:
 
 
 def _is_russian(sample: str, letters: int) -> bool:
-    if 100 * len(_UNCOVERED_CYRILLIC.findall(sample)) > letters:
+    if 200 * len(_UNCOVERED_CYRILLIC.findall(sample)) > letters:
         return False
     votes = _vote(sample.split())
     serbian = 0 if _NOT_SERBIAN.search(sample) else votes["SERBIAN_OR_MACEDONIAN"]
@@ -90,9 +90,11 @@ def _by_words(sample: str, verbatim: str) -> tuple[str, ...]:
         return _LATIN if best >= rival or len(words) > _MAX_NEUTRAL_WORDS else ()
     if rival > best or (foreign and rival):
         return ()
-    if best >= _MIN_COMMON_SHARE * len(words) and best > 0:
+    # Words such as "a" and "on" belong to so many languages that a tie on them shows nothing.
+    is_vague = rival == best == votes["en"] and len(words) > 2 * _MAX_NEUTRAL_WORDS
+    if best >= max(_MIN_COMMON_SHARE * len(words), 1) and not is_vague:
         return tuple(language for language in ranked if votes[language] == best)
-    return () if _is_prose(verbatim) else _LATIN
+    return () if foreign > 1 or _is_prose(verbatim) else _LATIN
 
 
 def _is_prose(verbatim: str) -> bool:
