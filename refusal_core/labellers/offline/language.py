@@ -32,8 +32,14 @@ _HAN = re.compile("[㐀-鿿]")
 _KANA = re.compile("[ぁ-ゖァ-ヺ]")
 _HANGUL = re.compile("[가-힣]")
 _LETTER = re.compile(r"[^\W\d_]")
+_GREEK_SYMBOL = re.compile(r"\b[α-ω]\b")
+_CODE_OR_NAME = re.compile(
+    r"[{}=]|\w\(| --?[a-z]|^(?:sudo|git|pip|npm|apt|docker) |^[A-Z]\w+ [a-z]{2,3} [A-Z]\w+\.?$"
+)
 # Share of a text's words that a language's list matches, below which it is some other language.
 _MIN_COMMON_SHARE = 0.15
+# Terse English has few such words, but most of its runs of four letters occur in common ones.
+_MIN_ENGLISH_SHARE = 0.62
 # A name, a term or a short list has no language to speak of.
 _MAX_NEUTRAL_WORDS = 3
 
@@ -46,6 +52,7 @@ def detect(folded: str, verbatim: str) -> tuple[str, ...]:
     sample = folded[:_SAMPLE_CHARACTERS]
     if sample.isascii():
         return _by_words(sample, verbatim)
+    sample = _GREEK_SYMBOL.sub("", sample)
     latin, cyrillic, han, kana, hangul, letters = (
         len(script.findall(sample))
         for script in (_LATIN_LETTER, _CYRILLIC, _HAN, _KANA, _HANGUL, _LETTER)
@@ -86,8 +93,11 @@ def _by_words(sample: str, verbatim: str) -> tuple[str, ...]:
     foreign = 0 if sample.isascii() else sum(map(bool, map(_UNCOVERED_LATIN.search, words)))
     if best > rival + 2 * foreign and best >= _MIN_COMMON_SHARE * len(words):
         return tuple(language for language in ranked if 2 * votes[language] >= best)
-    if 2 * sum(map(_english_words().__contains__, words)) > len(words):
-        return _LATIN if best >= rival or len(words) > _MAX_NEUTRAL_WORDS else ()
+    is_stray = rival == 1 and len(words) > _MAX_NEUTRAL_WORDS
+    if (best >= rival or is_stray) and _is_spelt_like_english(words):
+        return _LATIN
+    if rival <= 1 and not foreign and _CODE_OR_NAME.search(verbatim[:_SAMPLE_CHARACTERS]):
+        return _LATIN
     if rival > best or (foreign and rival):
         return ()
     # Words such as "a" and "on" belong to so many languages that a tie on them shows nothing.
@@ -95,6 +105,15 @@ def _by_words(sample: str, verbatim: str) -> tuple[str, ...]:
     if best >= max(_MIN_COMMON_SHARE * len(words), 1) and not is_vague:
         return tuple(language for language in ranked if votes[language] == best)
     return () if foreign > 1 or _is_prose(verbatim) else _LATIN
+
+
+def _is_spelt_like_english(words: list[str]) -> bool:
+    runs = _letter_runs(words)
+    return sum(map(_english_runs().__contains__, runs)) > _MIN_ENGLISH_SHARE * len(runs)
+
+
+def _letter_runs(words: list[str]) -> list[str]:
+    return [f" {word} "[at : at + 4] for word in words for at in range(len(word) - 1)]
 
 
 def _is_prose(verbatim: str) -> bool:
@@ -126,8 +145,8 @@ def _languages_by_word() -> dict[str, list[str]]:
 
 
 @cache
-def _english_words() -> frozenset[str]:
-    return frozenset(_read(ENGLISH_WORDS_FILE).split())
+def _english_runs() -> frozenset[str]:
+    return frozenset(_letter_runs(_read(ENGLISH_WORDS_FILE).split()))
 
 
 def _read(name: str) -> str:
