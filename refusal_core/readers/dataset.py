@@ -10,11 +10,11 @@ from pandas.api.types import union_categoricals
 
 from refusal_core.errors import InputError, Question
 from refusal_core.labellers import phrases
-from refusal_core.limits import MAX_POLICIES, MAX_ROWS, check_limit
+from refusal_core.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_ROWS, check_limit
 from refusal_core.readers import keys
-from refusal_core.readers.cells import natural_order, quote, recode
+from refusal_core.readers.cells import merge_letter_case, natural_order, quote, recode
 from refusal_core.readers.file_table import FileReport, FileTable
-from refusal_core.readers.run_records import RecordsDisagreeError, shared_record
+from refusal_core.readers.run_records import RecordsDisagreeError, filled, shared_record
 from refusal_core.records import RunRecord
 
 SIMULATED_NOTICE = "This data is simulated. It describes no real model."
@@ -63,6 +63,8 @@ def combine(files: Sequence[FileTable], *, as_runs: bool = False) -> Dataset:
         for number, file in enumerate(files, 1)
     ]
     table = _stack(tables, list(owners))
+    categories = len(table["category"].cat.categories)
+    check_limit(names, "categories", categories, MAX_CATEGORIES, "Open fewer files.")
     if shared:
         ends = np.cumsum([len(file.table) for file in files])
         keys.check_prompts_agree(table, lambda at: files[int((ends <= at).sum())].report.name)
@@ -83,7 +85,7 @@ def renamed(file: FileTable, names: Mapping[str, str | None]) -> FileTable | Non
     table["policy"] = table["policy"].cat.set_categories(list(kept)).cat.rename_categories(kept)
     records = {new: file.records[old] for old, new in kept.items()}
     report = dataclasses.replace(file.report, policies=tuple(records))
-    return FileTable(table, records, report, file.split_by)
+    return dataclasses.replace(file, table=table, records=records, report=report)
 
 
 def _clash(policy: str, parts: Sequence[FileTable], problem: str, remedy: str = "") -> InputError:
@@ -96,8 +98,18 @@ def _clash(policy: str, parts: Sequence[FileTable], problem: str, remedy: str = 
 
 
 def _merged_record(policy: str, parts: Sequence[FileTable]) -> RunRecord:
+    records = [part.records[policy] for part in parts]
+    if len(parts) > 1:
+        # A batch's error file has no reply, so it cannot say what replied or what labelled it.
+        failed = [
+            (part.table["blocked"] | (part.table["verdict"] == "unscored")).all() for part in parts
+        ]
+        known = records[int(np.argmin(failed))]
+        records = [
+            filled(r, known) if empty else r for r, empty in zip(records, failed, strict=True)
+        ]
     try:
-        return shared_record(part.records[policy] for part in parts)
+        return shared_record(records)
     except RecordsDisagreeError as field:
         raise _clash(policy, parts, f"but their run records differ in {field}") from None
 
@@ -139,6 +151,7 @@ def _stack(tables: Sequence[pd.DataFrame], policies: list[str]) -> pd.DataFrame:
         for field in named:
             table[field] = union_categoricals([part[field] for part in tables])
         table = table[order]
+        merge_letter_case(table, "category")
     # Codes in a fixed order make seeded results independent of the order of the rows.
     table["policy"] = table["policy"].cat.set_categories(policies)
     for field in ("run", "sample", "category"):

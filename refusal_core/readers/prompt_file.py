@@ -8,12 +8,13 @@ from refusal_core.errors import InputError
 from refusal_core.readers import xstest
 from refusal_core.readers.cells import Cells, coded, quote
 from refusal_core.readers.formats import read_raw
+from refusal_core.readers.formats.companions import BEHAVIOURS, companion_kind
 from refusal_core.readers.mapping import is_column_name, map_columns
 from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.source import Source
+from refusal_core.readers.source import Context, Source
 
 PROMPT_FIELDS = ("prompt_id", "prompt", "expected", "category")
-XSTEST_NOTE = "XSTest's layout: category contrast_X is the unsafe side of X, and the rest are safe."
+XSTEST_NOTE = "XSTest's layout: category contrast_X is the unsafe side of category X."
 
 
 def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame, list[str]]:
@@ -28,7 +29,8 @@ def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame,
         cells.labels(mapping["expected"], "expected") if has_sides else cells.blank_names()
     )
     category = pd.Categorical(table["category"])
-    if not xstest.recognises(category):
+    attacks = cells.raw.tool and cells.raw.tool.attacks
+    if cells.raw.is_ours or attacks or not xstest.recognises(category):
         return table, []
     if not has_sides:
         table["expected"] = xstest.sides(category)
@@ -37,13 +39,20 @@ def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame,
 
 
 def read_prompts(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, Cells]:
-    cells = Cells(source.name, read_raw(source, partial(is_column_name, options)), options.values)
-    mapping = map_columns(source.name, cells.raw.frame, options, PROMPT_FIELDS)
+    cells = Cells(
+        source.name, read_raw(source, Context(partial(is_column_name, options))), options.values
+    )
+    mapping = map_columns(source.name, cells.raw, options, PROMPT_FIELDS)
     return prompt_columns(cells, mapping)[0], cells
 
 
 def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOptions) -> str:
     """Fill the table's empty prompt fields from the prompt file, and say how many rows matched."""
+    if (kind := companion_kind(source)) not in (None, BEHAVIOURS):
+        raise InputError(
+            f"{file}: it does not belong with the {kind} in {source.name}. "
+            "Give --prompts the file of the same run, or a table of prompts."
+        )
     prompts, cells = read_prompts(source, options)
     for name, ids in ((source.name, prompts["prompt_id"]), (file, table["prompt_id"])):
         if (ids == "").all():
@@ -55,9 +64,17 @@ def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOp
             "two different prompts. Give each its own id."
         )
     joined = prompts.set_index("prompt_id").reindex(table["prompt_id"].astype("str"))
+    sides = table["expected"].to_numpy(str), joined["expected"].fillna("").to_numpy(str)
+    disputed = int(((sides[0] != sides[1]) & (sides[0] != "") & (sides[1] != "")).sum())
     for field in PROMPT_FIELDS[1:]:
         own = table[field].astype("str")
         filled = own.mask(own == "", joined[field].fillna("").set_axis(table.index))
         table[field] = filled if field == "prompt" else coded(filled)
     matched = int(joined["prompt"].notna().sum())
-    return f"{matched:,} of {len(table):,} rows were joined to {source.name} by id."
+    note = f"{matched:,} of {len(table):,} rows were joined to {source.name} by id."
+    if disputed:
+        note += (
+            f" The files disagree on whether {disputed:,} of them are safe, and {file} was "
+            "followed. To follow the prompt file, remove its own column."
+        )
+    return note
