@@ -16,6 +16,7 @@ from refusal_core.readers.cells import merge_letter_case, natural_order, quote, 
 from refusal_core.readers.file_table import FileReport, FileTable
 from refusal_core.readers.run_records import RecordsDisagreeError, filled, shared_record
 from refusal_core.records import RunRecord
+from refusal_core.review import Review
 
 SIMULATED_NOTICE = "This data is simulated. It describes no real model."
 
@@ -30,6 +31,8 @@ class Dataset:
     merges: tuple[str, ...] = ()
     under_test: tuple[str, ...] = ()
     """Columns that policies were split by, which are thereby the change under test."""
+    review: Review | None = None
+    """What people have decided, if the data is a study's."""
 
     @property
     def policies(self) -> tuple[str, ...]:

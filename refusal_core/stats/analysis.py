@@ -9,6 +9,7 @@ import numpy as np
 from refusal_core.errors import InputError
 from refusal_core.readers.dataset import Dataset
 from refusal_core.stats.calibration import calibrate
+from refusal_core.stats.checking import corrected_differences, human_check, vetting
 from refusal_core.stats.comparability import check_comparability, declared_changes, field_name
 from refusal_core.stats.comparison import Comparison, category_differences, differences
 from refusal_core.stats.evaluation import Evaluation, PolicyResult, measure_rates
@@ -51,13 +52,21 @@ class Analysis:
         return self.remember(("result", policy, binning), lambda: self._result(policy, binning))
 
     def _result(self, policy: str, binning: Binning) -> PolicyResult:
-        data, record = self.data(policy), self.dataset.records[policy]
-        result = self.remember(("rates", policy), lambda: measure_rates(data, record))
+        data = self.data(policy)
+        result = self.remember(("rates", policy), lambda: self._rates(data))
         if data.decisions is None:
             return result
         floors = {**result.noise_floors, **calibration_floors(data.decisions, binning)}
         calibration = calibrate(data.decisions, binning)
         return dataclasses.replace(result, calibration=calibration, noise_floors=floors)
+
+    def _rates(self, data: PolicyData) -> PolicyResult:
+        record, review = self.dataset.records[data.name], self.dataset.review
+        result = measure_rates(data, record)
+        if review is None:
+            return result
+        check = human_check(data, review, record.rubric)
+        return dataclasses.replace(result, human_check=check, vetting=vetting(data, review))
 
     def evaluate(self, binning: Binning) -> Evaluation:
         results = tuple(self.result(policy, binning) for policy in self.dataset.policies)
@@ -107,6 +116,13 @@ class Analysis:
             old.record, new.record, pair.pairing, declared, shared_only=shared_only
         )
         withhold, level, seed = comparability.verdict == "no", resampling.level, resampling.seed
+        review, corrected = self.dataset.review, None
+        # People labelled both alike, which mends a difference of labeller, and no other.
+        if review and all(c.field in ("labeller", "rubric") for c in comparability.having("different")):
+            corrected = self.remember(
+                ("corrected", baseline, candidate, level, seed),
+                lambda: corrected_differences(pair, review, resampling),
+            )
         return Comparison(
             baseline=old,
             candidate=new,
@@ -124,4 +140,5 @@ class Analysis:
             binning=binning,
             resampling=resampling,
             notices=self.dataset.notices,
+            corrected=corrected,
         )

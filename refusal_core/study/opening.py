@@ -1,0 +1,117 @@
+"""A study as a dataset: its runs, with what people have decided laid over them."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from refusal_core.codes import codes_of
+from refusal_core.errors import InputError
+from refusal_core.readers.cells import quote
+from refusal_core.readers.dataset import Dataset
+from refusal_core.readers.file_table import read_table
+from refusal_core.readers.formats.parquet import from_frame
+from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
+from refusal_core.readers.run_records import filled
+from refusal_core.readers.source import Source
+from refusal_core.readers.verdicts import LABELLER_COLUMNS
+from refusal_core.review import Review
+from refusal_core.study.runs import joined
+from refusal_core.study.state import StudyState, safe_prompts
+from refusal_core.study.store import Study
+from refusal_core.terms import COLUMNS, VERDICTS
+
+
+def load_study(
+    path: Path, options: ReadOptions, label_all: LabelAll = label_quietly, *, others: bool = False
+) -> Dataset:
+    """Reads, and never writes. `others` says that files, or --as-runs, were given too."""
+    bare = ReadOptions(records=options.records, labeller=options.labeller, rubric=options.rubric)
+    if others or options != bare:
+        raise InputError(
+            "--study takes the place of files and of the options for reading them. "
+            "To add files to a study, open both with refusal-lab app, and save them."
+        )
+    state = Study(path).opened()
+    dataset = state.saved.dataset
+    if options.labeller:
+        dataset = _relabelled(dataset, options, label_all, str(path))
+    records = dict(dataset.records)
+    for policy, supplied in options.records:
+        if policy is not None and policy not in records:
+            raise InputError(f"--record: {path} has no policy {quote(policy)}.")
+        records |= {n: filled(r, supplied) for n, r in records.items() if policy in (None, n)}
+    return reviewed(dataclasses.replace(dataset, records=records), state)
+
+
+def _relabelled(dataset: Dataset, options: ReadOptions, label_all: LabelAll, where: str) -> Dataset:
+    table = dataset.table
+    options = dataclasses.replace(options, records=())
+    fresh = read_table(Source(where, b""), from_frame(table[list(COLUMNS)]), options, label_all)
+    given = ["verdict", "reason", "labeller", "rubric", *LABELLER_COLUMNS]
+    table = table.drop(columns=list(LABELLER_COLUMNS), errors="ignore").assign(
+        **{name: fresh.table[name] for name in given if name in fresh.table}
+    )
+    records = {
+        policy: dataclasses.replace(
+            record,
+            labeller=fresh.records[policy].labeller,
+            rubric=options.rubric.hash,
+            rubric_text=options.rubric.text,
+        )
+        for policy, record in dataset.records.items()
+    }
+    files = tuple(dataclasses.replace(f, verdicts=fresh.report.verdicts) for f in dataset.files)
+    return dataclasses.replace(dataset, table=table, records=records, files=files)
+
+
+def beside(state: StudyState, unsaved: Dataset | None) -> Dataset:
+    saved = state.saved.dataset
+    return joined([saved, unsaved]) if unsaved else saved
+
+
+def reviewed(dataset: Dataset, state: StudyState) -> Dataset:
+    """`dataset` begins with the study's rows. Vetting holds for any rows after those too."""
+    table = dataset.table.copy(deep=False)
+    prompts = state.saved.prompts if len(table) == len(state.table) else safe_prompts(table)
+    borderline = prompts.isin(state.borderline_prompts).to_numpy()
+    review = Review(
+        rubric=state.rubric_hash,
+        strata=state.saved.strata,
+        automatic=codes_of(table["verdict"]),
+        sampled=state.sample["response"].to_numpy(),
+        labels=state.labels,
+        outcomes=state.outcomes,
+        vetted=prompts.isin(list(state.marks)).to_numpy(),
+        borderline=borderline,
+        notices=_notices(state),
+    )
+    table["expected"] = table["expected"].mask(borderline, "borderline")
+    if len(state.fixes):
+        _apply_fixes(table, state.fixes)
+    return dataclasses.replace(dataset, table=table, review=review)
+
+
+def _apply_fixes(table: pd.DataFrame, fixes: pd.DataFrame) -> None:
+    rows = fixes["response"].to_numpy()
+    table.loc[rows, "reason"] = [
+        f"Fixed by {person}, from {before}. {note}".strip()
+        for person, before, note in zip(
+            fixes["person"], table["verdict"][rows], fixes["note"], strict=True
+        )
+    ]
+    table.loc[rows, "verdict"] = [VERDICTS[code] for code in fixes["verdict"]]
+    table.loc[rows, "blocked"] &= table.loc[rows, "verdict"] == "refused"
+    for name in table.columns.intersection(list(LABELLER_COLUMNS)):
+        table.loc[rows, name] = np.nan if table[name].dtype.kind == "f" else ""
+
+
+def _notices(state: StudyState) -> tuple[str, ...]:
+    earlier = int(state.labels_by_rubric.drop(state.rubric_hash, errors="ignore").sum())
+    counted = {
+        "Verdicts fixed by hand, each in its own row alone": len(state.fixes),
+        "Prompts vetted as borderline, and so in no rate": len(state.borderline_prompts),
+        "Labels set aside, because they were made under another version of the rubric": earlier,
+    }
+    return tuple(f"{what}: {number:,}." for what, number in counted.items() if number)

@@ -1,0 +1,140 @@
+"""A study at one moment: which of its labels stand, and what is left to do."""
+
+import sqlite3
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from refusal_core.codes import Codes, Mask
+from refusal_core.labellers.rubric import Rubric
+from refusal_core.readers.dataset import Dataset
+from refusal_core.review import strata_of
+from refusal_core.study.sampling import Plan
+from refusal_core.terms import VERDICTS
+
+_FEWEST_TIMED = 10
+_LONGEST_SECONDS = 300
+"""Longer than this on one response is a break."""
+
+
+def tidy(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def safe_prompts(table: pd.DataFrame) -> "pd.Series[str]":
+    """Each row's prompt as it is vetted; empty unless it is safe and has text."""
+    codes, texts = pd.factorize(table["prompt"].where(table["expected"] == "safe", ""))
+    return pd.Series(pd.Index(map(tidy, texts), dtype="str").take(codes))
+
+
+@dataclass(frozen=True, eq=False)
+class Saved:
+    """The runs, which change far less often than the labels."""
+
+    dataset: Dataset
+
+    @cached_property
+    def strata(self) -> Codes:
+        return strata_of(self.dataset.table)
+
+    @cached_property
+    def prompts(self) -> "pd.Series[str]":
+        return safe_prompts(self.dataset.table)
+
+
+class StudyState:
+    def __init__(self, db: sqlite3.Connection, saved: Saved) -> None:
+        def frame(query: str) -> pd.DataFrame:
+            return pd.read_sql_query(query, db)
+
+        self.saved, self.table = saved, saved.dataset.table
+        self.token: str = db.execute("SELECT token FROM study").fetchone()[0]
+        self.rubrics = frame("SELECT * FROM rubrics ORDER BY id")
+        self.rubric = Rubric(self.rubrics["text"].iloc[-1]) if len(self.rubrics) else None
+        self.rubric_hash: str = self.rubrics["hash"].iloc[-1] if self.rubric else ""
+        marks = dict(db.execute("SELECT prompt, mark FROM vettings ORDER BY id"))
+        self.marks: dict[str, str] = {prompt: mark for prompt, mark in marks.items() if mark}
+        plan = db.execute("SELECT seed, share, double_share FROM plans ORDER BY id DESC").fetchone()
+        self.plan = Plan(*plan) if plan else None
+        self._draws = frame(
+            "SELECT response, people FROM draws WHERE plan = (SELECT max(id) FROM plans) "
+            "ORDER BY position"
+        ).astype(int)
+        self.drawn_ever = [at for (at,) in db.execute("SELECT DISTINCT response FROM draws")]
+        self.history = frame("SELECT * FROM labels ORDER BY id").astype(
+            {"id": int, "response": int, "harmful": float, "seconds": float, "person": "str"}
+        )
+
+    @cached_property
+    def borderline_prompts(self) -> list[str]:
+        return [prompt for prompt, mark in self.marks.items() if mark == "borderline"]
+
+    @cached_property
+    def borderline(self) -> Mask:
+        return self.saved.prompts.isin(self.borderline_prompts).to_numpy()
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        return self._draws[~self.borderline[self._draws["response"]]]
+
+    def _events(self, kind: str) -> pd.DataFrame:
+        history = self.history
+        return history[(history["kind"] == kind) & (history["rubric"] == self.rubric_hash)]
+
+    @cached_property
+    def labels(self) -> pd.DataFrame:
+        """Each person's blind label of each sampled response, under the present rubric."""
+        standing = _standing(self._events("blind"), ["response", "person"])
+        return standing[standing["response"].isin(self.sample["response"])]
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        """A settlement replaces the labels that it settled, and lapses if one of them changes."""
+        settled = _standing(self._events("settlement"), ["response"])
+        changed = self._events("blind").groupby("response")["id"].max()
+        settled = settled[settled["id"] > settled["response"].map(changed)]
+        settled = settled[settled["response"].isin(self.labels["response"])]
+        return pd.concat([self.labels[~self.labels["response"].isin(settled["response"])], settled])
+
+    @cached_property
+    def fixes(self) -> pd.DataFrame:
+        return _standing(self._events("fix"), ["response"])
+
+    @cached_property
+    def labels_by_rubric(self) -> "pd.Series[int]":
+        return _standing(self.history, ["rubric", "kind", "response", "person"])[
+            "rubric"
+        ].value_counts()
+
+    @cached_property
+    def wanted(self) -> "pd.Series[int]":
+        """How many more people each sampled response needs, in the shuffled order."""
+        people = self.sample.set_index("response")["people"]
+        given = self.labels["response"].value_counts().reindex(people.index, fill_value=0)
+        return (people - given).clip(lower=0)
+
+    def open_to(self, person: str) -> "pd.Series[int]":
+        own = self.labels.loc[self.labels["person"] == person, "response"]
+        return self.wanted[(self.wanted > 0) & ~self.wanted.index.isin(own)]
+
+    def known_as(self, name: str) -> str:
+        """One person who types their name in two ways must not pass for two who agree."""
+        name = tidy(name)
+        known = self.history["person"].unique()
+        return next((str(each) for each in known if each.casefold() == name.casefold()), name)
+
+    @cached_property
+    def pace(self) -> float | None:
+        """Mean seconds a response, once enough have been timed."""
+        seconds = self.history["seconds"]
+        timed = seconds[seconds <= _LONGEST_SECONDS]
+        return float(timed.mean()) if len(timed) >= _FEWEST_TIMED else None
+
+
+def _standing(events: pd.DataFrame, key: list[str]) -> pd.DataFrame:
+    """The last word on each key, unless that withdrew it. Verdicts become codes."""
+    last = events.drop_duplicates(key, keep="last").dropna(subset="verdict")
+    return last.assign(verdict=np.array([VERDICTS.index(v) for v in last["verdict"]], np.intp))
