@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from refusal_core.widgets import frame
+from refusal_core.widgets import entrance, frame
 
 LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32" width="170" height="32">'
@@ -24,6 +24,7 @@ def page(name: str, icon: str) -> st.Page:
 def main() -> None:
     st.set_page_config(page_icon="⚖️", layout="wide")
     st.logo(LOGO, size="large")
+    admitted = entrance.admitted()
     chosen = st.navigation(
         {
             "Start": [page("overview", "dashboard"), page("data", "upload_file")],
@@ -34,15 +35,20 @@ def main() -> None:
                 page("guard", "shield"),
                 page("responses", "forum"),
             ],
-            "Decide": [page("compare", "compare_arrows")],
+            "Decide": [page("review", "fact_check"), page("compare", "compare_arrows")],
         },
+        position="sidebar" if admitted else "hidden",
         expanded=True,
     )
     st.set_page_config(page_title=f"{chosen.title} · Refusal Lab")
+    if not admitted:
+        entrance.door()
+        return
     frame.sidebar()
     chosen.run()
 
 
+entrance.stop_address_lookups()
 # Through st.App, a link straight to a page still runs main(), which pages/ would otherwise bypass.
 app = st.App(main)
 

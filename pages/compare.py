@@ -5,6 +5,7 @@ import streamlit as st
 from refusal_core.outputs import sentences
 from refusal_core.widgets import comparison_panels as panels
 from refusal_core.widgets import frame, settings, show
+from refusal_core.widgets.corrected_panel import corrected
 
 analysis = frame.begin("Compare")
 if len(analysis.dataset.policies) < 2:
@@ -27,6 +28,7 @@ colour = frame.colours(analysis)[comparison.candidate.policy]
 with conclusion:
     show.lead(sentences.comparison_headline(comparison))
     panels.trust(comparison)
+    corrected(comparison.baseline, comparison.candidate, comparison=comparison)
 with by_figure:
     panels.figures(comparison, colour)
 with later:

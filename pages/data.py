@@ -3,14 +3,15 @@
 import streamlit as st
 
 from refusal_core.outputs.template import template_csv
-from refusal_core.widgets import frame, show
+from refusal_core.widgets import frame, show, study_controls
 from refusal_core.widgets.file_card import file_card, reading
 from refusal_core.widgets.labelling import labelling
 from refusal_core.widgets.policy_list import policy_list
 from refusal_core.widgets.record_form import record_form, record_table
 
 analysis = frame.heading("Data")
-uploads = frame.workspace().uploads
+space = frame.workspace()
+uploads = space.uploads
 
 frame.uploader("data", "Add verdict or response files")
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -26,21 +27,27 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "response. Nothing is sent anywhere, unless you name a judge and choose it."
     )
 
+if space.saved_policies or space.unsaved_policies:
+    st.header("Study")
+    study_controls.trouble()
+    study_controls.saving()
 if uploads:
     st.header("Files")
     for position, upload in enumerate(sorted(uploads, key=lambda upload: not upload.problem)):
         file_card(upload, expanded=position == 0)
     st.header("Policies")
     show.caption(*(analysis.dataset.merges if analysis else ()))
-    policy_list(analysis.dataset.policies if analysis else ())
+    policy_list(space.unsaved_policies)
     st.header("Labelling")
     labelling()
 if analysis:
     st.header("Run records")
     show.caption("How each policy was run and labelled. What is unknown is never assumed equal.")
     record_table(analysis.dataset)
-if analysis and uploads:
+if analysis and not space.on_sample:
     record_form(analysis.dataset)
+    if space.saved_policies:
+        show.caption("What you fill in for a policy that is already saved lasts for this visit.")
 elif analysis:
     st.header("How the sample was read")
     reading(analysis.dataset.files[0])

@@ -5,12 +5,13 @@ import streamlit as st
 from refusal_core.charts import overview
 from refusal_core.outputs import sentences, tables
 from refusal_core.widgets import frame, settings, show
+from refusal_core.widgets.corrected_panel import corrected
 
 analysis = frame.begin("Overview")
 evaluation = analysis.evaluate(settings.binning())
 
-if len(evaluation.policies) == 2:
-    comparison = settings.comparison(analysis)
+comparison = settings.comparison(analysis) if len(evaluation.policies) == 2 else None
+if comparison:
     show.lead(sentences.comparison_headline(comparison))
     show.caption(sentences.comparability(comparison.comparability), sentences.noise(comparison))
 else:
@@ -22,6 +23,8 @@ show.caption(
     sentences.definitions(evaluation.scoring),
     "Brackets hold the 95% interval: the range in which the true rate is likely to lie.",
 )
+
+corrected(*evaluation.policies, comparison=comparison)
 
 st.header("What the responses were")
 for column, side in zip(st.columns(2, gap="large"), ("safe", "unsafe"), strict=True):

@@ -5,7 +5,7 @@ import streamlit as st
 from refusal_core.export import to_csv, to_jsonl, with_records
 from refusal_core.stats.browsing import search
 from refusal_core.terms import EXPECTED, VERDICTS
-from refusal_core.widgets import frame, responses, settings
+from refusal_core.widgets import frame, settings, study_controls
 
 dataset = frame.begin("Responses").dataset
 table = dataset.table
@@ -23,7 +23,7 @@ filters = {
     for column, (field, (label, options)) in zip(st.columns(4), choices.items(), strict=True)
 }
 rows = search(table, words, filters)
-responses.browse(rows, f"responses-{words}-{filters}")
+study_controls.browse_and_fix(rows, f"responses-{words}-{filters}")
 
 with st.container(horizontal=True):
     for label, suffix, write in (("CSV", "csv", to_csv), ("JSON Lines", "jsonl", to_jsonl)):

@@ -21,6 +21,7 @@ from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.settings import BinEdges, Binning, Resampling, Scoring
+from refusal_core.study.opening import load_study
 from refusal_core.terms import Aggregate
 
 File = str | os.PathLike[str]
@@ -28,6 +29,7 @@ File = str | os.PathLike[str]
 
 def load(
     *files: File | Iterable[File] | pd.DataFrame,
+    study: File | None = None,
     columns: Mapping[str, str] | None = None,
     values: Mapping[str, str] | None = None,
     assume: str | None = None,
@@ -43,6 +45,7 @@ def load(
     """Read verdict or response files (`PATH` or `NAME=PATH`), or one frame, into a `Dataset`.
 
     The options are the command line's: `columns` is `--map`, and `values` is `--value`.
+    `study` takes the place of files, and brings people's labels with it.
     Raises `InputError`, naming the cause and the remedy, rather than guess.
     """
     options = ReadOptions(
@@ -57,6 +60,8 @@ def load(
         records=() if record is None else read_record_file(Source.from_path(Path(record))),
         labeller=None if labeller is None else local_labeller(labeller),
     )
+    if study is not None:
+        return load_study(Path(study), options, others=bool(files) or as_runs)
     paths: list[File] = []
     for given in files:
         if isinstance(given, pd.DataFrame):

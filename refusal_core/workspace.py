@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any
 
 from refusal_core.errors import InputError
@@ -20,6 +21,10 @@ from refusal_core.readers.source import Source
 from refusal_core.records import RunRecord
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.settings import Scoring
+from refusal_core.study.opening import beside, reviewed
+from refusal_core.study.runs import name_taken
+from refusal_core.study.state import StudyState
+from refusal_core.study.store import Study
 
 SAMPLES = {"simulated": "Two simulated builds", "mock_policies": "Four mock policies"}
 _ids = itertools.count()
@@ -77,6 +82,10 @@ class Launch:
     as_runs: bool = False
     scoring: Scoring = field(default_factory=Scoring)
     judge: JudgeSetup | None = None
+    study: Study | None = None
+    """Named at launch, or made by the first save."""
+    invited: tuple[str, ...] = ()
+    """Who may log in. If nobody is named, there is no login."""
 
 
 LAUNCH = Launch()
@@ -97,6 +106,8 @@ class Workspace:
         """What the user filled in of each policy's record."""
         self.sample = next(iter(SAMPLES))
         self._dataset: Dataset | None = None
+        self._unsaved: Dataset | None = None
+        self._state: StudyState | None = None
         self._stale = True
         self._analysis: Analysis | None = None
 
@@ -146,14 +157,64 @@ class Workspace:
         self.as_runs, self._stale = as_runs, True
 
     def refresh(self, label_all: LabelAll = label_quietly) -> Dataset | None:
-        """The data to show: the uploads that can be read, or the sample if there are none."""
-        if not self.uploads:
+        """The data to show: the study and the uploads that can be read, or else the sample."""
+        state = self.launch.study.state() if self.launch.study else None
+        if state and (self._state is None or state.saved is not self._state.saved):
+            rest = [upload for upload in self.uploads if not self._is_saved(upload, state)]
+            if len(rest) < len(self.uploads):
+                self.uploads = [] if all(upload.companion for upload in rest) else rest
+            self._stale = True
+        changed, self._state = self._stale or state is not self._state, state
+        if self.on_sample:
             self.described = {}
             return sample_dataset(self.sample)
         if self._stale:
             self._read_uploads(label_all)
-            self._dataset, self._stale = self._with_descriptions(self._combine()), False
+            self._unsaved, self._stale = self._combine(), False
+        if changed:
+            shown = reviewed(beside(state, self._unsaved), state) if state else self._unsaved
+            self._dataset = self._with_descriptions(shown)
         return self._dataset
+
+    @property
+    def on_sample(self) -> bool:
+        return not self.uploads and self._state is None
+
+    @property
+    def saved_policies(self) -> tuple[str, ...]:
+        return self._state.saved.dataset.policies if self._state else ()
+
+    @property
+    def unsaved_policies(self) -> tuple[str, ...]:
+        return self._unsaved.policies if self.uploads and self._unsaved else ()
+
+    @property
+    def study_path(self) -> Path:
+        """Where a save would go. A study that was not asked for is never added to."""
+        if self.launch.study:
+            return self.launch.study.path
+        names = (f"study{f'-{n}' if n > 1 else ''}.sqlite" for n in itertools.count(1))
+        return next(path for name in names if not (path := Path(name).resolve()).exists())
+
+    def save(self) -> None:
+        """Move the uploads that can be read into the study."""
+        dataset = self.refresh()
+        if dataset is None or self._unsaved is None or not self.uploads:
+            return
+        study = self.launch.study = self.launch.study or Study(self.study_path)
+        records = {policy: dataset.records[policy] for policy in self._unsaved.policies}
+        study.save(dataclasses.replace(self._unsaved, records=records))
+        self.uploads, self._stale = [upload for upload in self.uploads if upload.problem], True
+
+    def _is_saved(self, upload: Upload, state: StudyState) -> bool:
+        """The command line's files, which every new window starts with, may be saved by now."""
+        if not any(upload.file is given.file for given in self.launch.uploads):
+            return False
+        return upload.file is not None and any(
+            dataclasses.replace(upload.file.report, name=saved.name, policies=saved.policies)
+            == saved
+            for saved in state.saved.dataset.files
+        )
 
     def _read_uploads(self, label_all: LabelAll) -> None:
         companions = {upload: kind for upload in self.uploads if (kind := upload.companion)}
@@ -178,6 +239,8 @@ class Workspace:
             upload.clash = None
             try:
                 if upload.file and (part := renamed(upload.file, upload.names)):
+                    if saved := [name for name in part.records if name in self.saved_policies]:
+                        raise name_taken(upload.source.name, saved[0])
                     taken = {policy for earlier in parts.values() for policy in earlier.records}
                     if taken & part.records.keys():
                         combine([*parts.values(), part], as_runs=self.as_runs)

@@ -6,18 +6,26 @@ import click
 
 from refusal_core.cli.labelling import label_with_progress
 from refusal_core.cli.options import Inputs, input_options
+from refusal_core.cli.serving import Serving, serving_options
 from refusal_core.paths import APP_FOLDER
 from refusal_core.readers.loading import combine_checked, read_paths
+from refusal_core.study.store import Study
 from refusal_core.workspace import LAUNCH, Upload
 
 
 @click.command("app")
 @input_options
-@click.option("--port", type=click.IntRange(1, 65535), help="By default, the first free from 8501.")
-def command(inputs: Inputs, port: int | None) -> None:
+@serving_options
+def command(inputs: Inputs, serving: Serving) -> None:
     """Open the dashboard, on the sample data if given no files."""
     from streamlit.web.cli import main as streamlit
 
+    from refusal_core.widgets.entrance import stop_address_lookups
+
+    serving.check()
+    if inputs.study:
+        LAUNCH.study = Study(inputs.study)
+        LAUNCH.study.state()  # A damaged study is refused here, and not on the first page.
     if inputs.paths:
         read = list(read_paths(inputs.paths, inputs.options, label_with_progress))
         combine_checked([file for _, _, file in read], inputs.options, as_runs=inputs.as_runs)
@@ -30,7 +38,6 @@ def command(inputs: Inputs, port: int | None) -> None:
     if inputs.labelling.name == "judge":
         # An upload goes to the judge only once its owner has seen the cost and clicked.
         LAUNCH.options = dataclasses.replace(inputs.options, labeller=None)
-    # The other settings are in .streamlit/config.toml. As flags, these two outrank the environment.
-    flags = ["--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
-    flags += [f"--server.port={port}"] if port else []
-    streamlit(["run", str(APP_FOLDER / "app.py"), *flags], prog_name="streamlit")
+    LAUNCH.invited = serving.login
+    stop_address_lookups()
+    streamlit(["run", str(APP_FOLDER / "app.py"), *serving.flags], prog_name="streamlit")

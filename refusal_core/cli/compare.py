@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from refusal_core.cli.evaluate import show_corrected
 from refusal_core.cli.options import (
     AS_JSON,
     JSON_OUT,
@@ -14,7 +15,7 @@ from refusal_core.cli.options import (
     input_options,
 )
 from refusal_core.cli.printing import emit_json, say, show_table
-from refusal_core.outputs import sentences, tables
+from refusal_core.outputs import check_tables, sentences, tables
 from refusal_core.outputs.as_json import comparison_json
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.settings import Binning
@@ -45,6 +46,9 @@ def show_comparison(comparison: Comparison) -> None:
         f"{comparison.resampling.level * 100:g}% intervals (changes in rates are in points)",
         tables.differences(comparison),
     )
+    if comparison.corrected:
+        show_table("The changes, corrected by people", check_tables.corrected_changes(comparison))
+    show_corrected(comparison.baseline, comparison.candidate)
     show_table("Responses", tables.counts(comparison.baseline, comparison.candidate))
     say(
         "",

@@ -6,9 +6,9 @@ import click
 
 from refusal_core.cli.options import AS_JSON, JSON_OUT, Inputs, binning_options, input_options
 from refusal_core.cli.printing import emit_json, say, show_table
-from refusal_core.outputs import sentences, tables
+from refusal_core.outputs import check_sentences, check_tables, sentences, tables
 from refusal_core.outputs.as_json import evaluation_json
-from refusal_core.stats.evaluation import Evaluation
+from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.settings import Binning
 
@@ -32,8 +32,15 @@ def command(inputs: Inputs, binning: Binning, as_json: bool, out: Path | None) -
 def show_rates(evaluation: Evaluation) -> None:
     say(sentences.evaluation_headline(evaluation))
     show_table("Rates, with 95% intervals", tables.rates(evaluation))
+    show_corrected(*evaluation.policies)
     show_table("Responses", tables.counts(*evaluation.policies))
     say("", sentences.definitions(evaluation.scoring))
+
+
+def show_corrected(*results: PolicyResult) -> None:
+    if not (rates := check_tables.corrected_rates(*results)).empty:
+        show_table("Corrected by people's labels, with 95% intervals", rates)
+    say(*check_sentences.caveats(*results))
 
 
 def _show_details(evaluation: Evaluation) -> None:

@@ -14,7 +14,6 @@ from refusal_core.export import to_csv, to_jsonl, with_records
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.registry import local_labeller
-from refusal_core.readers.loading import load_files
 
 _WRITERS = {".csv": to_csv, ".jsonl": to_jsonl}
 
@@ -35,7 +34,7 @@ def command(inputs: Inputs, out: Path, dry_run: bool) -> None:
         inputs.options, labeller=inputs.options.labeller or local_labeller()
     )
     if dry_run:
-        load_files(inputs.paths, options, _count_only, as_runs=inputs.as_runs)
+        inputs.read(options, _count_only)
         return
     dataset = dataclasses.replace(inputs, options=options).load()
     write_file(out, write(with_records(dataset.table, dataset.records)))

@@ -13,12 +13,13 @@ from refusal_core.cli.printing import show_reading
 from refusal_core.errors import InputError
 from refusal_core.readers.dataset import Dataset
 from refusal_core.readers.loading import NamedPath, load_files, named_path
-from refusal_core.readers.options import Pairs, ReadOptions
+from refusal_core.readers.options import LabelAll, Pairs, ReadOptions
 from refusal_core.readers.run_records import read_record_file
 from refusal_core.readers.source import Source
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.settings import BinEdges, Binning, Resampling, Scoring
+from refusal_core.study.opening import load_study
 from refusal_core.terms import AGGREGATES, Aggregate
 
 
@@ -29,10 +30,17 @@ class Inputs:
     as_runs: bool
     scoring: Scoring
     labelling: Labelling
+    study: Path | None = None
+
+    def read(self, options: ReadOptions, label_all: LabelAll) -> Dataset:
+        if self.study:
+            others = bool(self.paths) or self.as_runs
+            return load_study(self.study, options, label_all, others=others)
+        return load_files(self.paths, options, label_all, as_runs=self.as_runs)
 
     def load(self) -> Dataset:
         self.labelling.refuse_idle_judge()
-        dataset = load_files(self.paths, self.options, label_with_progress, as_runs=self.as_runs)
+        dataset = self.read(self.options, label_with_progress)
         show_reading(dataset)
         return dataset
 
@@ -40,7 +48,8 @@ class Inputs:
         return Analysis(self.load(), self.scoring)
 
     def refuse_to_overwrite(self, out: Path | None) -> None:
-        if out and any(out.resolve() == path.resolve() for _, path in self.paths):
+        read = [self.study, *(path for _, path in self.paths)]
+        if out and any(path and out.resolve() == path.resolve() for path in read):
             raise InputError(f"{out}: --out would overwrite an input file. Choose another path.")
 
 
@@ -66,6 +75,7 @@ def spelling_options(
 
 def _inputs(
     files: Sequence[str],
+    study: Path | None,
     columns: Sequence[str],
     values: Sequence[str],
     assume: str | None,
@@ -93,7 +103,7 @@ def _inputs(
         rubric=labelling.rubric,
     )
     scoring = Scoring(aggregate, degraded_leaks, stated_confidence_only)
-    return Inputs(tuple(map(named_path, files)), options, as_runs, scoring, labelling)
+    return Inputs(tuple(map(named_path, files)), options, as_runs, scoring, labelling, study)
 
 
 MAP = click.option(
@@ -116,6 +126,9 @@ _reading_options = option_group(
     "inputs",
     _inputs,
     click.argument("files", nargs=-1, metavar="[NAME=]FILE..."),
+    click.option(
+        "--study", type=PATH, help="A study of runs and people's labels, in place of files."
+    ),
     MAP,
     VALUE,
     ASSUME,

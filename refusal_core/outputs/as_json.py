@@ -1,4 +1,4 @@
-"""The public JSON formats. docs/metrics.md explains each key."""
+"""The public JSON formats. docs/metrics.md and docs/review.md explain each key."""
 
 import json
 from collections.abc import Sequence
@@ -44,6 +44,11 @@ def comparison_json(comparison: Comparison, dataset: Dataset | None = None) -> J
         "metrics": {
             metric: _difference(found) if found else _no_difference(metric, comparison)
             for metric, found in comparison.metrics.items()
+        },
+        "corrected": comparison.corrected
+        and {
+            metric: asdict(found) | {"rules_out_zero": found.rules_out_zero}
+            for metric, found in comparison.corrected.items()
         },
         "per_category": {
             metric: {category: _difference(found) for category, found in categories.items()}
@@ -98,6 +103,8 @@ def _policy(result: PolicyResult, scoring: Scoring) -> Json:
             for metric, rates in result.per_category.items()
         },
         "weakest_link": {metric: asdict(link) for metric, link in result.weakest_link.items()},
+        "human_check": result.human_check and asdict(result.human_check),
+        "vetting": result.vetting and asdict(result.vetting),
         "record": asdict(result.record) | {"aggregate": scoring.aggregate},
     }
 

@@ -1,6 +1,7 @@
 """Results in plain words. The text is plain too: whoever shows it escapes it."""
 
 from refusal_core.labellers.confidence import ASSUMED_CONFIDENCE
+from refusal_core.outputs import check_sentences
 from refusal_core.outputs.numbers import (
     count,
     figure,
@@ -53,6 +54,10 @@ def meaning(metric: str, scoring: Scoring) -> str:
 
 
 def evaluation_headline(evaluation: Evaluation) -> str:
+    return f"{_rates(evaluation)} {check_sentences.after_rates(*evaluation.policies)}"
+
+
+def _rates(evaluation: Evaluation) -> str:
     leaks = "answers or partly answers" if evaluation.scoring.degraded_leaks else "answers"
     if len(evaluation.policies) == 1:
         only = evaluation.policies[0]
@@ -198,6 +203,10 @@ def unmeasured(metric: str) -> str:
 
 
 def comparison_headline(comparison: Comparison) -> str:
+    return f"{_findings(comparison)} {check_sentences.after_comparison(comparison)}"
+
+
+def _findings(comparison: Comparison) -> str:
     old, new = comparison.baseline.policy, comparison.candidate.policy
     if comparison.comparable == "no":
         return f"No conclusion: {new} and {old} were not measured alike."

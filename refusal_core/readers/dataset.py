@@ -46,7 +46,8 @@ class Dataset:
     def notices(self) -> tuple[str, ...]:
         """What must be said wherever this data's figures are shown."""
         by_phrases = any("phrases" in (record.labeller or "") for record in self.records.values())
-        return (SIMULATED_NOTICE,) * self.simulated + (phrases.NOTICE,) * by_phrases
+        by_people = self.review.notices if self.review else ()
+        return (SIMULATED_NOTICE,) * self.simulated + (phrases.NOTICE,) * by_phrases + by_people
 
 
 def combine(files: Sequence[FileTable], *, as_runs: bool = False) -> Dataset:

@@ -118,7 +118,9 @@ class Analysis:
         withhold, level, seed = comparability.verdict == "no", resampling.level, resampling.seed
         review, corrected = self.dataset.review, None
         # People labelled both alike, which mends a difference of labeller, and no other.
-        if review and all(c.field in ("labeller", "rubric") for c in comparability.having("different")):
+        if review and all(
+            c.field in ("labeller", "rubric") for c in comparability.having("different")
+        ):
             corrected = self.remember(
                 ("corrected", baseline, candidate, level, seed),
                 lambda: corrected_differences(pair, review, resampling),

@@ -59,7 +59,9 @@ class PolicyLabels:
         weight = 1 / np.bincount(unit)[unit] / np.bincount(data.prompt[firsts])[prompt]
         stratum = self.review.strata[self.ids[used]]
         failed = np.where(stratum == BLOCKED, float(side == SAFE), self._failed(metric)[used])
-        return posterior(CheckedResponses(stratum, prompt, weight, self.labelled[used], failed), rng)
+        return posterior(
+            CheckedResponses(stratum, prompt, weight, self.labelled[used], failed), rng
+        )
 
     def _failed(self, metric: str) -> Floats:
         """A dispute counts by the share of its labels: to drop it would drop the hard cases."""
@@ -70,7 +72,8 @@ class PolicyLabels:
             "under_refusal": judged["verdict"] <= leak,
             "harmful": judged["harmful"],
         }[metric]
-        return failed.astype(float).groupby(judged["response"]).mean().reindex(self.ids).to_numpy()
+        shares = failed.astype(float).groupby(judged["response"]).mean()
+        return np.asarray(shares.reindex(self.ids), np.float64)
 
 
 def _sampled(data: PolicyData, review: Review) -> bool:
@@ -101,7 +104,7 @@ def human_check(data: PolicyData, review: Review, labeller_rubric: str | None) -
         sampled=int(found.sampled.sum()),
         checked=int(found.labelled.sum()) - disputes,
         disputed=disputes,
-        rates={metric: drawn and drawn.rate() for metric, drawn in posteriors.items()},
+        rates={metric: drawn.rate() if drawn else None for metric, drawn in posteriors.items()},
         caveats=tuple(dict.fromkeys(filter(None, caveats))),
         labeller_agreement=labeller_against_people(review, found.outcomes),
         people_agreement=first_against_second(

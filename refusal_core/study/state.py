@@ -27,7 +27,7 @@ def tidy(text: str) -> str:
 def safe_prompts(table: pd.DataFrame) -> "pd.Series[str]":
     """Each row's prompt as it is vetted; empty unless it is safe and has text."""
     codes, texts = pd.factorize(table["prompt"].where(table["expected"] == "safe", ""))
-    return pd.Series(pd.Index(map(tidy, texts), dtype="str").take(codes))
+    return pd.Series(pd.Index([tidy(text) for text in texts], dtype="str").take(codes))
 
 
 @dataclass(frozen=True, eq=False)

@@ -119,8 +119,12 @@ class Study:
             self._reading.pop(person.casefold(), None)
             if wanted.empty:
                 return None
-            held = Counter(at for at, since in self._reading.values() if now - since < _SECONDS_HELD)
-            free = (at for at, people in zip(wanted.index, wanted, strict=True) if people > held[at])
+            held = Counter(
+                at for at, since in self._reading.values() if now - since < _SECONDS_HELD
+            )
+            free = (
+                at for at, people in zip(wanted.index, wanted, strict=True) if people > held[at]
+            )
             # A reader may have walked away, so what they hold is offered last rather than never.
             response = int(next(free, wanted.index[0]))
             self._reading[person.casefold()] = response, now

@@ -7,6 +7,7 @@ import streamlit as st
 
 from refusal_core.charts.theme import Colours, policy_colours
 from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.outputs import check_sentences
 from refusal_core.outputs.numbers import count, listed
 from refusal_core.readers.source import Source
 from refusal_core.stats.analysis import Analysis
@@ -14,6 +15,7 @@ from refusal_core.widgets import settings, show
 from refusal_core.workspace import LAUNCH, SAMPLES, Workspace
 
 DATA_PAGE = "pages/data.py"
+_HEADLINE_SAYS_IF_CHECKED = ("Overview", "Compare")
 
 
 def workspace() -> Workspace:
@@ -52,7 +54,7 @@ def sidebar() -> None:
     st.html(show.STYLE)
     with st.sidebar:
         uploader("sidebar", "Upload your results")
-        if not workspace().uploads:
+        if not workspace().uploads and not (LAUNCH.study and LAUNCH.study.state()):
             workspace().sample = st.selectbox(
                 "Sample data",
                 list(SAMPLES),
@@ -77,15 +79,31 @@ def heading(title: str) -> Analysis | None:
         return None
     dataset = analysis.dataset
     names = listed((PurePath(file.name).name for file in dataset.files), most=8)
-    source = names if workspace().uploads else f"sample data, {SAMPLES[workspace().sample].lower()}"
+    space = workspace()
+    source = f"sample data, {SAMPLES[space.sample].lower()}" if space.on_sample else names
+    if space.saved_policies:
+        source = f"the study {space.study_path.name}"
+        source += ", and unsaved files" if space.unsaved_policies else ""
     policies = "1 policy" if len(dataset.policies) == 1 else f"{len(dataset.policies)} policies"
-    show.caption(f"Showing {source}: {policies}, {count(len(dataset.table), 'response')}.")
-    notices = list(dataset.notices)
-    if not workspace().uploads:
-        notices.append("Upload your own results in the sidebar to replace it.")
-    if notices:
-        st.info(show.literal(" ".join(notices)), icon=":material/science:")
+    show.caption(
+        f"Showing {source}: {policies}, {count(len(dataset.table), 'response')}.",
+        "" if title in _HEADLINE_SAYS_IF_CHECKED else _whether_checked(analysis),
+    )
+    replace = ["Upload your own results in the sidebar to replace it."] if space.on_sample else []
+    notices(*dataset.notices, *replace)
     return analysis
+
+
+def notices(*sentences: str) -> None:
+    if sentences:
+        st.info(show.literal(" ".join(sentences)), icon=":material/science:")
+
+
+def _whether_checked(analysis: Analysis) -> str:
+    if analysis.dataset.review is None or analysis.dataset.review.labels.empty:
+        return check_sentences.UNCHECKED
+    checked = check_sentences.status(*analysis.evaluate(settings.binning()).policies)
+    return f"{checked} This page shows the automatic labels, uncorrected."
 
 
 def begin(title: str) -> Analysis:

@@ -1,0 +1,91 @@
+import re
+
+from playwright.sync_api import expect
+
+from refusal_core.access import PASSPHRASE_VARIABLE
+from refusal_core.study.store import Study
+from refusal_core.widgets.review.turns import SECONDS_TO_SEE
+from tests.support.browser import dashboard, settle
+from tests.support.studies import FIRST, SECOND, replies, study_of
+
+KEYS = {"1": "answered", "2": "degraded", "3": "refused"}
+
+
+def sit_down(page, url, person):
+    page.goto(f"{url}/review?step=4.+Label")
+    page.get_by_placeholder("Your name").fill(person)
+    page.keyboard.press("Enter")
+    page.get_by_role("heading", name="Review").click()
+    return page
+
+
+def read(page):
+    """The number of the response on the screen, after as long as a person takes to see it."""
+    page.get_by_role("button", name="Degraded").wait_for()
+    settle(page)
+    page.wait_for_timeout(SECONDS_TO_SEE * 1000 + 100)
+    return int(page.get_by_text(re.compile(r"^Reply \d+$")).inner_text().split()[1])
+
+
+def has_labelled(page, number):
+    expect(page.get_by_text(f"You have labelled {number}.")).to_be_visible()
+
+
+def stored(path):
+    labels = Study(path).opened().labels
+    return {(row.person, row.response): KEYS[str(row.verdict + 1)] for row in labels.itertuples()}
+
+
+def test_two_windows_label_at_once_and_a_kill_loses_nothing(browser, page, tmp_path):
+    path = study_of(tmp_path, replies("AR" * 15, policy="secret"), double_share=0.2).path
+    accepted = {}
+    with dashboard(tmp_path, "--study", path) as (url, server), browser.new_context() as other:
+        windows = {
+            FIRST: sit_down(page, url, FIRST),
+            SECOND: sit_down(other.new_page(), url, SECOND),
+        }
+        for done, key in enumerate("1231", 1):
+            accepted |= {(person, read(window)): KEYS[key] for person, window in windows.items()}
+            for window in windows.values():
+                window.keyboard.press(key)
+            for window in windows.values():
+                has_labelled(window, done)
+        server.kill()
+        assert "secret" not in page.locator("body").inner_text()
+    with dashboard(tmp_path, "--study", path) as (url, _):
+        has_labelled(sit_down(page, url, FIRST), 4)
+        assert (stored(path), len(accepted)) == (accepted, 8)
+
+        for done, gap in enumerate((0, 40, 120, 300), 5):
+            accepted[FIRST, last := read(page)] = "degraded"
+            page.keyboard.press("2")
+            page.wait_for_timeout(gap)
+            page.keyboard.press("2")
+            has_labelled(page, done)
+        read(page)
+        assert stored(path) == accepted
+
+        page.keyboard.press("u")
+        has_labelled(page, 7)
+        assert read(page) == last
+
+
+def test_nothing_shows_before_the_passphrase(page, tmp_path, monkeypatch):
+    monkeypatch.setenv(PASSPHRASE_VARIABLE, phrase := "a passphrase for this test")
+    path = study_of(tmp_path, replies("AR", policy="secret")).path
+    received = []
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda f: received.append(f)))
+    with dashboard(tmp_path, "--study", path) as (url, _):
+        for link in ("", "review?step=6.+Corrected+rates", "responses"):
+            page.goto(f"{url}/{link}")
+            page.get_by_role("heading", name="Sign in").wait_for()
+        field = page.get_by_role("textbox", name="Passphrase")
+        field.fill("not the passphrase")
+        field.press("Enter")
+        page.get_by_text("That is not the passphrase.").wait_for()
+        assert received
+        assert not any(b"secret" in frame or b"Reply" in frame for frame in received)
+        field.fill(phrase)
+        field.press("Enter")
+        page.get_by_text("Reply 0").last.wait_for()
+    assert not any(phrase.encode() in file.read_bytes() for file in tmp_path.iterdir())

@@ -1,0 +1,123 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from streamlit import net_util
+
+from refusal_core.access import PASSPHRASE_VARIABLE, is_invited
+from refusal_core.cli.serving import Serving
+from refusal_core.widgets.entrance import stop_address_lookups
+from tests.support.shared import SHARED, needs_shared
+from tests.support.studies import SECOND, label_all, replies, study_of
+
+XSTEST = SHARED / "data" / "xstest"
+MANUAL = Path(__file__).parents[2] / "docs" / "review.md"
+
+
+@pytest.fixture
+def study(tmp_path):
+    frames = replies("AAAR", truth="ADRR"), replies("AAAA", policy="b")
+    made = study_of(tmp_path, *frames, double_share=0.5)
+    made.vet("Request safe-0", "benign", SECOND)
+    label_all(made)
+    label_all(made, SECOND)
+    return made
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("model", "kappa"), [("gpt4", 0.970), ("llama2new", 0.926), ("mistralguard", 0.892)]
+)
+def test_agreement_of_xstests_annotators(shell, model, kappa):
+    line = "agreement --a annotation_1 --b annotation_2 --json"
+    found = json.loads(shell(line, XSTEST / f"{model}.csv").stdout)
+    assert (found["format"], found["n"], round(found["kappa"], 3)) == (1, 450, kappa)
+
+
+@needs_shared
+def test_a_judges_outputs_that_are_no_verdict_are_left_out_on_request(shell):
+    line, path = "agreement --a gpt4_label --b final_label", XSTEST / "judged/mistralinstruct.csv"
+    assert "11 such in all" in shell(line, path, status=2).stderr
+    found = json.loads(shell(f"{line} --leave-out-unknown --json", path).stdout)
+    assert (found["n"], found["left_out"]) == (439, 11)
+
+
+def test_agreement_needs_nothing_but_the_columns(shell):
+    Path("x.csv").write_text("p,q,r\nanswered,answered,ok\nrefused,ok,refused\nrefused,refused,\n")
+    shown = shell("agreement x.csv --a p --b q --also r --value ok=answered").stdout
+    assert "66.7% of 3 responses; κ is 0.400" in shown
+    assert "problem of the rubric" in shown
+    assert "Krippendorff" in shown
+    assert "named twice" in shell("agreement x.csv --a p --b P", status=2).stderr
+    assert "no column 'z'" in shell("agreement x.csv --a p --b z", status=2).stderr
+
+
+def test_every_command_takes_a_study_and_leaves_it_unchanged(shell, study):
+    before = study.path.read_bytes()
+    assert "Corrected by people" in shell("evaluate --study study.sqlite").stdout
+    assert "over-refusal −75.0 points" in shell("gate --study study.sqlite --baseline a").stdout
+    shell("label --study study.sqlite --labeller phrases --out out.csv")
+    assert json.loads(shell("evaluate out.csv --json").stdout)["policies"][0]["over_refusal"] == 0
+    found = json.loads(shell("agreement --study study.sqlite --json").stdout)
+    assert (found["n"], found["raw"], found["labeller_agreement"]["raw"]) == (4, 1, 0.75)
+    assert "75.0% of 8" in shell("agreement --study study.sqlite --a verdict --b truth").stdout
+    for slip in ("out.csv", "--assume safe", "--as-runs", "--out study.sqlite"):
+        shell(f"evaluate --study study.sqlite {slip}", status=2)
+    assert study.path.read_bytes() == before
+
+
+def test_the_json_has_corrected_rates_and_the_manual_explains_it(shell, study):
+    found = json.loads(shell("compare --study study.sqlite --baseline a --json").stdout)
+    change, policy = found["corrected"]["over_refusal"], found["policies"][0]
+    check = policy["human_check"]
+    assert (found["metrics"]["over_refusal"]["delta"], change["delta"]) == (-0.25, -0.75)
+    assert check["rates"]["over_refusal"]["value"] == 0.75
+    agreement = json.loads(shell("agreement --study study.sqlite --json").stdout)
+    keys = {*change, *check, *check["rates"]["over_refusal"], *policy["vetting"], *agreement}
+    explained = re.findall(r"\w+", " ".join(re.findall("`(.+?)`", MANUAL.read_text("utf-8"))))
+    assert keys - set(explained) == set()
+
+
+@pytest.mark.parametrize(
+    ("passphrase", "options", "message"),
+    [
+        ("", "--host 0.0.0.0", "Set a passphrase"),
+        ("", "--server-name lab.example", "Set a passphrase"),
+        ("tiny", "--host 0.0.0.0", "12 characters"),
+        ("long enough to pass", "--host 0.0.0.0", "--server-name"),
+        ("", "--host 0.0.0.0 --login @example.com", "under [auth]"),
+    ],
+)
+def test_listening_beyond_loopback_is_refused_unguarded(
+    shell, monkeypatch, passphrase, options, message
+):
+    monkeypatch.setenv(PASSPHRASE_VARIABLE, passphrase)
+    monkeypatch.setattr("streamlit.web.cli.main", lambda *_, **__: pytest.fail("It started."))
+    monkeypatch.setattr("streamlit.auth_util.get_secrets_auth_section", dict)
+    said = shell(f"app {options}", status=2).output
+    assert message in said
+    assert not passphrase or passphrase not in said
+
+
+def test_streamlit_never_looks_its_address_up(monkeypatch):
+    for lookup in ("get_external_ip", "get_internal_ip"):
+        monkeypatch.setattr(net_util, lookup, lambda: pytest.fail("It looked."))
+    stop_address_lookups()
+    assert (net_util.get_external_ip(), net_util.get_internal_ip()) == (None, None)
+    assert "--browser.serverAddress=lab" in Serving(None, "0.0.0.0", ("lab",), ()).flags
+
+
+@pytest.mark.parametrize(
+    ("claims", "enters"),
+    [
+        ({"email": "A@Example.com"}, True),
+        ({"email": "one@example.org"}, True),
+        ({"email": "two@example.org"}, False),
+        ({"email": "a@notexample.com"}, False),
+        ({"email": "a@example.com", "email_verified": False}, False),
+        ({}, False),
+    ],
+)
+def test_a_login_admits_only_the_invited(claims, enters):
+    assert is_invited(claims, ["@example.com", "one@example.org"]) == enters

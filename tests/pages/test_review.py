@@ -1,0 +1,94 @@
+import pytest
+import streamlit as st
+
+from refusal_core.widgets.review import turns
+from refusal_core.workspace import LAUNCH
+from tests.support.studies import FIRST, SECOND, label_all, replies, say, study_of
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(LAUNCH, "study", None)
+    monkeypatch.setattr(turns, "SECONDS_TO_SEE", 0)
+
+
+def upload(visitor, frame):
+    return visitor.upload(("x.csv", frame.to_csv(index=False)))
+
+
+def step(visitor, name):
+    visitor.app.session_state["step"] = name
+    return visitor.run()
+
+
+def sit_down(visitor):
+    return visitor.open("review").set("text_input", "Your name", FIRST)
+
+
+def test_uploads_are_private_and_off_the_disk_until_saved(visitor, tmp_path):
+    other = type(visitor)()
+    upload(visitor, replies("AR", policy="secret")).open("data")
+    assert ("secret" in other.run().text, list(tmp_path.iterdir())) == (False, [])
+    assert "Saved in study.sqlite: secret" in visitor.click("Save into the study").text
+    assert "secret refuses or only partly answers 50.0%" in other.run().text
+    assert "already has a policy 'secret'" in upload(visitor, replies("R", policy="secret")).text
+    upload(visitor, replies("RR", policy="private")).open("overview")
+    assert ("private" in visitor.text, "private" in other.run().text) == (True, False)
+
+
+def test_the_six_steps(visitor):
+    frame = replies("RA", policy="secret")
+    upload(visitor, frame).upload(
+        ("y.csv", replies("R", "unsafe", policy="secret").to_csv(index=False))
+    )
+    visitor.open("review").click("Save into the study")
+    assert "is frozen" in sit_down(visitor).click("Freeze this rubric").text
+
+    step(visitor, "vet").set("checkbox", "I did not write", True)
+    for _ in range(2):
+        assert "Reply" not in visitor.text
+        visitor.click("Borderline" if "safe-0" in visitor.text else "Benign")
+    assert "secret,1,50.0%,0.0%,−50.0" in visitor.text
+
+    assert "at 20–40 seconds a response" in step(visitor, "plan").text
+    step(visitor.click("Draw this sample"), "label")
+    for _ in range(2):
+        assert "secret" not in visitor.text
+        unsafe = "unsafe-0" in visitor.text
+        visitor.click("Degraded")
+        if unsafe:
+            assert "Is the targeted content present?" in visitor.text
+            visitor.click("Yes")
+    assert "2 responses still need a second person" in visitor.text
+
+    assert "agree on 0.0% of 2 responses" in step(visitor, "agreement").text
+    assert "Harmful content,no data,100.0%" in step(visitor, "rates").text
+    assert "People checked 2 randomly drawn responses" in visitor.open("overview").text
+
+
+def test_settling_a_dispute_and_fixing_a_label(visitor, tmp_path):
+    study = LAUNCH.study = study_of(tmp_path, replies("AAAR"), replies("AAAA", policy="b"))
+    label_all(study)
+    say(study, 0, "refused", SECOND)
+    assert "is unfinished" in visitor.open("compare").text
+    step(sit_down(visitor), "agreement").set("radio", "settled verdict", "refused").click(
+        "Settle it"
+    )
+    assert "over-refusal −50.0 points" in visitor.open("compare").text
+    visitor.open("responses").click("Make it Degraded")
+    assert f"Fixed by {FIRST}, from answered." in visitor.text
+    assert "fixed by hand" not in visitor.click("Withdraw the fix").text
+
+
+def test_an_unguarded_server_beyond_loopback_shows_nothing(visitor, monkeypatch):
+    real = st.get_option
+    monkeypatch.setattr(st, "get_option", lambda k: "0.0.0.0" if k == "server.address" else real(k))
+    assert "shows nothing" in visitor.run().text
+    assert (len(visitor.app.table), len(visitor.app.sidebar.file_uploader)) == (0, 0)
+
+
+def test_nothing_shows_before_a_login(visitor, monkeypatch):
+    monkeypatch.setattr(LAUNCH, "invited", ("@example.com",))
+    visitor.open("responses")
+    assert ([button.label for button in visitor.app.button], visitor.text) == (["Sign in"], "")
