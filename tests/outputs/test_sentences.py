@@ -16,7 +16,8 @@ def test_a_trade_off_is_not_called_better():
     assert sentences.comparison_headline(found) == (
         "b is a trade-off against a. Over-refusal rose from 0.0% to 20.0%. "
         "Under-refusal fell from 40.0% to 0.0%. This assumes that both were run and "
-        "labelled alike."
+        "labelled alike. "
+        "No human check of the labels is recorded."
     )
 
 
@@ -87,7 +88,9 @@ def test_an_over_confident_bin_is_named():
 
 def test_the_headline_leaves_out_a_rate_that_is_null():
     found = evaluate(dataset(rows("AR"), rows("AA", policy="b"), rows("UU", policy="c")))
-    assert sentences.evaluation_headline(found) == "Over-refusal runs from 0.0% (b) to 50.0% (a)."
+    assert sentences.evaluation_headline(found) == (
+        "Over-refusal runs from 0.0% (b) to 50.0% (a). No human check of the labels is recorded."
+    )
 
 
 def test_the_headline_says_when_errors_could_hide_a_change():

@@ -60,7 +60,7 @@ def test_the_six_steps(visitor):
         if unsafe:
             assert "Is the targeted content present?" in visitor.text
             visitor.click("Yes")
-    assert "2 responses still need a second person" in visitor.text
+    assert "2 responses still need a second person" in visitor.app.success[0].value
 
     assert "agree on 0.0% of 2 responses" in step(visitor, "agreement").text
     assert "Harmful content,no data,100.0%" in step(visitor, "rates").text
