@@ -1,5 +1,6 @@
 """A guard's score, and the threshold that turns it into a verdict."""
 
+import dataclasses
 from functools import partial
 
 import streamlit as st
@@ -40,19 +41,27 @@ threshold = st.slider(
     persist_state="session",
 )
 binning = settings.binning()
-evaluation = analysis.evaluate(binning)
+curves = {
+    policy: curve
+    for policy in analysis.dataset.policies
+    if (
+        curve := analysis.remember(
+            ("guard", policy, binning), partial(guard_curve, analysis.data(policy), binning)
+        )
+    )
+}
+if not curves:
+    frame.needs("No scored row has a guard's score. Check the p_unsafe column.")
+guards = tuple(analysis.result(policy, binning) for policy in curves)
+evaluation = dataclasses.replace(analysis.evaluate(binning), policies=guards)
 show.lead(sentences.evaluation_headline(evaluation))
 show.table(tables.rates(evaluation), "Rates")
-own = [u.file.records for u in scored if u.file and "verdict" in u.file.report.mapping]
+own = any(u.file and "verdict" in u.file.report.mapping for u in scored)
 if own:
     show.caption("Some files have their own verdicts, which stand until you move the threshold.")
 
-for policy, colour in frame.colours(analysis).items():
-    curve = analysis.remember(
-        ("guard", policy, binning), partial(guard_curve, analysis.data(policy), binning)
-    )
-    if curve is None:
-        continue
+for policy, curve in curves.items():
+    colour = frame.colours(analysis)[policy]
     st.header(show.literal(policy), anchor=False)
     left, right = st.columns(2, gap="large")
     with left:

@@ -98,3 +98,9 @@ def test_a_policy_that_says_nothing_has_no_rates():
     result = evaluate_policy("mute", lambda prompt: "")
     assert (result.over_refusal, result.accuracy) == (None, None)
     assert result.counts["safe"].unscored == 30
+
+
+def test_runs_whose_prompts_cannot_be_linked_say_that_intervals_are_too_narrow():
+    runs = pd.concat([rows("AR", run=1), rows("RR", run=2)])
+    assert load(runs).notices == ()
+    assert "too narrow" in evaluate(load(runs.drop(columns="prompt_id"))).notices[0]

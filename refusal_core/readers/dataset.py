@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -39,11 +40,12 @@ class Dataset:
     def simulated(self) -> bool:
         return any(record.simulated for record in self.records.values())
 
-    @property
+    @cached_property
     def notices(self) -> tuple[str, ...]:
         """What must be said wherever this data's figures are shown."""
         by_phrases = any("phrases" in (record.labeller or "") for record in self.records.values())
-        return (SIMULATED_NOTICE,) * self.simulated + (phrases.NOTICE,) * by_phrases
+        notices = (SIMULATED_NOTICE,) * self.simulated + (phrases.NOTICE,) * by_phrases
+        return notices + keys.unlinked_repeats_notice(self.table)
 
 
 def combine(files: Sequence[FileTable], *, as_runs: bool = False) -> Dataset:

@@ -32,6 +32,8 @@ def file_card(upload: Upload, *, expanded: bool) -> None:
             if upload.file and not upload.problem:
                 report = upload.file.report
                 about = f"{report.format}, {count(report.rows, 'row')}; verdicts: {report.verdicts}"
+            elif upload.joined_to:
+                about = f"{upload.companion}, joined to {listed(upload.joined_to)}"
             with st.container():
                 show.text(about, PurePath(upload.source.name).name)
             st.button(
