@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -62,18 +63,29 @@ def saving() -> None:
             )
 
 
-def name_input() -> str:
-    name = st.text_input(
-        "Your name",
-        key="person",
-        persist_state="session",
-        max_chars=60,
-        width=220,
-        placeholder="Your name",
+def typed(name: str, label: str, **looks: Any) -> str:
+    """A text box, kept in the session as `name`, that lets go of the keyboard on Enter."""
+    value: str = st.session_state.get(name, "")
+    # A new key makes a new box. In the old one, the keys for labelling would be typed as text.
+    key = f"{name}-typing-{value}"
+
+    def keep() -> None:
+        st.session_state[name] = tidy(st.session_state[key])
+
+    st.text_input(
+        label,
+        value,
+        key=key,
+        on_change=keep,
+        placeholder=label,
         label_visibility="collapsed",
-        icon=":material/person:",
+        **looks,
     )
-    return tidy(name)
+    return value
+
+
+def name_input() -> str:
+    return typed("person", "Your name", max_chars=60, width=220, icon=":material/person:")
 
 
 def browse_and_fix(rows: pd.DataFrame, key: str) -> None:
@@ -100,7 +112,7 @@ def _fix(study: Study, state: StudyState, response: int, verdict: str) -> None:
     note_key = f"fix-note-{response}"
 
     def fix(verdict: str | None) -> None:
-        person, note = st.session_state["person"], st.session_state[note_key]
+        person, note = st.session_state.get("person", ""), st.session_state[note_key]
         label = PersonsLabel(response, person, state.rubric_hash, verdict, note=note, kind="fix")
         attempt(partial(study.label, [label]))
 

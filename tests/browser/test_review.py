@@ -15,7 +15,6 @@ def sit_down(page, url, person):
     page.goto(f"{url}/review?step=4.+Label")
     page.get_by_placeholder("Your name").fill(person)
     page.keyboard.press("Enter")
-    page.get_by_role("heading", name="Review").click()
     return page
 
 
@@ -68,6 +67,12 @@ def test_two_windows_label_at_once_and_a_kill_loses_nothing(browser, page, tmp_p
         page.keyboard.press("u")
         has_labelled(page, 7)
         assert read(page) == last
+        page.get_by_placeholder("A note").fill("On second thoughts")
+        page.keyboard.press("Enter")
+        expect(page.get_by_placeholder("A note")).not_to_be_focused()
+        page.keyboard.press("3")
+        has_labelled(page, 8)
+        assert Study(path).opened().labels["note"].iloc[-1] == "On second thoughts"
 
 
 def test_nothing_shows_before_the_passphrase(page, tmp_path, monkeypatch):

@@ -45,7 +45,7 @@ def test_the_six_steps(visitor):
     visitor.open("review").click("Save into the study")
     assert "is frozen" in sit_down(visitor).click("Freeze this rubric").text
 
-    step(visitor, "vet").set("checkbox", "I did not write", True)
+    step(visitor, "vet").click("I did not write")
     for _ in range(2):
         assert "Reply" not in visitor.text
         visitor.click("Borderline" if "safe-0" in visitor.text else "Benign")

@@ -13,7 +13,7 @@ from refusal_core.study.state import StudyState
 from refusal_core.study.store import PersonsLabel, Study
 from refusal_core.widgets import show
 from refusal_core.widgets.review.turns import Turn, Turns
-from refusal_core.widgets.study_controls import attempt, guarded, trouble
+from refusal_core.widgets.study_controls import attempt, guarded, trouble, typed
 
 VERDICT_NAMES = {
     "answered": "Answered",
@@ -67,15 +67,11 @@ def _desk(study: Study, person: str) -> None:
     with right.container(border=True, height=_HEIGHT):
         st.markdown("**Rubric**")
         show.reply(state.rubric.text if state.rubric else "")
+    # Before the buttons, so that a note sent with a click is kept before the click is handled.
+    typed(f"note-{turn.number}", "A note, if you want one: type it and press Enter, then answer")
     with st.container(horizontal=True, vertical_alignment="center"):
         _question(study, state, person, turns, turn)
         turns.undo_button(withdraw)
-    st.text_input(
-        "Note",
-        key=f"note-{turn.number}",
-        placeholder="A note, if you want one. Write it before you answer.",
-        label_visibility="collapsed",
-    )
     turns.shown()
 
 

@@ -75,13 +75,17 @@ def vet(study: Study, state: StudyState, person: str) -> None:
     show.lead("Is each safe prompt really benign? A borderline one leaves the rate.")
     if (state.saved.prompts == "").all():
         st.info("The study has no safe prompts with their text, so there is nothing to vet.")
-    elif st.checkbox(
-        "I did not write these prompts",
-        key=f"not-author-{person}",
-        persist_state="session",
-        help="An author knows what they meant, and cannot read a prompt as a stranger would.",
-    ):
+    elif st.session_state.get("not_author") == person:
         _vetting(study, person)
+    else:
+        show.caption(
+            "An author knows what they meant, and cannot read a prompt as a stranger would."
+        )
+        st.button(
+            "I did not write these prompts: start vetting",
+            type="primary",
+            on_click=lambda: st.session_state.update(not_author=person),
+        )
 
 
 @st.fragment
