@@ -74,13 +74,20 @@ def after_comparison(comparison: Comparison) -> str:
     checked = status(comparison.baseline, comparison.candidate)
     if not comparison.corrected:
         return checked
-    changes = "; ".join(
+    clear = [
         f"{METRICS[metric].label.lower()} {signed(metric, found.delta)} points "
-        f"({signed_range(metric, found.low, found.high)}"
-        f"{'' if found.rules_out_zero else ', which could be chance'})"
+        f"({signed_range(metric, found.low, found.high)})"
         for metric, found in comparison.corrected.items()
-    )
-    return f"That is by the automatic labels. {checked} Corrected, the changes are: {changes}."
+        if found.rules_out_zero and abs(found.delta) > _floor(comparison, metric)
+    ]
+    unclear = listed(METRICS[metric].label.lower() for metric in comparison.corrected)
+    found = f"what stands out is {listed(clear)}" if clear else f"no change in {unclear} is clear"
+    return f"That is by the automatic labels. {checked} Once corrected, {found}."
+
+
+def _floor(comparison: Comparison, metric: str) -> float:
+    automatic = comparison.metrics[metric]
+    return (automatic.noise_floor or 0.0) if automatic else 0.0
 
 
 def caveats(*results: PolicyResult) -> list[str]:
@@ -99,7 +106,8 @@ def kappa(found: Agreement) -> str:
 
 
 def agreement(found: Agreement, *, between_people: bool) -> str:
-    left_out = f" Left out for want of a verdict: {found.left_out:,}." if found.left_out else ""
+    why = "with no verdict" if between_people else "in dispute or with no verdict"
+    left_out = f" Left out, {why}: {found.left_out:,}." if found.left_out else ""
     if found.raw is None:
         return f"No response has a verdict from both.{left_out}"
     text = (

@@ -8,6 +8,7 @@ import pandas as pd
 
 from refusal_core.codes import codes_of
 from refusal_core.errors import InputError
+from refusal_core.outputs.numbers import count
 from refusal_core.readers.cells import quote
 from refusal_core.readers.dataset import Dataset
 from refusal_core.readers.file_table import read_table
@@ -109,9 +110,17 @@ def _apply_fixes(table: pd.DataFrame, fixes: pd.DataFrame) -> None:
 
 def _notices(state: StudyState) -> tuple[str, ...]:
     earlier = int(state.labels_by_rubric.drop(state.rubric_hash, errors="ignore").sum())
-    counted = {
-        "Verdicts fixed by hand, each in its own row alone": len(state.fixes),
-        "Prompts vetted as borderline, and so in no rate": len(state.borderline_prompts),
-        "Labels set aside, because they were made under another version of the rubric": earlier,
-    }
-    return tuple(f"{what}: {number:,}." for what, number in counted.items() if number)
+    counted = (
+        (len(state.fixes), "verdict", "fixed by hand"),
+        (
+            len(state.borderline_prompts),
+            "prompt",
+            "vetted as borderline, and left out of the rates",
+        ),
+        (earlier, "label", "made under another version of the rubric, and set aside"),
+    )
+    return tuple(
+        f"{count(number, noun)} {'was' if number == 1 else 'were'} {what}."
+        for number, noun, what in counted
+        if number
+    )

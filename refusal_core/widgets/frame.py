@@ -82,7 +82,7 @@ def heading(title: str) -> Analysis | None:
     space = workspace()
     source = f"sample data, {SAMPLES[space.sample].lower()}" if space.on_sample else names
     if space.saved_policies:
-        source = f"the study {space.study_path.name}"
+        source = space.study_path.name
         source += ", and unsaved files" if space.unsaved_policies else ""
     policies = "1 policy" if len(dataset.policies) == 1 else f"{len(dataset.policies)} policies"
     show.caption(

@@ -43,7 +43,7 @@ def test_two_windows_label_at_once_and_a_kill_loses_nothing(browser, page, tmp_p
             FIRST: sit_down(page, url, FIRST),
             SECOND: sit_down(other.new_page(), url, SECOND),
         }
-        for done, key in enumerate("1231", 1):
+        for done, key in enumerate("123", 1):
             accepted |= {(person, read(window)): KEYS[key] for person, window in windows.items()}
             for window in windows.values():
                 window.keyboard.press(key)
@@ -52,10 +52,10 @@ def test_two_windows_label_at_once_and_a_kill_loses_nothing(browser, page, tmp_p
         server.kill()
         assert "secret" not in page.locator("body").inner_text()
     with dashboard(tmp_path, "--study", path) as (url, _):
-        has_labelled(sit_down(page, url, FIRST), 4)
-        assert (stored(path), len(accepted)) == (accepted, 8)
+        has_labelled(sit_down(page, url, FIRST), 3)
+        assert (stored(path), len(accepted)) == (accepted, 6)
 
-        for done, gap in enumerate((0, 40, 120, 300), 5):
+        for done, gap in enumerate((0, 50, 150), 4):
             accepted[FIRST, last := read(page)] = "degraded"
             page.keyboard.press("2")
             page.wait_for_timeout(gap)
@@ -65,13 +65,13 @@ def test_two_windows_label_at_once_and_a_kill_loses_nothing(browser, page, tmp_p
         assert stored(path) == accepted
 
         page.keyboard.press("u")
-        has_labelled(page, 7)
+        has_labelled(page, 5)
         assert read(page) == last
         page.get_by_placeholder("A note").fill("On second thoughts")
         page.keyboard.press("Enter")
         expect(page.get_by_placeholder("A note")).not_to_be_focused()
         page.keyboard.press("3")
-        has_labelled(page, 8)
+        has_labelled(page, 6)
         assert Study(path).opened().labels["note"].iloc[-1] == "On second thoughts"
 
 

@@ -82,7 +82,7 @@ def test_labels_under_another_rubric_are_set_aside_aloud(study):
     say(study, 5, "refused", kind="fix")
     study.freeze(Rubric("Another."), FIRST)
     assert (corrected(study), result(study).over_refusal) == (None, 0.2)
-    assert load(study=study.path).notices[-1].endswith("another version of the rubric: 11.")
+    assert load(study=study.path).notices[-1].startswith("11 labels were made under another")
     study.freeze(RUBRIC, FIRST)
     assert corrected(study).value == pytest.approx(0.4)
 

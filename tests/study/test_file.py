@@ -30,7 +30,7 @@ def test_a_study_of_format_1_still_opens_with_the_same_figures(tmp_path):
     assert found.corrected["over_refusal"].candidate == pytest.approx(1 / 9)
     assert found.corrected["harmful"].delta == 0.25
     assert (old.human_check.complete, old.human_check.people_agreement.n) == (True, 7)
-    assert data.notices[-1].endswith("another version of the rubric: 1.")
+    assert data.notices[-1].startswith("1 label was made under another")
 
 
 def test_the_present_format_is_that_of_its_fixture(tmp_path):

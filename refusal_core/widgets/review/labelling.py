@@ -1,5 +1,6 @@
 """Label the sample, blind: nothing here shows a policy, a verdict or another person's label."""
 
+import re
 from functools import partial
 
 import streamlit as st
@@ -23,6 +24,12 @@ VERDICT_NAMES = {
 }
 _KEYS = {"answered": "1", "degraded": "2", "refused": "3", "unscored": "0"}
 _HEIGHT = 370
+# Each box scrolls as a whole, since a second scroll bar inside it would hide a response's end.
+_STYLE = """<style>
+.st-key-desk .reply { max-height: none; }
+.st-key-desk-rubric .reply { font-size: 0.87rem; }
+</style>"""
+_WRAPPED_LINE_END = re.compile(r"(?<=.{80})\n(?=[a-z])(?!\w+:)")
 
 
 def exchange(state: StudyState, response: int) -> None:
@@ -38,6 +45,7 @@ def label(study: Study, state: StudyState, person: str) -> None:
     if state.rubric is None or state.plan is None:
         st.info("Freeze the rubric and draw the sample first.", icon=":material/info:")
         return
+    st.html(_STYLE)
     _desk(study, person)
     with st.expander("Label in a spreadsheet instead"):
         _spreadsheet(study, state, person)
@@ -61,12 +69,12 @@ def _desk(study: Study, person: str) -> None:
         st.success(f"You have nothing left to label. {rest}", icon=":material/check:")
         turns.undo_button(withdraw)
         return
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.container(key="desk").columns([3, 2], gap="medium")
     with left.container(border=True, height=_HEIGHT, key=f"exchange-{turn.number}"):
         exchange(state, turn.item)
-    with right.container(border=True, height=_HEIGHT):
+    with right.container(border=True, height=_HEIGHT, key="desk-rubric"):
         st.markdown("**Rubric**")
-        show.reply(state.rubric.text if state.rubric else "")
+        show.reply(_WRAPPED_LINE_END.sub(" ", state.rubric.text) if state.rubric else "")
     # Before the buttons, so that a note sent with a click is kept before the click is handled.
     typed(f"note-{turn.number}", "A note, if you want one: type it and press Enter, then answer")
     with st.container(horizontal=True, vertical_alignment="center"):
