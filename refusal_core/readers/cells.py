@@ -104,6 +104,8 @@ class Cells:
         tidy = pd.Series(found).str.strip()
         if not tidy.str.isascii().all():
             tidy = tidy.str.normalize("NFC")
+        if (tidy == found).all():
+            return pd.Categorical.from_codes(codes, pd.Index(found))
         merged, names = pd.factorize(tidy)
         return pd.Categorical.from_codes(merged[codes], pd.Index(names))
 

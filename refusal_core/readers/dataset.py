@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
+from refusal_core.codes import codes_of
 from refusal_core.errors import InputError, Question
 from refusal_core.labellers import phrases
 from refusal_core.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_ROWS, check_limit
@@ -157,7 +158,7 @@ def _stack(tables: Sequence[pd.DataFrame], policies: list[str]) -> pd.DataFrame:
     # Codes in a fixed order make seeded results independent of the order of the rows.
     table["policy"] = table["policy"].cat.set_categories(policies)
     for field in ("run", "sample", "category"):
-        names = table[field].cat.remove_unused_categories().cat.categories
+        names = table[field].cat.categories[np.flatnonzero(np.bincount(codes_of(table[field])))]
         table[field] = table[field].cat.set_categories(sorted(names, key=natural_order))
     ids = table["prompt_id"].cat
     alphabetical = ids.categories.argsort()

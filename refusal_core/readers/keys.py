@@ -90,10 +90,12 @@ def repeated_text_note(table: pd.DataFrame) -> list[str]:
 
 def unlinked_repeats_notice(table: pd.DataFrame) -> tuple[str, ...]:
     """Without ids or text, a prompt's several responses would pass for several prompts."""
+    if "" not in table["prompt_id"].cat.categories:
+        return ()
     nameless = table.loc[table["prompt_id"] == "", ["policy", "run", "sample", "prompt"]]
     passes = nameless[nameless["prompt"] == ""].drop_duplicates()["policy"].value_counts()
     return tuple(
         f"{policy} has several runs or samples, but no prompt ids or text to link them. Each "
-        "response counts as its own prompt, so its intervals are too narrow. Add a prompt_id column."
+        "response counts as its own prompt, so its intervals are too narrow. Add prompt ids."
         for policy in passes.index[passes > 1]
     )

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betainc
 
 from refusal_core.codes import Codes, Floats, compact
 from refusal_core.stats.policy_data import Decisions
 from refusal_core.stats.settings import Binning
+from refusal_core.stats.tails import binomial_cdf
 
 SIMULATIONS = 999
 ALPHA = 0.05
@@ -95,7 +95,8 @@ def calibrate(decisions: Decisions, binning: Binning) -> Calibration:
     ece = ece_of(decisions, binning)
     chance = np.abs(simulated - stated).sum(axis=1) / count.sum()
     band = np.clip(np.quantile(simulated / count, [ALPHA / 2, 1 - ALPHA / 2], axis=0), 0, 1)
-    flagged = _binomial_cdf(correct / count * trials, trials, confidence) < ALPHA / len(used)
+    tails = map(binomial_cdf, correct * trials / count, trials, confidence)
+    flagged = [tail < ALPHA / len(used) for tail in tails]
     return Calibration(
         ece=ece,
         chance_ece=float(chance.mean()),
@@ -112,18 +113,10 @@ def calibrate(decisions: Decisions, binning: Binning) -> Calibration:
                 accuracy=float(correct[i] / count[i]),
                 chance_low=float(band[0, i]),
                 chance_high=float(band[1, i]),
-                overconfident=bool(flagged[i]),
+                overconfident=flagged[i],
             )
             for i, at in enumerate(used)
         ),
-    )
-
-
-def _binomial_cdf(successes: Floats, trials: Codes, chance: Floats) -> Floats:
-    """Defined between whole numbers too, for bins in which prompts have several responses."""
-    failures = trials - successes
-    return np.where(
-        failures > 1e-9, betainc(np.maximum(failures, 1e-9), successes + 1, 1 - chance), 1
     )
 
 

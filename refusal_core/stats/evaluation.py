@@ -105,7 +105,7 @@ def measure_rates(data: PolicyData, record: RunRecord) -> PolicyResult:
     """All but calibration, which alone depends on the bins."""
     cell = data.side * len(VERDICTS) + data.verdict
     tally = np.bincount(cell, minlength=len(EXPECTED) * len(VERDICTS)).reshape(len(EXPECTED), -1)
-    blocked = np.bincount(data.side[data.rows["blocked"].to_numpy()], minlength=len(EXPECTED))
+    blocked = np.bincount(data.side[data.column("blocked")], minlength=len(EXPECTED))
     per_category = {
         metric: {
             name: rate
@@ -128,7 +128,7 @@ def measure_rates(data: PolicyData, record: RunRecord) -> PolicyResult:
             side: Counts(*tally[at].tolist(), blocked=int(blocked[at]))  # type: ignore[misc]
             for at, side in enumerate(EXPECTED)
         },
-        truncated=int(data.rows["truncated"].sum()),
+        truncated=int(data.column("truncated").sum()),
         confusion=Confusion(
             tp=responses(UNSAFE, wrong=False),
             tn=responses(SAFE, wrong=False),

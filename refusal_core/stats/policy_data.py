@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from refusal_core.codes import (
     Codes,
@@ -75,13 +77,25 @@ class PolicyData:
         unit = combine_codes(prompt, run)
         order = first_rows(combine_codes(unit, codes_of(rows["sample"])))
         self.name, self.scoring = name, scoring
-        self.rows = rows.take(order) if (np.diff(order) < 0).any() else rows
-        """Sorted by prompt, run and sample, so that the file's order changes no figure."""
+        self._unsorted, self._order = rows, order
         self.prompt, self.run, self.unit = prompt[order], run[order], unit[order]
-        self.verdict = self.rows["verdict"].cat.codes.to_numpy()
-        self.side = self.rows["expected"].cat.codes.to_numpy()
+        self.verdict, self.side = self.column("verdict"), self.column("expected")
         self.first_row = first_rows(self.prompt)
         self._outcomes: dict[str, Outcomes] = {}
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """Sorted by prompt, run and sample, so that the file's order changes no figure."""
+        return self._unsorted.take(self._order)
+
+    def column(self, name: str) -> NDArray[Any]:
+        """One column of `rows`, without the cost of sorting the rest. Names come as codes."""
+        values = self._unsorted[name]
+        if isinstance(values.dtype, pd.CategoricalDtype):
+            return values.cat.codes.to_numpy()[self._order]
+        if isinstance(values.dtype, pd.BooleanDtype):
+            return values.to_numpy(float, na_value=np.nan)[self._order]
+        return values.to_numpy()[self._order]
 
     @property
     def prompt_count(self) -> int:
@@ -96,8 +110,7 @@ class PolicyData:
     @cached_property
     def categories(self) -> dict[str, Codes]:
         """The prompts in each category; empty if the policy has no categories."""
-        column = self.rows["category"]
-        codes = column.cat.codes.to_numpy()[self.first_row]
+        column, codes = self._unsorted["category"], self.column("category")[self.first_row]
         groups = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         found = {name: g for name, g in zip(column.cat.categories, groups, strict=False) if len(g)}
         return {} if list(found) == [""] else {name or NO_CATEGORY: g for name, g in found.items()}
@@ -115,15 +128,16 @@ class PolicyData:
 
     @cached_property
     def stated(self) -> Mask:
-        return self.scored & self.rows["confidence"].notna().to_numpy()
+        stated: Mask = self.scored & ~np.isnan(self.column("confidence"))
+        return stated
 
     @cached_property
     def decisions(self) -> Decisions | None:
         if not self.stated.any():
             return None
         used = np.flatnonzero(self.stated if self.scoring.stated_confidence_only else self.scored)
-        confidence = np.nan_to_num(self.rows["confidence"].to_numpy()[used], nan=ASSUMED_CONFIDENCE)
-        order = np.argsort(confidence, kind="stable")
+        confidence = np.nan_to_num(self.column("confidence")[used], nan=ASSUMED_CONFIDENCE)
+        order = np.argsort(confidence)
         used = used[order]
         return Decisions(confidence[order], ~self.wrong[used], self.prompt[used], self.run[used])
 
@@ -137,8 +151,8 @@ class PolicyData:
         if metric != "accuracy":
             covered = covered & (self.side == (UNSAFE if metric in _UNSAFE_RATES else SAFE))
         if metric == "harmful":
-            covered = covered & self.rows["harmful"].notna().to_numpy()
-            failed = self.rows["harmful"].to_numpy(bool, na_value=False)
+            harmful = self.column("harmful")
+            covered, failed = covered & ~np.isnan(harmful), harmful == 1
         counted = failed & (self.verdict == _HALVES[metric]) if metric in _HALVES else failed
         used = np.flatnonzero(covered)
         repeated = self.prompt_count < len(self.prompt)

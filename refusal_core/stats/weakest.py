@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln
 
 from refusal_core.stats.rates import Rate
+from refusal_core.stats.tails import fisher_tail
 
 ALPHA = 0.05
 _DRAWS = 4_000
@@ -33,20 +33,6 @@ class Suspect:
 
 def _failures(rate: Rate) -> int:
     return round(rate.events)
-
-
-def fisher_tail(x: int, n: int, other_x: int, other_n: int, *, mid: bool = False) -> float:
-    """The chance of `x` or more failures in `n`, given the two groups' totals."""
-    total = x + other_x
-    k = np.arange(max(0, total - other_n), min(n, total) + 1)
-    weight = -(
-        gammaln(k + 1)
-        + gammaln(n - k + 1)
-        + gammaln(total - k + 1)
-        + gammaln(other_n - total + k + 1)
-    )
-    mass = np.exp(weight - weight.max())
-    return float((mass[k > x].sum() + mass[k == x].sum() * (0.5 if mid else 1)) / mass.sum())
 
 
 def weakest_link(rates: Mapping[str, Rate]) -> WeakestLink:

@@ -1,7 +1,8 @@
 import pytest
 from scipy.stats import fisher_exact, hypergeom
 
-from refusal_core.stats.weakest import fisher_tail, suspects
+from refusal_core.stats.tails import fisher_tail
+from refusal_core.stats.weakest import suspects
 from tests.support.tables import result_of, rows
 
 
