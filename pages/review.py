@@ -59,7 +59,7 @@ elif found := frame.current():
     evaluation = found.evaluate(settings.binning())
     frame.notices(*found.dataset.notices)
     if step == "agreement":
-        agreeing.of_sample(found.dataset, evaluation)
+        agreeing.of_sample(found.dataset, evaluation, state)
         agreeing.disputes(study, state, person)
         agreeing.of_columns(found.dataset)
     else:

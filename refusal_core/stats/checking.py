@@ -140,12 +140,16 @@ def vetting(data: PolicyData, review: Review) -> Vetting | None:
     return Vetting(safe + borderline, vetted, borderline) if vetted else None
 
 
+def peoples_verdicts(outcomes: pd.DataFrame) -> "pd.Series[int]":
+    """By response; Unscored while they dispute it."""
+    verdicts = outcomes.groupby("response")["verdict"]
+    return verdicts.first().where(verdicts.nunique() == 1, UNSCORED)
+
+
 def labeller_against_people(review: Review, outcomes: pd.DataFrame) -> Agreement | None:
-    """Where people still dispute the verdict there is none of theirs, and it counts as left out."""
     if outcomes.empty:
         return None
-    verdicts = outcomes.groupby("response")["verdict"]
-    theirs = verdicts.first().where(verdicts.nunique() == 1, UNSCORED)
+    theirs = peoples_verdicts(outcomes)
     return agree(review.automatic[theirs.index], theirs.to_numpy())
 
 

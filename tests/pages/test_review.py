@@ -75,10 +75,17 @@ def test_settling_a_dispute_and_fixing_a_label(visitor, tmp_path):
     step(sit_down(visitor), "agreement").set("radio", "settled verdict", "refused").click(
         "Settle it"
     )
+    assert "Reply 0" in visitor.set("toggle", "1 response on which they differ", True).text
     assert "over-refusal −50.0 points" in visitor.open("compare").text
     visitor.open("responses").click("Make it Degraded")
     assert f"Fixed by {FIRST}, from answered." in visitor.text
     assert "fixed by hand" not in visitor.click("Withdraw the fix").text
+
+
+def test_a_files_own_label_columns_need_no_study(visitor):
+    upload(visitor, replies("AARR", truth="ADRR")).open("review")
+    assert "agree on 75.0% of 4 responses" in visitor.text
+    assert "Reply 1" in visitor.set("toggle", "1 response on which they differ", True).text
 
 
 def test_an_unguarded_server_beyond_loopback_shows_nothing(visitor, monkeypatch):

@@ -43,7 +43,7 @@ def _panel(found: Panel, *, between_people: bool) -> None:
         show.table(check_tables.confusion(found.pairs[pair], *pair), "Confusion table")
 
 
-def of_sample(dataset: Dataset, evaluation: Evaluation) -> None:
+def of_sample(dataset: Dataset, evaluation: Evaluation, state: StudyState) -> None:
     review = dataset.review
     if not review or not (labeller := checking.labeller_against_people(review, review.outcomes)):
         st.info("Nobody has labelled the sample under this rubric yet.", icon=":material/info:")
@@ -64,6 +64,12 @@ def of_sample(dataset: Dataset, evaluation: Evaluation) -> None:
     show.table(check_tables.agreements(by_policy, "Policy"), "Agreement by policy")
     with st.container(width=620):
         show.table(check_tables.confusion(labeller, "Labeller", "people"), "Confusion table")
+    # What a second person has yet to label stays blind.
+    theirs = checking.peoples_verdicts(review.outcomes).drop(
+        state.wanted.index[state.wanted > 0], errors="ignore"
+    )
+    both = pd.DataFrame({"The labeller": review.automatic[theirs.index], "People": theirs})
+    _read_differences(dataset.table, both)
 
 
 def disputes(study: Study, state: StudyState, person: str) -> None:
@@ -131,15 +137,17 @@ def of_columns(dataset: Dataset) -> None:
     rows = table["policy"].isin(policies or dataset.policies).to_numpy()
     _panel(panel({name: columns[name][rows] for name in names}), between_people=True)
     show.caption(check_sentences.KAPPA_MEANING, "These columns correct no rate.")
-    given = pd.DataFrame({name: columns[name] for name in names}).replace(UNSCORED, float("nan"))
-    differ = rows & (given.max(axis=1) > given.min(axis=1)).to_numpy()
-    if differ.any() and st.toggle(f"Read the {count(int(differ.sum()), 'disputed response')}"):
-        listed = table[differ].head(responses.MOST_LISTED)
-        said = {
-            name: [VERDICTS[at].capitalize() for at in columns[name][listed.index]]
-            for name in names
-        }
-        preview = pd.DataFrame({"Prompt": listed["prompt"].str.slice(0, 200).tolist()} | said)
-        responses.side_by_side(
-            listed.iloc[[responses.pick_row(preview, f"differ-{names}-{policies}")]]
-        )
+    _read_differences(table, pd.DataFrame({name: columns[name] for name in names})[rows])
+
+
+def _read_differences(table: pd.DataFrame, labels: pd.DataFrame) -> None:
+    """`labels` has a column of verdict codes for each labeller, and some of the table's rows."""
+    given = labels.where(labels != UNSCORED)
+    differ = labels[given.max(axis=1) > given.min(axis=1)]
+    key = f"differ-{list(labels)}"
+    label = f"Read the {count(len(differ), 'response')} on which they differ"
+    if len(differ) and st.toggle(label, key=key):
+        said = differ.head(responses.MOST_LISTED).map(lambda code: VERDICTS[code].capitalize())
+        prompts = table["prompt"][said.index].str.slice(0, 200).rename("Prompt")
+        chosen = responses.pick_row(pd.concat([prompts, said], axis=1), f"{key}-{len(differ)}")
+        responses.side_by_side(table.loc[[said.index[chosen]]])
