@@ -82,7 +82,15 @@ def after_comparison(comparison: Comparison) -> str:
     ]
     unclear = listed(METRICS[metric].label.lower() for metric in comparison.corrected)
     found = f"what stands out is {listed(clear)}" if clear else f"no change in {unclear} is clear"
-    return f"That is by the automatic labels. {checked} Once corrected, {found}."
+    doubted = listed(
+        METRICS[metric].label.lower()
+        for metric, change in comparison.corrected.items()
+        if (automatic := comparison.metrics[metric])
+        and automatic.finding in ("better", "worse")
+        and not (change.rules_out_zero and change.delta * automatic.delta > 0)
+    )
+    doubt = f" People's labels do not confirm the finding on {doubted}." if doubted else ""
+    return f"That is by the automatic labels. {checked} Once corrected, {found}.{doubt}"
 
 
 def _floor(comparison: Comparison, metric: str) -> float:

@@ -150,7 +150,7 @@ def labeller_against_people(review: Review, outcomes: pd.DataFrame) -> Agreement
     if outcomes.empty:
         return None
     theirs = peoples_verdicts(outcomes)
-    return agree(review.automatic[theirs.index], theirs.to_numpy())
+    return agree(review.automatic[theirs.index], np.asarray(theirs, np.intp))
 
 
 def first_against_second(labels: pd.DataFrame) -> Agreement | None:

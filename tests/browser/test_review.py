@@ -69,7 +69,9 @@ def test_two_windows_label_at_once_and_a_kill_loses_nothing(browser, page, tmp_p
         assert read(page) == last
         page.get_by_placeholder("A note").fill("On second thoughts")
         page.keyboard.press("Enter")
-        expect(page.get_by_placeholder("A note")).not_to_be_focused()
+        expect(page.locator("input:focus")).to_have_count(0)
+        settle(page)
+        expect(page.get_by_placeholder("A note")).to_have_value("On second thoughts")
         page.keyboard.press("3")
         has_labelled(page, 6)
         assert Study(path).opened().labels["note"].iloc[-1] == "On second thoughts"

@@ -76,7 +76,7 @@ def test_settling_a_dispute_and_fixing_a_label(visitor, tmp_path):
         "Settle it"
     )
     assert "Reply 0" in visitor.set("toggle", "1 response on which they differ", True).text
-    assert "over-refusal −50.0 points" in visitor.open("compare").text
+    assert "50.0% to 0.0%" in visitor.open("compare").text
     visitor.open("responses").click("Make it Degraded")
     assert f"Fixed by {FIRST}, from answered." in visitor.text
     assert "fixed by hand" not in visitor.click("Withdraw the fix").text

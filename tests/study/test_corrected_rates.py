@@ -191,6 +191,14 @@ def test_the_corrected_difference_keeps_to_shared_prompts(tmp_path):
     assert "over-refusal +50.0 points" in sentences.comparison_headline(comparison)
 
 
+def test_the_headline_says_when_people_do_not_confirm_a_finding(tmp_path):
+    study = study_of(tmp_path, replies("A" * 20), replies("RA" * 10, truth="A" * 20, policy="b"))
+    label_all(study)
+    headline = sentences.comparison_headline(compare(load(study=study.path), "a", "b"))
+    assert headline.startswith("b is worse")
+    assert headline.endswith("do not confirm the finding on over-refusal.")
+
+
 @pytest.mark.parametrize(("change", "mended"), [("labeller", True), ("system_prompt", False)])
 def test_people_mend_a_difference_of_labeller_and_no_other(tmp_path, change, mended):
     other = replies("AR", policy="b", record=FULL_RECORD | {change: "other"})
