@@ -50,6 +50,7 @@ def gate(comparison: Comparison, rules: GateRules) -> GateResult:
     if comparison.comparable != "no":
         level = comparison.resampling.level
         checks += [_change(found, rules.margin, level) for found in gated.values()]
+    checks += [GateCheck("cannot tell", reason) for reason in _peoples_doubts(comparison, rules)]
     statuses = {check.status for check in checks}
     status: Status = "pass"
     # Where the measurement itself is unsound, even a failure cannot be trusted.
@@ -87,6 +88,26 @@ def _maximums(comparison: Comparison, rules: GateRules) -> list[GateCheck]:
             )
             checks.append(GateCheck("fail" if above else "pass", reason))
     return checks
+
+
+def _peoples_doubts(comparison: Comparison, rules: GateRules) -> list[str]:
+    """The automatic labels cannot pass a build in which people have found a problem."""
+    doubts = []
+    for metric, change in (comparison.corrected or {}).items():
+        if change.low > (rules.margin or 0):
+            doubts.append(
+                f"By people's labels, {METRICS[metric].label.lower()} is worse "
+                f"({signed_range(metric, change.low, change.high)} points)."
+            )
+    check = comparison.candidate.human_check
+    for metric in SIDES:
+        most, rate = getattr(rules, f"max_{metric}"), check.rates[metric] if check else None
+        if most is not None and rate and rate.value > most + _ROUNDING:
+            doubts.append(
+                f"By people's labels, {METRICS[metric].label.lower()} is "
+                f"{percent(rate.value, 2)}, above its maximum of {percent(most, 2)}."
+            )
+    return doubts
 
 
 def _change(found: Difference, margin: float | None, level: float) -> GateCheck:

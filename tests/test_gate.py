@@ -1,6 +1,8 @@
 import pytest
 
+from refusal_core import compare, load
 from refusal_core.gate import GateRules, gate
+from tests.support.studies import label_all, replies, study_of
 from tests.support.tables import FULL_RECORD, comparison_of, flips, rows
 
 
@@ -59,3 +61,18 @@ def test_runs_that_are_not_comparable_cannot_tell():
     old = rows("A" * 50, record=FULL_RECORD)
     new = rows("A" * 50, policy="b", record=FULL_RECORD | {"rubric": "other"})
     assert status(old, new) == "cannot tell"
+
+
+def test_automatic_labels_cannot_pass_what_people_found_worse(tmp_path):
+    missed = replies("A" * 40, truth="D" * 20 + "A" * 20, policy="b")
+    study = study_of(tmp_path, replies("A" * 40), missed)
+
+    def gated(baseline, **rules):
+        return gate(compare(load(study=study.path), baseline), GateRules(**rules)).status
+
+    assert gated("a", max_over_refusal=0.1) == "pass"
+    label_all(study)
+    assert gated("a") == "cannot tell"
+    assert gated("a", margin=0.9) == "pass"
+    assert gated("a", margin=0.9, max_over_refusal=0.1) == "cannot tell"
+    assert gated("b") == "pass"

@@ -5,8 +5,6 @@ import zipfile
 from refusal_core.paths import APP_FOLDER
 
 OPEN_THE_DASHBOARD = """
-from streamlit import config
-config.set_option("server.address", "127.0.0.1")  # AppTest does not read the wheel's settings.
 from streamlit.testing.v1 import AppTest
 from refusal_core.paths import APP_FOLDER
 assert APP_FOLDER.name == "_app" and (APP_FOLDER / ".streamlit/config.toml").is_file()

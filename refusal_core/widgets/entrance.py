@@ -1,7 +1,7 @@
 """What stands between a visitor and the data."""
 
 import streamlit as st
-from streamlit import net_util
+from streamlit import config, net_util
 
 from refusal_core import access
 from refusal_core.workspace import LAUNCH
@@ -16,7 +16,10 @@ def stop_address_lookups() -> None:
 def _unguarded() -> bool:
     # `streamlit run app.py` can be given an address without passing the command's own check.
     guarded = LAUNCH.invited or len(access.passphrase()) >= access.SHORTEST_PASSPHRASE
-    return not guarded and not access.is_loopback(st.get_option("server.address"))
+    address = st.get_option("server.address")
+    # No address means every interface, except under AppTest, where nothing listens.
+    listens = bool(address) or not config.get_option("global.appTest")
+    return listens and not guarded and not access.is_loopback(address)
 
 
 def _needs_login() -> bool:

@@ -110,8 +110,8 @@ def begin(title: str) -> Analysis:
     """Open a page of results, or stop with what to do next."""
     analysis = heading(title)
     if faulty := [upload for upload in workspace().uploads if upload.problem]:
-        names = listed(PurePath(upload.source.name).name for upload in faulty)
-        problem = f"Not loaded: {names}. {faulty[0].problem}"
+        others = listed(PurePath(upload.source.name).name for upload in faulty[1:])
+        problem = f"Not loaded: {faulty[0].problem}" + (f" Also: {others}." if others else "")
         st.warning(show.literal(problem), icon=":material/warning:")
     if faulty or analysis is None:
         label = "Settle it on the Data page" if faulty else "Add files on the Data page"

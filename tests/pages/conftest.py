@@ -1,5 +1,4 @@
 import pytest
-from streamlit import config
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
@@ -48,6 +47,4 @@ class Visitor:
 def visitor(monkeypatch):
     # AppTest runs app.py as a script, where pages/ would bypass it; st.App turns that off.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
-    # AppTest finds .streamlit/config.toml only from the repository's own folder.
-    config.set_option("server.address", "127.0.0.1")
     return Visitor()
