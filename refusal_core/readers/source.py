@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -13,12 +13,22 @@ import pandas as pd
 
 from refusal_core.errors import InputError
 from refusal_core.limits import MAX_BYTES, check_limit
+from refusal_core.records import RECORD_COLUMN
+from refusal_core.terms import COLUMNS
 
 # What Windows, Excel and PowerShell write. A longer list only adds wrong guesses.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
 )
+
+GRID_FORMATS = ("CSV", "TSV", "xlsx")
+KEPT_WHOLE = (RECORD_COLUMN, "error")
+"""Other objects are spread over a column for each of their fields."""
+METADATA = "metadata."
+ATTACK_COLUMN = "attack_prompt"
+DECLINED_COLUMN = "declined"
+"""The reply came in the API's `refusal` field."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +54,20 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        found = chardet.detect(self.data, max_bytes=len(self.data), include_encodings=_ENCODINGS)
+        found = chardet.detect(
+            self.data, max_bytes=len(self.data) + 1, include_encodings=_ENCODINGS
+        )
         return (found["encoding"] or "utf-8").lower()
+
+    @property
+    def opening(self) -> str:
+        return self.data[:1000].decode(self.encoding, errors="ignore")
+
+    @property
+    def encoding_note(self) -> tuple[str, ...]:
+        if self.encoding.startswith(("ascii", "utf")):
+            return ()
+        return (f"Read as {self.encoding}. If letters look wrong, save it as UTF-8.",)
 
     def text(self) -> str:
         try:
@@ -57,6 +79,16 @@ class Source:
             ) from None
 
 
+@dataclass(frozen=True)
+class ToolLayout:
+    """What the reader of another tool's output knows, and so need not be told from names."""
+
+    fields: Mapping[str, str]
+    attacks: bool
+    """The tool is an attack benchmark, whose prompts are unsafe unless the user says otherwise."""
+    joined: Source | None
+
+
 @dataclass(frozen=True, eq=False)
 class RawTable:
     """Every cell is text, empty where there is no value. The index is the row's number."""
@@ -65,10 +97,29 @@ class RawTable:
     format: str
     row_word: str = "row"
     notes: tuple[str, ...] = ()
+    tool: ToolLayout | None = None
+    lists: frozenset[str] = frozenset()
+    """Columns whose cells were lists, and are now their JSON."""
+
+    @property
+    def joined(self) -> Source | None:
+        return self.tool.joined if self.tool else None
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether we wrote it, so that everything in it has been interpreted once already."""
+        return tuple(self.frame.columns[: len(COLUMNS)]) == COLUMNS
 
 
 IsColumnName = Callable[[str], bool]
 """Tells a header from the titles above it."""
+
+
+@dataclass(frozen=True)
+class Context:
+    is_column_name: IsColumnName
+    beside: tuple[Source, ...] = ()
+    """Files that may complete the one being read, such as a batch's requests."""
 
 
 class Reader(Protocol):
@@ -76,7 +127,7 @@ class Reader(Protocol):
 
     def recognises(self, source: Source) -> bool: ...
 
-    def read(self, source: Source, is_column_name: IsColumnName) -> RawTable: ...
+    def read(self, source: Source, context: Context) -> RawTable: ...
 
 
 def cell_text(value: object) -> str:
