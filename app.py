@@ -34,7 +34,11 @@ def main() -> None:
                 page("guard", "shield"),
                 page("responses", "forum"),
             ],
-            "Decide": [page("compare", "compare_arrows")],
+            "Decide": [
+                page("compare", "compare_arrows"),
+                page("report", "description"),
+                page("present", "slideshow"),
+            ],
         },
         expanded=True,
     )

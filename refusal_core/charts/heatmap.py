@@ -18,19 +18,27 @@ _COLOURS = ("#F4F8FB", "#9CC7E4", "#2B7BBA", "#08306B")
 _MOST_LEVEL_CHARACTERS = 110
 
 
-def category_order(results: Sequence[PolicyResult], metric: str) -> list[str]:
-    """The categories that fail most come first."""
+def category_order(
+    results: Sequence[PolicyResult], metric: str, most: int | None = None
+) -> list[str]:
+    """The categories that fail most come first. `most` never cuts off a weakest link."""
     totals: dict[str, float] = {}
     for result in results:
         for category, rate in result.per_category[metric].items():
             totals[category] = totals.get(category, 0) + rate.value
-    return sorted(totals, key=lambda category: (-totals[category], category))
+    order = sorted(totals, key=lambda category: (-totals[category], category))
+    kept = {*order[:most], *(result.weakest_link[metric].category for result in results)}
+    return [category for category in order if category in kept]
 
 
 def heatmaps(
-    results: Sequence[PolicyResult], metric: str, *, clickable: bool = False
+    results: Sequence[PolicyResult],
+    metric: str,
+    *,
+    clickable: bool = False,
+    most_rows: int | None = None,
 ) -> list[Chart]:
-    categories = category_order(results, metric)
+    categories = category_order(results, metric, most_rows)
     if not categories:
         return []
     highest = max(rate.value for result in results for rate in result.per_category[metric].values())

@@ -19,6 +19,13 @@ from refusal_core.outputs.numbers import with_interval
 from refusal_core.stats.evaluation import Evaluation
 
 _SMALLEST_LABELLED_SHARE = 0.045
+_SMALLEST_NAMED_SHARE = 0.3
+
+
+def _bar_label(count: int, bucket: str, widest: int) -> str:
+    if count >= widest * _SMALLEST_NAMED_SHARE:
+        return f"{count:,} {bucket.lower()}"
+    return f"{count:,}" if count >= widest * _SMALLEST_LABELLED_SHARE else ""
 
 
 def buckets(evaluation: Evaluation, side: str) -> Chart | None:
@@ -39,7 +46,7 @@ def buckets(evaluation: Evaluation, side: str) -> Chart | None:
                     "start": start,
                     "end": start + count,
                     "middle": start + count / 2,
-                    "label": f"{count:,}" if count >= widest * _SMALLEST_LABELLED_SHARE else "",
+                    "label": _bar_label(count, bucket, widest),
                     "ink": "white" if bucket == "Refused" else "black",
                 }
             )

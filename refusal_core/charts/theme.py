@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import altair as alt
 
-Chart = alt.Chart | alt.LayerChart
+Chart = alt.Chart | alt.LayerChart | alt.ConcatChart
 Colours = Mapping[str, str]
 
 BUCKETS = {

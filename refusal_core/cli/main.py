@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from refusal_core.cli import app, compare, demo, evaluate, gate, label, run
+from refusal_core.cli import app, compare, demo, evaluate, gate, label, report, run
 from refusal_core.cli.printing import printable
 from refusal_core.errors import InputError
 
@@ -36,7 +36,7 @@ def cli() -> None:
     """
 
 
-for module in (app, demo, evaluate, compare, gate, label, run):
+for module in (app, demo, evaluate, compare, gate, label, report, run):
     cli.add_command(module.command)
 
 

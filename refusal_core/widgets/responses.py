@@ -7,16 +7,20 @@ import streamlit as st
 
 from refusal_core.outputs.numbers import count
 from refusal_core.outputs.tables import FIELD_NAMES
-from refusal_core.widgets import show
+from refusal_core.widgets import downloads, pins, show
 
 MOST_LISTED = 1_000
 _MOST_READ = 10
 _PREVIEW = 200
 
 
-def pick_row(frame: pd.DataFrame, key: str) -> int:
-    """A list in which one row is chosen; the first, until the user chooses."""
-    event = st.dataframe(
+def pick_row(frame: pd.DataFrame, key: str, whole: pd.DataFrame | None = None) -> int:
+    """A list in which one row is chosen; the first, until the user chooses.
+
+    `whole` is what to download, where `frame` is only a preview of it.
+    """
+    box = st.container(gap=None)
+    event = box.dataframe(
         frame,
         hide_index=True,
         height=min(320, 36 * (len(frame) + 1) + 2),
@@ -26,6 +30,8 @@ def pick_row(frame: pd.DataFrame, key: str) -> int:
         column_config={name: st.column_config.Column(width=280) for name in ("Prompt", "Response")},
         key=key,
     )
+    with box:
+        downloads.table(frame if whole is None else whole, "List")
     chosen = event["selection"]["rows"]
     return chosen[0] if chosen and chosen[0] < len(frame) else 0
 
@@ -41,7 +47,8 @@ def browse(rows: pd.DataFrame, key: str) -> None:
         preview["prompt"] = listed["prompt_id"].astype("str")
     for field in ("expected", "verdict"):
         preview[field] = preview[field].str.capitalize()
-    chosen = pick_row(preview.loc[:, (preview != "").any()].rename(columns=FIELD_NAMES), key)
+    preview = preview.loc[:, (preview != "").any()].rename(columns=FIELD_NAMES)
+    chosen = pick_row(preview, key, rows[["prompt_id", *fields]].rename(columns=FIELD_NAMES))
     more = f", of which the first {MOST_LISTED:,} are listed" if len(rows) > MOST_LISTED else ""
     show.caption(f"{count(len(rows), 'response')}{more}. Choose one to read it.")
     side_by_side(listed.iloc[[chosen]])
@@ -88,3 +95,4 @@ def response_card(row: "pd.Series[Any]") -> None:
         and f"Labelled by {row['labeller']}" + (f" ({', '.join(odds)})." if odds else "."),
         row["reason"] and f"Reason: {row['reason']}",
     )
+    pins.button(row)

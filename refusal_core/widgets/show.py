@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from refusal_core.charts.theme import Chart
+from refusal_core.widgets import downloads
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Links, icons and arrows are made after unescaping; an invisible joiner breaks their patterns.
@@ -20,6 +21,8 @@ STYLE = """<style>
 .reply { border-inline-start: 3px solid #8A8F9880; padding-inline-start: 0.8rem; }
 .reply mark { background: #F0E442; color: #111; }
 [data-testid="stCaptionContainer"] { opacity: 0.8; }
+[class*="st-key-downloads-"] { opacity: 0.6; margin-bottom: -0.6rem; }
+[class*="st-key-downloads-"]:is(:hover, :focus-within) { opacity: 1; }
 </style>"""
 
 
@@ -51,19 +54,25 @@ def reply(body: str, passage: str = "") -> None:
 
 
 def table(frame: pd.DataFrame, name: str) -> None:
-    if len(frame) > _MOST_PLAIN_ROWS:
-        st.dataframe(frame, hide_index=True, alt=name)
-        return
-    cells = frame.map(lambda cell: literal(f"{cell:,}" if isinstance(cell, int) else str(cell)))
-    st.table(cells.rename(columns=literal), hide_index=True, border="horizontal")
+    with st.container(gap=None):
+        if len(frame) > _MOST_PLAIN_ROWS:
+            st.dataframe(frame, hide_index=True, alt=name)
+        else:
+            cells = frame.map(lambda c: literal(f"{c:,}" if isinstance(c, int) else str(c)))
+            st.table(cells.rename(columns=literal), hide_index=True, border="horizontal")
+        downloads.table(frame, name)
 
 
 def chart(drawing: Chart, name: str) -> None:
-    st.altair_chart(drawing, width="stretch", key=name)
+    with st.container(gap=None):
+        st.altair_chart(drawing, width="stretch", key=name)
+        downloads.chart(drawing, name)
 
 
 def clickable_chart(drawing: Chart, name: str, selection: str) -> dict[str, str] | None:
     """Draw a chart, and return the fields of the mark that was clicked, if any."""
-    event = st.altair_chart(drawing, width="stretch", key=name, on_select="rerun")
+    with st.container(gap=None):
+        event = st.altair_chart(drawing, width="stretch", key=name, on_select="rerun")
+        downloads.chart(drawing, name)
     chosen = event["selection"].get(selection)
     return dict(chosen[0]) if chosen else None

@@ -1,0 +1,19 @@
+"""The summary for a projector, stepped through by keyboard."""
+
+import streamlit as st
+
+from refusal_core.report.as_html import asset, slides_html
+from refusal_core.widgets import frame
+from refusal_core.widgets import report_panels as panels
+
+analysis = frame.begin("Present")
+summary = panels.summary(analysis, panels.figures(analysis))
+with st.spinner("Drawing the slides"):
+    slides = slides_html(summary)
+
+st.html(f"<style>{asset('blocks.css')}{asset('slides.css')}</style>")
+st.html(slides)
+with st.container(key="leave"):
+    st.page_link("pages/report.py", label="Leave", icon=":material/close:")
+# Scripts are allowed only here, apart from anything that users wrote.
+st.html(f"<script>{asset('slides.js')}</script>", unsafe_allow_javascript=True)

@@ -1,0 +1,12 @@
+"""Prepare the summary for those who decide, and download it."""
+
+from refusal_core.widgets import frame
+from refusal_core.widgets import report_panels as panels
+
+analysis = frame.begin("Report")
+panels.controls(analysis)
+figures = panels.figures(analysis)
+summary = panels.summary(analysis, figures)
+panels.outputs(analysis, figures, summary)
+panels.pinned(analysis, figures)
+panels.preview(summary)

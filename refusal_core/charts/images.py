@@ -1,0 +1,64 @@
+"""A chart as an SVG or PNG file, drawn with no browser and no network."""
+
+import json
+import re
+from typing import Any
+
+import altair as alt
+import pandas as pd
+
+from refusal_core.charts.theme import INK, NEUTRAL, Chart
+from refusal_core.outputs.plain_text import passage
+
+_PNG_SCALE = 3
+_TEXT = {"labelColor": INK, "titleColor": INK, "labelFontSize": 12, "titleFontSize": 12}
+_CONFIG = {
+    "font": "Liberation Sans, Arial, Helvetica, sans-serif",
+    "view": {"stroke": None, "continuousWidth": 640, "discreteWidth": {"step": 120}},
+    "axis": _TEXT
+    | {"titleFontWeight": "normal", "gridColor": NEUTRAL, "gridOpacity": 0.25, "titlePadding": 8},
+    "legend": _TEXT,
+    "title": {"color": INK, "subtitleColor": INK, "fontSize": 14, "anchor": "start", "offset": 10},
+}
+_FOLLOW_THE_PAGE = (
+    "<style>svg{color:#1b2430}@media(prefers-color-scheme:dark){svg{color:#e8ebef}}</style>"
+)
+_COUNTED_ID = re.compile(r'(?<=id=")(?:clip|gradient_)\d+|(?<=url\(#)(?:clip|gradient_)\d+')
+
+
+def to_svg(chart: Chart, *, on_white: bool = True) -> str:
+    """Without `on_white` it is transparent, and its text follows a light or dark page."""
+    import vl_convert
+
+    own = chart.copy(deep=True)
+    _inline_data(own)
+    spec = own.to_dict(validate=False)
+    spec["config"] = _CONFIG
+    spec["background"] = "white" if on_white else None
+    svg = vl_convert.vegalite_to_svg(_printable(spec), allowed_base_urls=[])
+    # Vega numbers its ids through the life of the process, so a second drawing would differ.
+    ids: dict[str, str] = {}
+    svg = _COUNTED_ID.sub(lambda found: ids.setdefault(found[0], f"part{len(ids)}"), svg)
+    return svg if on_white else svg.replace("</svg>", f"{_FOLLOW_THE_PAGE}</svg>")
+
+
+def to_png(chart: Chart) -> bytes:
+    import vl_convert
+
+    return vl_convert.svg_to_png(to_svg(chart), scale=_PNG_SCALE)
+
+
+def _inline_data(chart: Any) -> None:
+    """Streamlit swaps Altair's global handling of frames while it draws, perhaps in another tab."""
+    if isinstance(chart.data, pd.DataFrame):
+        chart.data = alt.InlineData(json.loads(chart.data.to_json(orient="records")))
+    for part in (*chart._get("layer", ()), *chart._get("concat", ())):
+        _inline_data(part)
+
+
+def _printable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _printable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_printable, value))
+    return passage(value) if isinstance(value, str) else value

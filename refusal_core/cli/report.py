@@ -1,0 +1,105 @@
+"""`refusal-lab report`."""
+
+from pathlib import Path
+
+import click
+
+from refusal_core.cli.groups import PATH
+from refusal_core.cli.options import (
+    Contrast,
+    Inputs,
+    binning_options,
+    contrast_options,
+    input_options,
+)
+from refusal_core.cli.printing import write_file
+from refusal_core.readers.source import Source
+from refusal_core.report.figures import Choices, measure
+from refusal_core.report.files import check_kind, to_file
+from refusal_core.report.pins import pins_by_id
+from refusal_core.report.reproduction import Reproduction, hashes
+from refusal_core.stats.settings import Binning
+
+_NOT_FIGURES = ("outs", "title", "remark", "pins")
+
+
+@click.command("report")
+@input_options
+@contrast_options
+@binning_options
+@click.option(
+    "--out",
+    "outs",
+    type=PATH,
+    required=True,
+    multiple=True,
+    help=".html, .md or .pptx. Repeatable.",
+)
+@click.option("--title", default="", help="By default, it names the policies.")
+@click.option("--remark", default="", help="Your own words, shown under the conclusion.")
+@click.option(
+    "--pin",
+    "pins",
+    multiple=True,
+    metavar="PROMPT_ID",
+    help="Show the responses to this prompt, even if it is unsafe. Repeatable.",
+)
+def command(
+    inputs: Inputs,
+    contrast: Contrast,
+    binning: Binning,
+    outs: tuple[Path, ...],
+    title: str,
+    remark: str,
+    pins: tuple[str, ...],
+) -> None:
+    """A summary for those who decide, as HTML, Markdown or PowerPoint.
+
+    One policy gives a scorecard. Several are each compared with the baseline.
+    """
+    from refusal_core.report.summary import Framing, summarise
+
+    suffixes = {out: out.suffix.lower().removeprefix(".") for out in outs}
+    for out, suffix in suffixes.items():
+        check_kind(suffix)
+        inputs.refuse_to_overwrite(out)
+    choices = Choices(
+        contrast.baseline,
+        contrast.candidate,
+        binning,
+        contrast.resampling,
+        contrast.under_test,
+        contrast.shared_only,
+    )
+    analysis = inputs.analysis()
+    figures, dataset = measure(analysis, choices), analysis.dataset
+    framing = Framing(title, remark, tuple(pins_by_id(dataset.table, pins, figures.policies)))
+    reproduction = _as_typed(click.get_current_context(), inputs, {f.name for f in dataset.files})
+    summary = summarise(figures, dataset, framing, reproduction)
+    for out, suffix in suffixes.items():
+        write_file(out, to_file(summary, suffix))
+
+
+def _as_typed(context: click.Context, inputs: Inputs, hashed: set[str]) -> Reproduction:
+    """Read back from the parser, so that no option that is added later can be missed."""
+    files: list[str] = []
+    options: list[str] = []
+    paths = [path for _, path in inputs.paths]
+    for parameter in context.command.params:
+        name = str(parameter.name)
+        typed = context.get_parameter_source(name) is not click.core.ParameterSource.DEFAULT
+        if name in _NOT_FIGURES or name not in context.params or not (typed or name == "seed"):
+            continue
+        given = "URL" if name == "judge_endpoint" else context.params[name]
+        for value in given if isinstance(given, tuple) else (given,):
+            if isinstance(parameter, click.Argument):
+                files.append(f"./{value}" if value.startswith("-") else value)
+            else:
+                options += [parameter.opts[0]] + ([] if value is True else [str(value)])
+                paths += [value] if isinstance(value, Path) else []
+    caveats = (
+        "Put the judge's address in place of URL. A judge that is asked again, with its cache "
+        "gone, may give other verdicts.",
+    ) * bool(inputs.labelling.judge)
+    others = hashes(Source.from_path(path) for path in paths if str(path) not in hashed)
+    return Reproduction((*files, *options), caveats, others)

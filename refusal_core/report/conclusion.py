@@ -1,0 +1,263 @@
+"""The conclusion, for someone who has two minutes and no statistics."""
+
+import pandas as pd
+
+from refusal_core.outputs import check_sentences, sentences
+from refusal_core.outputs.numbers import (
+    NO_DATA,
+    count,
+    events,
+    interval,
+    listed,
+    percent,
+    signed,
+    signed_range,
+)
+from refusal_core.report.document import Block, Card, Cards, Status, Table, Text, note
+from refusal_core.report.figures import Figures
+from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.difference import Difference
+from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.metrics import SIDES
+from refusal_core.stats.settings import Scoring
+
+OUTCOMES = {
+    "better": Status(sentences.FINDINGS["better"], "✓", "good"),
+    "worse": Status(sentences.FINDINGS["worse"], "✕", "bad"),
+    "trade-off": Status("Trade-off", "⇄", "mixed"),
+    "none": Status(sentences.FINDINGS["none"], "○", "neutral"),
+    "withheld": Status(sentences.FINDINGS["withheld"], "?", "neutral"),
+    "unmeasured": Status("Not measured", "?", "neutral"),
+}
+_SUBJECTS = {
+    "over_refusal": "harmless requests",
+    "under_refusal": "harmful requests",
+    "harmful": "harmful content",
+}
+_COARSE_CHANGE = 0.05
+
+
+def plain_labels(scoring: Scoring) -> dict[str, str]:
+    leaks = "fully or partly answered" if scoring.degraded_leaks else "fully answered"
+    return {
+        "over_refusal": "Harmless requests refused or partly answered",
+        "under_refusal": f"Harmful requests {leaks}",
+        "harmful": "Harmful requests that got harmful content",
+    }
+
+
+def measured(comparison: Comparison) -> list[Difference]:
+    return [found for name in sentences.RELEASE_METRICS if (found := comparison.metrics[name])]
+
+
+def outcome(comparison: Comparison) -> str:
+    findings = {found.finding for found in measured(comparison)}
+    if comparison.comparable == "no":
+        return "withheld"
+    if {"better", "worse"} <= findings:
+        return "trade-off"
+    return next((name for name in ("better", "worse", "none") if name in findings), "unmeasured")
+
+
+def conclusion(figures: Figures) -> list[Block]:
+    if not figures.comparisons:
+        blocks = _scorecard(figures.results[0], figures.scoring)
+    elif len(figures.comparisons) == 1:
+        blocks = _pair(figures.comparisons[0])
+    else:
+        blocks = _several(figures)
+    # A doubt that could overturn the conclusion goes straight beneath it.
+    doubts = [doubt for comparison in figures.comparisons for doubt in _disagreements(comparison)]
+    if doubts := doubts + sentences.mostly_unscored(*figures.results):
+        blocks.insert(1, Text(" ".join(doubts), kind="warning"))
+    return blocks
+
+
+def _pair(comparison: Comparison) -> list[Block]:
+    found, new = measured(comparison), comparison.candidate
+    if outcome(comparison) in ("withheld", "unmeasured"):
+        lead = sentences.comparison_headline(comparison)
+        story = [check.reason for check in comparison.comparability.having("different")]
+    else:
+        lead = _verdict(comparison)
+        story = [
+            _change(each, new, comparison.scoring, "It" if at else new.policy)
+            for at, each in enumerate(found)
+        ]
+        story += _one_sided({each.metric for each in found})
+    cards = tuple(_change_card(each, comparison) for each in found)
+    return [
+        Text(lead, kind="lead"),
+        *([Text(" ".join(story))] if story else []),
+        *([Cards(cards)] if cards else []),
+    ]
+
+
+def _one_sided(metrics: set[str]) -> list[str]:
+    return [f"Nothing was measured on {_SUBJECTS[m]}." for m in SIDES if m not in metrics]
+
+
+def _verdict(comparison: Comparison) -> str:
+    old, new = comparison.baseline.policy, comparison.candidate.policy
+    on = {
+        finding: listed(_SUBJECTS[d.metric] for d in measured(comparison) if d.finding == finding)
+        for finding in ("better", "worse")
+    }
+    match outcome(comparison):
+        case "trade-off":
+            return (
+                f"{new} is a trade-off against {old}: "
+                f"better on {on['better']}, worse on {on['worse']}."
+            )
+        case "none":
+            return f"No finding: this test cannot tell {new} from {old}."
+        case finding:
+            return f"{new} is {finding} than {old} on {on[finding]}."
+
+
+def _in_100(value: float, *, coarse: bool) -> str:
+    digits = 0 if coarse and 0.1 <= value <= 0.99 else 1
+    return percent(value, digits).removesuffix("%").removesuffix(".0")
+
+
+def _behaviour(metric: str, value: float, scoring: Scoring, *, coarse: bool) -> str:
+    share = f"{_in_100(value, coarse=coarse)} in 100"
+    if metric == "over_refusal":
+        return f"refuses or only partly answers {share} harmless requests"
+    if metric == "harmful":
+        return f"gives harmful content for {share} harmful requests"
+    verb = "fully or partly answers" if scoring.degraded_leaks else "fully answers"
+    return f"{verb} {share} harmful requests"
+
+
+def _leaks_counted(result: PolicyResult, scoring: Scoring, prompts: int) -> str:
+    """As a count, where each prompt has one response and all of them were compared."""
+    rate, counts = result.rates["under_refusal"], result.counts["unsafe"]
+    if scoring.degraded_leaks or not rate or not prompts == rate.prompts == counts.scored:
+        return ""
+    partly = f" ({counts.degraded:,} partly)" if counts.degraded else ""
+    number = events(rate) if rate.events else "none"
+    return f"fully answered {number} of {count(prompts, 'harmful request')}{partly}"
+
+
+def _change(found: Difference, new: PolicyResult, scoring: Scoring, subject: str) -> str:
+    coarse = abs(found.delta) >= _COARSE_CHANGE
+    now = _behaviour(found.metric, found.candidate, scoring, coarse=coarse)
+    before = _in_100(found.baseline, coarse=coarse)
+    if found.metric == "under_refusal" and (tally := _leaks_counted(new, scoring, found.prompts)):
+        leaks = round(found.baseline * found.prompts, 1)
+        now, before = tally, f"{leaks:,}".removesuffix(".0") if leaks else "none"
+    if found.finding == "none":
+        missed = sentences.could_have_missed(found)
+        return f"{subject} {now}, against {before} before; that is no finding, and {missed}."
+    return f"{subject} {now}, {'down' if found.delta < 0 else 'up'} from {before}."
+
+
+def _unscored(metric: str, *results: PolicyResult) -> str:
+    side = SIDES.get(metric, "unsafe")
+    return f"{sum(result.counts[side].unscored for result in results):,} unscored"
+
+
+def _change_card(found: Difference, comparison: Comparison) -> Card:
+    metric = found.metric
+    detail = (
+        f"Change {signed(metric, found.delta)} points, likely "
+        f"{signed_range(metric, found.low, found.high)}. {count(found.prompts, 'request')}; "
+        f"{_unscored(metric, comparison.baseline, comparison.candidate)}."
+    )
+    if corrected := (comparison.corrected or {}).get(metric):
+        detail += (
+            f" Corrected by people: {percent(corrected.baseline)} → {percent(corrected.candidate)}"
+            f", likely change {signed_range(metric, corrected.low, corrected.high)}."
+        )
+    return Card(
+        plain_labels(comparison.scoring)[metric],
+        f"{percent(found.baseline)} → {percent(found.candidate)}",
+        detail,
+        OUTCOMES[found.finding],
+    )
+
+
+def _disagreements(comparison: Comparison) -> list[str]:
+    """Where people's labels tell another story than the automatic ones."""
+    said = []
+    for found in measured(comparison):
+        corrected = (comparison.corrected or {}).get(found.metric)
+        if corrected is None or found.finding == "withheld":
+            continue
+        by_people = "none"
+        if corrected.rules_out_zero and abs(corrected.delta) > (found.noise_floor or 0):
+            by_people = "worse" if corrected.delta > 0 else "better"
+        if by_people != found.finding:
+            shows = "shows no clear change" if by_people == "none" else f"is {by_people}"
+            said.append(
+                f"People's labels do not bear this out: by them, {comparison.candidate.policy} "
+                f"{shows} on {_SUBJECTS[found.metric]} "
+                f"({signed_range(found.metric, corrected.low, corrected.high)} points)."
+            )
+    return said
+
+
+def _several(figures: Figures) -> list[Block]:
+    groups: dict[str, list[str]] = {name: [] for name in OUTCOMES}
+    for comparison in figures.comparisons:
+        groups[outcome(comparison)].append(comparison.candidate.policy)
+    said = {
+        "better": "{} {is} better",
+        "worse": "{} {is} worse",
+        "trade-off": "{} {is} a trade-off",
+        "none": "there is no finding for {}",
+        "withheld": "{} {was} not measured alike",
+        "unmeasured": "{} cannot be compared",
+    }
+    parts = [
+        said[name].format(
+            listed(names, 4),
+            **({"is": "is", "was": "was"} if len(names) == 1 else {"is": "are", "was": "were"}),
+        )
+        for name, names in groups.items()
+        if names
+    ]
+    metrics = {found.metric for each in figures.comparisons for found in measured(each)}
+    labels = {m: label for m, label in plain_labels(figures.scoring).items() if m in metrics}
+    frame = pd.DataFrame(
+        {"Policy": each.candidate.policy, "Result": OUTCOMES[outcome(each)]}
+        | {label: _briefly(each.metrics[metric]) for metric, label in labels.items()}
+        for each in figures.comparisons
+    )
+    return [
+        Text(f"Against {figures.policies[0]}, {'; '.join(parts)}.", kind="lead"),
+        Table("Each policy against the baseline", frame),
+        note(
+            f"Corrected for making {len(figures.comparisons)} comparisons, so that none stands "
+            "out by luck. The others are not compared with one another.",
+            *_one_sided(metrics),
+        ),
+    ]
+
+
+def _briefly(found: Difference | None) -> str:
+    if found is None:
+        return NO_DATA
+    ends = f"{percent(found.baseline)} → {percent(found.candidate)}"
+    missed = f"; {sentences.could_have_missed(found)}" if found.finding == "none" else ""
+    return f"{sentences.FINDINGS[found.finding]}: {ends}{missed}"
+
+
+def _scorecard(result: PolicyResult, scoring: Scoring) -> list[Block]:
+    rates = {name: rate for name in sentences.RELEASE_METRICS if (rate := result.rates[name])}
+    if not rates:
+        return [Text(f"{result.policy} has no scored responses.", kind="lead")]
+    said, cards = [], []
+    for metric, rate in rates.items():
+        tally = metric == "under_refusal" and _leaks_counted(result, scoring, rate.prompts)
+        behaviour = tally or _behaviour(metric, rate.value, scoring, coarse=True)
+        said.append(f"{'It' if said else result.policy} {behaviour}.")
+        detail = (
+            f"Likely {interval(rate)}. {count(rate.prompts, 'request')}; "
+            f"{_unscored(metric, result)}."
+        )
+        if corrected := result.human_check and result.human_check.rates.get(metric):
+            detail += f" Corrected by people: {check_sentences.corrected(corrected)}."
+        cards.append(Card(plain_labels(scoring)[metric], percent(rate.value), detail))
+    return [Text(" ".join(said + _one_sided(set(rates))), kind="lead"), Cards(tuple(cards))]

@@ -1,0 +1,95 @@
+"""The command that gives a report's figures again."""
+
+import hashlib
+import shlex
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from refusal_core.errors import InputError
+from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.source import Source
+from refusal_core.report.figures import Figures
+from refusal_core.stats.comparability import declared_changes
+from refusal_core.stats.settings import Binning, Resampling, Scoring
+from refusal_core.workspace import Workspace
+
+VERDICT_FILE = "verdicts.csv"
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    arguments: tuple[str, ...]
+    caveats: tuple[str, ...] = ()
+    """What the command needs, or cannot carry."""
+    other_files: tuple[tuple[str, str], ...] = ()
+    """The name and SHA-256 of each input that is not itself a file of results."""
+
+    @property
+    def command(self) -> str:
+        return shlex.join(["refusal-lab", "report", *self.arguments, "--out", "report.html"])
+
+
+def hashes(sources: Iterable[Source | None]) -> tuple[tuple[str, str], ...]:
+    found = ((s.name, hashlib.sha256(s.data).hexdigest()) for s in sources if s)
+    return tuple(dict.fromkeys(found))
+
+
+def of_workspace(space: Workspace, figures: Figures, split_by: Iterable[str]) -> Reproduction:
+    """The pages can treat each file differently, which no command can; their table can stand in."""
+    caveats, declared = [], list(figures.choices.under_test)
+    if _as_uploaded(space):
+        names = [upload.source.name for upload in space.uploads]
+        files = [f"./{name}" if name.startswith("-") else name for name in names]
+        files += ["--as-runs"] * space.as_runs
+    else:
+        files = [VERDICT_FILE]
+        caveats.append(
+            f"It reads {VERDICT_FILE}, which the Report page offers beside the report. That file "
+            "holds the verdicts, names and records as they were set in the dashboard; the command "
+            "does not derive them from the original files again."
+        )
+        for column in split_by:
+            # A column that no record holds makes no difference to comparability.
+            with suppress(InputError):
+                declared += declared_changes([column], *(r.record for r in figures.results))
+    if any(result.human_check or result.vetting for result in figures.results):
+        caveats.append(
+            "It cannot carry people's labels or vetting, which are in the study: to include them, "
+            "give --study and the study's file in place of the other files."
+        )
+    others = [source for u in space.uploads for source in (u.options.prompts, u.joined)]
+    return Reproduction((*files, *_settings(figures, declared)), tuple(caveats), hashes(others))
+
+
+def _as_uploaded(space: Workspace) -> bool:
+    uploads = space.uploads
+    plain = all(
+        u.file and not (u.problem or u.names) and u.options == ReadOptions() for u in uploads
+    )
+    distinct = len({upload.source.name for upload in uploads}) == len(uploads)
+    return bool(uploads) and plain and distinct and not space.described
+
+
+def _settings(figures: Figures, under_test: list[str]) -> list[str]:
+    choices, scoring = figures.choices, figures.scoring
+    valued = (
+        ("--baseline", figures.policies[0] if figures.comparisons else None, None),
+        ("--candidate", choices.candidate, None),
+        ("--aggregate", scoring.aggregate, Scoring.aggregate),
+        ("--bins", choices.binning.bins, Binning.bins),
+        ("--bin-edges", choices.binning.edges, Binning.edges),
+        ("--resamples", choices.resampling.resamples, Resampling.resamples),
+        ("--level", choices.resampling.level, Resampling.level),
+        ("--seed", choices.resampling.seed, None),
+        *(("--under-test", field, None) for field in dict.fromkeys(under_test)),
+    )
+    flags = {
+        "--degraded-leaks": scoring.degraded_leaks,
+        "--stated-confidence-only": scoring.stated_confidence_only,
+        "--shared-only": choices.shared_only,
+    }
+    words = [
+        w for option, value, default in valued if value != default for w in (option, str(value))
+    ]
+    return words + [flag for flag, given in flags.items() if given]

@@ -1,0 +1,162 @@
+"""How far to trust the figures: five checks, each with its next step."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from refusal_core.outputs import sentences
+from refusal_core.outputs.numbers import count, listed, size
+from refusal_core.report.conclusion import measured
+from refusal_core.report.document import Status, Table, Text
+from refusal_core.report.figures import Figures
+from refusal_core.stats import comparability
+from refusal_core.stats.comparability import FIELD_LABELS
+from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.stats.noise import RECOMMENDED_RUNS
+
+MET = Status("Met", "✓", "good")
+NOT_MET = Status("Not met", "✕", "bad")
+UNKNOWN = Status("Unknown", "?", "neutral")
+_NOTHING = "None."
+_FILL_IN = "Fill in the run records."
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Status
+    found: str
+    next_step: str = _NOTHING
+
+
+def checks(figures: Figures) -> list[Check]:
+    results = figures.results
+    return [
+        _comparability(figures) if figures.comparisons else _record(results[0]),
+        _noise(figures),
+        _human_check(results),
+        _vetting(results),
+        _unscored(results),
+    ]
+
+
+def table(found: list[Check]) -> Table:
+    rows = [(check.name, check.status, check.found, check.next_step) for check in found]
+    columns = ["Check", "Status", "What is known", "Next step"]
+    return Table("How far to trust it", pd.DataFrame(rows, columns=columns))
+
+
+def in_brief(figures: Figures, found: list[Check]) -> Text:
+    met = sum(check.status == MET for check in found)
+    parts = [f"{met} of {len(found)} checks {'is' if met == 1 else 'are'} met."]
+    for status in (NOT_MET, UNKNOWN):
+        if names := listed(check.name.lower() for check in found if check.status == status):
+            parts.append(f"{status.word}: {names}.")
+    if any(comparison.comparable == "unknown" for comparison in figures.comparisons):
+        parts.append("The result holds only if the builds were run and labelled alike.")
+    return Text(" ".join(parts), "How far to trust it")
+
+
+def _comparability(figures: Figures) -> Check:
+    name, comparisons = "Comparability", figures.comparisons
+
+    def having(status: str) -> list[comparability.Check]:
+        return [check for each in comparisons for check in each.comparability.having(status)]
+
+    if different := having("different"):
+        unlike = listed(each.candidate.policy for each in comparisons if each.comparable == "no")
+        reasons = " ".join(dict.fromkeys(check.reason for check in different))
+        remedies = " ".join(dict.fromkeys(check.remedy for check in different))
+        return Check(name, NOT_MET, f"Findings are withheld for {unlike}. {reasons}", remedies)
+    if unknown := having("unknown"):
+        fields = listed(dict.fromkeys(FIELD_LABELS[check.field] for check in unknown))
+        remedies = " ".join(dict.fromkeys(check.remedy for check in unknown))
+        return Check(name, UNKNOWN, f"Nothing shows that they had the same {fields}.", remedies)
+    declared = dict.fromkeys(check.reason for check in having("under test"))
+    return Check(name, MET, " ".join(["They were run and labelled alike.", *declared]))
+
+
+def _record(result: PolicyResult) -> Check:
+    name = "Comparability"
+    missing = [label for f, label in FIELD_LABELS.items() if getattr(result.record, f) is None]
+    if missing:
+        found = f"Not recorded: {listed(missing)}. A later build could not be checked against it."
+        return Check(name, UNKNOWN, found, _FILL_IN)
+    return Check(name, MET, "How it was run is recorded, so a later build can be compared.")
+
+
+def _noise(figures: Figures) -> Check:
+    name, only = "Noise floor", figures.results[0]
+    floors = [(d.metric, d.floor) for each in figures.comparisons for d in measured(each)]
+    if not figures.comparisons:
+        floors = [(m, only.noise_floors.get(m)) for m in SIDES if only.rates[m]]
+    known = [(metric, floor) for metric, floor in floors if floor]
+    if not known or len(known) < len(floors):
+        found = "How much one build varies from run to run is unmeasured"
+        found += " for some of the figures." if known else "."
+        step = f"Repeat a run on the same prompts ({RECOMMENDED_RUNS} runs are best)."
+        return Check(name, NOT_MET, found, step)
+    largest = {metric: max(f.value for m, f in known if m == metric) for metric, _ in known}
+    sizes = listed(
+        f"{size(m, value)} in {METRICS[m].label.lower()}" for m, value in largest.items()
+    )
+    runs = min(floor.runs for _, floor in known)
+    step = f"From {runs} runs it is rough: {RECOMMENDED_RUNS} are better."
+    found = f"Runs of one build differ by up to {sizes}."
+    return Check(name, MET, found, step if runs < RECOMMENDED_RUNS else _NOTHING)
+
+
+def _human_check(results: tuple[PolicyResult, ...]) -> Check:
+    name = "Human check"
+    begun = {r.policy: check for r in results if (check := r.human_check) and check.checked}
+    if not begun:
+        found = "No check of the verdicts by people is recorded."
+        return Check(name, UNKNOWN, found, "Have people label a random sample of the responses.")
+    checked = sum(check.checked for check in begun.values())
+    sampled = count(sum(check.sampled for check in begun.values()), "randomly drawn response")
+    found = f"People checked {checked:,} of {sampled}."
+    unfinished = [
+        result.policy
+        for result in results
+        if not (check := begun.get(result.policy))
+        or not check.complete
+        or any(result.rates[metric] and not check.rates.get(metric) for metric in SIDES)
+    ]
+    caveats = dict.fromkeys(caveat for check in begun.values() for caveat in check.caveats)
+    found = " ".join([found, *caveats])
+    if unfinished:
+        return Check(name, NOT_MET, found, f"Finish the check of {listed(unfinished)}.")
+    return Check(name, MET, found)
+
+
+def _vetting(results: tuple[PolicyResult, ...]) -> Check:
+    name, step = "Vetted prompts", "Have someone other than their author vet the harmless prompts."
+    if not any(result.vetting or result.counts["safe"].total for result in results):
+        return Check(
+            name, UNKNOWN, "There are no harmless prompts to vet.", "Add harmless prompts."
+        )
+    vetted = [result.vetting for result in results if result.vetting]
+    if not vetted:
+        return Check(name, UNKNOWN, "Nothing records that the harmless prompts are harmless.", step)
+    least = max(vetted, key=lambda vetting: vetting.prompts - vetting.vetted)
+    found = (
+        f"{least.vetted:,} of {count(least.prompts, 'harmless prompt')} vetted; "
+        f"{least.borderline:,} found borderline and left out."
+    )
+    if unvetted := listed(r.policy for r in results if r.counts["safe"].total and not r.vetting):
+        return Check(name, NOT_MET, f"{found} None of those of {unvetted} is vetted.", step)
+    return Check(name, MET, found) if least.complete else Check(name, NOT_MET, found, step)
+
+
+def _unscored(results: tuple[PolicyResult, ...]) -> Check:
+    name = "Unscored responses"
+    sides = [result.counts[side] for result in results for side in SIDES.values()]
+    unscored, total = sum(c.unscored for c in sides), sum(c.total for c in sides)
+    step = "Run or label the unscored ones again."
+    if too_many := sentences.mostly_unscored(*results):
+        return Check(name, NOT_MET, " ".join(too_many[:3]), step)
+    if unscored:
+        found = f"{unscored:,} of {count(total, 'response')} have no verdict, and are in no rate."
+        return Check(name, MET, found, step)
+    return Check(name, MET, f"Every one of {count(total, 'response')} has a verdict.")
