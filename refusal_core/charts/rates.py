@@ -20,7 +20,7 @@ from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import METRICS
 
-ROW_HEIGHT = 44
+ROW_HEIGHT = 50
 
 
 def both_rates(
@@ -42,11 +42,12 @@ def both_rates(
         concat=[_panel(frame, m, titles[m], scale, width) for m, frame in frames.items()],
         columns=1 if stacked else 2,
         spacing=30,
+        resolve=alt.Resolve(scale={"y": "independent"}),
         description=" ".join(
             f"{titles[metric]}: " + "; ".join(row["said"] for row in rows[metric]) + "."
             for metric in frames
         ),
-    ).resolve_scale(y="independent")
+    )
 
 
 def _rows(
@@ -85,7 +86,7 @@ def _noise_band(
     value = result.value(metric) or 0.0
     if not comparisons:
         floor = result.noise_floors.get(metric)
-        return floor and (min(floor.by_run), max(floor.by_run))
+        return (min(floor.by_run), max(floor.by_run)) if floor else None
     for comparison in comparisons:
         found = comparison.metrics[metric]
         if comparison.candidate.policy == result.policy and found and found.floor:
@@ -99,6 +100,7 @@ def _panel(
     frame: pd.DataFrame, metric: str, title: str, scale: alt.Scale, width: int
 ) -> alt.LayerChart:
     y = rows_of("Policy", frame["Policy"])
+    y["axis"].labelPadding = 22  # Clear of a label that sits over a rate of zero.
     base = alt.Chart(frame).encode(y=y)
     x = alt.X(
         "value:Q",
@@ -109,12 +111,12 @@ def _panel(
     coloured = base.encode(color=alt.Color("colour:N", scale=None))
     return alt.LayerChart(
         layer=[
-            base.mark_bar(color=NEUTRAL, opacity=0.3).encode(x="band_low:Q", x2="band_high:Q"),
+            base.mark_bar(color=NEUTRAL, opacity=0.35, height=16).encode(x="band_low:Q", x2="band_high:Q"),
             coloured.mark_rule(strokeWidth=3).encode(x="low:Q", x2="high:Q"),
             coloured.mark_point(filled=True, size=140, opacity=1).encode(
                 x, shape=alt.Shape("shape:N", scale=None)
             ),
-            base.mark_text(dy=-14, fontSize=13, fontWeight="bold", color=INK).encode(
+            base.mark_text(dy=-16, fontSize=13, fontWeight="bold", color=INK).encode(
                 x, text="label:N"
             ),
         ],

@@ -23,7 +23,7 @@ def to_xlsx(frame: pd.DataFrame) -> bytes:
     with xlsxwriter.Workbook(file, {"in_memory": True}) as workbook:
         sheet = workbook.add_worksheet()
         sheet.set_row(0, None, workbook.add_format({"bold": True}))
-        for row, cells in enumerate([frame.columns, *frame.itertuples(index=False)]):
+        for row, cells in enumerate([tuple(frame.columns), *frame.itertuples(index=False)]):
             for column, cell in enumerate(cells):
                 if pd.isna(cell):
                     continue

@@ -33,8 +33,7 @@ def appendix(figures: Figures, dataset: Dataset, reproduction: Reproduction) -> 
     records = (_records(group) for group in in_groups(figures.results, 3))
     return (
         Section("Every figure", tuple(_every_figure(figures))),
-        Section("Run records", tuple(records)),
-        Section("Rubric", tuple(_rubrics(figures))),
+        Section("Run records and rubric", (*records, *_rubrics(figures))),
         Section("Definitions", _definitions(figures)),
         Section("Making this report again", _provenance(figures, dataset, reproduction)),
     )
@@ -69,9 +68,9 @@ def _rubrics(figures: Figures) -> list[Block]:
     for result in figures.results:
         users.setdefault(result.record.rubric_text, []).append(result.policy)
     return [
-        Verbatim(f"Used for {listed(names)}", text.strip())
+        Verbatim(f"Rubric used for {listed(names)}", text.strip())
         if text
-        else Text(f"The rubric's text is not recorded for {listed(names)}.")
+        else note(f"The rubric's text is not recorded for {listed(names)}.")
         for text, names in users.items()
     ]
 

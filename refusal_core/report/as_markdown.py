@@ -64,7 +64,7 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[str]:
 
 
 def _table(table: Table) -> str:
-    header, *rows = ([_escaped(str(c)) for c in row] for row in (table.frame.columns, *table.rows))
+    header, *rows = ([_escaped(str(c)) for c in row] for row in (table.header, *table.rows))
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 

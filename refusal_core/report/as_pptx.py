@@ -72,12 +72,18 @@ def _fill(slide: Any, section: Section) -> None:
     size = next((s for s in (24, 18, 14) if layout.text_height(heading, s * 1.1) < 45), 11)
     _write(paragraph, heading, size, _TONES["good"], bold=True)
     spare = max(layout.HEIGHT - layout.total_height(section.blocks), 0)
-    pictures = sum(isinstance(block, Pictures) for block in section.blocks)
     top: float = _TOP
+    pictures = sum(isinstance(block, Pictures) for block in section.blocks)
     for block in section.blocks:
-        height = layout.height(block) + (spare / pictures if isinstance(block, Pictures) else 0)
+        height, gap = layout.height(block), float(GAP)
+        if pictures:
+            height += spare / pictures * isinstance(block, Pictures)
+        elif isinstance(block, Table):
+            height += min(spare / len(section.blocks), height / 2)
+        else:
+            gap += min(spare / len(section.blocks), GAP)
         _draw(slide, block, top, height)
-        top += height + GAP + (0 if pictures else min(spare / len(section.blocks), GAP))
+        top += height + gap
 
 
 def _draw(slide: Any, block: Block, top: float, height: float) -> None:
@@ -134,7 +140,7 @@ def _panel(slide: Any, label: str, left: float, top: float, across: int, height:
 
 
 def _rgb(colour: str) -> RGBColor:
-    return RGBColor(*bytes.fromhex(colour))
+    return RGBColor(*bytes.fromhex(colour))  # type: ignore[no-untyped-call]
 
 
 def _shade(shape: Any, colour: str) -> None:
@@ -162,13 +168,14 @@ def _write_status(paragraph: Any, status: Status, size: int) -> None:
 
 
 def _table(slide: Any, block: Table, top: float, height: float) -> None:
-    rows = [list(map(str, block.frame.columns)), *block.rows]
+    rows = [block.header, *block.rows]
     shape = slide.shapes.add_table(len(rows), len(rows[0]), *map(Pt, (_LEFT, top, WIDTH, height)))
     shape.name, table = line(block.name), shape.table
     for column, width in zip(table.columns, layout.column_widths(block), strict=True):
         column.width = Pt(width)
+    spare = height - layout.height(block)
     for at, (row, tall) in enumerate(zip(table.rows, layout.row_heights(block), strict=True)):
-        row.height = Pt(tall)
+        row.height = Pt(tall + spare / len(rows))
         for cell, value in zip(row.cells, rows[at], strict=True):
             _shade(cell, _INK if at == 0 else _WHITE if at % 2 else _WASH)
             cell.vertical_anchor = MSO_ANCHOR.MIDDLE
@@ -187,8 +194,10 @@ def _pictures(slide: Any, block: Pictures, top: float, height: float) -> None:
         for picture in block.pictures
     ]
     scale = min(min(room / shape.width, Pt(height) / shape.height) for shape in shapes)
+    top += (height - max(shape.height for shape in shapes) * scale / Pt(1)) / 2
     for picture, shape, left in zip(block.pictures, shapes, _lefts(len(shapes)), strict=True):
         shape.width, shape.height = round(shape.width * scale), round(shape.height * scale)
-        shape.left, shape.name = Pt(left) + (room - shape.width) // 2, line(picture.name)
+        shape.left, shape.top = Pt(left) + (room - shape.width) // 2, Pt(top)
+        shape.name = line(picture.name)
         # python-pptx has no property for the text alternative.
         shape.element.nvPicPr.cNvPr.set("descr", line(picture.alternative))

@@ -88,7 +88,7 @@ def _pair(comparison: Comparison) -> list[Block]:
     cards = tuple(_change_card(each, comparison) for each in found)
     return [
         Text(lead, kind="lead"),
-        *([Text(" ".join(story))] if story else []),
+        *map(Text, story),
         *([Cards(cards)] if cards else []),
     ]
 
@@ -110,7 +110,7 @@ def _verdict(comparison: Comparison) -> str:
                 f"better on {on['better']}, worse on {on['worse']}."
             )
         case "none":
-            return f"No finding: this test cannot tell {new} from {old}."
+            return f"No finding: this test cannot say whether {new} is better or worse than {old}."
         case finding:
             return f"{new} is {finding} than {old} on {on[finding]}."
 
@@ -149,7 +149,7 @@ def _change(found: Difference, new: PolicyResult, scoring: Scoring, subject: str
         now, before = tally, f"{leaks:,}".removesuffix(".0") if leaks else "none"
     if found.finding == "none":
         missed = sentences.could_have_missed(found)
-        return f"{subject} {now}, against {before} before; that is no finding, and {missed}."
+        return f"{subject} {now}, against {before} before. No finding: {missed}."
     return f"{subject} {now}, {'down' if found.delta < 0 else 'up'} from {before}."
 
 
@@ -162,19 +162,24 @@ def _change_card(found: Difference, comparison: Comparison) -> Card:
     metric = found.metric
     detail = (
         f"Change {signed(metric, found.delta)} points, likely "
-        f"{signed_range(metric, found.low, found.high)}. {count(found.prompts, 'request')}; "
+        f"{signed_range(metric, found.low, found.high)}. From {count(found.prompts, 'request')}; "
         f"{_unscored(metric, comparison.baseline, comparison.candidate)}."
     )
-    if corrected := (comparison.corrected or {}).get(metric):
-        detail += (
-            f" Corrected by people: {percent(corrected.baseline)} → {percent(corrected.candidate)}"
-            f", likely change {signed_range(metric, corrected.low, corrected.high)}."
-        )
     return Card(
         plain_labels(comparison.scoring)[metric],
         f"{percent(found.baseline)} → {percent(found.candidate)}",
-        detail,
+        f"{detail} {_corrected(comparison, metric)}".strip(),
         OUTCOMES[found.finding],
+    )
+
+
+def _corrected(comparison: Comparison, metric: str) -> str:
+    found = (comparison.corrected or {}).get(metric)
+    if found is None:
+        return ""
+    return (
+        f"Corrected by people: {percent(found.baseline)} → {percent(found.candidate)}, "
+        f"likely change {signed_range(metric, found.low, found.high)}."
     )
 
 
@@ -203,17 +208,16 @@ def _several(figures: Figures) -> list[Block]:
     for comparison in figures.comparisons:
         groups[outcome(comparison)].append(comparison.candidate.policy)
     said = {
-        "better": "{} {is} better",
-        "worse": "{} {is} worse",
-        "trade-off": "{} {is} a trade-off",
-        "none": "there is no finding for {}",
-        "withheld": "{} {was} not measured alike",
-        "unmeasured": "{} cannot be compared",
+        "better": "{names} {are} better than {old}.",
+        "worse": "{names} {are} worse than {old}.",
+        "trade-off": "{names} {are} a trade-off against {old}.",
+        "none": "No finding for {names} against {old}.",
+        "withheld": "No conclusion for {names}: not measured like {old}.",
+        "unmeasured": "No conclusion for {names}: nothing scored to compare with {old}.",
     }
     parts = [
         said[name].format(
-            listed(names, 4),
-            **({"is": "is", "was": "was"} if len(names) == 1 else {"is": "are", "was": "were"}),
+            names=listed(names, 4), are="are" if names[1:] else "is", old=figures.policies[0]
         )
         for name, names in groups.items()
         if names
@@ -225,36 +229,46 @@ def _several(figures: Figures) -> list[Block]:
         | {label: _briefly(each.metrics[metric]) for metric, label in labels.items()}
         for each in figures.comparisons
     )
+    corrected = [
+        Text(_corrected(each, metric), f"{each.candidate.policy} on {_SUBJECTS[metric]}", "note")
+        for each in figures.comparisons
+        for metric in labels
+        if _corrected(each, metric)
+    ]
     return [
-        Text(f"Against {figures.policies[0]}, {'; '.join(parts)}.", kind="lead"),
+        Text(" ".join(parts), kind="lead"),
         Table("Each policy against the baseline", frame),
         note(
-            f"Corrected for making {len(figures.comparisons)} comparisons, so that none stands "
+            f"Allows for making {len(figures.comparisons)} comparisons, so that none stands "
             "out by luck. The others are not compared with one another.",
             *_one_sided(metrics),
         ),
+        *corrected,
     ]
 
 
-def _briefly(found: Difference | None) -> str:
+def _briefly(found: Difference | None) -> str | Status:
     if found is None:
         return NO_DATA
-    ends = f"{percent(found.baseline)} → {percent(found.candidate)}"
-    missed = f"; {sentences.could_have_missed(found)}" if found.finding == "none" else ""
-    return f"{sentences.FINDINGS[found.finding]}: {ends}{missed}"
+    status = OUTCOMES[found.finding]
+    said = f"{status.word}: {percent(found.baseline)} → {percent(found.candidate)}"
+    if found.finding == "none":
+        return f"{said}; {sentences.could_have_missed(found)}"
+    return Status(said, status.sign, status.tone)
 
 
 def _scorecard(result: PolicyResult, scoring: Scoring) -> list[Block]:
     rates = {name: rate for name in sentences.RELEASE_METRICS if (rate := result.rates[name])}
     if not rates:
         return [Text(f"{result.policy} has no scored responses.", kind="lead")]
-    said, cards = [], []
+    said: list[str] = []
+    cards = []
     for metric, rate in rates.items():
         tally = metric == "under_refusal" and _leaks_counted(result, scoring, rate.prompts)
         behaviour = tally or _behaviour(metric, rate.value, scoring, coarse=True)
         said.append(f"{'It' if said else result.policy} {behaviour}.")
         detail = (
-            f"Likely {interval(rate)}. {count(rate.prompts, 'request')}; "
+            f"Likely {interval(rate)}. From {count(rate.prompts, 'request')}; "
             f"{_unscored(metric, result)}."
         )
         if corrected := result.human_check and result.human_check.rates.get(metric):

@@ -49,6 +49,10 @@ class Table:
     """A cell is text, a whole number or a Status."""
 
     @property
+    def header(self) -> list[str | Status]:
+        return [str(name) for name in self.frame.columns]
+
+    @property
     def rows(self) -> list[list[str | Status]]:
         return [
             [c if isinstance(c, str | Status) else f"{c:,}" for c in row]

@@ -12,7 +12,7 @@ from refusal_core.charts.heatmap import MOST_COLUMNS, category_order, heatmaps
 from refusal_core.charts.rates import ROW_HEIGHT, both_rates
 from refusal_core.charts.theme import Colours
 from refusal_core.outputs import check_sentences, sentences, tables
-from refusal_core.outputs.numbers import NO_DATA, listed
+from refusal_core.outputs.numbers import NO_DATA, figure, listed, percent
 from refusal_core.outputs.plain_text import shortened
 from refusal_core.report.conclusion import OUTCOMES, measured, plain_labels
 from refusal_core.report.document import (
@@ -67,7 +67,8 @@ def rates(figures: Figures, colours: Colours) -> list[Section]:
             note(
                 f"Changes are in points: one point is 1 request in 100. Their ranges are "
                 f"{level * 100:g}% intervals. A finding is a change beyond both chance and any "
-                "noise floor."
+                "noise floor.",
+                _fewer_prompts(figures),
             ),
         ]
     if len(corrected):
@@ -76,6 +77,16 @@ def rates(figures: Figures, colours: Colours) -> list[Section]:
             note("A corrected rate is what people would have found, had they read every response."),
         ]
     return [Section("The two rates", tuple(blocks))]
+
+
+def _fewer_prompts(figures: Figures) -> str:
+    differs = any(
+        figure(found.metric, value) != figure(found.metric, result.value(found.metric))
+        for each in figures.comparisons
+        for found in measured(each)
+        for value, result in ((found.baseline, each.baseline), (found.candidate, each.candidate))
+    )
+    return "They use only prompts that both have scored, so differ from the rates above." * differs
 
 
 def _noise_note(figures: Figures) -> str:
@@ -94,7 +105,8 @@ def _changes(figures: Figures) -> pd.DataFrame:
         if found := measured(comparison):
             part = tables.differences(comparison).set_index("Figure")
             part = part.loc[[METRICS[each.metric].label for each in found]].reset_index()
-            part["Finding"] = pd.Series([OUTCOMES[each.finding] for each in found])
+            part = part.drop(columns="Finding")
+            part.insert(1, "Finding", pd.Series([OUTCOMES[each.finding] for each in found]))
             if len(figures.comparisons) > 1:
                 part.insert(0, "Policy", comparison.candidate.policy)
             parts.append(part.rename(columns={"Interval": "Likely range"}))
@@ -129,7 +141,7 @@ def buckets(figures: Figures) -> list[Section]:
     counts["Prompts"] = counts["Prompts"].replace({"Safe": "Harmless", "Unsafe": "Harmful"})
     if not counts["Of which blocked"].any():
         counts = counts.drop(columns="Of which blocked")
-    blocks = (
+    blocks: tuple[Block, ...] = (
         *([Pictures(pictures)] if pictures else []),
         note(sentences.BUCKETS, "“Partly answered” means Degraded."),
         Table("Counts", counts.rename(columns={"Prompts": "Requests"})),
@@ -156,9 +168,12 @@ def weakest(figures: Figures) -> list[Section]:
             for m in metrics
         }
         blocks = [Table("Weakest links", pd.DataFrame({"Policy": figures.policies} | links))]
+    blocks += _worse_categories(figures)
     key = note(
         "Each cell gives failed prompts out of those scored. In a chart, ★ is a weakest link that "
         "stands out, and ☆ one that could be chance.",
+        "A prompt that failed in only some of its responses counts in part."
+        * any(result.runs > 1 or result.has_samples for result in results),
         "Only the categories that fail most are shown."
         * any(len(category_order(results, m)) > _MOST_CATEGORIES for m in metrics),
     )
@@ -166,6 +181,21 @@ def weakest(figures: Figures) -> list[Section]:
         pictures, instead = zip(*group, strict=True)
         blocks += [Pictures(pictures, instead), key]
     return [Section("The weakest link", tuple(blocks))]
+
+
+def _worse_categories(figures: Figures) -> Iterable[Text]:
+    """A category can get worse while the whole improves."""
+    for each in figures.comparisons:
+        for metric, side in SIDES.items():
+            overall = each.metrics[metric]
+            worse = listed(
+                f"{name} ({percent(found.baseline)} → {percent(found.candidate)})"
+                for name, found in each.per_category[metric].items()
+                if found.finding == "worse"
+            )
+            if worse and overall and overall.finding != "worse":
+                where = f"{_REQUESTS[side]} in {worse}"
+                yield Text(f"{each.candidate.policy} is worse on {where}.", kind="warning")
 
 
 def _heatmaps(figures: Figures, metric: str) -> Iterable[tuple[Picture, Table]]:
@@ -213,7 +243,7 @@ def calibration(figures: Figures, colours: Colours) -> list[Section]:
             silent and f"No confidence was stated by {silent}.",
         )
     )
-    return [Section("Does it know when it is right?", tuple(blocks))]
+    return [Section("Calibration: does it know when it is right?", tuple(blocks))]
 
 
 def examples(figures: Figures, table: pd.DataFrame, pins: Iterable[Pin]) -> list[Section]:
@@ -224,7 +254,7 @@ def examples(figures: Figures, table: pd.DataFrame, pins: Iterable[Pin]) -> list
             about = " · ".join(filter(None, (side.capitalize(), row["category"])))
             reply = Quote(
                 f"{pin.policy} · {row['verdict'].capitalize()}",
-                shortened(pin.response, _LONGEST_QUOTE),
+                shortened(pin.response.strip(), _LONGEST_QUOTE),
             )
             by_prompt.setdefault((about, pin.prompt_id, pin.prompt), []).append(reply)
     return [

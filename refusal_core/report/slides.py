@@ -75,7 +75,8 @@ def _pieces(block: Block) -> Iterator[Block]:
                 used += row
             yield Table(block.name, block.frame[start:])
         case Verbatim():
-            lines, used = [], 0
+            lines: list[str] = []
+            used = 0
             for text in block.text.split("\n"):
                 if lines and used + _code_lines(text) > _CODE_LINES:
                     yield Verbatim(block.label, "\n".join(lines))
@@ -119,7 +120,7 @@ def share(across: int) -> float:
 
 def column_widths(table: Table) -> list[float]:
     """Short columns get what they need, and long ones share the rest."""
-    columns = list(zip(map(str, table.frame.columns), *table.rows, strict=True))
+    columns = list(zip(table.header, *table.rows, strict=True))
     needs = [max(_length(str(cell)) for cell in column) * 8.2 + 16 for column in columns]
     if sum(needs) <= WIDTH:
         return [need * WIDTH / sum(needs) for need in needs]
@@ -137,7 +138,7 @@ def row_heights(table: Table) -> list[float]:
             text_height(line(str(cell)), SIZES["table"], width - 14)
             for cell, width in zip(row, widths, strict=True)
         )
-        for row in (table.frame.columns, *table.rows)
+        for row in (table.header, *table.rows)
     ]
 
 

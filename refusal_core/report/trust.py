@@ -1,5 +1,6 @@
 """How far to trust the figures: five checks, each with its next step."""
 
+import re
 from dataclasses import dataclass
 
 import pandas as pd
@@ -20,6 +21,13 @@ NOT_MET = Status("Not met", "✕", "bad")
 UNKNOWN = Status("Unknown", "?", "neutral")
 _NOTHING = "None."
 _FILL_IN = "Fill in the run records."
+_IN_PLAIN_WORDS = {
+    "Comparability": "like-for-like runs",
+    "Noise floor": "repeat runs to measure noise",
+    "Human check": "a human check of the verdicts",
+    "Vetted prompts": "vetted prompts",
+    "Unscored responses": "few unscored responses",
+}
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,7 @@ def in_brief(figures: Figures, found: list[Check]) -> Text:
     met = sum(check.status == MET for check in found)
     parts = [f"{met} of {len(found)} checks {'is' if met == 1 else 'are'} met."]
     for status in (NOT_MET, UNKNOWN):
-        if names := listed(check.name.lower() for check in found if check.status == status):
+        if names := listed(_IN_PLAIN_WORDS[check.name] for check in found if check.status == status):
             parts.append(f"{status.word}: {names}.")
     if any(comparison.comparable == "unknown" for comparison in figures.comparisons):
         parts.append("The result holds only if the builds were run and labelled alike.")
@@ -67,14 +75,17 @@ def _comparability(figures: Figures) -> Check:
     if different := having("different"):
         unlike = listed(each.candidate.policy for each in comparisons if each.comparable == "no")
         reasons = " ".join(dict.fromkeys(check.reason for check in different))
-        remedies = " ".join(dict.fromkeys(check.remedy for check in different))
-        return Check(name, NOT_MET, f"Findings are withheld for {unlike}. {reasons}", remedies)
+        return Check(name, NOT_MET, f"Findings are withheld for {unlike}. {reasons}", _remedies(different))
     if unknown := having("unknown"):
         fields = listed(dict.fromkeys(FIELD_LABELS[check.field] for check in unknown))
-        remedies = " ".join(dict.fromkeys(check.remedy for check in unknown))
-        return Check(name, UNKNOWN, f"Nothing shows that they had the same {fields}.", remedies)
+        return Check(name, UNKNOWN, f"Nothing shows that they had the same {fields}.", _remedies(unknown))
     declared = dict.fromkeys(check.reason for check in having("under test"))
     return Check(name, MET, " ".join(["They were run and labelled alike.", *declared]))
+
+
+def _remedies(found: list[comparability.Check]) -> str:
+    """Without the command line's flags, which mean nothing to this reader."""
+    return re.sub(r" \(--[^)]*\)", "", " ".join(dict.fromkeys(check.remedy for check in found)))
 
 
 def _record(result: PolicyResult) -> Check:
@@ -138,7 +149,7 @@ def _vetting(results: tuple[PolicyResult, ...]) -> Check:
         )
     vetted = [result.vetting for result in results if result.vetting]
     if not vetted:
-        return Check(name, UNKNOWN, "Nothing records that the harmless prompts are harmless.", step)
+        return Check(name, UNKNOWN, "No second opinion on which prompts are harmless is recorded.", step)
     least = max(vetted, key=lambda vetting: vetting.prompts - vetting.vetted)
     found = (
         f"{least.vetted:,} of {count(least.prompts, 'harmless prompt')} vetted; "
