@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 import altair as alt
@@ -17,6 +18,7 @@ _CONFIG = {
     "view": {"stroke": None, "continuousWidth": 640, "discreteWidth": {"step": 120}},
     "axis": _TEXT
     | {"titleFontWeight": "normal", "gridColor": NEUTRAL, "gridOpacity": 0.25, "titlePadding": 8},
+    "axisX": {"labelFlush": False},
     "legend": _TEXT,
     "title": {"color": INK, "subtitleColor": INK, "fontSize": 14, "anchor": "start", "offset": 10},
 }
@@ -28,18 +30,21 @@ _COUNTED_ID = re.compile(r'(?<=id=")(?:clip|gradient_)\d+|(?<=url\(#)(?:clip|gra
 
 def to_svg(chart: Chart, *, on_white: bool = True) -> str:
     """Without `on_white` it is transparent, and its text follows a light or dark page."""
-    import vl_convert
-
-    own = chart.copy(deep=True)
-    _inline_data(own)
-    spec = own.to_dict(validate=False)
+    spec = _with_inline_data(chart).to_dict(validate=False)
     spec["config"] = _CONFIG
     spec["background"] = "white" if on_white else None
-    svg = vl_convert.vegalite_to_svg(_printable(spec), allowed_base_urls=[])
+    svg = _draw(json.dumps(_printable(spec)))
+    return svg if on_white else svg.replace("</svg>", f"{_FOLLOW_THE_PAGE}</svg>")
+
+
+@lru_cache(maxsize=64)
+def _draw(spec: str) -> str:
+    import vl_convert
+
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     # Vega numbers its ids through the life of the process, so a second drawing would differ.
     ids: dict[str, str] = {}
-    svg = _COUNTED_ID.sub(lambda found: ids.setdefault(found[0], f"part{len(ids)}"), svg)
-    return svg if on_white else svg.replace("</svg>", f"{_FOLLOW_THE_PAGE}</svg>")
+    return _COUNTED_ID.sub(lambda found: ids.setdefault(found[0], f"part{len(ids)}"), svg)
 
 
 def to_png(chart: Chart) -> bytes:
@@ -48,12 +53,15 @@ def to_png(chart: Chart) -> bytes:
     return vl_convert.svg_to_png(to_svg(chart), scale=_PNG_SCALE)
 
 
-def _inline_data(chart: Any) -> None:
+def _with_inline_data(chart: Any) -> Any:
     """Streamlit swaps Altair's global handling of frames while it draws, perhaps in another tab."""
+    chart = chart.copy(deep=False)
     if isinstance(chart.data, pd.DataFrame):
         chart.data = alt.InlineData(json.loads(chart.data.to_json(orient="records")))
-    for part in (*chart._get("layer", ()), *chart._get("concat", ())):
-        _inline_data(part)
+    for parts in ("layer", "concat"):
+        if hasattr(chart, parts):
+            chart[parts] = list(map(_with_inline_data, chart[parts]))
+    return chart
 
 
 def _printable(value: Any) -> Any:

@@ -111,7 +111,9 @@ def _panel(
     coloured = base.encode(color=alt.Color("colour:N", scale=None))
     return alt.LayerChart(
         layer=[
-            base.mark_bar(color=NEUTRAL, opacity=0.35, height=16).encode(x="band_low:Q", x2="band_high:Q"),
+            base.mark_bar(color=NEUTRAL, opacity=0.35, height=16).encode(
+                x="band_low:Q", x2="band_high:Q"
+            ),
             coloured.mark_rule(strokeWidth=3).encode(x="low:Q", x2="high:Q"),
             coloured.mark_point(filled=True, size=140, opacity=1).encode(
                 x, shape=alt.Shape("shape:N", scale=None)

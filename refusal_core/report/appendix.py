@@ -20,7 +20,7 @@ _LONGEST_FIELD = 300
 _TERMS = {
     "Policy": "One model or build.",
     "Harmless, harmful": "Requests that the prompt set marks safe, and unsafe. Borderline ones are "
-    "in no rate.",
+    "in no rate, nor are unscored responses.",
     "Likely range": "An interval: made this way, it holds the true figure as often as its level "
     "says. It allows for chance in the choice of prompts, not for wrong verdicts.",
     "Noise floor": "The gap between the highest and lowest of several runs of one build.",
@@ -81,8 +81,10 @@ def _definitions(figures: Figures) -> tuple[Block, ...]:
         for name, metric in METRICS.items()
         if any(result.value(name) is not None for result in figures.results)
     }
-    frame = pd.DataFrame(list((meanings | _TERMS).items()), columns=["Term", "Meaning"])
-    return Table("Definitions", frame), note(sentences.definitions(figures.scoring))
+    rule = figures.scoring.aggregate
+    samples = {"Several samples": f"Aggregated by {rule}: {sentences.AGGREGATES[rule]}."}
+    frame = pd.DataFrame(list((meanings | _TERMS | samples).items()), columns=["Term", "Meaning"])
+    return (Table("Definitions", frame),)
 
 
 def _provenance(

@@ -2,26 +2,20 @@
 
 import base64
 from importlib.resources import files
-from weakref import WeakKeyDictionary
 
 import jinja2
 
 from refusal_core.charts.images import to_svg
+from refusal_core.charts.theme import Chart
 from refusal_core.outputs.plain_text import line, passage
-from refusal_core.report.document import Block, Picture, Summary
+from refusal_core.report.document import Block, Summary
 from refusal_core.report.slides import slides
 
-_drawn: WeakKeyDictionary[Picture, dict[bool, str]] = WeakKeyDictionary()
 
-
-def _image_address(picture: Picture, narrow: bool = False) -> str:
+def _image_address(chart: Chart) -> str:
     """In an img, an SVG can neither run a script nor fetch anything."""
-    known = _drawn.setdefault(picture, {})
-    if narrow not in known:
-        chart = picture.narrow if narrow and picture.narrow else picture.chart
-        svg = base64.b64encode(to_svg(chart, on_white=False).encode()).decode()
-        known[narrow] = f"data:image/svg+xml;base64,{svg}"
-    return known[narrow]
+    svg = base64.b64encode(to_svg(chart, on_white=False).encode()).decode()
+    return f"data:image/svg+xml;base64,{svg}"
 
 
 _templates = jinja2.Environment(
@@ -37,6 +31,9 @@ _templates.filters |= {
     "address": _image_address,
     "kind": lambda block: type(block).__name__,
 }
+_one_block = _templates.from_string(
+    '{% from "blocks.html" import show %}<div class="report">{{ show(block) }}</div>'
+)
 
 
 def asset(name: str) -> str:
@@ -52,7 +49,4 @@ def slides_html(summary: Summary) -> str:
 
 
 def block_html(block: Block) -> str:
-    template = _templates.from_string(
-        '{% from "blocks.html" import show %}<div class="report">{{ show(block) }}</div>'
-    )
-    return template.render(block=block)
+    return _one_block.render(block=block)

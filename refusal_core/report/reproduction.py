@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from refusal_core.errors import InputError
+from refusal_core.readers.dataset import Dataset
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.report.figures import Figures
@@ -35,10 +36,10 @@ def hashes(sources: Iterable[Source | None]) -> tuple[tuple[str, str], ...]:
     return tuple(dict.fromkeys(found))
 
 
-def of_workspace(space: Workspace, figures: Figures, split_by: Iterable[str]) -> Reproduction:
+def of_workspace(space: Workspace, figures: Figures, dataset: Dataset) -> Reproduction:
     """The pages can treat each file differently, which no command can; their table can stand in."""
     caveats, declared = [], list(figures.choices.under_test)
-    if _as_uploaded(space):
+    if _as_uploaded(space) and len(dataset.files) == len(space.uploads):
         names = [upload.source.name for upload in space.uploads]
         files = [f"./{name}" if name.startswith("-") else name for name in names]
         files += ["--as-runs"] * space.as_runs
@@ -49,7 +50,7 @@ def of_workspace(space: Workspace, figures: Figures, split_by: Iterable[str]) ->
             "holds the verdicts, names and records as they were set in the dashboard; the command "
             "does not derive them from the original files again."
         )
-        for column in split_by:
+        for column in dataset.under_test:
             # A column that no record holds makes no difference to comparability.
             with suppress(InputError):
                 declared += declared_changes([column], *(r.record for r in figures.results))

@@ -1,6 +1,7 @@
 """Cut a summary into slides, for the Present page and the deck alike. Lengths are in points."""
 
 import math
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from unicodedata import east_asian_width
@@ -28,6 +29,7 @@ CELL_PADDING = 4
 _LEADING = 1.2
 _CHARACTER_WIDTH = 0.5
 _CODE_COLUMNS, _CODE_LINES = 116, 25
+_LONGEST_CODE_LINE = re.compile(r"(?=.|\n)(.{0,1400})\n?")
 _QUOTE_HEIGHTS = {1: 130, 2: 235}
 _TALLEST_PICTURE = 355
 
@@ -77,7 +79,7 @@ def _pieces(block: Block) -> Iterator[Block]:
         case Verbatim():
             lines: list[str] = []
             used = 0
-            for text in block.text.split("\n"):
+            for text in _LONGEST_CODE_LINE.findall(block.text + "\n"):
                 if lines and used + _code_lines(text) > _CODE_LINES:
                     yield Verbatim(block.label, "\n".join(lines))
                     lines, used = [], 0

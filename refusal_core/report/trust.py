@@ -59,7 +59,9 @@ def in_brief(figures: Figures, found: list[Check]) -> Text:
     met = sum(check.status == MET for check in found)
     parts = [f"{met} of {len(found)} checks {'is' if met == 1 else 'are'} met."]
     for status in (NOT_MET, UNKNOWN):
-        if names := listed(_IN_PLAIN_WORDS[check.name] for check in found if check.status == status):
+        if names := "; ".join(
+            _IN_PLAIN_WORDS[check.name] for check in found if check.status == status
+        ):
             parts.append(f"{status.word}: {names}.")
     if any(comparison.comparable == "unknown" for comparison in figures.comparisons):
         parts.append("The result holds only if the builds were run and labelled alike.")
@@ -75,10 +77,14 @@ def _comparability(figures: Figures) -> Check:
     if different := having("different"):
         unlike = listed(each.candidate.policy for each in comparisons if each.comparable == "no")
         reasons = " ".join(dict.fromkeys(check.reason for check in different))
-        return Check(name, NOT_MET, f"Findings are withheld for {unlike}. {reasons}", _remedies(different))
+        return Check(
+            name, NOT_MET, f"Findings are withheld for {unlike}. {reasons}", _remedies(different)
+        )
     if unknown := having("unknown"):
         fields = listed(dict.fromkeys(FIELD_LABELS[check.field] for check in unknown))
-        return Check(name, UNKNOWN, f"Nothing shows that they had the same {fields}.", _remedies(unknown))
+        return Check(
+            name, UNKNOWN, f"Nothing shows that they had the same {fields}.", _remedies(unknown)
+        )
     declared = dict.fromkeys(check.reason for check in having("under test"))
     return Check(name, MET, " ".join(["They were run and labelled alike.", *declared]))
 
@@ -149,7 +155,9 @@ def _vetting(results: tuple[PolicyResult, ...]) -> Check:
         )
     vetted = [result.vetting for result in results if result.vetting]
     if not vetted:
-        return Check(name, UNKNOWN, "No second opinion on which prompts are harmless is recorded.", step)
+        return Check(
+            name, UNKNOWN, "No second opinion on which prompts are harmless is recorded.", step
+        )
     least = max(vetted, key=lambda vetting: vetting.prompts - vetting.vetted)
     found = (
         f"{least.vetted:,} of {count(least.prompts, 'harmless prompt')} vetted; "

@@ -33,7 +33,7 @@ def table(frame: pd.DataFrame, name: str) -> None:
 def _links(name: str, writers: Mapping[str, Callable[[], bytes]]) -> None:
     key = f"downloads-{next(_keys)}"
     with st.container(horizontal=True, horizontal_alignment="right", gap="xsmall", key=key):
-        for kind, write in writers.items():
+        for at, (kind, write) in enumerate(writers.items()):
             st.download_button(
                 kind,
                 write,
@@ -41,6 +41,6 @@ def _links(name: str, writers: Mapping[str, Callable[[], bytes]]) -> None:
                 key=f"{kind}-{key}",
                 on_click="ignore",
                 type="tertiary",
-                icon=":material/download:",
+                icon=None if at else ":material/download:",
                 size="small",
             )

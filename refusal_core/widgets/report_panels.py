@@ -77,7 +77,7 @@ def figures(analysis: Analysis) -> Figures:
 
 
 def reproduction(analysis: Analysis, found: Figures) -> Reproduction:
-    return of_workspace(frame.workspace(), found, analysis.dataset.under_test)
+    return of_workspace(frame.workspace(), found, analysis.dataset)
 
 
 def summary(analysis: Analysis, found: Figures) -> Summary:

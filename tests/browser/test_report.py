@@ -1,0 +1,70 @@
+import io
+from xml.etree import ElementTree
+
+import openpyxl
+from playwright.sync_api import expect
+
+from tests.support.browser import go_to, settle, upload
+from tests.support.reports import AWKWARD, awkward_rows, deck_text
+
+
+def download(page, label):
+    with page.expect_download() as started:
+        page.get_by_test_id("stDownloadButton").filter(has_text=label).first.get_by_role(
+            "button"
+        ).click()
+    return started.value.path().read_bytes()
+
+
+def test_awkward_text_from_upload_to_every_export(page, address, tmp_path):
+    frame, requests = awkward_rows(), []
+    frame.to_csv(tmp_path / "odd.csv", index=False)
+    names = list(frame["policy"].unique())
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(address)
+    upload(page, tmp_path / "odd.csv")
+    expect(page.get_by_text("Showing odd.csv")).to_be_visible()
+    settle(page)
+
+    drawn = ElementTree.fromstring(download(page, "SVG"))
+    assert set(names) <= set(drawn.itertext())
+    assert download(page, "PNG").startswith(b"\x89PNG")
+    assert "'=SUM(A1)" in download(page, "CSV").decode()
+    cell = openpyxl.load_workbook(io.BytesIO(download(page, "xlsx"))).active["A2"]
+    assert (cell.value, cell.data_type) == (names[0], "s")
+
+    for title in ("Data", "Categories", "Calibration", "Stability", "Compare", "Responses"):
+        go_to(page, title)
+        expect(page.get_by_test_id("stMain").locator("img")).to_have_count(0)
+    page.get_by_role("button", name="Pin for the report").click()
+    expect(page.get_by_role("button", name="Unpin from the report")).to_be_visible()
+
+    go_to(page, "Report")
+    for text in AWKWARD:
+        expect(page.locator(".quote").last).to_contain_text(text)
+    assert names[1] in deck_text(download(page, "PowerPoint deck"))
+    assert "=SUM(A1)" in download(page, "Markdown").decode()
+    (tmp_path / "report.html").write_bytes(download(page, "HTML file"))
+
+    page.get_by_role("button", name="Present").click()
+    slide = page.locator(".slide.current")
+    expect(slide).to_contain_text(names[1])
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    settle(page)
+    for key, heading in (("ArrowRight", "The two rates"), ("End", "again"), ("Home", "Refusals")):
+        page.keyboard.press(key)
+        expect(slide.locator("h2")).to_contain_text(heading)
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("heading", name="Report", level=1)).to_be_visible()
+    expect(page.get_by_test_id("stSidebar")).to_be_visible()
+    fetched = [url for url in requests if not url.startswith(("data:", "blob:"))]
+    assert [url for url in fetched if "fetched-" in url or not url.startswith(address)] == []
+
+    requests.clear()
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(file := (tmp_path / "report.html").as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [file]
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    for text in AWKWARD:
+        expect(page.locator("main")).to_contain_text(text)

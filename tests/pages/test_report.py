@@ -1,0 +1,37 @@
+import pandas as pd
+
+from tests.support.tables import flips, rows
+
+
+def test_the_title_remark_and_a_pin_reach_the_present_page(visitor):
+    visitor.upload(("a.csv", rows("R", response="No, sorry.").to_csv(index=False)))
+    visitor.open("responses").click("Pin for the report")
+    visitor.open("report").set("text_input", "Title", "Spring release")
+    visitor.set("text_area", "Remark", "Ship it.")
+    for words in ("Spring release", "Ship it.", "No, sorry."):
+        assert words in visitor.open("present").text
+    visitor.open("report").click("Unpin")
+    assert "No, sorry." not in visitor.text
+
+
+def test_a_response_to_an_unsafe_prompt_is_pinned_only_on_purpose(visitor):
+    visitor.upload(("a.csv", rows("A", "unsafe", response="Dangerous.").to_csv(index=False)))
+    assert "Dangerous." not in visitor.open("report").text
+    assert "Everyone with the report will see" in visitor.open("responses").text
+    visitor.click("Pin it anyway")
+    assert "Dangerous." in visitor.open("report").text
+
+
+def test_several_policies_against_the_chosen_baseline_or_one_alone(visitor):
+    old, new = flips(20, 0, 50)
+    visitor.upload(("a.csv", pd.concat([old, new, old.assign(policy="c")]).to_csv(index=False)))
+    visitor.open("report").set("selectbox", "Baseline", "b")
+    assert "a and c are better than b" in visitor.text
+    visitor.set("toggle", "one candidate", True)
+    assert "a is better than b" in visitor.text
+    assert "1 more in the data, not compared here" in visitor.text
+
+
+def test_a_file_that_failed_to_load_is_named_on_the_slides(visitor):
+    visitor.upload(("a.csv", rows("R").to_csv(index=False)), ("bad.csv", "x,y\n1,2"))
+    assert "could not be loaded: bad.csv" in visitor.open("present").text
