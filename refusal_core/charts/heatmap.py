@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
-from refusal_core.charts.theme import INK, LABEL_LIMIT, NEUTRAL, Chart, rows_of
+from refusal_core.charts.theme import COLUMN_WIDTH, INK, LABEL_LIMIT, NEUTRAL, Chart, rows_of
 from refusal_core.outputs.numbers import NO_DATA, events, percent, with_interval
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import METRICS
@@ -109,6 +109,8 @@ def _heatmap(
     return alt.LayerChart(
         layer=[cells, outline, labels],
         height=alt.Step(30),
+        # On a page it stretches; in an image, each column must be wide enough for its name.
+        usermeta={COLUMN_WIDTH: min(7 * max(map(len, policies)), LABEL_LIMIT) + 10 if level else 0},
         description=f"{METRICS[metric].label} by policy and category, with counts. "
         "A star marks each policy's weakest link.",
     )

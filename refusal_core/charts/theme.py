@@ -19,6 +19,8 @@ NEUTRAL = "#8A8F98"
 INK = "currentColor"
 """Follows the page's text, so that labels need not know whether it is dark."""
 LABEL_LIMIT = 240
+COLUMN_WIDTH = "column_width"
+"""In a chart's `usermeta`: the least width of a column when it is drawn as an image."""
 PERCENT_AXIS = alt.Axis(format=".1~%", tickCount=5)
 
 

@@ -155,7 +155,7 @@ def _change(found: Difference, new: PolicyResult, scoring: Scoring, subject: str
 
 def _unscored(metric: str, *results: PolicyResult) -> str:
     side = SIDES.get(metric, "unsafe")
-    return f"{sum(result.counts[side].unscored for result in results):,} unscored"
+    return f"{sum(result.counts[side].unscored for result in results):,}\u00a0unscored"
 
 
 def _change_card(found: Difference, comparison: Comparison) -> Card:

@@ -30,13 +30,17 @@ _LEADING = 1.2
 _CHARACTER_WIDTH = 0.5
 _CODE_COLUMNS, _CODE_LINES = 116, 25
 _LONGEST_CODE_LINE = re.compile(r"(?=.|\n)(.{0,1400})\n?")
-_QUOTE_HEIGHTS = {1: 130, 2: 235}
+_TALLEST_QUOTE = 250
 _TALLEST_PICTURE = 355
 
 
 def slides(summary: Summary) -> list[Section]:
+    opening = summary.conclusion
+    if total_height(opening) > HEIGHT:
+        # The doubts must share the conclusion's slide; the cards only repeat its figures.
+        opening = tuple(sorted(opening, key=lambda block: isinstance(block, Cards)))
     parts = [
-        Section(summary.title, summary.conclusion),
+        Section(summary.title, opening),
         *summary.sections,
         *(Section(f"Appendix: {s.heading.lower()}", s.blocks) for s in summary.appendix),
     ]
@@ -70,8 +74,9 @@ def _pieces(block: Block) -> Iterator[Block]:
         case Table():
             header, *heights = row_heights(block)
             start, used = 0, header
+            even_share = sum(heights) / math.ceil((header + sum(heights)) / HEIGHT)
             for at, row in enumerate(heights):
-                if at > start and used + row > HEIGHT:
+                if at > start and (used + row > HEIGHT or used - header > even_share):
                     yield Table(block.name, block.frame[start:at])
                     start, used = at, header
                 used += row
@@ -98,7 +103,7 @@ def _pieces(block: Block) -> Iterator[Block]:
 def _fitted(quote: Quote, across: int) -> Quote:
     whole = "\n".join(filter(str.strip, quote.text.splitlines()))
     text, most = whole, len(whole)
-    while most and _quote_height(Quote(quote.label, text), across) > _QUOTE_HEIGHTS[across]:
+    while most and _quote_height(Quote(quote.label, text), across) > _TALLEST_QUOTE:
         most = int(most * 0.95)
         text = shortened(whole, most)
     return Quote(quote.label, text)
@@ -123,7 +128,7 @@ def share(across: int) -> float:
 def column_widths(table: Table) -> list[float]:
     """Short columns get what they need, and long ones share the rest."""
     columns = list(zip(table.header, *table.rows, strict=True))
-    needs = [max(_length(str(cell)) for cell in column) * 8.2 + 16 for column in columns]
+    needs = [max(_length(str(cell)) for cell in column) * 8 + 24 for column in columns]
     if sum(needs) <= WIDTH:
         return [need * WIDTH / sum(needs) for need in needs]
     short = [need if need <= WIDTH / len(needs) else 0 for need in needs]
