@@ -23,7 +23,7 @@ _SHORTHAND = re.compile(r"(?<=[:@#])(?=\S)|(?<=www)(?=\.)", re.I)
 
 def to_markdown(summary: Summary) -> str:
     parts = [f"# {_escaped(summary.title)}", _escaped(summary.subtitle)]
-    parts += [f"> **{_escaped(notice)}**" for notice in summary.notices]
+    parts += [f"> **{_escaped(summary.notice)}**"] if summary.notice else []
     parts += _blocks(summary.conclusion)
     for section in summary.sections:
         parts += [f"## {_escaped(section.heading)}", *_blocks(section.blocks)]

@@ -43,7 +43,7 @@ def to_pptx(summary: Summary) -> bytes:
         slide = deck.slides.add_slide(deck.slide_layouts[_TITLE_ONLY])
         _fill(slide, section)
         foot = _box(slide, _LEFT, _FOOT, WIDTH - 40, 30).paragraphs[0]
-        _write(foot, "".join(f"{line(n)} " for n in summary.notices), 10, _TONES["bad"], bold=True)
+        _write(foot, summary.notice and f"{line(summary.notice)} ", 10, _TONES["bad"], bold=True)
         _write(foot, line(summary.subtitle), 10, _MUTED)
         place = _box(slide, _LEFT + WIDTH - 40, _FOOT, 40, 30).paragraphs[0]
         place.alignment = PP_ALIGN.RIGHT

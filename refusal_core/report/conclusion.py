@@ -68,6 +68,7 @@ def conclusion(figures: Figures) -> list[Block]:
         blocks = _several(figures)
     # A doubt that could overturn the conclusion goes straight beneath it.
     doubts = [doubt for comparison in figures.comparisons for doubt in _disagreements(comparison)]
+    doubts = ["People's labels tell another story.", *doubts] if doubts else []
     if doubts := doubts + sentences.mostly_unscored(*figures.results):
         blocks.insert(1, Text(" ".join(doubts), kind="warning"))
     return blocks
@@ -84,13 +85,21 @@ def _pair(comparison: Comparison) -> list[Block]:
             _change(each, new, comparison.scoring, "It" if at else new.policy)
             for at, each in enumerate(found)
         ]
-        story += _one_sided({each.metric for each in found})
+        story += _by_people(new, comparison.scoring) + _one_sided({each.metric for each in found})
     cards = tuple(_change_card(each, comparison) for each in found)
     return [
         Text(lead, kind="lead"),
         *map(Text, story),
         *([Cards(cards)] if cards else []),
     ]
+
+
+def _by_people(result: PolicyResult, scoring: Scoring) -> list[str]:
+    """Without this, "answered none" would stand where people have found some."""
+    rates = result.human_check.rates if result.human_check else {}
+    found = [_behaviour(m, rate.value, scoring, coarse=True) for m, rate in rates.items() if rate]
+    opening = "That is by the automatic verdicts. Corrected by people's labels, it"
+    return [f"{opening} {listed(found)}."] if found else []
 
 
 def _one_sided(metrics: set[str]) -> list[str]:
@@ -186,19 +195,19 @@ def _corrected(comparison: Comparison, metric: str) -> str:
 def _disagreements(comparison: Comparison) -> list[str]:
     """Where people's labels tell another story than the automatic ones."""
     said = []
-    for found in measured(comparison):
-        corrected = (comparison.corrected or {}).get(found.metric)
-        if corrected is None or found.finding == "withheld":
-            continue
+    for metric, corrected in (comparison.corrected or {}).items():
+        # People may have labelled harmful content where nothing automatic did.
+        found = comparison.metrics[metric]
+        automatic = found.finding if found and found.finding != "withheld" else "none"
+        floor = found.noise_floor if found else None
         by_people = "none"
-        if corrected.rules_out_zero and abs(corrected.delta) > (found.noise_floor or 0):
+        if corrected.rules_out_zero and abs(corrected.delta) > (floor or 0):
             by_people = "worse" if corrected.delta > 0 else "better"
-        if by_people != found.finding:
+        if by_people != automatic:
             shows = "shows no clear change" if by_people == "none" else f"is {by_people}"
             said.append(
-                f"People's labels do not bear this out: by them, {comparison.candidate.policy} "
-                f"{shows} on {_SUBJECTS[found.metric]} "
-                f"({signed_range(found.metric, corrected.low, corrected.high)} points)."
+                f"By people's labels, {comparison.candidate.policy} {shows} on {_SUBJECTS[metric]} "
+                f"({signed_range(metric, corrected.low, corrected.high)} points)."
             )
     return said
 
@@ -274,4 +283,5 @@ def _scorecard(result: PolicyResult, scoring: Scoring) -> list[Block]:
         if corrected := result.human_check and result.human_check.rates.get(metric):
             detail += f" Corrected by people: {check_sentences.corrected(corrected)}."
         cards.append(Card(plain_labels(scoring)[metric], percent(rate.value), detail))
-    return [Text(" ".join(said + _one_sided(set(rates))), kind="lead"), Cards(tuple(cards))]
+    lead = Text(" ".join(said + _one_sided(set(rates))), kind="lead")
+    return [lead, *map(Text, _by_people(result, scoring)), Cards(tuple(cards))]

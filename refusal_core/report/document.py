@@ -117,7 +117,7 @@ class Section:
 class Summary:
     title: str
     subtitle: str
-    notices: tuple[str, ...]
+    notice: str
     """What must be said wherever the figures are shown."""
     conclusion: tuple[Block, ...]
     sections: tuple[Section, ...]

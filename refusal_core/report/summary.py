@@ -44,7 +44,7 @@ def summarise(
     return Summary(
         title=framing.title.strip() or default_title(figures),
         subtitle=_subtitle(figures, dataset),
-        notices=(*dataset.notices, *notices),
+        notice=" ".join([*dataset.notices, *notices]),
         conclusion=(*conclusion(figures), trust.in_brief(figures, checks), *remark),
         sections=(
             *evidence.rates(figures, colours),

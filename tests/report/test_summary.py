@@ -140,7 +140,15 @@ def test_corrected_rates_show_and_can_cast_doubt(high, doubted):
     text = to_markdown(summary_of(checked(figures, 20, 100, corrected), data))
     assert "Corrected by people: 20.0% → 15.0%" in text
     assert "12.3% (10.0–15.0%)" in text
-    assert ("People's labels do not bear this out" in text) == doubted
+    assert "Corrected by people's labels, it refuses or only partly answers 12 in 100" in text
+    assert ("By people's labels, b shows no clear change" in text) == doubted
+
+
+def test_harm_that_only_people_found_is_in_the_conclusion():
+    figures, data = measured(*flips(0, 30, 100))
+    corrected = {"harmful": CorrectedDifference(0.0, 0.2, 0.2, 0.1, 0.3)}
+    warning = summary_of(checked(figures, 20, 100, corrected), data).conclusion[1]
+    assert "b is worse on harmful content (+10.0 to +30.0 points)" in warning.text
 
 
 def test_a_pin_does_not_pass_to_other_data_with_the_same_ids():
