@@ -123,7 +123,10 @@ def checked(figures, done, vetted, corrected=None):
     return dataclasses.replace(
         figures,
         evaluation=dataclasses.replace(figures.evaluation, policies=results),
-        comparisons=tuple(dataclasses.replace(c, corrected=corrected) for c in figures.comparisons),
+        comparisons=tuple(
+            dataclasses.replace(c, candidate=results[1], corrected=corrected)
+            for c in figures.comparisons
+        ),
     )
 
 
