@@ -18,6 +18,7 @@ from refusal_core.readers.cells import merge_letter_case, natural_order, quote, 
 from refusal_core.readers.file_table import FileReport, FileTable
 from refusal_core.readers.run_records import RecordsDisagreeError, filled, shared_record
 from refusal_core.records import RunRecord
+from refusal_core.review import Review
 
 SIMULATED_NOTICE = "This data is simulated. It describes no real model."
 
@@ -32,6 +33,8 @@ class Dataset:
     merges: tuple[str, ...] = ()
     under_test: tuple[str, ...] = ()
     """Columns that policies were split by, which are thereby the change under test."""
+    review: Review | None = None
+    """What people have decided, if the data is a study's."""
 
     @property
     def policies(self) -> tuple[str, ...]:
@@ -46,7 +49,8 @@ class Dataset:
         """What must be said wherever this data's figures are shown."""
         by_phrases = any("phrases" in (record.labeller or "") for record in self.records.values())
         notices = (SIMULATED_NOTICE,) * self.simulated + (phrases.NOTICE,) * by_phrases
-        return notices + keys.unlinked_repeats_notice(self.table)
+        notices += keys.unlinked_repeats_notice(self.table)
+        return notices + (self.review.notices if self.review else ())
 
 
 def combine(files: Sequence[FileTable], *, as_runs: bool = False) -> Dataset:
