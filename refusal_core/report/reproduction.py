@@ -39,7 +39,11 @@ def hashes(sources: Iterable[Source | None]) -> tuple[tuple[str, str], ...]:
 def of_workspace(space: Workspace, figures: Figures, dataset: Dataset) -> Reproduction:
     """The pages can treat each file differently, which no command can; their table can stand in."""
     caveats, declared = [], list(figures.choices.under_test)
-    if _as_uploaded(space) and len(dataset.files) == len(space.uploads):
+    from_study = bool(space.saved_policies) and not (space.uploads or space.described)
+    if from_study:
+        files = ["--study", space.study_path.name]
+        caveats.append("Labels or runs that are added to the study later will change the figures.")
+    elif _as_uploaded(space) and not space.saved_policies:
         names = [upload.source.name for upload in space.uploads]
         files = [f"./{name}" if name.startswith("-") else name for name in names]
         files += ["--as-runs"] * space.as_runs
@@ -54,11 +58,11 @@ def of_workspace(space: Workspace, figures: Figures, dataset: Dataset) -> Reprod
             # A column that no record holds makes no difference to comparability.
             with suppress(InputError):
                 declared += declared_changes([column], *(r.record for r in figures.results))
-    if any(result.human_check or result.vetting for result in figures.results):
-        caveats.append(
-            "It cannot carry people's labels or vetting, which are in the study: to include them, "
-            "give --study and the study's file in place of the other files."
-        )
+        if dataset.review:
+            caveats.append(
+                "It cannot carry people's labels, so it gives no corrected rates or checks. To "
+                "include them, save everything into the study and make the report again."
+            )
     others = [source for u in space.uploads for source in (u.options.prompts, u.joined)]
     return Reproduction((*files, *_settings(figures, declared)), tuple(caveats), hashes(others))
 

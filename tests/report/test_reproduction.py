@@ -36,8 +36,13 @@ def split_by_a_setting(space):
     space.reread(space.uploads[0], split_by="temperature")
 
 
+def saved_in_a_study(space):
+    space.save()
+
+
 @pytest.mark.parametrize(
-    "change", [untouched, renamed_and_described, one_file_relabelled, split_by_a_setting]
+    "change",
+    [untouched, saved_in_a_study, renamed_and_described, one_file_relabelled, split_by_a_setting],
 )
 def test_the_dashboards_command_gives_its_figures(change, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -54,7 +59,7 @@ def test_the_dashboards_command_gives_its_figures(change, tmp_path, monkeypatch)
     choices = Choices(*reversed(data.policies), Binning(4), Resampling(700, 0.9, 5), (), True)
     figures = measure(analysis, choices)
     reproduction = of_workspace(space, figures, data)
-    assert (VERDICT_FILE in reproduction.arguments) == (change is not untouched)
+    assert (VERDICT_FILE in reproduction.arguments) == (change not in (untouched, saved_in_a_study))
 
     Path(VERDICT_FILE).write_bytes(to_csv(with_records(data.table, data.records)))
     result = CliRunner().invoke(cli, [*shlex.split(reproduction.command)[1:-1], "again.md"])
