@@ -35,7 +35,12 @@ def main() -> None:
                 page("guard", "shield"),
                 page("responses", "forum"),
             ],
-            "Decide": [page("review", "fact_check"), page("compare", "compare_arrows")],
+            "Decide": [
+                page("review", "fact_check"),
+                page("compare", "compare_arrows"),
+                page("report", "description"),
+                page("present", "slideshow"),
+            ],
         },
         position="sidebar" if admitted else "hidden",
         expanded=True,

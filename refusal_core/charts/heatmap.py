@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
-from refusal_core.charts.theme import INK, LABEL_LIMIT, NEUTRAL, Chart, rows_of
+from refusal_core.charts.theme import COLUMN_WIDTH, INK, LABEL_LIMIT, NEUTRAL, Chart, rows_of
 from refusal_core.outputs.numbers import NO_DATA, events, percent, with_interval
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import METRICS
@@ -18,19 +18,27 @@ _COLOURS = ("#F4F8FB", "#9CC7E4", "#2B7BBA", "#08306B")
 _MOST_LEVEL_CHARACTERS = 110
 
 
-def category_order(results: Sequence[PolicyResult], metric: str) -> list[str]:
-    """The categories that fail most come first."""
+def category_order(
+    results: Sequence[PolicyResult], metric: str, most: int | None = None
+) -> list[str]:
+    """The categories that fail most come first. `most` never cuts off a weakest link."""
     totals: dict[str, float] = {}
     for result in results:
         for category, rate in result.per_category[metric].items():
             totals[category] = totals.get(category, 0) + rate.value
-    return sorted(totals, key=lambda category: (-totals[category], category))
+    order = sorted(totals, key=lambda category: (-totals[category], category))
+    kept = {*order[:most], *(result.weakest_link[metric].category for result in results)}
+    return [category for category in order if category in kept]
 
 
 def heatmaps(
-    results: Sequence[PolicyResult], metric: str, *, clickable: bool = False
+    results: Sequence[PolicyResult],
+    metric: str,
+    *,
+    clickable: bool = False,
+    most_rows: int | None = None,
 ) -> list[Chart]:
-    categories = category_order(results, metric)
+    categories = category_order(results, metric, most_rows)
     if not categories:
         return []
     highest = max(rate.value for result in results for rate in result.per_category[metric].values())
@@ -101,6 +109,8 @@ def _heatmap(
     return alt.LayerChart(
         layer=[cells, outline, labels],
         height=alt.Step(30),
+        # On a page it stretches; in an image, each column must be wide enough for its name.
+        usermeta={COLUMN_WIDTH: min(7 * max(map(len, policies)), LABEL_LIMIT) + 10 if level else 0},
         description=f"{METRICS[metric].label} by policy and category, with counts. "
         "A star marks each policy's weakest link.",
     )
