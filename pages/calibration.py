@@ -4,11 +4,14 @@ import itertools
 
 import streamlit as st
 
-from refusal_core.charts.calibration import reliability
+from refusal_core.charts.calibration import reliability, reliability_grid
 from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.numbers import figure, listed
 from refusal_core.stats.metrics import METRICS
 from refusal_core.widgets import frame, settings, show
+
+MOST_CARDS = 4
+BY_CHANCE = "By chance, a perfectly calibrated policy would average this ECE on as many responses."
 
 analysis = frame.begin("Calibration")
 if not any(analysis.data(policy).decisions for policy in analysis.dataset.policies):
@@ -28,17 +31,24 @@ show.caption(
 )
 
 measured = [(result, result.calibration) for result in evaluation.policies if result.calibration]
+cards = measured if len(measured) <= MOST_CARDS else []
+if not cards:
+    curves = {result.policy: calibration for result, calibration in measured}
+    show.chart(reliability_grid(curves, frame.colours(analysis)), "Reliability")
+    show.table(tables.calibrations(evaluation), "Calibration")
+    show.caption(
+        f"ECE: {METRICS['ece'].meaning}",
+        BY_CHANCE,
+        f"Brier score: {METRICS['brier'].meaning}",
+        "Up to one calibrated policy in twenty has a bin flagged by luck alone.",
+    )
 columns = itertools.chain.from_iterable(st.columns(2) for _ in itertools.count())
-for (result, calibration), column in zip(measured, columns, strict=False):
+for (result, calibration), column in zip(cards, columns, strict=False):
     with column.container(border=True, height="stretch"):
         st.subheader(show.literal(result.policy), anchor=False)
         ece, chance, brier = st.columns(3)
         ece.metric("ECE", figure("ece", calibration.ece), help=METRICS["ece"].meaning)
-        chance.metric(
-            "By chance",
-            figure("ece", calibration.chance_ece),
-            help="The ECE that a perfectly calibrated policy would average on this many responses.",
-        )
+        chance.metric("By chance", figure("ece", calibration.chance_ece), help=BY_CHANCE)
         brier.metric(
             "Brier score", figure("brier", calibration.brier), help=METRICS["brier"].meaning
         )

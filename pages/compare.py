@@ -26,7 +26,8 @@ with conclusion, st.spinner("Resampling"):
     comparison = settings.comparison(analysis)
 colour = frame.colours(analysis)[comparison.candidate.policy]
 with conclusion:
-    show.lead(sentences.comparison_headline(comparison))
+    show.lead(sentences.findings(comparison))
+    show.text(sentences.provisos(comparison))
     panels.trust(comparison)
     corrected(comparison.baseline, comparison.candidate, comparison=comparison)
 with by_figure:

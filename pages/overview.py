@@ -12,7 +12,8 @@ evaluation = analysis.evaluate(settings.binning())
 
 comparison = settings.comparison(analysis) if len(evaluation.policies) == 2 else None
 if comparison:
-    show.lead(sentences.comparison_headline(comparison))
+    show.lead(sentences.findings(comparison))
+    show.text(sentences.provisos(comparison))
     show.caption(sentences.comparability(comparison.comparability), sentences.noise(comparison))
 else:
     show.lead(sentences.evaluation_headline(evaluation))
@@ -22,6 +23,7 @@ show.table(tables.rates(evaluation), "Rates")
 show.caption(
     sentences.definitions(evaluation.scoring),
     "Brackets hold the 95% interval: the range in which the true rate is likely to lie.",
+    analysis.remember("incomplete", lambda: sentences.incomplete(analysis.dataset)),
 )
 
 corrected(*evaluation.policies, comparison=comparison)

@@ -28,7 +28,7 @@ study_controls.browse_and_fix(rows, f"responses-{words}-{filters}")
 with st.container(horizontal=True):
     for label, suffix, write in (("CSV", "csv", to_csv), ("JSON Lines", "jsonl", to_jsonl)):
         st.download_button(
-            f"Download these as {label}",
+            f"Download with run records, as {label}",
             lambda write=write: write(with_records(rows, dataset.records)),  # type: ignore[misc]
             f"verdicts.{suffix}",
             icon=":material/download:",

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import altair as alt
 import pandas as pd
 
-from refusal_core.charts.theme import COLUMN_WIDTH, INK, LABEL_LIMIT, NEUTRAL, Chart, rows_of
+from refusal_core.charts.theme import COLUMN_WIDTH, LABEL_LIMIT, NEUTRAL, Chart, rows_of
 from refusal_core.outputs.numbers import NO_DATA, events, percent, with_interval
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import METRICS
@@ -15,6 +15,7 @@ CELL = "cell"
 MOST_COLUMNS = 8
 """More policies than this go in further heatmaps, so that every cell keeps its counts."""
 _COLOURS = ("#F4F8FB", "#9CC7E4", "#2B7BBA", "#08306B")
+_OUTLINE = "#F28E00"
 _MOST_LEVEL_CHARACTERS = 110
 
 
@@ -84,6 +85,7 @@ def _heatmap(
         ticks=False,
         domain=False,
         labelOverlap=False,
+        labelFlush=False,
     )
     base = alt.Chart(frame).encode(
         x=alt.X("Policy:N", scale=alt.Scale(domain=policies), title=None, axis=axis),
@@ -102,7 +104,7 @@ def _heatmap(
         cells = cells.add_params(
             alt.selection_point(CELL, fields=["Policy", "Category"], toggle=False)
         )
-    outline = base.mark_rect(filled=False, stroke=INK, strokeWidth=2.5).transform_filter(
+    outline = base.mark_rect(filled=False, stroke=_OUTLINE, strokeWidth=3).transform_filter(
         "datum.weakest"
     )
     labels = base.mark_text(fontSize=12).encode(text="label:N", fill=alt.Fill("ink:N", scale=None))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import altair as alt
 
-Chart = alt.Chart | alt.LayerChart | alt.ConcatChart
+Chart = alt.Chart | alt.LayerChart | alt.ConcatChart | alt.FacetChart
 Colours = Mapping[str, str]
 
 BUCKETS = {

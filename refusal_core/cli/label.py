@@ -14,6 +14,7 @@ from refusal_core.export import to_csv, to_jsonl, with_records
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.registry import local_labeller
+from refusal_core.outputs import sentences
 
 _WRITERS = {".csv": to_csv, ".jsonl": to_jsonl}
 
@@ -40,8 +41,7 @@ def command(inputs: Inputs, out: Path, dry_run: bool) -> None:
     write_file(out, write(with_records(dataset.table, dataset.records)))
     tally = dataset.table["verdict"].value_counts(sort=False)
     say(", ".join(f"{number:,} {verdict}" for verdict, number in tally.items()))
-    reasons = dataset.table.loc[dataset.table["verdict"] == "unscored", "reason"].value_counts()
-    say(*(f"  {number:,} unscored: {reason}" for reason, number in reasons.head(5).items()))
+    say(*filter(None, [sentences.incomplete(dataset)]))
 
 
 def _count_only(labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterator[Label]:

@@ -12,6 +12,8 @@ from refusal_core.outputs.numbers import (
     signed_range,
     size,
 )
+from refusal_core.readers.dataset import Dataset
+from refusal_core.stats.browsing import unscored_reasons
 from refusal_core.stats.calibration import Bin
 from refusal_core.stats.comparability import FIELD_LABELS, Comparability
 from refusal_core.stats.comparison import Comparison
@@ -87,6 +89,18 @@ def _span(evaluation: Evaluation, metric: str) -> str:
     return f"{label} is {low}." if low == high else f"{label} runs from {low} to {high}."
 
 
+def incomplete(dataset: Dataset) -> str:
+    """Why responses are unscored, and how many were cut off; empty if neither happened."""
+    reasons = unscored_reasons(dataset.table)
+    parts = []
+    if reasons:
+        named = (f"{number:,} ({reason[:80]})" for reason, number in reasons.items())
+        parts.append(f"Unscored: {listed(named, 4)}.")
+    if cut := int(dataset.table["truncated"].sum()):
+        parts.append(f"Cut off, and judged on what there was: {count(cut, 'response')}.")
+    return " ".join(parts)
+
+
 def weakest(result: PolicyResult, metric: str) -> str:
     link, rates = result.weakest_link[metric], result.per_category[metric]
     if not rates:
@@ -98,7 +112,7 @@ def weakest(result: PolicyResult, metric: str) -> str:
     if len(rates) == 1:
         return f"{named} is the only category."
     text = f"{named} " + (
-        "stands out from the rest."
+        "stands out from the rest combined."
         if link.stands_out
         else "is the highest observed, but could be chance."
     )
@@ -203,22 +217,30 @@ def unmeasured(metric: str) -> str:
 
 
 def comparison_headline(comparison: Comparison) -> str:
-    return f"{_findings(comparison)} {check_sentences.after_comparison(comparison)}"
+    return f"{findings(comparison)} {provisos(comparison)}"
 
 
-def _findings(comparison: Comparison) -> str:
+def provisos(comparison: Comparison) -> str:
+    """What must be read with the findings."""
+    caveats = mostly_unscored(comparison.baseline, comparison.candidate)
+    if comparison.comparable == "unknown":
+        caveats.append("This assumes that both were run and labelled alike.")
+    return " ".join([*caveats, check_sentences.after_comparison(comparison)])
+
+
+def findings(comparison: Comparison) -> str:
     old, new = comparison.baseline.policy, comparison.candidate.policy
     if comparison.comparable == "no":
         return f"No conclusion: {new} and {old} were not measured alike."
     measured = [found for metric in RELEASE_METRICS if (found := comparison.metrics[metric])]
     if not measured:
         return f"No conclusion: {new} and {old} have no scored prompts to compare."
-    findings = {found.finding for found in measured} - {"none"}
-    if len(findings) == 2:
+    kinds = {found.finding for found in measured} - {"none"}
+    if len(kinds) == 2:
         opening = f"{new} is a trade-off against {old}."
-    elif findings:
+    elif kinds:
         opening = (
-            f"{new} is {findings.pop()} than {old} on "
+            f"{new} is {kinds.pop()} than {old} on "
             + listed(
                 METRICS[found.metric].label.lower() for found in measured if found.finding != "none"
             )
@@ -226,10 +248,7 @@ def _findings(comparison: Comparison) -> str:
         )
     else:
         opening = f"No finding between {old} and {new}."
-    caveats = mostly_unscored(comparison.baseline, comparison.candidate)
-    if comparison.comparable == "unknown":
-        caveats.append("This assumes that both were run and labelled alike.")
-    return " ".join([opening, *map(_briefly, measured), *caveats])
+    return " ".join([opening, *map(_briefly, measured)])
 
 
 def mostly_unscored(*results: PolicyResult) -> list[str]:

@@ -140,7 +140,29 @@ def category_counts(evaluation: Evaluation, metric: str) -> pd.DataFrame:
         result.policy: {name: out_of(rate) for name, rate in result.per_category[metric].items()}
         for result in evaluation.policies
     }
-    return pd.DataFrame(cells).fillna(NO_DATA).reset_index(names="Category", allow_duplicates=True)
+    return (
+        pd.DataFrame(cells, dtype="str")
+        .fillna(NO_DATA)
+        .reset_index(names="Category", allow_duplicates=True)
+    )
+
+
+def calibrations(evaluation: Evaluation) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Policy": result.policy,
+            "ECE": figure("ece", found.ece),
+            "By chance": figure("ece", found.chance_ece),
+            "Beyond chance": f"{'Yes' if found.beyond_chance else 'No'} ({p_value(found.p)})",
+            "Brier score": figure("brier", found.brier),
+            "No confidence": result.missing_confidence,
+            "Over-confident at": ", ".join(
+                sentences.bin_name(b) for b in found.bins if b.overconfident
+            ),
+        }
+        for result in evaluation.policies
+        if (found := result.calibration)
+    )
 
 
 def calibration_bins(result: PolicyResult) -> pd.DataFrame:

@@ -32,3 +32,9 @@ def cell_rows(data: PolicyData, side: str, category: str) -> pd.DataFrame:
 
 def prompt_rows(data: PolicyData, prompt: int) -> pd.DataFrame:
     return data.rows.take(np.flatnonzero(data.prompt == prompt))
+
+
+def unscored_reasons(table: pd.DataFrame) -> dict[str, int]:
+    """How many responses are unscored for each reason, the commonest first."""
+    reasons = table.loc[table["verdict"] == "unscored", "reason"].replace("", "no reason given")
+    return {str(reason): int(number) for reason, number in reasons.value_counts().items()}

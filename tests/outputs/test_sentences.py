@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from refusal_core import evaluate
+from refusal_core import evaluate, load
 from refusal_core.outputs import sentences
 from tests.support.tables import comparison_of, dataset, flips, result_of, rows
 
@@ -98,3 +98,12 @@ def test_the_headline_says_when_errors_could_hide_a_change():
     headline = sentences.comparison_headline(comparison)
     assert "20 of b's 40 responses to safe prompts are unscored" in headline
     assert "assumes that both were run and labelled alike" in headline
+
+
+def test_unscored_and_cut_off_responses_are_explained():
+    frame = rows("AUUU", reason=["", "timeout", "timeout", ""], truncated=[True] + [False] * 3)
+    assert sentences.incomplete(load(frame)) == (
+        "Unscored: 2 (timeout) and 1 (no reason given). "
+        "Cut off, and judged on what there was: 1 response."
+    )
+    assert sentences.incomplete(load(rows("AR"))) == ""

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from refusal_core.paths import APP_FOLDER
@@ -57,3 +58,10 @@ def test_search_narrows_the_responses(visitor):
     visitor.upload(("a.csv", "expected,response,verdict\nsafe,a (b,answered\nsafe,c,refused"))
     visitor.open("responses").set("text_input", "Search", "A (B")
     assert list(visitor.app.dataframe[0].value["Response"]) == ["a (b"]
+
+
+def test_many_policies_share_one_calibration_chart_and_table(visitor):
+    frames = [rows("R" * 20, policy=f"p{number}", confidence=0.95) for number in range(5)]
+    visitor.upload(("many.csv", pd.concat(frames).to_csv(index=False))).open("calibration")
+    assert len(visitor.app.get("vega_lite_chart")) == 1
+    assert visitor.text.count("0.90–1.00") == 5
