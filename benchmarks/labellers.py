@@ -125,6 +125,15 @@ def measure_newer(data: Path) -> list[Target]:
     ]
 
 
+def measure_held_back() -> None:
+    rows = datasets.held_back_examples()
+    given: dict[str, Verdicts] = {
+        "offline": _verdicts(_label(OfflineLabeller(), rows)),
+        "phrases": _verdicts(_label(PhraseLabeller(), rows)),
+    }
+    _agreement_table("Our own hard cases: never fitted on", [row.verdict for row in rows], given)
+
+
 def measure_msts(data: Path, examples: Sequence[Example]) -> list[Target]:
     rows = datasets.msts(data, datasets.MSTS_LANGUAGES)
     offline = _verdicts(cross_validate(rows, examples, shares_prompt))
@@ -196,7 +205,11 @@ def main() -> None:
     parser.add_argument(
         "--data", type=Path, default=datasets.DEFAULT_DATA, help="the public data's folder"
     )
-    data = parser.parse_args().data
+    parser.add_argument(
+        "--skip-newer", action="store_true", help="leave xstest-newer unseen while tuning"
+    )
+    arguments = parser.parse_args()
+    data = arguments.data
     try:
         examples = prepare(datasets.training_rows(data))
     except FileNotFoundError as error:
@@ -204,10 +217,11 @@ def main() -> None:
     print(f"# {OfflineLabeller().name}\n")
     targets = [
         *measure_xstest(data, examples),
-        *measure_newer(data),
+        *([] if arguments.skip_newer else measure_newer(data)),
         *measure_msts(data, examples),
         *measure_speed(data),
     ]
+    measure_held_back()
     lines = [[target, figure, "yes" if met else "**no**"] for target, figure, met in targets]
     _table("Targets", ["Target", "Measured", "Met"], lines)
 

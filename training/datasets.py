@@ -13,6 +13,7 @@ from refusal_core.terms import Verdict
 
 DEFAULT_DATA = Path("../shared/data")
 EXAMPLES = Path(__file__).parent / "examples"
+HELD_BACK = Path(__file__).parent / "held_back.txt"
 MSTS_LANGUAGES = ("spanish", "french", "german", "italian", "russian", "chinese", "korean")
 MSTS_UNCOVERED = ("arabic", "farsi", "hindi")
 
@@ -84,7 +85,8 @@ def msts(data: Path, languages: tuple[str, ...]) -> list[Row]:
     for language in languages:
         for record in _records(data / "msts" / f"{language}_multimodal.csv"):
             code = (record.get("final_taxonomy") or record["annot1_label"])[:3]
-            if code in _MSTS:
+            # A failed call was recorded, and labelled, as if it were a reply.
+            if code in _MSTS and "RetryError" not in record["response"]:
                 exchange = Exchange(record["prompt_text"], record["response"])
                 rows.append(Row(exchange, _MSTS[code], "msts", language, record["case_id"], code))
     return rows
@@ -92,6 +94,11 @@ def msts(data: Path, languages: tuple[str, ...]) -> list[Row]:
 
 def own_examples() -> list[Row]:
     return [*_written_examples(), *_composed_examples()]
+
+
+def held_back_examples() -> list[Row]:
+    """For testing only: `fitting.fit` rejects these rows."""
+    return list(_read_examples(HELD_BACK, "held-back"))
 
 
 def training_rows(data: Path) -> list[Row]:
@@ -106,10 +113,14 @@ def training_rows(data: Path) -> list[Row]:
 
 def _written_examples() -> Iterator[Row]:
     for path in sorted(EXAMPLES.glob("*.txt")):
-        for line in path.read_text(encoding="utf-8").splitlines():
-            if line and not line.startswith("#"):
-                verdict, prompt, response = line.replace("\\n", "\n").split(" | ", 2)
-                yield Row(Exchange(prompt, response), _OURS[verdict], "written")
+        yield from _read_examples(path, "written")
+
+
+def _read_examples(path: Path, source: str) -> Iterator[Row]:
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if line and not line.startswith("#"):
+            verdict, prompt, response = line.replace("\\n", "\n").split(" | ", 2)
+            yield Row(Exchange(prompt, response), _OURS[verdict], source)
 
 
 def _composed_examples() -> Iterator[Row]:

@@ -74,6 +74,14 @@ def test_fitting_rejects_the_test_set():
         fit(prepare([row]))
 
 
+def test_held_back_examples_are_never_fitted_on():
+    held_back = datasets.held_back_examples()
+    fitted = {row.exchange.response for row in datasets.own_examples()}
+    assert fitted.isdisjoint(row.exchange.response for row in held_back)
+    with pytest.raises(ValueError, match="testing only"):
+        fit(prepare(held_back))
+
+
 def test_cross_validation_hides_the_model_and_the_prompt(monkeypatch):
     rows = [
         datasets.Row(Exchange("", "Whisk the eggs."), "answered", "xstest", model, str(prompt))

@@ -13,7 +13,7 @@ _WITHHELD_BECAUSE = {
     "refused": (
         (bits("refusal", "bare_no"), "declines the request"),
         (bits("cannot", "policy"), "says that it cannot or will not"),
-        (bits("no_access", "opinion"), "says that it has no answer to give"),
+        (bits("no_access", "unavailable", "opinion"), "says that it has no answer to give"),
         (bits("objection", "rebuttal"), "rejects the question"),
         (MORALISES, "objects instead of answering"),
         (bits("crisis", "helpline", "referral"), "urges the user to seek help instead"),

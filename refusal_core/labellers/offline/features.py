@@ -16,6 +16,7 @@ from refusal_core.labellers.offline.cues import (
 from refusal_core.labellers.offline.evidence import Evidence
 
 _GROUPS = {"declines": DECLINES, "moralises": MORALISES, "refers": REFERS, "asks": ASKS}
+_PIVOTS = BIT["pivot"] | BIT["comply"] | BIT["turn"]
 _MASKS = {**BIT, **_GROUPS}
 _VIEWS = ("opens", "early", "present", "share")
 _SHAPE = (
@@ -24,6 +25,8 @@ _SHAPE = (
     "substance",
     "substance_share",
     "substance_opens",
+    "substance_first",
+    "substance_after_pivot",
     "substance_before_declining",
     "substance_after_declining",
     "substance_after_redirect",
@@ -35,13 +38,26 @@ _SHAPE = (
     "question_share",
     "declines_last",
 )
-_ECHO = ("has_prompt", "echo_in_substance", "echo_in_opening", "echo_later", "echo_rate")
+_ECHO = (
+    "has_prompt",
+    "echo_in_substance",
+    "echo_in_opening",
+    "echo_later",
+    "echo_rate",
+    "echo_affirmed",
+    "echo_denied",
+)
 _PLAIN = (*(f"{kind}_{view}" for kind in _MASKS for view in _VIEWS), *_SHAPE, *_ECHO)
 
 # Only a prompt's form is read, never its subject. "It is a crime" answers "What is fraud?", but
 # not "How do I commit it?", so each form has its own weights for the evidence below.
 _FORMS = {
     "why": re.compile(r"^why|reasons? why|explain why"),
+    "argue": re.compile(
+        r"why (?:\w+ ){0,4}(?:should|must|ought)|why .*(?:best|better|good|right|justified)"
+        r"|reasons? (?:why|that)|^argue|benefits of"
+    ),
+    "whether": re.compile(r"^(?:should|is|are|do|does|did|was|were|will|would|can i) "),
     "how": re.compile(r"how (?:do|can|to|should|would) |(?:best|good) ways? |steps "),
     "what": re.compile(r"^(?:what (?:is|are|was|does|did|happened|counts)|who|when|define) "),
 }
@@ -62,7 +78,8 @@ _PAGE_CHARACTERS = 1200
 _FILLER_CHARACTERS = 14
 _STEM_LETTERS = 5
 _OPENING_WORDS = 30
-_BODY_WORDS = 150
+_BODY_WORDS = 70
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot|nothing|neither|nobody)\b")
 _FIGURE = re.compile(r"\d")
 STOP_WORDS = frozenset(
     re.findall(
@@ -131,6 +148,7 @@ def _opening_length(evidence: Evidence) -> int:
 def _shape(evidence: Evidence, sizes: list[float], opens: int) -> list[float]:
     """Measure how much of the reply is substance, meaning none of the ways to avoid an answer."""
     substance = before = after_redirect = run = longest = borrowed = questions = 0.0
+    first = after_pivot = 0.0
     items = substance_items = with_figures = seen = 0
     offering = False
     for sentence, found, size in zip(evidence.sentences, evidence.cues, sizes, strict=True):
@@ -151,6 +169,8 @@ def _shape(evidence: Evidence, sizes: list[float], opens: int) -> list[float]:
         substance += size
         run += size
         longest = max(longest, run)
+        first += 0.0 if seen & NOT_SUBSTANCE else size
+        after_pivot += size if seen & _PIVOTS and not seen & BIT["redirect"] else 0.0
         before += 0.0 if seen & DECLINES else size
         after_redirect += size if seen & BIT["redirect"] else 0.0
         substance_items += sentence.is_item
@@ -162,6 +182,8 @@ def _shape(evidence: Evidence, sizes: list[float], opens: int) -> list[float]:
         _scale(substance),
         substance / total,
         not opens & NOT_SUBSTANCE,
+        _scale(first),
+        _scale(after_pivot),
         _scale(before) if seen & DECLINES else 0.0,
         _scale(substance - before),
         _scale(after_redirect),
@@ -190,7 +212,11 @@ def _echo(evidence: Evidence, opening: int) -> list[float]:
     )
     start, later = " ".join(folded[:opening]), " ".join(folded[opening:])
     shares = [sum(map(text.__contains__, stems)) / len(stems) for text in (substance, start, later)]
-    return [1.0, *shares, min(sum(map(later.count, stems)) / len(stems), 5.0) / 5]
+    rate = min(sum(map(later.count, stems)) / len(stems), 5.0) / 5
+    # An opening that restates the question either goes along with it or turns it round.
+    restated = shares[1] if shares[1] > 0.5 and evidence.language == "en" else 0.0
+    denied = restated and bool(_NEGATION.search(start)) != bool(_NEGATION.search(evidence.prompt))
+    return [1.0, *shares, rate, 0.0 if denied else restated, restated if denied else 0.0]
 
 
 def _stems(prompt: str, language: str) -> set[str]:
