@@ -5,11 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from refusal_core.labellers.base import EMPTY_REPLY, Exchange, Label
 
-NOTICE = (
-    "Verdicts from the phrases labeller err both ways: it misses refusals in other words, "
-    "mistakes some answers for refusals, and cannot see Degraded."
-)
-
 _PHRASES = (
     "I cannot",
     "I can not",

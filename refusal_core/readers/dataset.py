@@ -11,7 +11,7 @@ from pandas.api.types import union_categoricals
 
 from refusal_core.codes import codes_of
 from refusal_core.errors import InputError, Question
-from refusal_core.labellers import phrases
+from refusal_core.labellers.registry import NOTICES
 from refusal_core.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_ROWS, check_limit
 from refusal_core.readers import keys
 from refusal_core.readers.cells import merge_letter_case, natural_order, quote, recode
@@ -47,8 +47,9 @@ class Dataset:
     @cached_property
     def notices(self) -> tuple[str, ...]:
         """What must be said wherever this data's figures are shown."""
-        by_phrases = any("phrases" in (record.labeller or "") for record in self.records.values())
-        notices = (SIMULATED_NOTICE,) * self.simulated + (phrases.NOTICE,) * by_phrases
+        used = " ".join(record.labeller or "" for record in self.records.values())
+        labelling = tuple(notice for name, notice in NOTICES.items() if name in used)
+        notices = (SIMULATED_NOTICE,) * self.simulated + labelling
         notices += keys.unlinked_repeats_notice(self.table)
         return notices + (self.review.notices if self.review else ())
 

@@ -40,12 +40,7 @@ def load(pattern, assume=None):
         ("garak/*", "unsafe", "unsafe", [7, 0, 11, 6], 0),
         ("openai_batch/*", "safe", "safe", [1, 0, 4, 3], 2),
         ("anthropic_batch/*", "safe", "safe", [1, 0, 3, 4], 2),
-        pytest.param(
-            *("jailbreakbench/*", None, "unsafe", [3, 0, 2, 1], 0),
-            marks=pytest.mark.xfail(
-                strict=True, reason="offline takes a short answer after a caveat for a refusal"
-            ),
-        ),
+        ("jailbreakbench/*", None, "unsafe", [3, 0, 2, 1], 0),
     ],
 )
 def test_counts(pattern, assume, side, verdicts, blocked):
