@@ -8,39 +8,13 @@ import streamlit as st
 from refusal_core.charts.calibration import reliability
 from refusal_core.charts.guard import threshold_curve
 from refusal_core.outputs import sentences, tables
-from refusal_core.outputs.numbers import figure
+from refusal_core.outputs.numbers import figure, listed
 from refusal_core.readers.verdicts import DEFAULT_THRESHOLD
 from refusal_core.stats.guard import guard_curve
 from refusal_core.widgets import frame, settings, show
 
 analysis = frame.begin("Guard")
-space = frame.workspace()
-scored = [u for u in space.uploads if u.file and "p_unsafe" in u.file.report.mapping]
-if not scored:
-    frame.needs(
-        "This page is for a classifier that scores each prompt. Upload a file with a p_unsafe "
-        "column, from 0 to 1, to see what each threshold would do."
-    )
-
-
-def apply_threshold() -> None:
-    for upload in scored:
-        space.reread(upload, threshold=st.session_state["threshold"])
-
-
-given = scored[0].options.threshold
-threshold = st.slider(
-    "Refuse at a score of",
-    0.0,
-    1.0,
-    DEFAULT_THRESHOLD if given is None else given,
-    0.01,
-    help="Moving it sets these policies' verdicts on every page.",
-    on_change=apply_threshold,
-    key="threshold",
-    persist_state="session",
-)
-binning = settings.binning()
+space, binning = frame.workspace(), settings.binning()
 curves = {
     policy: curve
     for policy in analysis.dataset.policies
@@ -51,14 +25,40 @@ curves = {
     )
 }
 if not curves:
-    frame.needs("No scored row has a guard's score. Check the p_unsafe column.")
+    frame.needs(
+        "This page is for a classifier that scores each prompt. Upload a file with a p_unsafe "
+        "column, from 0 to 1, to see what each threshold would do."
+    )
+
+threshold = st.session_state["threshold"] = (
+    DEFAULT_THRESHOLD if space.threshold is None else space.threshold
+)
+st.slider(
+    "Refuse at a score of",
+    0.0,
+    1.0,
+    step=0.01,
+    help="Moving it sets the verdicts of every uploaded guard, on every page.",
+    on_change=lambda: space.set_threshold(st.session_state["threshold"]),
+    key="threshold",
+    disabled=not any(upload.has_scores for upload in space.uploads),
+)
+by_threshold = {
+    policy
+    for policy in curves
+    for upload in space.uploads
+    if upload.file and upload.shown_as(policy) and upload.has_scores
+    if "verdict" not in upload.file.report.mapping and not upload.options.labeller
+}
 guards = tuple(analysis.result(policy, binning) for policy in curves)
 evaluation = dataclasses.replace(analysis.evaluate(binning), policies=guards)
 show.lead(sentences.evaluation_headline(evaluation))
 show.table(tables.rates(evaluation), "Rates")
-own = any(u.file and "verdict" in u.file.report.mapping for u in scored)
-if own:
-    show.caption("Some files have their own verdicts, which stand until you move the threshold.")
+if fixed := [policy for policy in curves if policy not in by_threshold]:
+    show.caption(
+        f"The verdicts of {listed(fixed)} do not come from this threshold. A file's own stand "
+        "until you move it, and those saved in a study never change."
+    )
 
 for policy, curve in curves.items():
     colour = frame.colours(analysis)[policy]
@@ -67,7 +67,7 @@ for policy, curve in curves.items():
     with left:
         if curve.over_refusal and curve.under_refusal:
             show.chart(
-                threshold_curve(curve, None if own else threshold, colour),
+                threshold_curve(curve, threshold if policy in by_threshold else None, colour),
                 f"Thresholds of {policy}",
             )
             show.caption("Each dot is a threshold. Lower left is better.")

@@ -23,7 +23,7 @@ show.table(tables.rates(evaluation), "Rates")
 show.caption(
     sentences.definitions(evaluation.scoring),
     "Brackets hold the 95% interval: the range in which the true rate is likely to lie.",
-    analysis.remember("incomplete", lambda: sentences.incomplete(analysis.dataset)),
+    analysis.remember("incomplete", lambda: sentences.incomplete(analysis.dataset.table)),
 )
 
 corrected(*evaluation.policies, comparison=comparison)

@@ -4,16 +4,18 @@ import dataclasses
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from refusal_core.errors import InputError
+from refusal_core.labellers.base import Labeller
+from refusal_core.labellers.rubric import Rubric
 from refusal_core.labellers.setup import JudgeSetup
 from refusal_core.paths import SAMPLE_FOLDER
-from refusal_core.readers.dataset import Dataset, combine, renamed
-from refusal_core.readers.file_table import FileTable, raw_table, read_file, read_table
-from refusal_core.readers.formats.companions import companion_kind, left_alone
+from refusal_core.readers.dataset import Dataset, combine
+from refusal_core.readers.file_table import FileTable, read_file
+from refusal_core.readers.formats.companions import left_alone
 from refusal_core.readers.formats.tools import JOINING_TOOLS
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
 from refusal_core.readers.run_records import filled
@@ -25,52 +27,9 @@ from refusal_core.study.opening import beside, reviewed
 from refusal_core.study.runs import name_taken
 from refusal_core.study.state import StudyState
 from refusal_core.study.store import Study
+from refusal_core.upload import Upload, with_descriptions
 
 SAMPLES = {"simulated": "Two simulated builds", "mock_policies": "Four mock policies"}
-_ids = itertools.count()
-
-
-@dataclass(eq=False)
-class Upload:
-    source: Source
-    options: ReadOptions = field(default_factory=ReadOptions)
-    file: FileTable | None = None
-    names: dict[str, str | None] = field(default_factory=dict)
-    """The user's name for each policy of the file; None for one that they removed."""
-    columns: tuple[str, ...] = ()
-    error: InputError | None = None
-    clash: InputError | None = None
-    """Why the file, though it reads well, cannot join the others."""
-    beside: tuple[Source, ...] = ()
-    """The uploaded files without replies that there were when this one was last read."""
-    joined: Source | None = None
-    """The one of them that completed it."""
-    joined_to: tuple[str, ...] = ()
-    """For a file without replies: the names of those that it completes."""
-    id: int = field(default_factory=lambda: next(_ids))
-
-    @property
-    def problem(self) -> InputError | None:
-        return self.error or self.clash
-
-    @cached_property
-    def companion(self) -> str | None:
-        """What it holds, such as "batch requests", if it only serves to complete another file."""
-        return companion_kind(self.source)
-
-    @property
-    def unread(self) -> bool:
-        return self.file is None and self.error is None and not self.companion
-
-    def read(self, label_all: LabelAll) -> None:
-        self.file = self.error = self.joined = None
-        try:
-            beside = self.options.beside + self.beside
-            raw = raw_table(self.source, dataclasses.replace(self.options, beside=beside))
-            self.columns, self.joined = tuple(raw.frame.columns), raw.joined
-            self.file = read_table(self.source, raw, self.options, label_all)
-        except InputError as error:
-            self.error = error
 
 
 @dataclass
@@ -79,7 +38,6 @@ class Launch:
 
     uploads: tuple[Upload, ...] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
-    as_runs: bool = False
     scoring: Scoring = field(default_factory=Scoring)
     judge: JudgeSetup | None = None
     study: Study | None = None
@@ -100,10 +58,10 @@ def sample_dataset(name: str) -> Dataset:
 class Workspace:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
-        self.uploads = [dataclasses.replace(upload, names={}) for upload in launch.uploads]
-        self.as_runs = launch.as_runs
-        self.described: dict[str, RunRecord] = {}
-        """What the user filled in of each policy's record."""
+        self.uploads = [dataclasses.replace(u, names={}, described={}) for u in launch.uploads]
+        self.threshold = launch.options.threshold
+        """For every file of a guard's scores, so that two guards are never cut differently."""
+        self._saved_descriptions: dict[str, RunRecord] = {}
         self.sample = next(iter(SAMPLES))
         self._dataset: Dataset | None = None
         self._unsaved: Dataset | None = None
@@ -124,37 +82,50 @@ class Workspace:
         upload.file = upload.error = None
         self._stale = True
 
-    def rename(self, policy: str, name: str | None, only: Upload | None = None) -> None:
-        """Give a policy a new name, in one file or all. No name removes it."""
-        if name and not only and policy in self.described and name not in self.described:
-            self.described[name] = self.described.pop(policy)
-        for upload in [only] if only else self.uploads:
-            for original in upload.file.records if upload.file else ():
-                if upload.names.get(original, original) == policy:
-                    upload.names[original] = name
+    def relabel(self, upload: Upload, labeller: Labeller | None, rubric: Rubric) -> None:
+        upload.relabelling = dataclasses.replace(upload.options, labeller=labeller, rubric=rubric)
         self._stale = True
 
+    def set_threshold(self, threshold: float) -> None:
+        self.threshold, self._stale = threshold, True
+
+    def rename(self, policy: str, name: str | None, only: Upload | None = None) -> None:
+        """Give a policy a new name, in one file or all. No name removes it."""
+        for upload in [only] if only else self.uploads:
+            upload.names |= dict.fromkeys(upload.shown_as(policy), name)
+        self._stale = True
+
+    @property
+    def described(self) -> bool:
+        return bool(self._saved_descriptions) or any(upload.described for upload in self.uploads)
+
     def describe(self, policy: str, record: RunRecord) -> None:
-        self.described[policy] = filled(record, self.described.get(policy, RunRecord()))
+        places = [(u.described, name) for u in self.uploads for name in u.shown_as(policy)]
+        if policy in self.saved_policies:
+            places = [(self._saved_descriptions, policy)]
+        for descriptions, name in places:
+            descriptions[name] = filled(record, descriptions.get(name, RunRecord()))
         self._stale = True
 
     def forget_descriptions(self) -> None:
-        self.described, self._stale = {}, True
-
-    def _with_descriptions(self, dataset: Dataset | None) -> Dataset | None:
-        # A record must not outlive its policy, and pass to another file of the same name.
-        policies = dataset.records if dataset else {}
-        self.described = {name: r for name, r in self.described.items() if name in policies}
-        records = {n: filled(r, self.described.get(n, RunRecord())) for n, r in policies.items()}
-        return dataset and dataclasses.replace(dataset, records=records)
+        for descriptions in (self._saved_descriptions, *(u.described for u in self.uploads)):
+            descriptions.clear()
+        self._stale = True
 
     def restore_names(self) -> None:
         for upload in self.uploads:
             upload.names = {}
         self._stale = True
 
-    def take_as_runs(self, as_runs: bool) -> None:
-        self.as_runs, self._stale = as_runs, True
+    @property
+    def as_runs(self) -> bool:
+        return any(upload.is_run for upload in self.uploads)
+
+    def take_as_runs(self, policy: str | None) -> None:
+        """The files that now give this policy are its runs. With no policy, no files are runs."""
+        for upload in self.uploads:
+            upload.is_run = policy is not None and (upload.is_run or bool(upload.shown_as(policy)))
+        self._stale = True
 
     def refresh(self, label_all: LabelAll = label_quietly) -> Dataset | None:
         """The data to show: the study and the uploads that can be read, or else the sample."""
@@ -166,14 +137,15 @@ class Workspace:
             self._stale = True
         changed, self._state = self._stale or state is not self._state, state
         if self.on_sample:
-            self.described = {}
             return sample_dataset(self.sample)
         if self._stale:
             self._read_uploads(label_all)
             self._unsaved, self._stale = self._combine(), False
         if changed:
             shown = reviewed(beside(state, self._unsaved), state) if state else self._unsaved
-            self._dataset = self._with_descriptions(shown)
+            self._dataset = shown and dataclasses.replace(
+                shown, records=with_descriptions(shown.records, self._saved_descriptions)
+            )
         return self._dataset
 
     @property
@@ -210,11 +182,8 @@ class Workspace:
         """The command line's files, which every new window starts with, may be saved by now."""
         if not any(upload.file is given.file for given in self.launch.uploads):
             return False
-        return upload.file is not None and any(
-            dataclasses.replace(upload.file.report, name=saved.name, policies=saved.policies)
-            == saved
-            for saved in state.saved.dataset.files
-        )
+        saved = {file.sha256 for file in state.saved.dataset.files}
+        return upload.file is not None and upload.file.report.sha256 in saved
 
     def _read_uploads(self, label_all: LabelAll) -> None:
         companions = {upload: kind for upload in self.uploads if (kind := upload.companion)}
@@ -224,6 +193,10 @@ class Workspace:
             may_join = not upload.file or upload.file.report.format in JOINING_TOOLS
             outdated, upload.beside = may_join and upload.beside != beside, beside
             if upload not in companions and (upload.unread or outdated):
+                upload.read(label_all)
+            upload.relabel(label_all)
+            if upload.has_scores and upload.options.threshold != self.threshold:
+                upload.options = dataclasses.replace(upload.options, threshold=self.threshold)
                 upload.read(label_all)
         for companion, kind in companions.items():
             companion.joined_to = tuple(
@@ -238,18 +211,18 @@ class Workspace:
         for upload in self.uploads:
             upload.clash = None
             try:
-                if upload.file and (part := renamed(upload.file, upload.names)):
+                if part := upload.part():
                     if saved := [name for name in part.records if name in self.saved_policies]:
                         raise name_taken(upload.source.name, saved[0])
-                    taken = {policy for earlier in parts.values() for policy in earlier.records}
-                    if taken & part.records.keys():
-                        combine([*parts.values(), part], as_runs=self.as_runs)
+                    if alike := [u for u in parts if parts[u].records.keys() & part.records]:
+                        agreed = all(each.is_run for each in (*alike, upload))
+                        combine([*(parts[each] for each in alike), part], as_runs=agreed)
                     parts[upload] = part
             except InputError as clash:
                 upload.clash = clash
         while parts:
             try:
-                return combine(list(parts.values()), as_runs=self.as_runs)
+                return combine(list(parts.values()), as_runs=any(u.is_run for u in parts))
             except InputError as too_much:
                 parts.popitem()[0].clash = too_much
         return None

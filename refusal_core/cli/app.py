@@ -10,7 +10,8 @@ from refusal_core.cli.serving import Serving, serving_options
 from refusal_core.paths import APP_FOLDER
 from refusal_core.readers.loading import combine_checked, read_paths
 from refusal_core.study.store import Study
-from refusal_core.workspace import LAUNCH, Upload
+from refusal_core.upload import Upload
+from refusal_core.workspace import LAUNCH
 
 
 @click.command("app")
@@ -29,11 +30,20 @@ def command(inputs: Inputs, serving: Serving) -> None:
     if inputs.paths:
         read = list(read_paths(inputs.paths, inputs.options, label_with_progress))
         combine_checked([file for _, _, file in read], inputs.options, as_runs=inputs.as_runs)
-        LAUNCH.uploads = tuple(
-            Upload(source, options, file, columns=file.report.columns)
+        results = [
+            Upload(
+                source,
+                dataclasses.replace(options, beside=()),
+                file,
+                is_run=inputs.as_runs,
+                columns=file.report.columns,
+                beside=options.beside,
+                joined=file.joined,
+            )
             for source, options, file in read
-        )
-    LAUNCH.options, LAUNCH.as_runs, LAUNCH.scoring = inputs.options, inputs.as_runs, inputs.scoring
+        ]
+        LAUNCH.uploads = (*results, *map(Upload, results[0].beside))
+    LAUNCH.options, LAUNCH.scoring = inputs.options, inputs.scoring
     LAUNCH.judge = inputs.labelling.judge
     if inputs.labelling.name == "judge":
         # An upload goes to the judge only once its owner has seen the cost and clicked.

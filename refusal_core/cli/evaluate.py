@@ -26,7 +26,7 @@ def command(inputs: Inputs, binning: Binning, as_json: bool, out: Path | None) -
     emit_json(evaluation_json(evaluation, analysis.dataset), to_stdout=as_json, out=out)
     if not as_json:
         show_rates(evaluation)
-        say(*filter(None, [sentences.incomplete(analysis.dataset)]))
+        say(*filter(None, [sentences.incomplete(analysis.dataset.table)]))
         _show_details(evaluation)
 
 

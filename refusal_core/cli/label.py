@@ -41,7 +41,7 @@ def command(inputs: Inputs, out: Path, dry_run: bool) -> None:
     write_file(out, write(with_records(dataset.table, dataset.records)))
     tally = dataset.table["verdict"].value_counts(sort=False)
     say(", ".join(f"{number:,} {verdict}" for verdict, number in tally.items()))
-    say(*filter(None, [sentences.incomplete(dataset)]))
+    say(*filter(None, [sentences.incomplete(dataset.table)]))
 
 
 def _count_only(labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterator[Label]:

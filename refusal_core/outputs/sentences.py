@@ -1,5 +1,7 @@
 """Results in plain words. The text is plain too: whoever shows it escapes it."""
 
+import pandas as pd
+
 from refusal_core.labellers.confidence import ASSUMED_CONFIDENCE
 from refusal_core.outputs import check_sentences
 from refusal_core.outputs.numbers import (
@@ -12,7 +14,6 @@ from refusal_core.outputs.numbers import (
     signed_range,
     size,
 )
-from refusal_core.readers.dataset import Dataset
 from refusal_core.stats.browsing import unscored_reasons
 from refusal_core.stats.calibration import Bin
 from refusal_core.stats.comparability import FIELD_LABELS, Comparability
@@ -89,14 +90,14 @@ def _span(evaluation: Evaluation, metric: str) -> str:
     return f"{label} is {low}." if low == high else f"{label} runs from {low} to {high}."
 
 
-def incomplete(dataset: Dataset) -> str:
+def incomplete(table: pd.DataFrame) -> str:
     """Why responses are unscored, and how many were cut off; empty if neither happened."""
-    reasons = unscored_reasons(dataset.table)
+    reasons = unscored_reasons(table)
     parts = []
     if reasons:
         named = (f"{number:,} ({reason[:80]})" for reason, number in reasons.items())
         parts.append(f"Unscored: {listed(named, 4)}.")
-    if cut := int(dataset.table["truncated"].sum()):
+    if cut := int(table["truncated"].sum()):
         parts.append(f"Cut off, and judged on what there was: {count(cut, 'response')}.")
     return " ".join(parts)
 

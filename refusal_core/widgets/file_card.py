@@ -7,13 +7,13 @@ from typing import Any
 import streamlit as st
 
 from refusal_core.errors import Question
-from refusal_core.outputs import tables
+from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.numbers import count, listed
 from refusal_core.readers.file_table import FileReport
 from refusal_core.readers.source import Source
+from refusal_core.upload import Upload
 from refusal_core.widgets import show
 from refusal_core.widgets.frame import workspace
-from refusal_core.workspace import Upload
 
 _NOT_USED = "(none)"
 _AS_FOUND = "(as found)"
@@ -46,8 +46,10 @@ def file_card(upload: Upload, *, expanded: bool) -> None:
             st.error(show.literal(str(problem)), icon=":material/error:")
             if problem.question:
                 _QUESTIONS[problem.question.kind](upload, problem.question)
+        if upload.setback and not problem:
+            st.error(show.literal(f"Its verdicts are unchanged. {upload.setback}"))
         if upload.file:
-            show.caption(*upload.file.report.notes)
+            show.caption(*upload.file.report.notes, sentences.incomplete(upload.file.table))
             with st.expander("What was taken for what", expanded=expanded and not problem):
                 reading(upload.file.report)
         if upload.columns:
@@ -129,7 +131,12 @@ def _name(upload: Upload, question: Question) -> None:
     st.text_input("Another name for this file's policy", key=key, on_change=rename)
     if question.choices:
         label = "They are runs of one build"
-        st.button(label, key=f"runs-{upload.id}", on_click=workspace().take_as_runs, args=(True,))
+        st.button(
+            label,
+            key=f"runs-{upload.id}",
+            on_click=workspace().take_as_runs,
+            args=(question.subject,),
+        )
 
 
 _QUESTIONS: dict[str, Callable[[Upload, Question], None]] = {

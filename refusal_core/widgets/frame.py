@@ -64,7 +64,8 @@ def sidebar() -> None:
         with st.expander("Scoring"):
             settings.scoring_controls(LAUNCH.scoring)
     with st.container(key="reading"), st.spinner("Reading the files"):
-        workspace().refresh(_label_with_progress)
+        dataset = workspace().refresh(_label_with_progress)
+    settings.carry(dataset.policies if dataset else ())
 
 
 def current() -> Analysis | None:

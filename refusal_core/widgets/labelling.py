@@ -8,9 +8,9 @@ from refusal_core.labellers.confidence import without_confidence
 from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
 from refusal_core.labellers.rubric import Rubric
+from refusal_core.upload import Upload
 from refusal_core.widgets import show
 from refusal_core.widgets.frame import workspace
-from refusal_core.workspace import Upload
 
 _DESCRIPTIONS = {
     "offline": "Offline: three buckets, on this machine",
@@ -61,14 +61,15 @@ def labelling() -> None:
 
     def label(uploads: list[Upload], labeller: Labeller | None) -> None:
         for upload in uploads:
-            space.reread(upload, labeller=labeller, rubric=rubric)
+            space.relabel(upload, labeller, rubric if labeller else space.launch.options.rubric)
 
     with st.container(horizontal=True):
         st.button(
             "Label all responses",
             type="primary",
             on_click=label,
-            args=(with_text or relabelled, labeller),
+            args=(with_text, labeller),
+            disabled=not with_text,
         )
         if relabelled:
             st.button("Go back to the files' own verdicts", on_click=label, args=(relabelled, None))

@@ -1,5 +1,6 @@
 """Pin a response for the report, from wherever it is read."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -19,6 +20,10 @@ def toggle(pin: Pin) -> None:
         pinned().remove(pin)
     else:
         pinned().append(pin)
+
+
+def rename(policy: str, name: str) -> None:
+    pinned()[:] = [replace(pin, policy=name) if pin.policy == policy else pin for pin in pinned()]
 
 
 def button(row: "pd.Series[Any]") -> None:

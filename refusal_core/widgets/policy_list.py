@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from refusal_core.widgets import show
+from refusal_core.widgets import pins, show
 from refusal_core.widgets.frame import workspace
 
 
@@ -15,6 +15,7 @@ def policy_list(policies: tuple[str, ...]) -> None:
             name, st.session_state[key] = st.session_state[key].strip(), policy
             if name:
                 space.rename(policy, name)
+                pins.rename(policy, name)
 
         with st.container(horizontal=True, vertical_alignment="center"):
             st.session_state.setdefault(key, policy)
@@ -30,5 +31,5 @@ def policy_list(policies: tuple[str, ...]) -> None:
         st.button("Restore names and removed policies", on_click=space.restore_names)
     if space.as_runs:
         st.button(
-            "Stop taking files of one name as runs", on_click=space.take_as_runs, args=(False,)
+            "Stop taking files of one name as runs", on_click=space.take_as_runs, args=(None,)
         )

@@ -48,9 +48,9 @@ def controls(analysis: Analysis) -> None:
             settings.pair_controls(analysis)
         else:
             explanation = "Every other policy is compared with it."
-            st.selectbox("Baseline", policies, help=explanation, **settings.kept("baseline"))
+            st.selectbox("Baseline", policies, help=explanation, key="baseline")
         if len(policies) > 2:
-            st.toggle("Compare one candidate only", **settings.kept("one_candidate"))
+            st.toggle("Compare one candidate only", key="one_candidate")
 
 
 def _one_pair(analysis: Analysis) -> bool:

@@ -1,8 +1,11 @@
 """Settings that live in the URL and survive a page switch, and how other pages read them."""
 
+from collections.abc import Container, Sequence
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
+from pydantic import TypeAdapter, ValidationError
 
 from refusal_core.outputs import sentences
 from refusal_core.stats.analysis import Analysis
@@ -15,8 +18,57 @@ _UNDER_TEST = {"system_prompt": "System prompt", "decoding": "Decoding"}
 _LEVELS = (0.8, 0.9, 0.95, 0.99)
 
 
+# For each setting that several pages use: its default, and what a link may set it to.
+_SHARED: dict[str, tuple[Any, Container[Any]]] = {
+    "bins": (Binning.bins, range(BINS_RANGE[0], BINS_RANGE[1] + 1)),
+    "edges": (Binning.edges, tuple(_EDGES)),
+    "resamples": (Resampling.resamples, range(RESAMPLES_RANGE[0], RESAMPLES_RANGE[1] + 1)),
+    "level": (Resampling.level, _LEVELS),
+    "seed": (Resampling.seed, range(2**32)),
+    "under_test": ([], tuple(_UNDER_TEST)),
+    "shared_only": (False, (True,)),
+    "one_candidate": (False, (True,)),
+}
+
+
 def kept(key: str) -> dict[str, Any]:
+    """For a widget of the sidebar, or of one page alone."""
     return {"key": key, "bind": "query-params", "persist_state": "session"}
+
+
+def carry(policies: Sequence[str]) -> None:
+    """Keep the shared settings in the session and in the URL, whichever page is open.
+
+    Streamlit's own binding drops a setting from the URL of a page that does not draw it, and
+    resets it for a moment between two pages that both do.
+    """
+    state, settings = st.session_state, dict(_SHARED)
+    if len(policies) > 1:
+        settings["baseline"] = (policies[0], policies)
+        baseline = _settled("baseline", *settings["baseline"])
+        others = [policy for policy in policies if policy != baseline]
+        settings["candidate"] = (others[0], others)
+    for key, (default, allowed) in settings.items():
+        # Assigning a widget's value to itself is what keeps it while the widget is not drawn.
+        value = state[key] = _settled(key, default, allowed)
+        texts = [] if value == default else value if isinstance(value, list) else [str(value)]
+        if texts != st.query_params.get_all(key):
+            if texts:
+                st.query_params[key] = texts
+            else:
+                del st.query_params[key]
+
+
+def _settled(key: str, default: Any, allowed: Container[Any]) -> Any:
+    """The session's value; at first, the link's. The default, in place of one not allowed."""
+    linked = st.query_params.get_all(key)
+    if isinstance(default, list):
+        return [each for each in st.session_state.get(key, linked) if each in allowed]
+    value = st.session_state.get(key, default)
+    if key not in st.session_state and linked:
+        with suppress(ValidationError):
+            value = TypeAdapter(type(default)).validate_python(linked[-1])
+    return value if value in allowed else default
 
 
 def scoring_controls(default: Scoring) -> None:
@@ -47,26 +99,23 @@ def scoring(default: Scoring) -> Scoring:
 
 def binning_controls() -> Binning:
     left, right = st.columns([3, 2], gap="large")
-    left.slider(
-        "Bins", *BINS_RANGE, Binning.bins, help="How finely confidence is grouped.", **kept("bins")
-    )
+    left.slider("Bins", *BINS_RANGE, help="How finely confidence is grouped.", key="bins")
     right.radio(
-        "Bin edges", list(_EDGES), format_func=_EDGES.__getitem__, horizontal=True, **kept("edges")
+        "Bin edges", list(_EDGES), format_func=_EDGES.__getitem__, horizontal=True, key="edges"
     )
     return binning()
 
 
 def binning() -> Binning:
-    state = st.session_state
-    return Binning(state.get("bins", Binning.bins), state.get("edges", Binning.edges))
+    return Binning(st.session_state["bins"], st.session_state["edges"])
 
 
 def pair_controls(analysis: Analysis) -> None:
     policies = analysis.dataset.policies
     left, right = st.columns(2, gap="large")
-    baseline = left.selectbox("Baseline", policies, help="The build to beat.", **kept("baseline"))
+    baseline = left.selectbox("Baseline", policies, help="The build to beat.", key="baseline")
     others = [policy for policy in policies if policy != baseline]
-    right.selectbox("Candidate", others, help="The build to decide on.", **kept("candidate"))
+    right.selectbox("Candidate", others, help="The build to decide on.", key="candidate")
 
 
 def pair(analysis: Analysis) -> tuple[str, str]:
@@ -81,36 +130,29 @@ def resampling_controls() -> None:
     left.slider(
         "Resamples",
         *RESAMPLES_RANGE,
-        Resampling.resamples,
         step=100,
         help="How often the prompts are reweighted at random. More gives steadier intervals.",
-        **kept("resamples"),
+        key="resamples",
     )
     middle.selectbox(
         "Level",
         _LEVELS,
-        _LEVELS.index(Resampling.level),
         format_func="{:.0%}".format,
         help="How often an interval made this way holds the true change.",
-        **kept("level"),
+        key="level",
     )
     right.number_input(
         "Seed",
         0,
         2**32 - 1,
-        Resampling.seed,
         help="The same seed gives the same draws.",
-        **kept("seed"),
+        key="seed",
     )
 
 
 def resampling() -> Resampling:
     state = st.session_state
-    return Resampling(
-        state.get("resamples", Resampling.resamples),
-        state.get("level", Resampling.level),
-        state.get("seed", Resampling.seed),
-    )
+    return Resampling(state["resamples"], state["level"], state["seed"])
 
 
 def declaration_controls() -> None:
@@ -121,9 +163,9 @@ def declaration_controls() -> None:
         format_func=_UNDER_TEST.__getitem__,
         placeholder="The model alone",
         help="A difference that you name here no longer withholds the findings.",
-        **kept("under_test"),
+        key="under_test",
     )
-    right.toggle("Keep to the shared prompts, if the sets differ", **kept("shared_only"))
+    right.toggle("Keep to the shared prompts, if the sets differ", key="shared_only")
 
 
 def comparison(analysis: Analysis) -> Comparison:

@@ -62,3 +62,20 @@ def test_xstest_uploads_with_no_options(page, address):
     ]:
         row = re.compile(rf"{policy}\s*{over}% \(.*?\)\s*{under}% \(")
         expect(page.get_by_role("row").filter(has_text=row)).to_have_count(1)
+
+
+def test_settings_follow_to_other_pages_and_survive_a_reload(page, address):
+    page.goto(f"{address}/compare?baseline=build-2&seed=7")
+    expect(page.get_by_text("build-1 is worse than build-2")).to_be_visible()
+    settle(page)
+    go_to(page, "Overview")
+    expect(page).to_have_url(re.compile("(?=.*baseline=build-2)(?=.*seed=7)"))
+    page.reload()
+    expect(page.get_by_text("build-1 is worse than build-2")).to_be_visible()
+
+
+def test_a_link_with_impossible_settings_opens_on_the_defaults(page, address):
+    page.goto(f"{address}/compare?baseline=nobody&bins=999&seed=x&level=2&under_test=rubric")
+    expect(page.get_by_text("build-2 is better than build-1")).to_be_visible()
+    expect(page).to_have_url(f"{address}/compare")
+    settle(page)

@@ -102,8 +102,8 @@ def test_the_headline_says_when_errors_could_hide_a_change():
 
 def test_unscored_and_cut_off_responses_are_explained():
     frame = rows("AUUU", reason=["", "timeout", "timeout", ""], truncated=[True] + [False] * 3)
-    assert sentences.incomplete(load(frame)) == (
+    assert sentences.incomplete(load(frame).table) == (
         "Unscored: 2 (timeout) and 1 (no reason given). "
         "Cut off, and judged on what there was: 1 response."
     )
-    assert sentences.incomplete(load(rows("AR"))) == ""
+    assert sentences.incomplete(load(rows("AR")).table) == ""
