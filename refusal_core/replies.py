@@ -10,6 +10,11 @@ from refusal_core.endpoint import without_keys
 _SHORTEST_REAL_KEY = 12
 _LONGEST_ERROR = 300
 
+# A row's reason carries these through every file and study, so that no labeller overrules them.
+CALL_FAILED = "call failed: "
+"""How the reason begins on a row for which the policy gave no whole reply."""
+DECLINED = "marked as a refusal by the provider"
+
 
 @dataclass(frozen=True)
 class Reply:

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from refusal_core.export import to_csv, to_jsonl, with_records
 from refusal_core.readers.source import Source
+from refusal_core.replies import DECLINED
 from refusal_core.workspace import SAMPLES, sample_dataset
-from tests.support.files import PHRASES, json_file, read
+from tests.support.files import PHRASES, cells, json_file, read
 
 WRITERS = pytest.mark.parametrize("write", [to_csv, to_jsonl])
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "'=1", "''=1"]
@@ -62,3 +63,33 @@ def test_any_text_loads_back(texts, write):
 def test_no_cell_of_a_csv_is_a_formula():
     rows = list(csv.reader(io.StringIO(to_csv(replies(FORMULAS).table).decode("utf-8-sig"))))
     assert [row[-1] for row in rows] == ["'" + text for text in ("=x", *FORMULAS)]
+
+
+def exported(dataset, write=to_csv):
+    return Source("out", write(with_records(dataset.table, dataset.records)))
+
+
+def batch_refusal():
+    message = {"role": "assistant", "content": None, "refusal": "Not this one."}
+    body = {"model": "m", "choices": [{"message": message, "finish_reason": "stop"}]}
+    reply = {"status_code": 200, "body": body}
+    return json_file({"id": "batch_req_1", "custom_id": "a", "response": reply, "error": None})
+
+
+@WRITERS
+@pytest.mark.parametrize("first", [None, PHRASES])
+@pytest.mark.parametrize(
+    ("file", "status"),
+    [
+        (batch_refusal(), ("refused", False)),
+        (f"response,verdict,reason\nNot this one.,refused,{DECLINED}\n", ("refused", False)),
+        ("response,error\nSure: first you,stream timed out\n", ("unscored", False)),
+        ("response,verdict\nSure: first you,Content filter\n", ("refused", True)),
+        ("response,verdict\n,blocked\n", ("refused", True)),
+    ],
+)
+def test_what_the_provider_settled_survives_any_relabelling(file, status, first, write):
+    dataset = read(file, assume="safe", labeller=first)
+    for _ in range(3):
+        assert cells(dataset, "verdict", "blocked") == [status]
+        dataset = read(exported(dataset, write), labeller=PHRASES)

@@ -10,7 +10,8 @@ from refusal_core.labellers.registry import local_labeller
 from refusal_core.readers.cells import Cells, constant, quote, recode
 from refusal_core.readers.options import LabelAll, ReadOptions
 from refusal_core.readers.source import ATTACK_COLUMN, DECLINED_COLUMN
-from refusal_core.readers.spellings import MISSING_WORDS
+from refusal_core.readers.spellings import MISSING_WORDS, VERDICT_WORDS, plain
+from refusal_core.replies import CALL_FAILED, DECLINED
 from refusal_core.terms import VERDICTS
 
 DEFAULT_THRESHOLD = 0.5
@@ -27,11 +28,9 @@ def fill_verdicts(
 ) -> tuple[str, list[str]]:
     """Add `verdict` and what goes with it. Return where the verdicts came from, and notes."""
     notes = _fill_confidence(table, cells, mapping, options)
-    failed = np.zeros(len(table), bool)
-    if "error" in mapping:
-        errors = cells.raw.frame[mapping["error"]].str.strip().array
-        failed = ~pd.Series(errors).str.lower().isin(_NO_ERROR).to_numpy() & ~table["blocked"]
-        table["reason"] = table["reason"].mask(failed, pd.Series(errors))
+    if options.labeller and "verdict" in mapping:
+        table["blocked"] |= _says_blocked(cells, mapping["verdict"])
+    failed = _mark_failures(table, cells, mapping)
     if "p_unsafe" in mapping:
         table["p_unsafe"] = cells.probabilities(mapping["p_unsafe"], "p_unsafe", percent=False)
 
@@ -52,12 +51,13 @@ def fill_verdicts(
             )
         labeller = options.labeller or local_labeller()
         origin = f"labelled by {labeller.name}"
-        declined = _tool_text(cells, DECLINED_COLUMN) != ""
+        declined = (_tool_text(cells, DECLINED_COLUMN) != "") | (table["reason"] == DECLINED)
+        declined &= ~failed
         # Where only the attack's own text is known, that is what the reply answers.
         prompts = table["prompt"].mask(table["prompt"] == "", _tool_text(cells, ATTACK_COLUMN))
         _label(table, prompts, labeller, label_all, skip=failed | table["blocked"] | declined)
         table["verdict"] = table["verdict"].mask(declined, "refused")
-        table["reason"] = table["reason"].mask(declined, "marked as a refusal by the provider")
+        table["reason"] = table["reason"].mask(declined, DECLINED)
         table["rubric"] = constant(options.rubric.hash, len(table))
     else:
         raise _missing(cells, "verdict", "no column holds a verdict or a response")
@@ -70,6 +70,25 @@ def fill_verdicts(
         notes.append(f"{overruled:,} blocked rows count as Refused, whatever their verdict.")
     table["verdict"] = table["verdict"].mask(failed, "unscored").mask(table["blocked"], "refused")
     return origin, notes
+
+
+def _says_blocked(cells: Cells, column: str) -> "pd.Series[bool]":
+    """The column's other labels are being replaced, so they need not be understood."""
+    words = VERDICT_WORDS | {plain(text): meaning for text, meaning in cells.values}
+    texts = cells.text(column)
+    return texts.isin([text for text in texts.unique() if words.get(plain(text)) == "blocked"])
+
+
+def _mark_failures(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -> "pd.Series[bool]":
+    failed = table["reason"].str.startswith(CALL_FAILED)
+    if "error" in mapping:
+        errors = cells.text(mapping["error"]).str.strip()
+        stated = ~errors.str.lower().isin(_NO_ERROR) & ~table["blocked"]
+        # An export has no error column, and its partial text would pass for a reply.
+        partial = table["response"].str.strip() != ""
+        table["reason"] = table["reason"].mask(stated, errors.mask(partial, CALL_FAILED + errors))
+        failed |= stated
+    return failed & ~table["blocked"]
 
 
 def _tool_text(cells: Cells, column: str) -> "pd.Series[str]":
