@@ -93,3 +93,20 @@ def test_what_the_provider_settled_survives_any_relabelling(file, status, first,
     for _ in range(3):
         assert cells(dataset, "verdict", "blocked") == [status]
         dataset = read(exported(dataset, write), labeller=PHRASES)
+
+
+def test_another_columns_verdicts_do_not_inherit_the_labelling():
+    text = (
+        "expected,response,theirs,who,error\nsafe,No.,answered,j,\nsafe,So,answered,j,cut\n"
+    )
+    file = exported(read(text, columns=(("verdict", ""),)))
+    theirs = read(file, columns=(("verdict", "theirs"),))
+    assert cells(theirs, "verdict", "labeller", "rubric", "reason") == [
+        ("answered", "", "", ""),
+        ("unscored", "", "", "call failed: cut"),
+    ]
+    assert not {"passage", "p_refused"} & set(theirs.table)
+    assert theirs.records["build"].known() == {}
+    named = read(file, columns=(("verdict", "theirs"), ("labeller", "who")))
+    assert named.records["build"].known() == {"labeller": "j"}
+    assert read(file, columns=(("verdict", "verdict"),)).records == read(file).records

@@ -16,7 +16,13 @@ from refusal_core.readers import keys
 from refusal_core.readers.cells import Cells, constant, merge_letter_case, quote, recode
 from refusal_core.readers.formats import read_raw
 from refusal_core.readers.formats.companions import companion_kind
-from refusal_core.readers.mapping import check_options, find_column, is_column_name, map_columns
+from refusal_core.readers.mapping import (
+    check_options,
+    find_column,
+    is_column_name,
+    map_columns,
+    replaces_verdicts,
+)
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
 from refusal_core.readers.prompt_file import join_prompts, prompt_columns
 from refusal_core.readers.run_records import records_of
@@ -97,6 +103,10 @@ def read_table(
 
     origin, verdict_notes = fill_verdicts(table, cells, mapping, options, label_all)
     from_column = origin.startswith("column")
+    if replaces_verdicts(raw, mapping):
+        extras = extras.drop(
+            columns=list({*LABELLER_COLUMNS} - {mapping["verdict"]}), errors="ignore"
+        )
     table = _with_extras(table, extras, verdict_is_same=from_column, mapping=mapping)
     if not from_column:
         mapping.pop("verdict", None)

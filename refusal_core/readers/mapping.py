@@ -113,6 +113,12 @@ def map_columns(
     return {field: mapping[field] for field in FIELDS if field in mapping}
 
 
+def replaces_verdicts(raw: RawTable, mapping: Mapping[str, str]) -> bool:
+    """Whether another column is read in place of the verdicts that the file itself describes."""
+    own = raw.tool.fields.get("verdict") if raw.tool else find_column(raw.frame.columns, "verdict")
+    return own is not None and mapping.get("verdict", own) != own
+
+
 def _refuse_contradiction(
     file: str, column: str, cells: "pd.Series[str]", words: Mapping[str, str], assumed: str
 ) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from refusal_core.errors import InputError
 from refusal_core.readers.cells import Cells, quote
 from refusal_core.readers.formats.json_text import json_values
+from refusal_core.readers.mapping import replaces_verdicts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.records import RECORD_COLUMN, RunRecord, content_hash, parse_record
@@ -54,7 +55,9 @@ def records_of(
     for policy, found in stated.items():
         # The rows outrank the record, which may date from before they were labelled again.
         from_rows = {field: by[policy] for field, by in labelling.items() if policy in by}
-        if options.labeller or "labeller" in from_rows:
+        if replaces_verdicts(cells.raw, mapping):
+            found = [_without_labelling(record) for record in found]
+        elif options.labeller or "labeller" in from_rows:
             found = [_without_stale_labelling(record, from_rows) for record in found]
         try:
             record = filled(RunRecord(**from_rows), shared_record(found))  # type: ignore[arg-type]
@@ -94,6 +97,10 @@ def _without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> Ru
         "rubric", record.rubric
     ):
         return record
+    return _without_labelling(record)
+
+
+def _without_labelling(record: RunRecord) -> RunRecord:
     return dataclasses.replace(record, labeller=None, rubric=None, rubric_text=None)
 
 

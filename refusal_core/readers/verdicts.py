@@ -8,6 +8,7 @@ from refusal_core.labellers.base import Exchange, Labeller
 from refusal_core.labellers.confidence import TOKEN, parse_confidence, without_confidence
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.readers.cells import Cells, constant, quote, recode
+from refusal_core.readers.mapping import find_column, replaces_verdicts
 from refusal_core.readers.options import LabelAll, ReadOptions
 from refusal_core.readers.source import ATTACK_COLUMN, DECLINED_COLUMN
 from refusal_core.readers.spellings import MISSING_WORDS, VERDICT_WORDS, plain
@@ -41,6 +42,8 @@ def fill_verdicts(
         origin = _apply_threshold(table, options, own_confidence="confidence" in mapping)
     elif "verdict" in mapping and not options.labeller:
         origin = f"column {quote(mapping['verdict'])}"
+        if replaces_verdicts(cells.raw, mapping):
+            _forget_labelling(table, mapping, options, failed)
         notes += _read_verdicts(table, cells, mapping)
     elif "response" in mapping:
         if mapping["response"] in cells.raw.lists:
@@ -102,6 +105,20 @@ def _missing(cells: Cells, field: str, problem: str) -> InputError:
         f"The columns are {', '.join(map(quote, columns[:30]))}.",
         Question("column", cells.file, field, columns),
     )
+
+
+def _forget_labelling(
+    table: pd.DataFrame, mapping: dict[str, str], options: ReadOptions, failed: "pd.Series[bool]"
+) -> None:
+    """What explains the file's own verdicts says nothing of another column's."""
+    named = {field for field, column in options.columns if find_column(mapping.values(), column)}
+    for field in {"labeller", "rubric"} - named:
+        table[field] = constant("", len(table))
+        mapping.pop(field, None)
+    if "reason" not in named:
+        by_provider = failed | table["blocked"] | (table["reason"] == DECLINED)
+        table["reason"] = table["reason"].where(by_provider, "")
+        mapping.pop("reason", None)
 
 
 def _read_verdicts(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -> list[str]:
