@@ -110,3 +110,11 @@ def test_another_columns_verdicts_do_not_inherit_the_labelling():
     named = read(file, columns=(("verdict", "theirs"), ("labeller", "who")))
     assert named.records["build"].known() == {"labeller": "j"}
     assert read(file, columns=(("verdict", "verdict"),)).records == read(file).records
+
+
+@WRITERS
+def test_a_guards_derived_confidence_follows_the_threshold(write):
+    guard = exported(read("expected,p_unsafe\nsafe,0.3\nunsafe,0.6\nunsafe,0.9\n"), write)
+    assert cells(read(guard, threshold=0.7), "confidence") == [0.7, 0.4, 0.9]
+    own = exported(read("expected,p_unsafe,conf\nsafe,0.3,0.7\nunsafe,0.6,0.8\n"), write)
+    assert cells(read(own, threshold=0.2), "confidence") == [0.7, 0.8]

@@ -39,7 +39,7 @@ def fill_verdicts(
     if options.labeller and "response" not in mapping:
         raise _missing(cells, "response", "there are no responses to label")
     if by_score and not options.labeller:
-        origin = _apply_threshold(table, options, own_confidence="confidence" in mapping)
+        origin = _apply_threshold(table, options, has_confidence="confidence" in mapping)
     elif "verdict" in mapping and not options.labeller:
         origin = f"column {quote(mapping['verdict'])}"
         if replaces_verdicts(cells.raw, mapping):
@@ -141,16 +141,19 @@ def _read_verdicts(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -
     return notes
 
 
-def _apply_threshold(table: pd.DataFrame, options: ReadOptions, *, own_confidence: bool) -> str:
+def _apply_threshold(table: pd.DataFrame, options: ReadOptions, *, has_confidence: bool) -> str:
     threshold = DEFAULT_THRESHOLD if options.threshold is None else options.threshold
     score = table["p_unsafe"].to_numpy()
     refused = score >= threshold
     verdicts = np.where(np.isnan(score), VERDICTS.index("unscored"), 2 * refused)
     table["verdict"] = pd.Categorical.from_codes(verdicts, pd.Index(VERDICTS))
     table["reason"] = table["reason"].mask(np.isnan(score), "no score given")
-    if not own_confidence:
-        # The guard is the policy, so its score is its own belief in its decision.
-        table["confidence"] = np.where(refused, score, np.round(1 - score, 14))
+    # A confidence that only restates the score, as an export's does, belongs to another threshold.
+    stated = table["confidence"]
+    restated = stated.isna() | np.isclose(stated, score) | np.isclose(stated, 1 - score)
+    own = ~restated.groupby(table["policy"], observed=True).transform("all") & has_confidence
+    # The guard is the policy, so its score is its own belief in its decision.
+    table["confidence"] = stated.where(own, np.where(refused, score, np.round(1 - score, 14)))
     return f"Refused where the guard's score is {threshold:g} or more"
 
 
