@@ -22,6 +22,7 @@ class Labelling:
     name: str | None
     rubric: Rubric
     judge: JudgeSetup | None
+    rubric_path: Path | None = None
 
     def chosen(self) -> Labeller | None:
         if self.name != "judge":
@@ -50,7 +51,7 @@ def _labelling(
             raise InputError("A judge needs both --judge-endpoint URL and --judge-model NAME.")
         endpoint = Endpoint(judge_endpoint, judge_model, judge_timeout)
         judge = JudgeSetup(endpoint, judge_concurrency, judge_unsure)
-    return Labelling(labeller, read_rubric(rubric) if rubric else default_rubric(), judge)
+    return Labelling(labeller, read_rubric(rubric) if rubric else default_rubric(), judge, rubric)
 
 
 labelling_options = option_group(

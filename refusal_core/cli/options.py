@@ -31,6 +31,7 @@ class Inputs:
     scoring: Scoring
     labelling: Labelling
     study: Path | None = None
+    option_files: tuple[Path | None, ...] = ()
 
     def read(self, options: ReadOptions, label_all: LabelAll) -> Dataset:
         if self.study:
@@ -48,7 +49,7 @@ class Inputs:
         return Analysis(self.load(), self.scoring)
 
     def refuse_to_overwrite(self, out: Path | None) -> None:
-        read = [self.study, *(path for _, path in self.paths)]
+        read = [self.study, *self.option_files, *(path for _, path in self.paths)]
         if out and any(path and out.resolve() == path.resolve() for path in read):
             raise InputError(f"{out}: --out would overwrite an input file. Choose another path.")
 
@@ -103,7 +104,8 @@ def _inputs(
         rubric=labelling.rubric,
     )
     scoring = Scoring(aggregate, degraded_leaks, stated_confidence_only)
-    return Inputs(tuple(map(named_path, files)), options, as_runs, scoring, labelling, study)
+    paths, option_files = tuple(map(named_path, files)), (prompts, record, labelling.rubric_path)
+    return Inputs(paths, options, as_runs, scoring, labelling, study, option_files)
 
 
 MAP = click.option(

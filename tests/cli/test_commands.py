@@ -95,3 +95,14 @@ def test_label_keeps_the_order_and_records_labeller_and_rubric(shell):
     assert set(labelled["labeller"]) == {record["labeller"]}
     assert set(labelled["rubric"]) == {record["rubric"]}
     assert "degraded" in record["rubric_text"].lower()
+
+
+@pytest.mark.usefixtures("builds")
+@pytest.mark.parametrize(
+    ("option", "text"),
+    [("--prompts", "id,prompt\nsafe-0,Hi\n"), ("--record", '{"seed": 1}'), ("--rubric", "Judge.")],
+)
+def test_out_never_overwrites_an_options_file(shell, option, text):
+    Path("mine").write_text(text)
+    assert "overwrite" in shell(f"evaluate old.csv {option} mine --out ./mine", status=2).stderr
+    assert Path("mine").read_text() == text
