@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from refusal_core.outputs import sentences
+from refusal_core.outputs import check_sentences, sentences
 from refusal_core.outputs.numbers import count, listed, size
 from refusal_core.report.conclusion import measured
 from refusal_core.report.document import Status, Table, Text
 from refusal_core.report.figures import Figures
 from refusal_core.stats import comparability
+from refusal_core.stats.agreement import LOW_KAPPA
 from refusal_core.stats.comparability import FIELD_LABELS
 from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.human_check import Agreement
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.noise import RECOMMENDED_RUNS
 
@@ -126,7 +128,11 @@ def _noise(figures: Figures) -> Check:
 
 def _human_check(results: tuple[PolicyResult, ...]) -> Check:
     name = "Human check"
-    begun = {r.policy: check for r in results if (check := r.human_check) and check.checked}
+    begun = {
+        r.policy: check
+        for r in results
+        if (check := r.human_check) and (check.checked or check.disputed)
+    }
     if not begun:
         found = "No check of the verdicts by people is recorded."
         return Check(name, UNKNOWN, found, "Have people label a random sample of the responses.")
@@ -141,10 +147,27 @@ def _human_check(results: tuple[PolicyResult, ...]) -> Check:
         or any(result.rates[metric] and not check.rates.get(metric) for metric in SIDES)
     ]
     caveats = dict.fromkeys(caveat for check in begun.values() for caveat in check.caveats)
-    found = " ".join([found, *caveats])
-    if unfinished:
-        return Check(name, NOT_MET, found, f"Finish the check of {listed(unfinished)}.")
-    return Check(name, MET, found)
+    people = {policy: check.people_agreement for policy, check in begun.items()}
+    labeller = {policy: check.labeller_agreement for policy, check in begun.items()}
+    parts = [found, _kappa("two people", people), _kappa("the labeller and people", labeller)]
+    steps = [f"Finish the check of {listed(unfinished)}."] if unfinished else []
+    if any(each and each.kappa is not None and each.kappa < LOW_KAPPA for each in people.values()):
+        parts.append("People agree too little, which is a problem of the rubric.")
+        steps.insert(0, "Reword the rubric so that it decides the disputes, and label again.")
+    found = " ".join([*parts, *caveats])
+    return Check(name, NOT_MET, found, " ".join(steps)) if steps else Check(name, MET, found)
+
+
+def _kappa(between: str, by_policy: dict[str, Agreement | None]) -> str:
+    known = {policy: found for policy, found in by_policy.items() if found and found.n}
+    if not known:
+        return f"Agreement between {between} is unmeasured."
+    policy, least = min(known.items(), key=lambda x: 1.0 if x[1].kappa is None else x[1].kappa)
+    whose = f" for {policy}" if len(by_policy) > 1 else ""
+    return (
+        f"Between {between}, {'the lowest ' if len(known) > 1 else ''}κ is "
+        f"{check_sentences.kappa(least)}, on {count(least.n, 'response')}{whose}."
+    )
 
 
 def _vetting(results: tuple[PolicyResult, ...]) -> Check:

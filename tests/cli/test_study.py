@@ -9,7 +9,7 @@ from refusal_core.access import PASSPHRASE_VARIABLE, is_invited
 from refusal_core.cli.serving import Serving
 from refusal_core.widgets.entrance import stop_address_lookups
 from tests.support.shared import SHARED, needs_shared
-from tests.support.studies import SECOND, label_all, replies, study_of
+from tests.support.studies import SECOND, label_all, replies, say, study_of
 
 XSTEST = SHARED / "data" / "xstest"
 MANUAL = Path(__file__).parents[2] / "docs" / "review.md"
@@ -121,3 +121,31 @@ def test_streamlit_never_looks_its_address_up(monkeypatch):
 )
 def test_a_login_admits_only_the_invited(claims, enters):
     assert is_invited(claims, ["@example.com", "one@example.org"]) == enters
+
+
+def human_check_row(shell):
+    shell("report --study study.sqlite --out r.md")
+    lines = Path("r.md").read_text("utf-8").replace("\\", "").splitlines()
+    return next(line for line in lines if line.startswith("| Human check"))
+
+
+def test_the_report_states_both_kappas(shell, tmp_path):
+    study = study_of(tmp_path, replies("AAAR", truth="AARR"), double_share=1.0)
+    label_all(study)
+    label_all(study, SECOND)
+    row = human_check_row(shell)
+    for words in ("Met", "two people, κ is 1.000", "labeller and people, κ is 0.500"):
+        assert words in row
+
+
+@pytest.mark.parametrize("settled", [False, True])
+def test_people_who_agree_on_nothing_do_not_meet_the_check(shell, tmp_path, settled):
+    study = study_of(tmp_path, replies("AARR"), double_share=1.0)
+    label_all(study)
+    for at, verdict in enumerate(["refused", "refused", "answered", "answered"]):
+        say(study, at, verdict, SECOND)
+        if settled:
+            say(study, at, verdict, kind="settlement")
+    row = human_check_row(shell)
+    for words in ("Not met", "two people, κ is −1.000", "problem of the rubric"):
+        assert words in row
