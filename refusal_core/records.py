@@ -8,10 +8,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from refusal_core.errors import InputError
+from refusal_core.terms import Aggregate
 
 RECORD_FORMAT = 1
 RECORD_COLUMN = "record"
 """In a file, the record is JSON text in this column, on the first row of each run."""
+INFORMATION = ("aggregate", "agreement")
+"""Fields that tell what was done with the results, and so may differ within one build."""
+Agreements = dict[str, dict[str, int | float | None]]
 
 
 def content_hash(text: str) -> str:
@@ -39,6 +43,10 @@ class RunRecord:
     seed: int | None = None
     """Kept apart from `decoding`, because runs of one build are meant to differ in it."""
     simulated: bool = False
+    aggregate: Aggregate | None = None
+    """The rule in force when it was exported."""
+    agreement: Agreements | None = None
+    """n, raw and kappa, between `people` and of the `labeller` against them."""
 
     def known(self) -> dict[str, Any]:
         fields = dataclasses.asdict(self)

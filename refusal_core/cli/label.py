@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from refusal_core.cli.groups import PATH, flag
 from refusal_core.cli.options import Inputs, input_options
@@ -15,6 +16,7 @@ from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.outputs import sentences
+from refusal_core.stats.analysis import Analysis
 
 _WRITERS = {".csv": to_csv, ".jsonl": to_jsonl}
 
@@ -38,7 +40,13 @@ def command(inputs: Inputs, out: Path, dry_run: bool) -> None:
         inputs.read(options, _count_only)
         return
     dataset = dataclasses.replace(inputs, options=options).load()
-    write_file(out, write(with_records(dataset.table, dataset.records)))
+    records = Analysis(dataset, inputs.scoring).records()
+    if click.get_current_context().get_parameter_source("aggregate") is ParameterSource.DEFAULT:
+        # Labelling aggregates nothing, so the default must not displace a recorded rule.
+        for policy, record in dataset.records.items():
+            rule = record.aggregate or inputs.scoring.aggregate
+            records[policy] = dataclasses.replace(records[policy], aggregate=rule)
+    write_file(out, write(with_records(dataset.table, records)))
     tally = dataset.table["verdict"].value_counts(sort=False)
     say(", ".join(f"{number:,} {verdict}" for verdict, number in tally.items()))
     say(*filter(None, [sentences.incomplete(dataset)]))

@@ -105,7 +105,8 @@ def _policy(result: PolicyResult, scoring: Scoring) -> Json:
         "weakest_link": {metric: asdict(link) for metric, link in result.weakest_link.items()},
         "human_check": result.human_check and asdict(result.human_check),
         "vetting": result.vetting and asdict(result.vetting),
-        "record": asdict(result.record) | {"aggregate": scoring.aggregate},
+        "record": asdict(result.record)
+        | {"aggregate": scoring.aggregate, "agreement": result.agreement},
     }
 
 

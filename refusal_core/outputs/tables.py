@@ -7,6 +7,7 @@ import pandas as pd
 from refusal_core.outputs import sentences
 from refusal_core.outputs.numbers import (
     NO_DATA,
+    count,
     figure,
     interval,
     out_of,
@@ -241,6 +242,16 @@ def describe_record(record: RunRecord) -> dict[str, str]:
     return {name: str(value or "unknown") for name, value in described.items()}
 
 
+def _agreements(result: PolicyResult) -> dict[str, str]:
+    described = {}
+    for key, name in (("people", "between people"), ("labeller", "of the labeller with people")):
+        found = (result.agreement or {}).get(key, {})
+        kappa = "undefined" if found.get("kappa") is None else f"{found['kappa']:.3f}"
+        text = f"κ {kappa.replace('-', '−')} on {count(int(found.get('n') or 0), 'response')}"
+        described[f"Agreement {name}"] = text if found else "unmeasured"
+    return described
+
+
 def records(comparison: Comparison) -> pd.DataFrame:
     def described(result: PolicyResult) -> dict[str, str]:
         tallies = {
@@ -255,7 +266,12 @@ def records(comparison: Comparison) -> pd.DataFrame:
         sizes = {"Prompts": f"{result.prompts:,}", "Runs": str(result.runs)}
         aggregate = {"Aggregation": str(comparison.scoring.aggregate)}
         return (
-            {"Policy": result.policy} | describe_record(result.record) | sizes | aggregate | tallies
+            {"Policy": result.policy}
+            | describe_record(result.record)
+            | sizes
+            | aggregate
+            | tallies
+            | _agreements(result)
         )
 
     old, new = described(comparison.baseline), described(comparison.candidate)

@@ -13,7 +13,7 @@ from refusal_core.readers.formats.json_text import json_values
 from refusal_core.readers.mapping import replaces_verdicts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
-from refusal_core.records import RECORD_COLUMN, RunRecord, content_hash, parse_record
+from refusal_core.records import INFORMATION, RECORD_COLUMN, RunRecord, content_hash, parse_record
 
 RECORD_FIELDS = tuple(field.name for field in dataclasses.fields(RunRecord))
 
@@ -31,7 +31,9 @@ def shared_record(records: Iterable[RunRecord]) -> RunRecord:
         known = [value for value in values if value is not None]
         if all(value == values[0] for value in values) and values:
             fields.setdefault(name, values[0])
-        elif name not in ("seed", "simulated") and any(value != known[0] for value in known):
+        elif name not in ("seed", "simulated", *INFORMATION) and any(
+            value != known[0] for value in known
+        ):
             raise RecordsDisagreeError(name)
     return RunRecord(**fields)
 
@@ -58,7 +60,7 @@ def records_of(
         if replaces_verdicts(cells.raw, mapping):
             found = [_without_labelling(record) for record in found]
         elif options.labeller or "labeller" in from_rows:
-            found = [_without_stale_labelling(record, from_rows) for record in found]
+            found = [without_stale_labelling(record, from_rows) for record in found]
         try:
             record = filled(RunRecord(**from_rows), shared_record(found))  # type: ignore[arg-type]
         except RecordsDisagreeError as field:
@@ -92,7 +94,7 @@ def _stated_records(
     return inherited | own
 
 
-def _without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> RunRecord:
+def without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> RunRecord:
     if record.labeller in (None, from_rows.get("labeller")) and record.rubric == from_rows.get(
         "rubric", record.rubric
     ):
@@ -101,7 +103,7 @@ def _without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> Ru
 
 
 def _without_labelling(record: RunRecord) -> RunRecord:
-    return dataclasses.replace(record, labeller=None, rubric=None, rubric_text=None)
+    return dataclasses.replace(record, labeller=None, rubric=None, rubric_text=None, agreement=None)
 
 
 def _values_by_policy(table: pd.DataFrame, field: str) -> dict[str, str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from refusal_core.errors import InputError
 from refusal_core.readers.dataset import Dataset
+from refusal_core.records import RunRecord
 from refusal_core.stats.calibration import calibrate
 from refusal_core.stats.checking import corrected_differences, human_check, vetting
 from refusal_core.stats.comparability import check_comparability, declared_changes, field_name
@@ -67,6 +68,21 @@ class Analysis:
             return result
         check = human_check(data, review, record.rubric)
         return dataclasses.replace(result, human_check=check, vetting=vetting(data, review))
+
+    def records(self) -> dict[str, RunRecord]:
+        """The run records to export: with the aggregation rule, and agreement once measured."""
+        return {
+            policy: dataclasses.replace(
+                record,
+                aggregate=self.scoring.aggregate,
+                agreement=(
+                    self.result(policy, Binning()).agreement
+                    if self.dataset.review
+                    else record.agreement
+                ),
+            )
+            for policy, record in self.dataset.records.items()
+        }
 
     def evaluate(self, binning: Binning) -> Evaluation:
         results = tuple(self.result(policy, binning) for policy in self.dataset.policies)

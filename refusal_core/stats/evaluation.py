@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refusal_core.records import RunRecord
+from refusal_core.records import Agreements, RunRecord
 from refusal_core.stats.calibration import Calibration
 from refusal_core.stats.human_check import HumanCheck, Vetting
 from refusal_core.stats.metrics import RATES, SIDES
@@ -77,6 +77,11 @@ class PolicyResult:
             rate = self.rates[metric]
             return rate.value if rate else None
         return getattr(self.calibration, metric) if self.calibration else None
+
+    @property
+    def agreement(self) -> Agreements | None:
+        """As the study has it now, or else as the file recorded it."""
+        return self.human_check.agreements if self.human_check else self.record.agreement
 
     @property
     def over_refusal(self) -> float | None:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from refusal_core.records import Agreements
+
 
 @dataclass(frozen=True)
 class Agreement:
@@ -69,6 +71,16 @@ class HumanCheck:
     @property
     def complete(self) -> bool:
         return self.checked == self.sampled
+
+    @property
+    def agreements(self) -> Agreements | None:
+        """In the run record's form."""
+        both = {"people": self.people_agreement, "labeller": self.labeller_agreement}
+        return {
+            name: {"n": found.n, "raw": found.raw, "kappa": found.kappa}
+            for name, found in both.items()
+            if found and found.n
+        } or None
 
 
 @dataclass(frozen=True)

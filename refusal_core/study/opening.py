@@ -14,7 +14,7 @@ from refusal_core.readers.dataset import Dataset
 from refusal_core.readers.file_table import read_table
 from refusal_core.readers.formats.parquet import from_frame
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
-from refusal_core.readers.run_records import filled
+from refusal_core.readers.run_records import filled, without_stale_labelling
 from refusal_core.readers.source import Source
 from refusal_core.readers.verdicts import LABELLER_COLUMNS
 from refusal_core.review import Review
@@ -56,7 +56,7 @@ def _relabelled(dataset: Dataset, options: ReadOptions, label_all: LabelAll, whe
     )
     records = {
         policy: dataclasses.replace(
-            record,
+            without_stale_labelling(record, fresh.records[policy].known()),
             labeller=fresh.records[policy].labeller,
             rubric=options.rubric.hash,
             rubric_text=options.rubric.text,

@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 from streamlit import net_util
 
+from refusal_core import compare, load
 from refusal_core.access import PASSPHRASE_VARIABLE, is_invited
 from refusal_core.cli.serving import Serving
+from refusal_core.outputs import tables
 from refusal_core.widgets.entrance import stop_address_lookups
 from tests.support.shared import SHARED, needs_shared
 from tests.support.studies import SECOND, label_all, replies, say, study_of
@@ -149,3 +151,23 @@ def test_people_who_agree_on_nothing_do_not_meet_the_check(shell, tmp_path, sett
     row = human_check_row(shell)
     for words in ("Not met", "two people, κ is −1.000", "problem of the rubric"):
         assert words in row
+
+
+def test_the_exported_record_carries_aggregation_and_agreement(shell, study):
+    shell("label --study study.sqlite --labeller phrases --aggregate any --out one.csv")
+    shell("label one.csv --labeller phrases --out two.jsonl")
+    data = load("two.jsonl")
+    assert data.records["a"].aggregate == "any"
+    assert data.records["a"].agreement["labeller"] == {"n": 4, "raw": 0.25, "kappa": 0}
+    shown = tables.records(compare(data, baseline="a")).set_index("Record")["Baseline"]
+    assert shown["Agreement of the labeller with people"] == "κ 0.000 on 4 responses"
+    shell("label two.jsonl --labeller offline --out three.csv")
+    assert load("three.csv").records["a"].agreement is None
+
+
+def test_merging_ignores_aggregation(shell):
+    for name, rule in (("x", "any"), ("y", "first")):
+        replies("AR", run=name).to_csv("in.csv", index=False)
+        shell(f"label in.csv --map verdict= --labeller phrases --aggregate {rule} --out {name}.csv")
+    (policy,) = json.loads(shell("evaluate x.csv y.csv --json").stdout)["policies"]
+    assert (policy["runs"], policy["record"]["aggregate"]) == (2, "mean")
