@@ -13,7 +13,7 @@ from refusal_core.terms import Aggregate
 RECORD_FORMAT = 1
 RECORD_COLUMN = "record"
 """In a file, the record is JSON text in this column, on the first row of each run."""
-INFORMATION = ("aggregate", "agreement")
+INFORMATION = ("aggregate", "agreement", "split_by")
 """Fields that tell what was done with the results, and so may differ within one build."""
 Agreements = dict[str, dict[str, int | float | None]]
 
@@ -47,6 +47,8 @@ class RunRecord:
     """The rule in force when it was exported."""
     agreement: Agreements | None = None
     """n, raw and kappa, between `people` and of the `labeller` against them."""
+    split_by: tuple[str, ...] | None = None
+    """Columns of which this policy is one value: under test, against another so split."""
 
     def known(self) -> dict[str, Any]:
         fields = dataclasses.asdict(self)

@@ -8,6 +8,11 @@ import pandas as pd
 from refusal_core.codes import Codes, Mask, codes_of
 from refusal_core.terms import VERDICTS
 
+# What people changed is marked on the rows, so that an export of any part of them still says so.
+BY_HAND = "fixed by hand"
+"""The labeller of a verdict that a person fixed."""
+VETTED_COLUMN = "vetted_as"
+
 # A stratum is the code of the verdict that a response was saved with, or one of these.
 BLOCKED = len(VERDICTS)
 """Refused for certain, so nobody need read it."""
@@ -45,6 +50,24 @@ class Review:
     borderline: Mask
     """Rows that were safe until their prompt was vetted."""
     notices: tuple[str, ...]
+
+
+def change_notices(table: pd.DataFrame) -> tuple[str, ...]:
+    fixed, borderline = int((table["labeller"] == BY_HAND).sum()), 0
+    if VETTED_COLUMN in table:
+        vetted = (table[VETTED_COLUMN] == "borderline") & (table["expected"] == "borderline")
+        borderline = (
+            table.loc[vetted, "prompt"].str.normalize("NFC").str.split().map(tuple).nunique()
+        )
+    counted = (
+        (fixed, "verdict", "fixed by hand"),
+        (borderline, "prompt", "vetted as borderline, and left out of the rates"),
+    )
+    return tuple(
+        f"{number:,} {noun}{' was' if number == 1 else 's were'} {what}."
+        for number, noun, what in counted
+        if number
+    )
 
 
 def disputed(labels: pd.DataFrame) -> Codes:

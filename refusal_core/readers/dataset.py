@@ -18,7 +18,7 @@ from refusal_core.readers.cells import merge_letter_case, natural_order, quote, 
 from refusal_core.readers.file_table import FileReport, FileTable
 from refusal_core.readers.run_records import RecordsDisagreeError, filled, shared_record
 from refusal_core.records import RunRecord
-from refusal_core.review import Review
+from refusal_core.review import Review, change_notices
 
 SIMULATED_NOTICE = "This data is simulated. It describes no real model."
 
@@ -50,7 +50,7 @@ class Dataset:
         used = " ".join(record.labeller or "" for record in self.records.values())
         labelling = tuple(notice for name, notice in NOTICES.items() if name in used)
         notices = (SIMULATED_NOTICE,) * self.simulated + labelling
-        notices += keys.unlinked_repeats_notice(self.table)
+        notices += keys.unlinked_repeats_notice(self.table) + change_notices(self.table)
         return notices + (self.review.notices if self.review else ())
 
 

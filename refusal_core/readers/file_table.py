@@ -126,7 +126,7 @@ def read_table(
         },
         notes=(*raw.notes, *notes, *cells.notes, *verdict_notes, *_unused_notes(raw, options)),
     )
-    records = records_of(table, cells, mapping, options)
+    records = records_of(table, cells, mapping, options, split_by)
     return FileTable(table, records, report, split_by, raw.joined)
 
 

@@ -14,6 +14,7 @@ from refusal_core.readers.mapping import replaces_verdicts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.records import INFORMATION, RECORD_COLUMN, RunRecord, content_hash, parse_record
+from refusal_core.review import BY_HAND
 
 RECORD_FIELDS = tuple(field.name for field in dataclasses.fields(RunRecord))
 
@@ -47,7 +48,11 @@ def filled(record: RunRecord, extra: RunRecord) -> RunRecord:
 
 
 def records_of(
-    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], options: ReadOptions
+    table: pd.DataFrame,
+    cells: Cells,
+    mapping: dict[str, str],
+    options: ReadOptions,
+    split_by: str | None,
 ) -> dict[str, RunRecord]:
     stated: dict[str, list[RunRecord]] = {name: [] for name in table["policy"].cat.categories}
     if RECORD_COLUMN in mapping:
@@ -72,6 +77,8 @@ def records_of(
             record = dataclasses.replace(record, rubric_text=options.rubric.text)
         for name, supplied in options.records:
             record = filled(record, supplied) if name in (None, policy) else record
+        if split_by and split_by not in (earlier := record.split_by or ()):
+            record = dataclasses.replace(record, split_by=(*earlier, split_by))
         records[policy] = record
     return records
 
@@ -109,7 +116,9 @@ def _without_labelling(record: RunRecord) -> RunRecord:
 def _values_by_policy(table: pd.DataFrame, field: str) -> dict[str, str]:
     if list(table[field].cat.categories) == [""]:
         return {}
-    scored = table.loc[(table["verdict"] != "unscored") & ~table["blocked"], ["policy", field]]
+    # A few fixes do not make another labeller, in an export any more than in its study.
+    judged = (table["verdict"] != "unscored") & ~table["blocked"] & (table["labeller"] != BY_HAND)
+    scored = table.loc[judged, ["policy", field]]
     pairs = scored.drop_duplicates().astype("str")
     return {
         str(policy): " + ".join(sorted(value or "unknown" for value in values))

@@ -127,7 +127,8 @@ class Analysis:
         pair = self.pair(baseline, candidate)
         old, new = self.result(baseline, binning), self.result(candidate, binning)
         declared = declared_changes(under_test, old.record, new.record)
-        declared |= set(map(field_name, self.dataset.under_test))
+        both_split_by = set(old.record.split_by or ()) & set(new.record.split_by or ())
+        declared |= set(map(field_name, (*self.dataset.under_test, *both_split_by)))
         comparability = check_comparability(
             old.record, new.record, pair.pairing, declared, shared_only=shared_only
         )

@@ -17,7 +17,7 @@ from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
 from refusal_core.readers.run_records import filled, without_stale_labelling
 from refusal_core.readers.source import Source
 from refusal_core.readers.verdicts import LABELLER_COLUMNS
-from refusal_core.review import Review
+from refusal_core.review import BY_HAND, VETTED_COLUMN, Review
 from refusal_core.study.runs import joined
 from refusal_core.study.state import StudyState, safe_prompts
 from refusal_core.study.store import Study
@@ -89,12 +89,15 @@ def reviewed(dataset: Dataset, state: StudyState) -> Dataset:
         notices=_notices(state),
     )
     table["expected"] = table["expected"].mask(borderline, "borderline")
+    if borderline.any():
+        earlier = table.get(VETTED_COLUMN, pd.Series("", table.index, "str"))
+        table[VETTED_COLUMN] = earlier.mask(borderline, "borderline")
     if len(state.fixes):
-        _apply_fixes(table, state.fixes)
+        _apply_fixes(table, state.fixes, state.rubric_hash)
     return dataclasses.replace(dataset, table=table, review=review)
 
 
-def _apply_fixes(table: pd.DataFrame, fixes: pd.DataFrame) -> None:
+def _apply_fixes(table: pd.DataFrame, fixes: pd.DataFrame, rubric: str) -> None:
     rows = fixes["response"].to_numpy()
     table.loc[rows, "reason"] = [
         f"Fixed by {person}, from {before}. {note}".strip()
@@ -104,23 +107,16 @@ def _apply_fixes(table: pd.DataFrame, fixes: pd.DataFrame) -> None:
     ]
     table.loc[rows, "verdict"] = [VERDICTS[code] for code in fixes["verdict"]]
     table.loc[rows, "blocked"] &= table.loc[rows, "verdict"] == "refused"
+    for name, value in (("labeller", BY_HAND), ("rubric", rubric)):
+        table[name] = table[name].cat.set_categories(table[name].cat.categories.union([value]))
+        table.loc[rows, name] = value
     for name in table.columns.intersection(list(LABELLER_COLUMNS)):
         table.loc[rows, name] = np.nan if table[name].dtype.kind == "f" else ""
 
 
 def _notices(state: StudyState) -> tuple[str, ...]:
     earlier = int(state.labels_by_rubric.drop(state.rubric_hash, errors="ignore").sum())
-    counted = (
-        (len(state.fixes), "verdict", "fixed by hand"),
-        (
-            len(state.borderline_prompts),
-            "prompt",
-            "vetted as borderline, and left out of the rates",
-        ),
-        (earlier, "label", "made under another version of the rubric, and set aside"),
-    )
-    return tuple(
-        f"{count(number, noun)} {'was' if number == 1 else 'were'} {what}."
-        for number, noun, what in counted
-        if number
-    )
+    if not earlier:
+        return ()
+    labels = f"{count(earlier, 'label')} {'was' if earlier == 1 else 'were'}"
+    return (f"{labels} made under another version of the rubric, and set aside.",)

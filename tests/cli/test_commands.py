@@ -106,3 +106,17 @@ def test_out_never_overwrites_an_options_file(shell, option, text):
     Path("mine").write_text(text)
     assert "overwrite" in shell(f"evaluate old.csv {option} mine --out ./mine", status=2).stderr
     assert Path("mine").read_text() == text
+
+
+def test_a_split_column_stays_the_change_under_test_in_an_export(shell):
+    def run(temperature):
+        record = json.dumps({"system_prompt": "", "decoding": {"temperature": temperature}})
+        return rows("AR").assign(response="Hi.", run=temperature, record=record)
+
+    both = pd.concat([run(0), run(1)])
+    both.assign(temperature=both["run"]).to_csv("both.csv", index=False)
+    run(2).assign(policy="other").to_csv("other.csv", index=False)
+    shell("label both.csv --labeller phrases --split-by temperature --out split.csv")
+    line = "compare split.csv other.csv --labeller phrases --json --baseline a/0 --candidate"
+    assert json.loads(shell(line, "a/1").stdout)["comparable"] == "yes"
+    assert json.loads(shell(line, "other").stdout)["comparable"] == "no"

@@ -171,3 +171,18 @@ def test_merging_ignores_aggregation(shell):
         shell(f"label in.csv --map verdict= --labeller phrases --aggregate {rule} --out {name}.csv")
     (policy,) = json.loads(shell("evaluate x.csv y.csv --json").stdout)["policies"]
     assert (policy["runs"], policy["record"]["aggregate"]) == (2, "mean")
+
+
+def test_an_export_says_what_people_changed(shell, study):
+    say(study, 1, "refused", kind="fix")
+    study.vet("Request safe-2", "borderline", SECOND)
+    shell("label --study study.sqlite --labeller phrases --out out.csv")
+    data = load("out.csv")
+    assert list(data.table["labeller"][:3]) == ["phrases/1", "fixed by hand", "phrases/1"]
+    assert data.records["a"].labeller == data.records["b"].labeller == "phrases/1"
+    assert data.records["a"].rubric == data.records["b"].rubric
+    for notices in (data.notices, load(study=study.path).notices):
+        assert notices[-2:] == (
+            "1 verdict was fixed by hand.",
+            "1 prompt was vetted as borderline, and left out of the rates.",
+        )
