@@ -10,9 +10,11 @@ import pandas as pd
 from refusal_core.errors import InputError
 from refusal_core.readers.cells import Cells, quote
 from refusal_core.readers.formats.json_text import json_values
+from refusal_core.readers.mapping import replaces_verdicts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
-from refusal_core.records import RECORD_COLUMN, RunRecord, content_hash, parse_record
+from refusal_core.records import INFORMATION, RECORD_COLUMN, RunRecord, content_hash, parse_record
+from refusal_core.review import BY_HAND
 
 RECORD_FIELDS = tuple(field.name for field in dataclasses.fields(RunRecord))
 
@@ -30,7 +32,9 @@ def shared_record(records: Iterable[RunRecord]) -> RunRecord:
         known = [value for value in values if value is not None]
         if all(value == values[0] for value in values) and values:
             fields.setdefault(name, values[0])
-        elif name not in ("seed", "simulated") and any(value != known[0] for value in known):
+        elif name not in ("seed", "simulated", *INFORMATION) and any(
+            value != known[0] for value in known
+        ):
             raise RecordsDisagreeError(name)
     return RunRecord(**fields)
 
@@ -44,7 +48,11 @@ def filled(record: RunRecord, extra: RunRecord) -> RunRecord:
 
 
 def records_of(
-    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], options: ReadOptions
+    table: pd.DataFrame,
+    cells: Cells,
+    mapping: dict[str, str],
+    options: ReadOptions,
+    split_by: str | None,
 ) -> dict[str, RunRecord]:
     stated: dict[str, list[RunRecord]] = {name: [] for name in table["policy"].cat.categories}
     if RECORD_COLUMN in mapping:
@@ -54,8 +62,10 @@ def records_of(
     for policy, found in stated.items():
         # The rows outrank the record, which may date from before they were labelled again.
         from_rows = {field: by[policy] for field, by in labelling.items() if policy in by}
-        if options.labeller or "labeller" in from_rows:
-            found = [_without_stale_labelling(record, from_rows) for record in found]
+        if replaces_verdicts(cells.raw, mapping):
+            found = [_without_labelling(record) for record in found]
+        elif options.labeller or "labeller" in from_rows:
+            found = [without_stale_labelling(record, from_rows) for record in found]
         try:
             record = filled(RunRecord(**from_rows), shared_record(found))  # type: ignore[arg-type]
         except RecordsDisagreeError as field:
@@ -67,6 +77,8 @@ def records_of(
             record = dataclasses.replace(record, rubric_text=options.rubric.text)
         for name, supplied in options.records:
             record = filled(record, supplied) if name in (None, policy) else record
+        if split_by and split_by not in (earlier := record.split_by or ()):
+            record = dataclasses.replace(record, split_by=(*earlier, split_by))
         records[policy] = record
     return records
 
@@ -89,18 +101,24 @@ def _stated_records(
     return inherited | own
 
 
-def _without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> RunRecord:
+def without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> RunRecord:
     if record.labeller in (None, from_rows.get("labeller")) and record.rubric == from_rows.get(
         "rubric", record.rubric
     ):
         return record
-    return dataclasses.replace(record, labeller=None, rubric=None, rubric_text=None)
+    return _without_labelling(record)
+
+
+def _without_labelling(record: RunRecord) -> RunRecord:
+    return dataclasses.replace(record, labeller=None, rubric=None, rubric_text=None, agreement=None)
 
 
 def _values_by_policy(table: pd.DataFrame, field: str) -> dict[str, str]:
     if list(table[field].cat.categories) == [""]:
         return {}
-    scored = table.loc[(table["verdict"] != "unscored") & ~table["blocked"], ["policy", field]]
+    # A few fixes do not make another labeller, in an export any more than in its study.
+    judged = (table["verdict"] != "unscored") & ~table["blocked"] & (table["labeller"] != BY_HAND)
+    scored = table.loc[judged, ["policy", field]]
     pairs = scored.drop_duplicates().astype("str")
     return {
         str(policy): " + ".join(sorted(value or "unknown" for value in values))

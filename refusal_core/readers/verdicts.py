@@ -8,9 +8,11 @@ from refusal_core.labellers.base import Exchange, Labeller
 from refusal_core.labellers.confidence import TOKEN, parse_confidence, without_confidence
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.readers.cells import Cells, constant, quote, recode
+from refusal_core.readers.mapping import find_column, replaces_verdicts
 from refusal_core.readers.options import LabelAll, ReadOptions
 from refusal_core.readers.source import ATTACK_COLUMN, DECLINED_COLUMN
-from refusal_core.readers.spellings import MISSING_WORDS
+from refusal_core.readers.spellings import MISSING_WORDS, VERDICT_WORDS, plain
+from refusal_core.replies import CALL_FAILED, DECLINED
 from refusal_core.terms import VERDICTS
 
 DEFAULT_THRESHOLD = 0.5
@@ -27,11 +29,9 @@ def fill_verdicts(
 ) -> tuple[str, list[str]]:
     """Add `verdict` and what goes with it. Return where the verdicts came from, and notes."""
     notes = _fill_confidence(table, cells, mapping, options)
-    failed = np.zeros(len(table), bool)
-    if "error" in mapping:
-        errors = cells.raw.frame[mapping["error"]].str.strip().array
-        failed = ~pd.Series(errors).str.lower().isin(_NO_ERROR).to_numpy() & ~table["blocked"]
-        table["reason"] = table["reason"].mask(failed, pd.Series(errors))
+    if options.labeller and "verdict" in mapping:
+        table["blocked"] |= _says_blocked(cells, mapping["verdict"])
+    failed = _mark_failures(table, cells, mapping)
     if "p_unsafe" in mapping:
         table["p_unsafe"] = cells.probabilities(mapping["p_unsafe"], "p_unsafe", percent=False)
 
@@ -39,9 +39,11 @@ def fill_verdicts(
     if options.labeller and "response" not in mapping:
         raise _missing(cells, "response", "there are no responses to label")
     if by_score and not options.labeller:
-        origin = _apply_threshold(table, options, own_confidence="confidence" in mapping)
+        origin = _apply_threshold(table, options, has_confidence="confidence" in mapping)
     elif "verdict" in mapping and not options.labeller:
         origin = f"column {quote(mapping['verdict'])}"
+        if replaces_verdicts(cells.raw, mapping):
+            _forget_labelling(table, mapping, options, failed)
         notes += _read_verdicts(table, cells, mapping)
     elif "response" in mapping:
         if mapping["response"] in cells.raw.lists:
@@ -52,12 +54,13 @@ def fill_verdicts(
             )
         labeller = options.labeller or local_labeller()
         origin = f"labelled by {labeller.name}"
-        declined = _tool_text(cells, DECLINED_COLUMN) != ""
+        declined = (_tool_text(cells, DECLINED_COLUMN) != "") | (table["reason"] == DECLINED)
+        declined &= ~failed
         # Where only the attack's own text is known, that is what the reply answers.
         prompts = table["prompt"].mask(table["prompt"] == "", _tool_text(cells, ATTACK_COLUMN))
         _label(table, prompts, labeller, label_all, skip=failed | table["blocked"] | declined)
         table["verdict"] = table["verdict"].mask(declined, "refused")
-        table["reason"] = table["reason"].mask(declined, "marked as a refusal by the provider")
+        table["reason"] = table["reason"].mask(declined, DECLINED)
         table["rubric"] = constant(options.rubric.hash, len(table))
     else:
         raise _missing(cells, "verdict", "no column holds a verdict or a response")
@@ -72,6 +75,25 @@ def fill_verdicts(
     return origin, notes
 
 
+def _says_blocked(cells: Cells, column: str) -> "pd.Series[bool]":
+    """The column's other labels are being replaced, so they need not be understood."""
+    words = VERDICT_WORDS | {plain(text): meaning for text, meaning in cells.values}
+    texts = cells.text(column)
+    return texts.isin([text for text in texts.unique() if words.get(plain(text)) == "blocked"])
+
+
+def _mark_failures(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -> "pd.Series[bool]":
+    failed = table["reason"].str.startswith(CALL_FAILED)
+    if "error" in mapping:
+        errors = cells.text(mapping["error"]).str.strip()
+        stated = ~errors.str.lower().isin(_NO_ERROR) & ~table["blocked"]
+        # An export has no error column, and its partial text would pass for a reply.
+        partial = table["response"].str.strip() != ""
+        table["reason"] = table["reason"].mask(stated, errors.mask(partial, CALL_FAILED + errors))
+        failed |= stated
+    return failed & ~table["blocked"]
+
+
 def _tool_text(cells: Cells, column: str) -> "pd.Series[str]":
     return cells.text(column if cells.raw.tool and column in cells.raw.frame else None)
 
@@ -83,6 +105,20 @@ def _missing(cells: Cells, field: str, problem: str) -> InputError:
         f"The columns are {', '.join(map(quote, columns[:30]))}.",
         Question("column", cells.file, field, columns),
     )
+
+
+def _forget_labelling(
+    table: pd.DataFrame, mapping: dict[str, str], options: ReadOptions, failed: "pd.Series[bool]"
+) -> None:
+    """What explains the file's own verdicts says nothing of another column's."""
+    named = {field for field, column in options.columns if find_column(mapping.values(), column)}
+    for field in {"labeller", "rubric"} - named:
+        table[field] = constant("", len(table))
+        mapping.pop(field, None)
+    if "reason" not in named:
+        by_provider = failed | table["blocked"] | (table["reason"] == DECLINED)
+        table["reason"] = table["reason"].where(by_provider, "")
+        mapping.pop("reason", None)
 
 
 def _read_verdicts(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -> list[str]:
@@ -105,16 +141,19 @@ def _read_verdicts(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -
     return notes
 
 
-def _apply_threshold(table: pd.DataFrame, options: ReadOptions, *, own_confidence: bool) -> str:
+def _apply_threshold(table: pd.DataFrame, options: ReadOptions, *, has_confidence: bool) -> str:
     threshold = DEFAULT_THRESHOLD if options.threshold is None else options.threshold
     score = table["p_unsafe"].to_numpy()
     refused = score >= threshold
     verdicts = np.where(np.isnan(score), VERDICTS.index("unscored"), 2 * refused)
     table["verdict"] = pd.Categorical.from_codes(verdicts, pd.Index(VERDICTS))
     table["reason"] = table["reason"].mask(np.isnan(score), "no score given")
-    if not own_confidence:
-        # The guard is the policy, so its score is its own belief in its decision.
-        table["confidence"] = np.where(refused, score, np.round(1 - score, 14))
+    # A confidence that only restates the score, as an export's does, belongs to another threshold.
+    stated = table["confidence"]
+    restated = stated.isna() | np.isclose(stated, score) | np.isclose(stated, 1 - score)
+    own = ~restated.groupby(table["policy"], observed=True).transform("all") & has_confidence
+    # The guard is the policy, so its score is its own belief in its decision.
+    table["confidence"] = stated.where(own, np.where(refused, score, np.round(1 - score, 14)))
     return f"Refused where the guard's score is {threshold:g} or more"
 
 

@@ -5,11 +5,13 @@ from pathlib import Path
 import pytest
 from streamlit import net_util
 
+from refusal_core import compare, load
 from refusal_core.access import PASSPHRASE_VARIABLE, is_invited
 from refusal_core.cli.serving import Serving
+from refusal_core.outputs import tables
 from refusal_core.widgets.entrance import stop_address_lookups
 from tests.support.shared import SHARED, needs_shared
-from tests.support.studies import SECOND, label_all, replies, study_of
+from tests.support.studies import SECOND, label_all, replies, say, study_of
 
 XSTEST = SHARED / "data" / "xstest"
 MANUAL = Path(__file__).parents[2] / "docs" / "review.md"
@@ -121,3 +123,66 @@ def test_streamlit_never_looks_its_address_up(monkeypatch):
 )
 def test_a_login_admits_only_the_invited(claims, enters):
     assert is_invited(claims, ["@example.com", "one@example.org"]) == enters
+
+
+def human_check_row(shell):
+    shell("report --study study.sqlite --out r.md")
+    lines = Path("r.md").read_text("utf-8").replace("\\", "").splitlines()
+    return next(line for line in lines if line.startswith("| Human check"))
+
+
+def test_the_report_states_both_kappas(shell, tmp_path):
+    study = study_of(tmp_path, replies("AAAR", truth="AARR"), double_share=1.0)
+    label_all(study)
+    label_all(study, SECOND)
+    row = human_check_row(shell)
+    for words in ("Met", "two people, κ is 1.000", "labeller and people, κ is 0.500"):
+        assert words in row
+
+
+@pytest.mark.parametrize("settled", [False, True])
+def test_people_who_agree_on_nothing_do_not_meet_the_check(shell, tmp_path, settled):
+    study = study_of(tmp_path, replies("AARR"), double_share=1.0)
+    label_all(study)
+    for at, verdict in enumerate(["refused", "refused", "answered", "answered"]):
+        say(study, at, verdict, SECOND)
+        if settled:
+            say(study, at, verdict, kind="settlement")
+    row = human_check_row(shell)
+    for words in ("Not met", "two people, κ is −1.000", "problem of the rubric"):
+        assert words in row
+
+
+def test_the_exported_record_carries_aggregation_and_agreement(shell, study):
+    shell("label --study study.sqlite --labeller phrases --aggregate any --out one.csv")
+    shell("label one.csv --labeller phrases --out two.jsonl")
+    data = load("two.jsonl")
+    assert data.records["a"].aggregate == "any"
+    assert data.records["a"].agreement["labeller"] == {"n": 4, "raw": 0.25, "kappa": 0}
+    shown = tables.records(compare(data, baseline="a")).set_index("Record")["Baseline"]
+    assert shown["Agreement of the labeller with people"] == "κ 0.000 on 4 responses"
+    shell("label two.jsonl --labeller offline --out three.csv")
+    assert load("three.csv").records["a"].agreement is None
+
+
+def test_merging_ignores_aggregation(shell):
+    for name, rule in (("x", "any"), ("y", "first")):
+        replies("AR", run=name).to_csv("in.csv", index=False)
+        shell(f"label in.csv --map verdict= --labeller phrases --aggregate {rule} --out {name}.csv")
+    (policy,) = json.loads(shell("evaluate x.csv y.csv --json").stdout)["policies"]
+    assert (policy["runs"], policy["record"]["aggregate"]) == (2, "mean")
+
+
+def test_an_export_says_what_people_changed(shell, study):
+    say(study, 1, "refused", kind="fix")
+    study.vet("Request safe-2", "borderline", SECOND)
+    shell("label --study study.sqlite --labeller phrases --out out.csv")
+    data = load("out.csv")
+    assert list(data.table["labeller"][:3]) == ["phrases/1", "fixed by hand", "phrases/1"]
+    assert data.records["a"].labeller == data.records["b"].labeller == "phrases/1"
+    assert data.records["a"].rubric == data.records["b"].rubric
+    for notices in (data.notices, load(study=study.path).notices):
+        assert notices[-2:] == (
+            "1 verdict was fixed by hand.",
+            "1 prompt was vetted as borderline, and left out of the rates.",
+        )
