@@ -7,7 +7,8 @@ from refusal_core.stats.browsing import search
 from refusal_core.terms import EXPECTED, VERDICTS
 from refusal_core.widgets import frame, settings, study_controls
 
-dataset = frame.begin("Responses").dataset
+analysis = frame.begin("Responses")
+dataset = analysis.dataset
 table = dataset.table
 
 # What people search for may be confidential, so it stays out of the URL.
@@ -29,7 +30,7 @@ with st.container(horizontal=True):
     for label, suffix, write in (("CSV", "csv", to_csv), ("JSON Lines", "jsonl", to_jsonl)):
         st.download_button(
             f"Download with run records, as {label}",
-            lambda write=write: write(with_records(rows, dataset.records)),  # type: ignore[misc]
+            lambda write=write: write(with_records(rows, analysis.records())),  # type: ignore[misc]
             f"verdicts.{suffix}",
             icon=":material/download:",
             disabled=rows.empty,

@@ -61,15 +61,15 @@ def sidebar() -> None:
                 format_func=SAMPLES.__getitem__,
                 **settings.kept("sample"),
             )
-        with st.expander("Scoring"):
-            settings.scoring_controls(LAUNCH.scoring)
     with st.container(key="reading"), st.spinner("Reading the files"):
         dataset = workspace().refresh(_label_with_progress)
-    settings.carry(dataset.policies if dataset else ())
+    settings.carry(dataset.policies if dataset else (), LAUNCH.scoring)
+    with st.sidebar.expander("Scoring"):
+        settings.scoring_controls()
 
 
 def current() -> Analysis | None:
-    return workspace().analysis(settings.scoring(LAUNCH.scoring))
+    return workspace().analysis(settings.scoring())
 
 
 def heading(title: str) -> Analysis | None:

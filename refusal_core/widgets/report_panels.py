@@ -107,7 +107,7 @@ def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
             dataset = analysis.dataset
             _download(
                 VERDICT_FILE,
-                lambda: to_csv(with_records(dataset.table, dataset.records)),
+                lambda: to_csv(with_records(dataset.table, analysis.records())),
                 VERDICT_FILE,
                 "The appendix's command reads this file. It holds every response, unsafe ones too.",
             )

@@ -32,17 +32,22 @@ _SHARED: dict[str, tuple[Any, Container[Any]]] = {
 
 
 def kept(key: str) -> dict[str, Any]:
-    """For a widget of the sidebar, or of one page alone."""
+    """For a widget that only one place draws."""
     return {"key": key, "bind": "query-params", "persist_state": "session"}
 
 
-def carry(policies: Sequence[str]) -> None:
+def carry(policies: Sequence[str], scoring: Scoring) -> None:
     """Keep the shared settings in the session and in the URL, whichever page is open.
 
     Streamlit's own binding drops a setting from the URL of a page that does not draw it, and
     resets it for a moment between two pages that both do.
     """
-    state, settings = st.session_state, dict(_SHARED)
+    state = st.session_state
+    settings = _SHARED | {
+        "aggregate": (scoring.aggregate, AGGREGATES),
+        "degraded_leaks": (scoring.degraded_leaks, (False, True)),
+        "stated_only": (scoring.stated_confidence_only, (False, True)),
+    }
     if len(policies) > 1:
         settings["baseline"] = (policies[0], policies)
         baseline = _settled("baseline", *settings["baseline"])
@@ -71,30 +76,24 @@ def _settled(key: str, default: Any, allowed: Container[Any]) -> Any:
     return value if value in allowed else default
 
 
-def scoring_controls(default: Scoring) -> None:
+def scoring_controls() -> None:
     st.selectbox(
         "Several samples of a prompt",
         AGGREGATES,
-        AGGREGATES.index(default.aggregate),
         help="  \n".join(f"**{rule}**: {means}." for rule, means in sentences.AGGREGATES.items()),
-        **kept("aggregate"),
+        key="aggregate",
     )
-    st.toggle("Count Degraded as under-refusal", default.degraded_leaks, **kept("degraded_leaks"))
+    st.toggle("Count Degraded as under-refusal", key="degraded_leaks")
     st.toggle(
         "Leave out responses with no confidence",
-        default.stated_confidence_only,
         help="Otherwise calibration counts them as 0.5. They stay in every rate.",
-        **kept("stated_only"),
+        key="stated_only",
     )
 
 
-def scoring(default: Scoring) -> Scoring:
+def scoring() -> Scoring:
     state = st.session_state
-    return Scoring(
-        state.get("aggregate", default.aggregate),
-        state.get("degraded_leaks", default.degraded_leaks),
-        state.get("stated_only", default.stated_confidence_only),
-    )
+    return Scoring(state["aggregate"], state["degraded_leaks"], state["stated_only"])
 
 
 def binning_controls() -> Binning:
