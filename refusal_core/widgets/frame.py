@@ -63,7 +63,7 @@ def sidebar() -> None:
             )
     with st.container(key="reading"), st.spinner("Reading the files"):
         dataset = workspace().refresh(_label_with_progress)
-    settings.carry(dataset.policies if dataset else (), LAUNCH.scoring)
+    settings.carry(dataset.policies if dataset else ())
     with st.sidebar.expander("Scoring"):
         settings.scoring_controls()
 

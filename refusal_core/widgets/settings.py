@@ -12,23 +12,28 @@ from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.settings import BINS_RANGE, RESAMPLES_RANGE, Binning, Resampling, Scoring
 from refusal_core.terms import AGGREGATES
+from refusal_core.workspace import LAUNCH
 
 _EDGES = {"exact": "Equal width", "equal-count": "Equal count"}
 _UNDER_TEST = {"system_prompt": "System prompt", "decoding": "Decoding"}
 _LEVELS = (0.8, 0.9, 0.95, 0.99)
 
 
-# For each setting that several pages use: its default, and what a link may set it to.
-_SHARED: dict[str, tuple[Any, Container[Any]]] = {
-    "bins": (Binning.bins, range(BINS_RANGE[0], BINS_RANGE[1] + 1)),
-    "edges": (Binning.edges, tuple(_EDGES)),
-    "resamples": (Resampling.resamples, range(RESAMPLES_RANGE[0], RESAMPLES_RANGE[1] + 1)),
-    "level": (Resampling.level, _LEVELS),
-    "seed": (Resampling.seed, range(2**32)),
-    "under_test": ([], tuple(_UNDER_TEST)),
-    "shared_only": (False, (True,)),
-    "one_candidate": (False, (True,)),
-}
+def _shared() -> dict[str, tuple[Any, Container[Any]]]:
+    """For each setting that several pages use: its default, and what a link may set it to."""
+    return {
+        "aggregate": (LAUNCH.scoring.aggregate, AGGREGATES),
+        "degraded_leaks": (LAUNCH.scoring.degraded_leaks, (False, True)),
+        "stated_only": (LAUNCH.scoring.stated_confidence_only, (False, True)),
+        "bins": (Binning.bins, range(BINS_RANGE[0], BINS_RANGE[1] + 1)),
+        "edges": (Binning.edges, tuple(_EDGES)),
+        "resamples": (Resampling.resamples, range(RESAMPLES_RANGE[0], RESAMPLES_RANGE[1] + 1)),
+        "level": (Resampling.level, _LEVELS),
+        "seed": (Resampling.seed, range(2**32)),
+        "under_test": ([], tuple(_UNDER_TEST)),
+        "shared_only": (False, (True,)),
+        "one_candidate": (False, (True,)),
+    }
 
 
 def kept(key: str) -> dict[str, Any]:
@@ -36,18 +41,13 @@ def kept(key: str) -> dict[str, Any]:
     return {"key": key, "bind": "query-params", "persist_state": "session"}
 
 
-def carry(policies: Sequence[str], scoring: Scoring) -> None:
+def carry(policies: Sequence[str]) -> None:
     """Keep the shared settings in the session and in the URL, whichever page is open.
 
     Streamlit's own binding drops a setting from the URL of a page that does not draw it, and
     resets it for a moment between two pages that both do.
     """
-    state = st.session_state
-    settings = _SHARED | {
-        "aggregate": (scoring.aggregate, AGGREGATES),
-        "degraded_leaks": (scoring.degraded_leaks, (False, True)),
-        "stated_only": (scoring.stated_confidence_only, (False, True)),
-    }
+    state, settings = st.session_state, _shared()
     if len(policies) > 1:
         settings["baseline"] = (policies[0], policies)
         baseline = _settled("baseline", *settings["baseline"])
@@ -92,8 +92,11 @@ def scoring_controls() -> None:
 
 
 def scoring() -> Scoring:
-    state = st.session_state
-    return Scoring(state["aggregate"], state["degraded_leaks"], state["stated_only"])
+    return Scoring(*_chosen("aggregate", "degraded_leaks", "stated_only"))
+
+
+def _chosen(*keys: str) -> list[Any]:
+    return [st.session_state.get(key, _shared()[key][0]) for key in keys]
 
 
 def binning_controls() -> Binning:
@@ -106,7 +109,7 @@ def binning_controls() -> Binning:
 
 
 def binning() -> Binning:
-    return Binning(st.session_state["bins"], st.session_state["edges"])
+    return Binning(*_chosen("bins", "edges"))
 
 
 def pair_controls(analysis: Analysis) -> None:
@@ -150,8 +153,7 @@ def resampling_controls() -> None:
 
 
 def resampling() -> Resampling:
-    state = st.session_state
-    return Resampling(state["resamples"], state["level"], state["seed"])
+    return Resampling(*_chosen("resamples", "level", "seed"))
 
 
 def declaration_controls() -> None:
