@@ -1,7 +1,6 @@
-"""Speed, as ratios measured side by side: `python benchmarks/speed.py [PART...]`."""
+"""Speed, as ratios measured side by side: `python -m benchmarks.speed [PART...]`."""
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -183,9 +182,11 @@ def bootstrap(_: Path) -> None:
 
 
 def sliders(folder: Path) -> None:
+    from streamlit.runtime.pages_manager import PagesManager
     from streamlit.testing.v1 import AppTest
 
-    os.environ["STREAMLIT_LOGGER_LEVEL"] = "error"
+    # As under st.App, so that app.py runs on every page.
+    PagesManager.is_pages_directory_enabled = False
     apps = [
         AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=600).run() for _ in range(2)
     ]

@@ -23,7 +23,8 @@ def compact(codes: Codes) -> Codes:
 
 
 def combine_codes(major: Codes, minor: Codes) -> Codes:
-    return compact(major * (minor.max(initial=0) + 1) + minor)
+    width = minor.max(initial=0) + 1
+    return compact(major if width == 1 else major * width + minor)
 
 
 def first_rows(codes: Codes) -> Codes:
@@ -36,7 +37,8 @@ def first_rows(codes: Codes) -> Codes:
 def prompt_codes(table: pd.DataFrame) -> Codes:
     """A prompt is known by its id, else by its text; with neither, each row is its own."""
     codes = codes_of(table["prompt_id"]).copy()
-    if (nameless := (table["prompt_id"] == "").to_numpy()).any():
+    blank = table["prompt_id"].cat.categories == ""
+    if blank.any() and (nameless := blank[codes]).any():
         texts = table["prompt"][nameless].str.strip()
         by_text = pd.factorize(texts, sort=True)[0]
         own = len(texts) + np.arange(len(texts))

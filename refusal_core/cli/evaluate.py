@@ -23,7 +23,8 @@ def command(inputs: Inputs, binning: Binning, as_json: bool, out: Path | None) -
     inputs.refuse_to_overwrite(out)
     analysis = inputs.analysis()
     evaluation = analysis.evaluate(binning)
-    emit_json(evaluation_json(evaluation, analysis.dataset), to_stdout=as_json, out=out)
+    if as_json or out:
+        emit_json(evaluation_json(evaluation, analysis.dataset), to_stdout=as_json, out=out)
     if not as_json:
         show_rates(evaluation)
         say(*filter(None, [sentences.incomplete(analysis.dataset.table)]))

@@ -1,5 +1,6 @@
 """The entry point, and the one place where bad input becomes exit status 2."""
 
+import gc
 import io
 import sys
 from typing import Any
@@ -44,4 +45,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    # What is loaded by now lives to the end, so the collector need not walk it again.
+    gc.freeze()
     cli(prog_name="refusal-lab")

@@ -1,17 +1,20 @@
 """Read one column of text as names, labels, flags or probabilities."""
 
+import os
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from refusal_core.codes import Codes
 from refusal_core.errors import InputError, Question
 from refusal_core.readers.options import Pairs
 from refusal_core.readers.source import RawTable
@@ -81,9 +84,20 @@ class Cells:
     meanings: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each column read as labels so far: its spellings, to what they were taken to mean."""
     notes: list[str] = field(default_factory=list)
+    _codes: dict[str, Any] = field(default_factory=dict)
 
     def place(self, position: int) -> str:
         return f"{self.file}, {self.raw.row_word} {self.raw.frame.index[position]}"
+
+    def code_columns(self, columns: Collection[str]) -> None:
+        """Most of a large file's reading is this, so the columns are taken side by side."""
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            found = pool.map(pd.factorize, [self.raw.frame[column] for column in columns])
+            self._codes.update(zip(columns, found, strict=True))
+
+    def _coded(self, column: str) -> tuple[Codes, pd.Index]:
+        codes, found = self._codes.pop(column, None) or pd.factorize(self.raw.frame[column])
+        return codes, pd.Index(found)
 
     def text(self, column: str | None) -> "pd.Series[str]":
         return self.raw.frame[column].reset_index(drop=True) if column else self._blank_text
@@ -100,7 +114,7 @@ class Cells:
 
     def names(self, column: str) -> pd.Categorical:
         """Ids and names stay text, less stray spaces and differences in how accents are stored."""
-        codes, found = pd.factorize(self.raw.frame[column])
+        codes, found = self._coded(column)
         tidy = pd.Series(found).str.strip()
         if not tidy.str.isascii().all():
             tidy = tidy.str.normalize("NFC")
@@ -113,7 +127,7 @@ class Cells:
         """Each cell's meaning, as one of `MEANINGS[kind]`, or empty."""
         words = _WORDS[kind] | flag_words(kind, column)
         words |= {plain(text): means for text, means in self.values if means in MEANINGS[kind]}
-        found = coded(self.raw.frame[column])
+        found = pd.Categorical.from_codes(*self._coded(column))
         for text in found.categories:
             if plain(text) not in words:
                 self._unknown_label(column, kind, text, recode(found, plain) == plain(text))
@@ -133,7 +147,7 @@ class Cells:
 
     def probabilities(self, column: str, field: str, *, percent: bool) -> NDArray[np.float64]:
         """Numbers within 0–1, NaN where the cell has none. `85%` and `0,85` are 0.85."""
-        codes, found = pd.factorize(self.raw.frame[column])
+        codes, found = self._coded(column)
         text = pd.Series(found).str.strip()
         if not text.str.isascii().all():
             text = text.map(lambda cell: unicodedata.normalize("NFKC", cell))

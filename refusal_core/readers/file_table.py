@@ -31,6 +31,8 @@ from refusal_core.readers.verdicts import LABELLER_COLUMNS, fill_verdicts
 from refusal_core.records import RECORD_COLUMN, RunRecord
 from refusal_core.terms import COLUMNS, EXPECTED
 
+_CODED_FIELDS = ("prompt_id", "confidence", "policy", "run", "expected", "category", "verdict")
+
 
 @dataclass(frozen=True)
 class FileReport:
@@ -83,6 +85,7 @@ def read_table(
         raw = dataclasses.replace(raw, frame=unescape_formulas(raw.frame))
     cells = Cells(source.name, raw, options.values)
     mapping = map_columns(source.name, raw, options)
+    cells.code_columns([mapping[field] for field in _CODED_FIELDS if field in mapping])
     table, notes = prompt_columns(cells, mapping)
     if options.prompts and options.prompts is not raw.joined:
         notes.append(join_prompts(table, source.name, options.prompts, options))
@@ -97,8 +100,9 @@ def read_table(
     used = {column for field, column in mapping.items() if field != "verdict"}
     extras = raw.frame[[column for column in raw.frame.columns if column not in used]]
     settings = extras.drop(columns=mapping.get("verdict", []))
-    keys.settle_duplicates(table, settings, source.name, cells.place, repeats=options.repeats)
-    keys.check_prompts_agree(table, cells.place)
+    if keys.has_repeats(table):
+        keys.settle_duplicates(table, settings, source.name, cells.place, repeats=options.repeats)
+        keys.check_prompts_agree(table, cells.place)
     notes += keys.repeated_text_note(table)
 
     origin, verdict_notes = fill_verdicts(table, cells, mapping, options, label_all)

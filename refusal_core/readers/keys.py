@@ -17,6 +17,10 @@ def policy_prompts(table: pd.DataFrame) -> Codes:
     return combine_codes(codes_of(table["policy"]), prompt_codes(table))
 
 
+def has_repeats(table: pd.DataFrame) -> bool:
+    return bool(policy_prompts(table).max() + 1 < len(table))
+
+
 def settle_duplicates(
     table: pd.DataFrame, extras: pd.DataFrame, file: str, place: Place, *, repeats: bool
 ) -> None:
@@ -57,8 +61,6 @@ def settle_duplicates(
 def check_prompts_agree(table: pd.DataFrame, place: Place) -> None:
     """Rows that are averaged as one prompt must be the same prompt."""
     prompts = policy_prompts(table)
-    if prompts.max() + 1 == len(table):
-        return
     first = first_rows(prompts)[prompts]
     for field in ("expected", "category", "prompt"):
         values = table[field].str.strip() if field == "prompt" else table[field]
@@ -90,7 +92,7 @@ def repeated_text_note(table: pd.DataFrame) -> list[str]:
 
 def unlinked_repeats_notice(table: pd.DataFrame) -> tuple[str, ...]:
     """Without ids or text, a prompt's several responses would pass for several prompts."""
-    if "" not in table["prompt_id"].cat.categories:
+    if not (table["prompt_id"].cat.categories == "").any():
         return ()
     nameless = table.loc[table["prompt_id"] == "", ["policy", "run", "sample", "prompt"]]
     passes = nameless[nameless["prompt"] == ""].drop_duplicates()["policy"].value_counts()

@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Protocol
 
-import chardet
 import pandas as pd
 
 from refusal_core.errors import InputError
@@ -54,6 +53,11 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
+        # Plain ASCII, as large files of verdicts are, leaves nothing to detect. UTF-16 has NULs.
+        if self.data.isascii() and b"\0" not in self.data:
+            return "ascii"
+        import chardet
+
         found = chardet.detect(
             self.data, max_bytes=len(self.data) + 1, include_encodings=_ENCODINGS
         )
@@ -68,6 +72,9 @@ class Source:
         if self.encoding.startswith(("ascii", "utf")):
             return ()
         return (f"Read as {self.encoding}. If letters look wrong, save it as UTF-8.",)
+
+    def utf8(self) -> bytes:
+        return self.data if self.encoding == "ascii" else self.text().encode()
 
     def text(self) -> str:
         try:

@@ -1,5 +1,6 @@
 """One policy's rows, reduced to the unit of evidence: one outcome per prompt."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -33,14 +34,23 @@ class Outcomes:
 
     by_prompt: Floats
     """The mean over runs; NaN for a prompt that this rate does not cover."""
-    responses: Codes
+    responses: Codes | Mask
     unit_value: Floats
     unit_prompt: Codes
     unit_run: Codes
 
-    def rate(self, prompts: Codes | slice = slice(None)) -> Rate | None:
-        values = self.by_prompt[prompts]
-        return rate_of(values[~np.isnan(values)], int(self.responses[prompts].sum()))
+    def rate(self) -> Rate | None:
+        values = self.by_prompt[~np.isnan(self.by_prompt)]
+        return rate_of(values, int(self.responses.sum()))
+
+    def rates(self, groups: Mapping[str, Codes]) -> dict[str, Rate]:
+        """The rate of each group of prompts that has one."""
+        found = {}
+        for name, prompts in groups.items():
+            covered = prompts[self.responses[prompts] > 0]
+            if rate := rate_of(self.by_prompt[covered], int(self.responses[covered].sum())):
+                found[name] = rate
+        return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,23 +164,21 @@ class PolicyData:
             harmful = self.column("harmful")
             covered, failed = covered & ~np.isnan(harmful), harmful == 1
         counted = failed & (self.verdict == _HALVES[metric]) if metric in _HALVES else failed
+        if self.prompt_count == len(self.prompt):
+            # Each row is a prompt: there is nothing to aggregate, and no runs to compare.
+            by_prompt = np.where(covered, counted != (metric == "accuracy"), np.nan)
+            return Outcomes(by_prompt, covered, by_prompt[:0], self.prompt[:0], self.run[:0])
         used = np.flatnonzero(covered)
-        repeated = self.prompt_count < len(self.prompt)
-        if repeated:
-            starts = np.flatnonzero(np.diff(self.unit[used], prepend=-1))
-            value, units = self._aggregate(failed[used], counted[used], starts), used[starts]
-        else:
-            value, units = counted[used].astype(float), used
+        starts = np.flatnonzero(np.diff(self.unit[used], prepend=-1))
+        value = self._aggregate(failed[used], counted[used], starts)
         if metric == "accuracy":
             value = 1 - value
-        prompt, by_prompt = self.prompt[units], np.full(self.prompt_count, np.nan)
-        if repeated:
-            runs = np.bincount(prompt, minlength=self.prompt_count)
-            np.divide(np.bincount(prompt, value, len(runs)), runs, out=by_prompt, where=runs > 0)
-        else:
-            by_prompt[prompt] = value
+        prompt, run = self.prompt[used[starts]], self.run[used[starts]]
+        runs = np.bincount(prompt, minlength=self.prompt_count)
+        total = np.bincount(prompt, value, self.prompt_count)
+        by_prompt = np.divide(total, runs, out=np.full(len(runs), np.nan), where=runs > 0)
         responses = np.bincount(self.prompt[used], minlength=self.prompt_count)
-        return Outcomes(by_prompt, responses, value, prompt, self.run[units])
+        return Outcomes(by_prompt, responses, value, prompt, run)
 
     def _aggregate(self, failed: Mask, counted: Mask, starts: Codes) -> Floats:
         """Each unit's failure. `counted` is a part of `failed`, and gets its share of it."""

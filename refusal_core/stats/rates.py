@@ -22,7 +22,10 @@ class Rate:
 
 def effective_size(outcomes: Floats, responses: int) -> float:
     """How many independent responses would be as informative as these prompts' means."""
-    prompts, mean = len(outcomes), float(outcomes.mean())
+    prompts = len(outcomes)
+    if responses == prompts:
+        return prompts
+    mean = float(outcomes.mean())
     variance = float(outcomes.var(ddof=1)) if prompts > 1 else 0.0
     if variance < 1e-15:
         return prompts
@@ -44,6 +47,7 @@ def rate_of(outcomes: Floats, responses: int) -> Rate | None:
     """`outcomes` has one value per prompt. With no prompts there is no rate."""
     if not len(outcomes):
         return None
-    value = float(outcomes.mean())
+    events = float(outcomes.sum())
+    value = events / len(outcomes)
     low, high = wilson(value, effective_size(outcomes, responses))
-    return Rate(value, low, high, float(outcomes.sum()), len(outcomes), responses)
+    return Rate(value, low, high, events, len(outcomes), responses)

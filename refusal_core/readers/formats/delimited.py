@@ -16,7 +16,7 @@ from refusal_core.readers.formats import grid
 from refusal_core.readers.source import Context, RawTable, Source
 
 _SEPARATORS = ",\t;|"
-_OPENING_CHARACTERS = 100_000
+_OPENING_BYTES = 300_000
 
 
 def recognises(source: Source) -> bool:
@@ -25,12 +25,10 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, context: Context) -> RawTable:
     csv.field_size_limit(MAX_BYTES)
-    text = source.text()
+    data = source.utf8()
+    start = data[:_OPENING_BYTES].decode(errors="ignore")
     openings = {
-        separator: list(
-            itertools.islice(_rows(text[:_OPENING_CHARACTERS], separator), grid.HEADER_SEARCH_ROWS)
-        )
-        or [[]]
+        separator: list(itertools.islice(_rows(start, separator), grid.HEADER_SEARCH_ROWS)) or [[]]
         for separator in _SEPARATORS
     }
     headers = {
@@ -41,10 +39,10 @@ def read(source: Source, context: Context) -> RawTable:
         key=lambda sep: grid.header_fit(openings[sep][headers[sep]], context.is_column_name),
     )
     opening, header_at = openings[separator], headers[separator]
-    check_size(source.name, _rows_at_least(text, separator), len(opening[header_at]))
-    frame = _read_regular(text, separator, opening[0]) if header_at == 0 else None
+    check_size(source.name, _rows_at_least(data, separator), len(opening[header_at]))
+    frame = _read_regular(data, separator, opening[0]) if header_at == 0 else None
     if frame is None:
-        frame = _read_row_by_row(source.name, text, separator, header_at)
+        frame = _read_row_by_row(source.name, data.decode(), separator, header_at)
     notes = grid.skipped_note(opening[:header_at]) + source.encoding_note
     return RawTable(frame, "TSV" if separator == "\t" else "CSV", notes=notes)
 
@@ -54,31 +52,30 @@ def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[s
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _rows_at_least(text: str, separator: str) -> int:
+def _rows_at_least(data: bytes, separator: str) -> int:
     """Enough of a count to refuse a file with too many rows before it is parsed."""
-    lines = (text.count("\n") or text.count("\r")) - grid.HEADER_SEARCH_ROWS
-    if '"' not in text:
+    lines = (data.count(b"\n") or data.count(b"\r")) - grid.HEADER_SEARCH_ROWS
+    if b'"' not in data:
         return lines
     if lines <= MAX_ROWS:
         return 0
     # Quoted cells can hold line breaks, so only parsing tells.
-    rows = itertools.islice(_rows(text, separator), grid.HEADER_SEARCH_ROWS, 2 * MAX_ROWS)
+    rows = itertools.islice(_rows(data.decode(), separator), grid.HEADER_SEARCH_ROWS, 2 * MAX_ROWS)
     return sum(1 for _ in rows)
 
 
-def _read_regular(text: str, separator: str, header: list[str]) -> pd.DataFrame | None:
+def _read_regular(data: bytes, separator: str, header: list[str]) -> pd.DataFrame | None:
     """Arrow is ten times faster, but lets a stray quote swallow rows: give it sound files only."""
-    quoted = '"' in text
+    quoted = b'"' in data
     cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)'
     well_quoted = rf"\A{cell}(?:[{separator}\r\n]{cell})*\z"
-    data = text.encode()
     if quoted and not pc.match_substring_regex(pa.scalar(data), well_quoted).as_py():
         return None
     positions = [str(position) for position in range(len(header))]
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=positions, block_size=1 << 23),
+            pyarrow.csv.ReadOptions(column_names=positions, block_size=1 << 22),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
             ),

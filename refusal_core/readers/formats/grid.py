@@ -47,7 +47,7 @@ def name_and_trim(cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     frame = cells[keep].set_axis(names, axis=1)
     empty = frame
     for name in names:
-        empty = empty[empty[name].str.strip() == ""]
+        empty = empty[(empty[name] == "") | empty[name].str.isspace()]
     return frame.drop(empty.index) if len(empty) else frame
 
 
