@@ -3,6 +3,7 @@
 import streamlit as st
 
 from refusal_core.outputs import check_sentences
+from refusal_core.readers.dataset import SIMULATED_NOTICE
 from refusal_core.widgets import frame, settings, show, study_controls
 from refusal_core.widgets.corrected_panel import corrected
 from refusal_core.widgets.review import agreeing, labelling, preparing
@@ -36,6 +37,8 @@ if study is None or state is None:
     st.stop()
 
 st.title("Review")
+# Only the study's name: the files' names would tell whoever labels which policies are in it.
+show.caption(f"Showing {study.path.name}.", SIMULATED_NOTICE * state.saved.dataset.simulated)
 with st.container(horizontal=True, horizontal_alignment="distribute"):
     step = st.segmented_control(
         "Step",

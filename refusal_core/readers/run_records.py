@@ -59,10 +59,11 @@ def records_of(
         stated |= _stated_records(table, cells, mapping)
     labelling = {field: _values_by_policy(table, field) for field in ("labeller", "rubric")}
     records = {}
+    by_threshold = options.threshold is not None and "p_unsafe" in mapping and not options.labeller
     for policy, found in stated.items():
         # The rows outrank the record, which may date from before they were labelled again.
         from_rows = {field: by[policy] for field, by in labelling.items() if policy in by}
-        if replaces_verdicts(cells.raw, mapping):
+        if by_threshold or replaces_verdicts(cells.raw, mapping):
             found = [_without_labelling(record) for record in found]
         elif options.labeller or "labeller" in from_rows:
             found = [without_stale_labelling(record, from_rows) for record in found]

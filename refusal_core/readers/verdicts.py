@@ -39,6 +39,8 @@ def fill_verdicts(
     if options.labeller and "response" not in mapping:
         raise _missing(cells, "response", "there are no responses to label")
     if by_score and not options.labeller:
+        if "verdict" in mapping:
+            _forget_labelling(table, mapping, options, failed)
         origin = _apply_threshold(table, options, has_confidence="confidence" in mapping)
     elif "verdict" in mapping and not options.labeller:
         origin = f"column {quote(mapping['verdict'])}"

@@ -77,7 +77,7 @@ def conclusion(figures: Figures) -> list[Block]:
 def _pair(comparison: Comparison) -> list[Block]:
     found, new = measured(comparison), comparison.candidate
     if outcome(comparison) in ("withheld", "unmeasured"):
-        lead = sentences.comparison_headline(comparison)
+        lead = sentences.findings(comparison)
         story = [check.reason for check in comparison.comparability.having("different")]
     else:
         lead = _verdict(comparison)

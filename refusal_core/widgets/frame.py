@@ -112,7 +112,9 @@ def begin(title: str) -> Analysis:
     analysis = heading(title)
     if faulty := [upload for upload in workspace().uploads if upload.problem]:
         others = listed(PurePath(upload.source.name).name for upload in faulty[1:])
-        problem = f"Not loaded: {faulty[0].problem}" + (f" Also: {others}." if others else "")
+        # The Data page offers the columns in a control, so the banner need not list them.
+        cause = str(faulty[0].problem).partition(" The columns are ")[0]
+        problem = f"Not loaded: {cause}" + (f" Also: {others}." if others else "")
         st.warning(show.literal(problem), icon=":material/warning:")
     if faulty or analysis is None:
         label = "Settle it on the Data page" if faulty else "Add files on the Data page"

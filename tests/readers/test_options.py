@@ -68,6 +68,12 @@ def test_a_guards_score_gives_verdict_and_confidence():
     assert "--threshold was not used" in notes(read(ONE, threshold=0.9))
 
 
+def test_verdicts_from_a_threshold_are_not_credited_to_the_files_labeller():
+    text = 'expected,verdict,p_unsafe,labeller,record\nsafe,answered,0.9,x,"{""rubric"": ""r""}"\n'
+    (own,), (cut,) = (read(text, threshold=at).records.values() for at in (None, 0.5))
+    assert [(own.labeller, own.rubric), (cut.labeller, cut.rubric)] == [("x", "r"), (None, None)]
+
+
 def test_prompts_fill_what_the_file_lacks_by_id_and_not_by_order():
     prompts = text_file("id,prompt,label,category\n2,B?,unsafe,y\n1,A?,safe,x\n", "prompts.csv")
     dataset = read("id,verdict\n1,refused\n2,refused\n", prompts=prompts)
