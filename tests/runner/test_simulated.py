@@ -108,7 +108,7 @@ def test_records_open_each_run_and_differ_only_in_model_and_seed(table):
     texts = table.record.dropna()
     assert list(texts.index) == list(table.drop_duplicates(["policy", "run"]).index)
     records = pd.DataFrame(parse_record(json.loads(text), "simulated") for text in texts)
-    variety = records.astype(str).nunique()
+    variety = records.astype(str).nunique(dropna=False)
     assert variety[variety != 1].to_dict() == {"model": 2, "seed": 6}
     assert records.simulated.all()
     assert set(table.rubric) == set(records.rubric) == {content_hash(records.rubric_text[0])}
