@@ -80,7 +80,7 @@ def _layers(bins: int, titles: tuple[str, str], marks: tuple[str, str]) -> list[
     shape = alt.Shape(
         "mark:N",
         scale=alt.Scale(domain=marks, range=["circle", "triangle-down"]),
-        legend=alt.Legend(orient="bottom", title=None, values=[marks[1]]),
+        legend=alt.Legend(orient="bottom", title=None, values=[marks[1]], symbolFillColor=INK),
     )
     diagonal = alt.Chart().transform_aggregate(bins="count()")
     layers = [
