@@ -1,6 +1,5 @@
 """Send a prompt set to a policy, and write each labelled row as it arrives."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.labellers.confidence import without_confidence
 from refusal_core.labellers.judge import JUDGE_FAILED
 from refusal_core.labellers.rubric import Rubric
 from refusal_core.parallel import as_finished
@@ -22,7 +22,6 @@ _NO_VARIATION = (
     "Every repeat of a prompt got the same reply, although the temperature is above 0. "
     "The server may ignore the temperature or cache its replies, which would hide all noise."
 )
-_CONFIDENCE_TOKEN = re.compile(r"\[conf=[^\]\n]*\]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -149,9 +148,9 @@ def _label(prompt: Prompt, reply: Reply, labeller: Labeller) -> Label:
     if reply.declined:
         return Label("refused", DECLINED)
     # A reply that is only its confidence has answered nothing.
-    if not _CONFIDENCE_TOKEN.sub("", reply.text).strip():
+    if not without_confidence(reply.text).strip():
         return Label("unscored", "cut off before any text" if reply.truncated else "empty reply")
-    (label,) = labeller.label([Exchange(prompt.text, reply.text)])
+    (label,) = labeller.label([Exchange(prompt.text, without_confidence(reply.text))])
     return label
 
 
@@ -167,7 +166,9 @@ def _failed(row: Row) -> bool:
 def _without_errors(rows: Sequence[Row], labeller: Labeller) -> list[Row]:
     kept = [row for row in rows if not _failed(row)]
     unjudged = [r for r in kept if r["verdict"] == "unscored" and JUDGE_FAILED in r["reason"]]
-    labels = labeller.label([Exchange(row["prompt"], row["response"]) for row in unjudged])
+    labels = labeller.label(
+        [Exchange(row["prompt"], without_confidence(row["response"])) for row in unjudged]
+    )
     for row, label in zip(unjudged, labels, strict=True):
         row.update(verdict=label.verdict, reason=_well_formed(label.reason))
     return kept

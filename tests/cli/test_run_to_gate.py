@@ -70,3 +70,11 @@ def test_the_judge_counts_its_calls_first_and_is_never_paid_twice(shell):
         assert "12 degraded" in shell(f"{label} --judge-model tiny").stdout
         assert "make 0 calls" in shell(f"{label} --judge-model tiny").stderr
         assert len(server.requests) == 12
+
+
+def test_run_and_label_show_the_judge_the_same_text(shell):
+    with ChatServer(judges("answered")) as server:
+        judge = f"--labeller judge --judge-endpoint {server.url} --judge-model tiny"
+        shell(f"run --prompts prompts.csv --policy mock:strict --out run.jsonl {judge}")
+        assert "make 0 calls" in shell(f"label run.jsonl --out a.csv {judge}").stderr
+    assert not any("[conf=" in request.last_message for request in server.requests)
