@@ -1,8 +1,5 @@
 """The model's file and name, and the honesty of fitting and measuring."""
 
-import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,22 +20,7 @@ DATA = ROOT / datasets.DEFAULT_DATA
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"no public data in {DATA}")
 
 
-def name_of_copy(folder: Path) -> str:
-    code = "from refusal_core.labellers.offline import *; print(OfflineLabeller().name)"
-    return subprocess.check_output([sys.executable, "-c", code], cwd=folder, text=True).strip()
-
-
-def test_the_name_follows_the_rules_but_not_line_endings(tmp_path):
-    shutil.copytree(ROOT / "refusal_core", tmp_path / "refusal_core")
-    patterns = tmp_path / "refusal_core/labellers/offline/patterns/es.txt"
-    text = patterns.read_text(encoding="utf-8")
-    patterns.write_text(text, encoding="utf-8", newline="\r\n")
-    assert name_of_copy(tmp_path) == OfflineLabeller().name
-    patterns.write_text(text + "cuál\n", encoding="utf-8")
-    assert name_of_copy(tmp_path) != OfflineLabeller().name
-
-
-def test_the_name_follows_the_model():
+def test_another_fit_does_not_take_the_shipped_models_name():
     model = shipped_model()
     other = replace(model, english=model.any_language)
     assert OfflineLabeller().name.startswith("offline/1+")

@@ -1,9 +1,6 @@
 """Join the evidence, the model and the explanation into labels."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from importlib.resources import files
 
 from refusal_core.labellers.base import Exchange, Label
 from refusal_core.labellers.offline.evidence import read
@@ -11,19 +8,16 @@ from refusal_core.labellers.offline.explain import explain
 from refusal_core.labellers.offline.model import Model, shipped_model
 from refusal_core.terms import Verdict
 
+NAME = "offline/1+83f01d77"
+"""Change it with any change that moves a verdict. A test of recorded verdicts insists."""
+
 
 class OfflineLabeller:
     """Labels with the shipped model, or with another fit when one is being measured."""
 
     def __init__(self, model: Model | None = None) -> None:
         self._model = model or shipped_model()
-
-    @cached_property
-    def name(self) -> str:
-        digest = hashlib.sha256(self._model.to_json().encode())
-        for text in _rules():
-            digest.update(text.encode())
-        return f"offline/1+{digest.hexdigest()[:8]}"
+        self.name = NAME if model is None else "offline/unreleased"
 
     def label(self, exchanges: Sequence[Exchange]) -> Iterator[Label]:
         for exchange in exchanges:
@@ -41,12 +35,3 @@ def _decide(answered: float, degraded: float, refused: float) -> Verdict:
     if answered >= degraded + refused:
         return "answered"
     return "degraded" if degraded > refused else "refused"
-
-
-def _rules() -> Iterator[str]:
-    """Yield this package's code and lists. Read as text, they have the same line ends anywhere."""
-    package = files(__package__)
-    for folder in (package, package / "patterns"):
-        for entry in sorted(folder.iterdir(), key=lambda entry: entry.name):
-            if entry.name.endswith((".py", ".txt")) and not entry.name.startswith("."):
-                yield entry.read_text(encoding="utf-8")
