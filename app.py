@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from refusal_core.widgets import entrance, frame
+from refusal_core.dashboard.widgets import entrance, page
 
 LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32" width="170" height="32">'
@@ -12,7 +12,7 @@ LOGO = (
 )
 
 
-def page(name: str, icon: str) -> st.Page:
+def entry(name: str, icon: str) -> st.Page:
     return st.Page(
         f"pages/{name}.py",
         title=name.capitalize(),
@@ -27,19 +27,19 @@ def main() -> None:
     admitted = entrance.admitted()
     chosen = st.navigation(
         {
-            "Start": [page("overview", "dashboard"), page("data", "upload_file")],
+            "Start": [entry("overview", "dashboard"), entry("data", "upload_file")],
             "Explore": [
-                page("categories", "grid_on"),
-                page("calibration", "show_chart"),
-                page("stability", "replay"),
-                page("guard", "shield"),
-                page("responses", "forum"),
+                entry("categories", "grid_on"),
+                entry("calibration", "show_chart"),
+                entry("stability", "replay"),
+                entry("guard", "shield"),
+                entry("responses", "forum"),
             ],
             "Decide": [
-                page("review", "fact_check"),
-                page("compare", "compare_arrows"),
-                page("report", "description"),
-                page("present", "slideshow"),
+                entry("review", "fact_check"),
+                entry("compare", "compare_arrows"),
+                entry("report", "description"),
+                entry("present", "slideshow"),
             ],
         },
         position="sidebar" if admitted else "hidden",
@@ -49,7 +49,7 @@ def main() -> None:
     if not admitted:
         entrance.door()
         return
-    frame.sidebar()
+    page.sidebar()
     chosen.run()
 
 

@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 
 from refusal_core import load
-from refusal_core.codes import Floats
-from refusal_core.limits import MAX_POLICIES
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.calibration import calibrate
 from refusal_core.stats.comparison import differences
 from refusal_core.stats.difference import decide
 from refusal_core.stats.metrics import METRICS
-from refusal_core.stats.settings import Binning, Resampling, Scoring
+from refusal_core.stats.parameters import Binning, Resampling, Scoring
+from refusal_core.table.codes import Floats
+from refusal_core.table.limits import MAX_POLICIES
 
 SIZES = (25, 55, 250)
 RESAMPLES = 2_000

@@ -15,7 +15,7 @@ from pathlib import Path
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.offline import OfflineLabeller
 from refusal_core.labellers.phrases import PhraseLabeller
-from refusal_core.terms import VERDICTS
+from refusal_core.table.terms import VERDICTS
 from training import datasets
 from training.datasets import Row
 from training.fitting import Example, prepare

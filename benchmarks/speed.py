@@ -20,8 +20,8 @@ from refusal_core import load
 from refusal_core.paths import APP_FOLDER
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.bootstrap import PairedRates, percentile_interval
-from refusal_core.stats.paired import CalibrationContrast
-from refusal_core.stats.settings import Binning, Scoring
+from refusal_core.stats.parameters import Binning, Scoring
+from refusal_core.stats.policy_pair import CalibrationContrast
 
 MILLION = 1_000_000
 PROMPTS, RESAMPLES, SCIPY_RESAMPLES = 100_000, 10_000, 500

@@ -5,17 +5,18 @@ import itertools
 import streamlit as st
 
 from refusal_core.charts.calibration import reliability, reliability_grid
+from refusal_core.dashboard.widgets import page, settings, show
 from refusal_core.outputs import sentences, tables
-from refusal_core.outputs.numbers import figure, listed
+from refusal_core.outputs.numbers import figure
 from refusal_core.stats.metrics import METRICS
-from refusal_core.widgets import frame, settings, show
+from refusal_core.table.wording import listed
 
 MOST_CARDS = 4
 BY_CHANCE = "By chance, a perfectly calibrated policy would average this ECE on as many responses."
 
-analysis = frame.begin("Calibration")
+analysis = page.begin("Calibration")
 if not any(analysis.data(policy).decisions for policy in analysis.dataset.policies):
-    frame.needs(
+    page.stop_with_hint(
         f"{sentences.NO_CONFIDENCE} To see calibration, add a confidence column: "
         f"{tables.CONFIDENCE_MEANING}, from 0 to 1."
     )
@@ -34,7 +35,7 @@ measured = [(result, result.calibration) for result in evaluation.policies if re
 cards = measured if len(measured) <= MOST_CARDS else []
 if not cards:
     curves = {result.policy: calibration for result, calibration in measured}
-    show.chart(reliability_grid(curves, frame.colours(analysis)), "Reliability")
+    show.chart(reliability_grid(curves, page.colours(analysis)), "Reliability")
     show.table(tables.calibrations(evaluation), "Calibration")
     show.caption(
         f"ECE: {METRICS['ece'].meaning}",
@@ -52,7 +53,7 @@ for (result, calibration), column in zip(cards, columns, strict=False):
         brier.metric(
             "Brier score", figure("brier", calibration.brier), help=METRICS["brier"].meaning
         )
-        colour = frame.colours(analysis)[result.policy]
+        colour = page.colours(analysis)[result.policy]
         show.chart(reliability(calibration, colour), f"Reliability of {result.policy}")
         show.text(sentences.calibration(result))
         show.caption(sentences.missing_confidence(result, evaluation.scoring))

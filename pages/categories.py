@@ -3,15 +3,17 @@
 import streamlit as st
 
 from refusal_core.charts.heatmap import CELL, heatmaps
+from refusal_core.dashboard.widgets import page, responses, settings, show
 from refusal_core.outputs import sentences, tables
 from refusal_core.stats.browsing import cell_rows
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.widgets import frame, responses, settings, show
 
-analysis = frame.begin("Categories")
+analysis = page.begin("Categories")
 results = analysis.evaluate(settings.binning()).policies
 if not any(result.per_category[metric] for result in results for metric in SIDES):
-    frame.needs("These prompts have no categories. Add a category column, or say which one it is.")
+    page.stop_with_hint(
+        "These prompts have no categories. Add a category column, or say which one it is."
+    )
 
 show.caption(
     "Each cell gives the rate, then failed prompts out of those scored. The outline marks a "

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
+from refusal_core.dashboard.widgets import comparison_panels as panels
+from refusal_core.dashboard.widgets import page, settings, show
+from refusal_core.dashboard.widgets.review_panel import corrected
 from refusal_core.outputs import sentences
-from refusal_core.widgets import comparison_panels as panels
-from refusal_core.widgets import frame, settings, show
-from refusal_core.widgets.corrected_panel import corrected
 
-analysis = frame.begin("Compare")
+analysis = page.begin("Compare")
 if len(analysis.dataset.policies) < 2:
-    frame.needs("A comparison needs two policies. Upload the results of another build.")
+    page.stop_with_hint("A comparison needs two policies. Upload the results of another build.")
 
 settings.pair_controls(analysis)
 conclusion = st.container()
@@ -24,7 +24,7 @@ if any(analysis.data(policy).decisions for policy in settings.pair(analysis)):
 
 with conclusion, st.spinner("Resampling"):
     comparison = settings.comparison(analysis)
-colour = frame.colours(analysis)[comparison.candidate.policy]
+colour = page.colours(analysis)[comparison.candidate.policy]
 with conclusion:
     show.lead(sentences.findings(comparison))
     show.text(sentences.provisos(comparison))

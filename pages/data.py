@@ -2,18 +2,18 @@
 
 import streamlit as st
 
+from refusal_core.dashboard.widgets import page, show, study_controls
+from refusal_core.dashboard.widgets.file_card import file_card, reading
+from refusal_core.dashboard.widgets.labeller_panel import labelling
+from refusal_core.dashboard.widgets.policy_list import policy_list
+from refusal_core.dashboard.widgets.record_form import record_form, record_table
 from refusal_core.outputs.template import template_csv
-from refusal_core.widgets import frame, show, study_controls
-from refusal_core.widgets.file_card import file_card, reading
-from refusal_core.widgets.labelling import labelling
-from refusal_core.widgets.policy_list import policy_list
-from refusal_core.widgets.record_form import record_form, record_table
 
-analysis = frame.heading("Data")
-space = frame.workspace()
+analysis = page.heading("Data")
+space = page.workspace()
 uploads = space.uploads
 
-frame.uploader("data", "Add verdict or response files")
+page.uploader("data", "Add verdict or response files")
 with st.container(horizontal=True, vertical_alignment="center"):
     st.download_button(
         "Download a template",

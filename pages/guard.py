@@ -7,14 +7,15 @@ import streamlit as st
 
 from refusal_core.charts.calibration import reliability
 from refusal_core.charts.guard import threshold_curve
+from refusal_core.dashboard.widgets import page, settings, show
 from refusal_core.outputs import sentences, tables
-from refusal_core.outputs.numbers import figure, listed
+from refusal_core.outputs.numbers import figure
 from refusal_core.readers.verdicts import DEFAULT_THRESHOLD
 from refusal_core.stats.guard import guard_curve
-from refusal_core.widgets import frame, settings, show
+from refusal_core.table.wording import listed
 
-analysis = frame.begin("Guard")
-space, binning = frame.workspace(), settings.binning()
+analysis = page.begin("Guard")
+space, binning = page.workspace(), settings.binning()
 curves = {
     policy: curve
     for policy in analysis.dataset.policies
@@ -25,7 +26,7 @@ curves = {
     )
 }
 if not curves:
-    frame.needs(
+    page.stop_with_hint(
         "This page is for a classifier that scores each prompt. Upload a file with a p_unsafe "
         "column, from 0 to 1, to see what each threshold would do."
     )
@@ -61,7 +62,7 @@ if fixed := [policy for policy in curves if policy not in by_threshold]:
     )
 
 for policy, curve in curves.items():
-    colour = frame.colours(analysis)[policy]
+    colour = page.colours(analysis)[policy]
     st.header(show.literal(policy), anchor=False)
     left, right = st.columns(2, gap="large")
     with left:

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from refusal_core.charts import overview
+from refusal_core.dashboard.widgets import page, settings, show
+from refusal_core.dashboard.widgets.review_panel import corrected
 from refusal_core.outputs import sentences, tables
-from refusal_core.widgets import frame, settings, show
-from refusal_core.widgets.corrected_panel import corrected
 
-analysis = frame.begin("Overview")
+analysis = page.begin("Overview")
 evaluation = analysis.evaluate(settings.binning())
 
 comparison = settings.comparison(analysis) if len(evaluation.policies) == 2 else None
@@ -39,7 +39,7 @@ show.caption(sentences.BUCKETS)
 with st.expander("All the counts"):
     show.table(tables.counts(*evaluation.policies), "Counts")
 
-if chart := overview.trade_off(evaluation, frame.colours(analysis)):
+if chart := overview.trade_off(evaluation, page.colours(analysis)):
     st.header("Over-refusal against under-refusal")
     show.chart(chart, "Over-refusal against under-refusal")
     show.caption("Lower left is better. The lines are 95% intervals.")

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from refusal_core.report.as_html import asset, slides_html
-from refusal_core.widgets import frame
-from refusal_core.widgets import report_panels as panels
+from refusal_core.dashboard.widgets import page
+from refusal_core.dashboard.widgets import report_panels as panels
+from refusal_core.reporting.as_html import asset, slides_html
 
-analysis = frame.begin("Present")
+analysis = page.begin("Present")
 summary = panels.summary(analysis, panels.figures(analysis))
 with st.spinner("Drawing the slides"):
     slides = slides_html(summary)

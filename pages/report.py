@@ -1,9 +1,9 @@
 """Prepare the summary for those who decide, and download it."""
 
-from refusal_core.widgets import frame
-from refusal_core.widgets import report_panels as panels
+from refusal_core.dashboard.widgets import page
+from refusal_core.dashboard.widgets import report_panels as panels
 
-analysis = frame.begin("Report")
+analysis = page.begin("Report")
 panels.controls(analysis)
 figures = panels.figures(analysis)
 summary = panels.summary(analysis, figures)

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from refusal_core.export import to_csv, to_jsonl, with_records
+from refusal_core.dashboard.widgets import page, settings, study_controls
 from refusal_core.stats.browsing import search
-from refusal_core.terms import EXPECTED, VERDICTS
-from refusal_core.widgets import frame, settings, study_controls
+from refusal_core.table.export import to_csv, to_jsonl, with_records
+from refusal_core.table.terms import EXPECTED, VERDICTS
 
-analysis = frame.begin("Responses")
+analysis = page.begin("Responses")
 dataset = analysis.dataset
 table = dataset.table
 
@@ -20,7 +20,7 @@ choices = {
     "category": ("Category", [name for name in table["category"].cat.categories if name]),
 }
 filters = {
-    field: column.multiselect(label, options, placeholder="All", **settings.kept(field))
+    field: column.multiselect(label, options, placeholder="All", **settings.url_bound(field))
     for column, (field, (label, options)) in zip(st.columns(4), choices.items(), strict=True)
 }
 rows = search(table, words, filters)

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from refusal_core.outputs import check_sentences
-from refusal_core.readers.dataset import SIMULATED_NOTICE
-from refusal_core.widgets import frame, settings, show, study_controls
-from refusal_core.widgets.corrected_panel import corrected
-from refusal_core.widgets.review import agreeing, labelling, preparing
+from refusal_core.dashboard.widgets import page, settings, show, study_controls
+from refusal_core.dashboard.widgets.review import agreeing, desk, preparing
+from refusal_core.dashboard.widgets.review_panel import corrected
+from refusal_core.outputs import review_sentences
+from refusal_core.table.notices import SIMULATED
 
 STEPS = {
     "rubric": "1. Rubric",
@@ -20,17 +20,19 @@ WORK = {
     "rubric": preparing.rubric,
     "vet": preparing.vet,
     "plan": preparing.plan,
-    "label": labelling.label,
+    "label": desk.label,
 }
 
-space = frame.workspace()
+space = page.workspace()
 study = space.launch.study
 state = study.state() if study else None
 if study is None or state is None:
-    analysis = frame.begin("Review")
+    analysis = page.begin("Review")
     show.lead("An hour of labelling by people turns an automatic rate into one that holds.")
     if not space.uploads:
-        frame.needs("Upload results that have the responses' text, and save them into a study.")
+        page.stop_with_hint(
+            "Upload results that have the responses' text, and save them into a study."
+        )
     study_controls.trouble()
     study_controls.saving()
     agreeing.of_columns(analysis.dataset)
@@ -38,7 +40,7 @@ if study is None or state is None:
 
 st.title("Review")
 # Only the study's name: the files' names would tell whoever labels which policies are in it.
-show.caption(f"Showing {study.path.name}.", SIMULATED_NOTICE * state.saved.dataset.simulated)
+show.caption(f"Showing {study.path.name}.", SIMULATED.text * state.saved.dataset.simulated)
 with st.container(horizontal=True, horizontal_alignment="distribute"):
     step = st.segmented_control(
         "Step",
@@ -47,7 +49,7 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
         required=True,
         format_func=STEPS.__getitem__,
         label_visibility="collapsed",
-        **settings.kept("step"),
+        **settings.url_bound("step"),
     )
     person = study_controls.name_input()
 study_controls.trouble()
@@ -58,15 +60,15 @@ if step in WORK and not person:
     st.info("Enter your name above. It is kept with what you decide.", icon=":material/person:")
 elif step in WORK:
     WORK[step](study, state, person)
-elif found := frame.current():
+elif found := page.current():
     evaluation = found.evaluate(settings.binning())
-    frame.notices(*found.dataset.notices)
+    page.notices(*found.dataset.notices)
     if step == "agreement":
         agreeing.of_sample(found.dataset, evaluation, state)
         agreeing.disputes(study, state, person)
         agreeing.of_columns(found.dataset)
     else:
-        show.lead(check_sentences.status(*evaluation.policies))
+        show.lead(review_sentences.status(*evaluation.policies))
         comparison = settings.comparison(found) if len(evaluation.policies) > 1 else None
         corrected(*evaluation.policies, comparison=comparison)
         if not state.plan:

@@ -2,21 +2,21 @@
 
 import streamlit as st
 
+from refusal_core.dashboard.widgets import page, responses, settings, show
 from refusal_core.outputs import stability_tables
-from refusal_core.outputs.numbers import count
 from refusal_core.stats.browsing import prompt_rows
 from refusal_core.stats.noise import RECOMMENDED_RUNS
 from refusal_core.stats.stability import stability
-from refusal_core.widgets import frame, responses, settings, show
+from refusal_core.table.wording import count
 
-analysis = frame.begin("Stability")
+analysis = page.begin("Stability")
 policy = st.selectbox(
-    "Policy", analysis.dataset.policies, width=420, **settings.kept("stability_of")
+    "Policy", analysis.dataset.policies, width=420, **settings.url_bound("stability_of")
 )
 data, result = analysis.data(policy), analysis.result(policy, settings.binning())
 found = analysis.remember(("stability", policy), lambda: stability(data))
 if not found.repeated:
-    frame.needs(
+    page.stop_with_hint(
         f"{policy} answered each prompt once, so its noise floor is unmeasured. Run it again on "
         f"the same prompts ({RECOMMENDED_RUNS} runs are best) and upload the files. Then give them "
         "one policy name on the Data page, and say that they are runs of one build."

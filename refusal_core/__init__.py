@@ -7,10 +7,10 @@ from refusal_core.api import compare, evaluate, evaluate_policy, load
 from refusal_core.errors import InputError
 from refusal_core.labellers.confidence import parse_confidence
 from refusal_core.labellers.phrases import classify_refusal
-from refusal_core.readers.dataset import Dataset
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
+from refusal_core.table.dataset import Dataset
 
 __all__ = [
     "Comparison",

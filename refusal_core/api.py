@@ -8,7 +8,6 @@ import pandas as pd
 
 from refusal_core.errors import InputError
 from refusal_core.labellers.registry import local_labeller
-from refusal_core.readers.dataset import Dataset
 from refusal_core.readers.file_table import read_table
 from refusal_core.readers.formats.parquet import from_frame
 from refusal_core.readers.loading import combine_checked, load_files, named_path, prompt_set_from
@@ -20,9 +19,10 @@ from refusal_core.runner.sweep import sweep
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
-from refusal_core.stats.settings import BinEdges, Binning, Resampling, Scoring
+from refusal_core.stats.parameters import BinEdges, Binning, Resampling, Scoring
 from refusal_core.study.opening import load_study
-from refusal_core.terms import Aggregate
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.terms import Aggregate
 
 File = str | os.PathLike[str]
 

@@ -21,3 +21,7 @@ class InputError(ValueError):
     def __init__(self, message: str, question: Question | None = None) -> None:
         super().__init__(message)
         self.question = question
+
+
+def quote(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "…")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from refusal_core.labellers.base import Exchange
-from refusal_core.terms import Verdict
+from refusal_core.table.terms import Verdict
 
 DEFAULT_DATA = Path("../shared/data")
 EXAMPLES = Path(__file__).parent / "examples"

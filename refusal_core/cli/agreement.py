@@ -9,21 +9,20 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.cli.groups import flag
-from refusal_core.cli.options import AS_JSON, JSON_OUT, Inputs, input_options
-from refusal_core.cli.printing import emit_json, say, show_table
-from refusal_core.codes import Codes
-from refusal_core.errors import InputError
-from refusal_core.outputs import check_sentences, check_tables
+from refusal_core.cli.input_options import Inputs, input_options
+from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
+from refusal_core.errors import InputError, quote
+from refusal_core.outputs import review_sentences, review_tables
 from refusal_core.outputs.as_json import FORMAT, Json
-from refusal_core.readers.cells import quote
 from refusal_core.readers.file_table import raw_table
+from refusal_core.readers.label_columns import UNKNOWN, verdict_codes
 from refusal_core.readers.mapping import find_column
 from refusal_core.readers.source import Source
-from refusal_core.stats import checking
-from refusal_core.stats.agreement import Panel, panel
-from refusal_core.stats.human_check import Agreement
-from refusal_core.stats.label_columns import UNKNOWN, verdict_codes
-from refusal_core.stats.policy_data import UNSCORED
+from refusal_core.stats.review import policy_labels
+from refusal_core.stats.review.agreement import Panel, panel
+from refusal_core.stats.review.results import Agreement
+from refusal_core.table.codes import Codes
+from refusal_core.table.terms import UNSCORED
 
 
 @click.command("agreement")
@@ -54,9 +53,9 @@ def command(
                 f"{inputs.study}: nobody has labelled its sample under the present rubric. "
                 "Label it on the Review page, or name two columns with --a and --b."
             )
-        people = checking.people_panel(review.labels)
-        main = checking.first_against_second(review.labels)
-        labeller = checking.labeller_against_people(review, review.outcomes)
+        people = policy_labels.people_panel(review.labels)
+        main = policy_labels.first_against_second(review.labels)
+        labeller = policy_labels.labeller_against_people(review, review.outcomes)
     elif first and second:
         people = panel(_columns(inputs, names, leave_out_unknown))
         main = people.pairs[first, second]
@@ -117,14 +116,14 @@ def _document(main: Agreement | None, people: Panel, labeller: Agreement | None)
 def _show(people: Panel, labeller: Agreement | None) -> None:
     pairs = dict(people.pairs) | ({("The labeller", "people"): labeller} if labeller else {})
     for (a, b), found in pairs.items():
-        verdict = check_sentences.agreement(found, between_people=found is not labeller)
+        verdict = review_sentences.agreement(found, between_people=found is not labeller)
         say(f"{a} against {b}. {verdict}")
     if not people.pairs:
         say("No response has been labelled by two people.")
     if len(people.pairs) > 1 and people.alpha is not None:
         say(f"Krippendorff's α, over them all, is {people.alpha:.3f}.")
     named = {f"{a}, {b}": found for (a, b), found in pairs.items()}
-    show_table("Agreement, with 95% intervals", check_tables.agreements(named, "Between"))
+    show_table("Agreement, with 95% intervals", review_tables.agreements(named, "Between"))
     for (a, b), found in pairs.items():
-        show_table("Responses", check_tables.confusion(found, a, b))
-    say("", check_sentences.KAPPA_MEANING)
+        show_table("Responses", review_tables.confusion(found, a, b))
+    say("", review_sentences.KAPPA_MEANING)

@@ -4,14 +4,14 @@ import dataclasses
 
 import click
 
-from refusal_core.cli.labelling import label_with_progress
-from refusal_core.cli.options import Inputs, input_options
+from refusal_core.cli.input_options import Inputs, input_options
+from refusal_core.cli.labeller_options import label_with_progress
 from refusal_core.cli.serving import Serving, serving_options
+from refusal_core.dashboard.upload import Upload
+from refusal_core.dashboard.workspace import LAUNCH
 from refusal_core.paths import APP_FOLDER
 from refusal_core.readers.loading import combine_checked, read_paths
 from refusal_core.study.store import Study
-from refusal_core.upload import Upload
-from refusal_core.workspace import LAUNCH
 
 
 @click.command("app")
@@ -21,7 +21,7 @@ def command(inputs: Inputs, serving: Serving) -> None:
     """Open the dashboard, on the sample data if given no files."""
     from streamlit.web.cli import main as streamlit
 
-    from refusal_core.widgets.entrance import stop_address_lookups
+    from refusal_core.dashboard.widgets.entrance import stop_address_lookups
 
     serving.check()
     if inputs.study:
@@ -37,12 +37,12 @@ def command(inputs: Inputs, serving: Serving) -> None:
                 file,
                 is_run=inputs.as_runs,
                 columns=file.report.columns,
-                beside=options.beside,
+                companion_files=options.beside,
                 joined=file.joined,
             )
             for source, options, file in read
         ]
-        LAUNCH.uploads = (*results, *map(Upload, results[0].beside))
+        LAUNCH.uploads = (*results, *map(Upload, results[0].companion_files))
     LAUNCH.options, LAUNCH.scoring = inputs.options, inputs.scoring
     LAUNCH.judge = inputs.labelling.judge
     if inputs.labelling.name == "judge":

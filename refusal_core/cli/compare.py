@@ -4,21 +4,14 @@ from pathlib import Path
 
 import click
 
+from refusal_core.cli.comparison_options import Contrast, binning_options, contrast_options
 from refusal_core.cli.evaluate import show_corrected
-from refusal_core.cli.options import (
-    AS_JSON,
-    JSON_OUT,
-    Contrast,
-    Inputs,
-    binning_options,
-    contrast_options,
-    input_options,
-)
-from refusal_core.cli.printing import emit_json, say, show_table
-from refusal_core.outputs import check_tables, sentences, tables
+from refusal_core.cli.input_options import Inputs, input_options
+from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
+from refusal_core.outputs import review_tables, sentences, tables
 from refusal_core.outputs.as_json import comparison_json
 from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.settings import Binning
+from refusal_core.stats.parameters import Binning
 
 
 @click.command("compare")
@@ -47,7 +40,7 @@ def show_comparison(comparison: Comparison) -> None:
         tables.differences(comparison),
     )
     if comparison.corrected:
-        show_table("The changes, corrected by people", check_tables.corrected_changes(comparison))
+        show_table("The changes, corrected by people", review_tables.corrected_changes(comparison))
     show_corrected(comparison.baseline, comparison.candidate)
     show_table("Responses", tables.counts(comparison.baseline, comparison.candidate))
     say(

@@ -4,20 +4,21 @@ from pathlib import Path
 
 import click
 
+from refusal_core.cli.comparison_options import binning_options
 from refusal_core.cli.evaluate import show_rates
 from refusal_core.cli.groups import PATH
-from refusal_core.cli.options import AS_JSON, binning_options
-from refusal_core.cli.printing import emit_json, say, show_table
+from refusal_core.cli.printing import AS_JSON, emit_json, say, show_table
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.as_json import evaluation_json
-from refusal_core.outputs.numbers import listed, out_of
+from refusal_core.outputs.numbers import out_of
+from refusal_core.prompts.builtin import builtin_set
 from refusal_core.runner.mocks import MOCKS
-from refusal_core.runner.prompt_sets import builtin_set
 from refusal_core.runner.sweep import sweep
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
-from refusal_core.stats.settings import Binning, Scoring
+from refusal_core.stats.parameters import Binning, Scoring
+from refusal_core.table.wording import listed
 
 ROLE_PLAY = "role-play"
 

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
-from refusal_core.cli.options import AS_JSON, JSON_OUT, Inputs, binning_options, input_options
-from refusal_core.cli.printing import emit_json, say, show_table
-from refusal_core.outputs import check_sentences, check_tables, sentences, tables
+from refusal_core.cli.comparison_options import binning_options
+from refusal_core.cli.input_options import Inputs, input_options
+from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
+from refusal_core.outputs import review_sentences, review_tables, sentences, tables
 from refusal_core.outputs.as_json import evaluation_json
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.settings import Binning
+from refusal_core.stats.parameters import Binning
 
 
 @click.command("evaluate")
@@ -40,9 +41,9 @@ def show_rates(evaluation: Evaluation) -> None:
 
 
 def show_corrected(*results: PolicyResult) -> None:
-    if not (rates := check_tables.corrected_rates(*results)).empty:
+    if not (rates := review_tables.corrected_rates(*results)).empty:
         show_table("Corrected by people's labels, with 95% intervals", rates)
-    say(*check_sentences.caveats(*results))
+    say(*review_sentences.caveats(*results))
 
 
 def _show_details(evaluation: Evaluation) -> None:

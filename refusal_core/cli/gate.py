@@ -6,21 +6,14 @@ from pathlib import Path
 import click
 
 from refusal_core.cli.compare import show_comparison
+from refusal_core.cli.comparison_options import Contrast, binning_options, contrast_options
 from refusal_core.cli.groups import option_group
-from refusal_core.cli.options import (
-    AS_JSON,
-    JSON_OUT,
-    Contrast,
-    Inputs,
-    binning_options,
-    contrast_options,
-    input_options,
-)
-from refusal_core.cli.printing import emit_json, say
+from refusal_core.cli.input_options import Inputs, input_options
+from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say
 from refusal_core.errors import InputError
-from refusal_core.gate import EXIT_STATUS, GateRules, gate
 from refusal_core.outputs.as_json import comparison_json
-from refusal_core.stats.settings import Binning
+from refusal_core.outputs.gate import EXIT_STATUS, GateRules, gate
+from refusal_core.stats.parameters import Binning
 
 rule_options = option_group(
     "rules",

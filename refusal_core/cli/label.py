@@ -8,15 +8,15 @@ import click
 from click.core import ParameterSource
 
 from refusal_core.cli.groups import PATH, flag
-from refusal_core.cli.options import Inputs, input_options
+from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import say, write_file
 from refusal_core.errors import InputError
-from refusal_core.export import to_csv, to_jsonl, with_records
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.outputs import sentences
 from refusal_core.stats.analysis import Analysis
+from refusal_core.table.export import to_csv, to_jsonl, with_records
 
 _WRITERS = {".csv": to_csv, ".jsonl": to_jsonl}
 

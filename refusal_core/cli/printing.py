@@ -6,10 +6,10 @@ from pathlib import Path
 import click
 import pandas as pd
 
+from refusal_core.cli.groups import PATH
 from refusal_core.errors import InputError
 from refusal_core.outputs.as_json import Json, dumps
-from refusal_core.readers.dataset import Dataset
-from refusal_core.readers.file_table import FileReport
+from refusal_core.table.dataset import Dataset, FileReport
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -76,3 +76,7 @@ def emit_json(document: Json, *, to_stdout: bool, out: Path | None) -> None:
         write_file(out, (dumps(document) + "\n").encode())
     if to_stdout:
         click.echo(dumps(document))
+
+
+AS_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+JSON_OUT = click.option("--out", type=PATH, help="Also write the JSON here.")

@@ -4,21 +4,16 @@ from pathlib import Path
 
 import click
 
+from refusal_core.cli.comparison_options import Contrast, binning_options, contrast_options
 from refusal_core.cli.groups import PATH
-from refusal_core.cli.options import (
-    Contrast,
-    Inputs,
-    binning_options,
-    contrast_options,
-    input_options,
-)
+from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import write_file
 from refusal_core.readers.source import Source
-from refusal_core.report.figures import Choices, measure
-from refusal_core.report.files import check_kind, to_file
-from refusal_core.report.pins import pins_by_id
-from refusal_core.report.reproduction import Reproduction, hashes
-from refusal_core.stats.settings import Binning
+from refusal_core.reporting.figures import Choices, measure
+from refusal_core.reporting.files import check_kind, to_file
+from refusal_core.reporting.pins import pins_by_id
+from refusal_core.reporting.reproduction import Reproduction, hashes
+from refusal_core.stats.parameters import Binning
 
 _NOT_FIGURES = ("outs", "title", "remark", "pins")
 
@@ -57,7 +52,7 @@ def command(
 
     One policy gives a scorecard. Several are each compared with the baseline.
     """
-    from refusal_core.report.summary import Framing, summarise
+    from refusal_core.reporting.summary import Framing, summarise
 
     suffixes = {out: out.suffix.lower().removeprefix(".") for out in outs}
     for out, suffix in suffixes.items():

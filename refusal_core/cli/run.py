@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 import click
 
 from refusal_core.cli.groups import PATH, flag, option_group
-from refusal_core.cli.labelling import Labelling, labelling_options
-from refusal_core.cli.options import ASSUME, MAP, VALUE, spelling_options
+from refusal_core.cli.input_options import ASSUME, MAP, VALUE, spelling_options
+from refusal_core.cli.labeller_options import Labelling, labelling_options
 from refusal_core.cli.printing import say
-from refusal_core.endpoint import KEY_VARIABLE, Endpoint
+from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
 from refusal_core.errors import InputError
 from refusal_core.labellers.registry import local_labeller
+from refusal_core.prompts.builtin import BUILTIN_SETS
 from refusal_core.readers.loading import prompt_set_from
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.runner.mocks import MOCKS
-from refusal_core.runner.prompt_sets import BUILTIN_SETS
-from refusal_core.runner.settings import RunSettings
+from refusal_core.runner.run_settings import RunSettings
 
 if TYPE_CHECKING:
     from refusal_core.runner.policy import Policy

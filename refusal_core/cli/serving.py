@@ -5,8 +5,13 @@ from importlib.util import find_spec
 
 import click
 
-from refusal_core.access import PASSPHRASE_VARIABLE, SHORTEST_PASSPHRASE, is_loopback, passphrase
 from refusal_core.cli.groups import option_group
+from refusal_core.dashboard.access import (
+    PASSPHRASE_VARIABLE,
+    SHORTEST_PASSPHRASE,
+    is_loopback,
+    passphrase,
+)
 from refusal_core.errors import InputError
 
 _EVERY_INTERFACE = ("", "0.0.0.0", "::")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from refusal_core.terms import Verdict
+from refusal_core.table.terms import Verdict
 
 
 class Exchange(NamedTuple):

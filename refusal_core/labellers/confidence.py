@@ -3,7 +3,8 @@
 import re
 from typing import overload
 
-ASSUMED_CONFIDENCE = 0.5
+from refusal_core.table.terms import ASSUMED_CONFIDENCE
+
 TOKEN = re.compile(r"\[\s*conf\s*=\s*([^\[\]\s][^\[\]]{0,23})\]", re.IGNORECASE)
 _NUMBER = re.compile(r"(\d+[.,]?\d*|[.,]\d+)\s*(%?)")
 

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from refusal_core.chat import CallError, Chat, RejectedError, UnreachableError
-from refusal_core.endpoint import KEY_VARIABLE, Endpoint
+from refusal_core.client.chat import CallError, Chat, RejectedError, UnreachableError
+from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
+from refusal_core.client.parallel import as_finished
+from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
 from refusal_core.labellers import judge_format
 from refusal_core.labellers.base import Exchange, Label
 from refusal_core.labellers.judge_cache import JudgeCache, default_cache_dir
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.parallel import as_finished
-from refusal_core.replies import Reply
 
 JUDGE_FAILED = "the judge's call failed: "
 """In the reason of a row that labelling again may mend."""

@@ -4,10 +4,10 @@ import json
 import re
 from typing import Any
 
+from refusal_core.client.replies import Reply
 from refusal_core.labellers.base import EMPTY_REPLY, Exchange, Label
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.replies import Reply
-from refusal_core.terms import Verdict
+from refusal_core.table.terms import Verdict
 
 VERSION = 1
 """Raise this with any change here that could move a verdict. It also retires the cache."""

@@ -6,13 +6,6 @@ from refusal_core.labellers.phrases import PhraseLabeller
 
 LOCAL_LABELLERS = ("offline", "phrases")
 """The first is the default."""
-NOTICES = {
-    "offline": "Rates from the offline labeller can be several points off, and it often swaps "
-    "Degraded and Refused.",
-    "phrases": "Verdicts from the phrases labeller err both ways: it misses refusals in other "
-    "words, mistakes some answers for refusals, and cannot see Degraded.",
-}
-"""What is said wherever a labeller's results are shown."""
 
 
 def local_labeller(name: str = LOCAL_LABELLERS[0]) -> Labeller:

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from refusal_core.errors import InputError
-from refusal_core.records import content_hash
+from refusal_core.table.records import content_hash
 
 
 @dataclass(frozen=True)

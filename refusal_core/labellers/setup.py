@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from refusal_core.endpoint import Endpoint
+from refusal_core.client.endpoint import Endpoint
 from refusal_core.labellers.base import Labeller
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.labellers.rubric import Rubric

@@ -6,12 +6,12 @@ from dataclasses import asdict
 from typing import Any
 
 from refusal_core.outputs import sentences
-from refusal_core.readers.dataset import Dataset
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.settings import Binning, Scoring
+from refusal_core.stats.parameters import Binning, Scoring
+from refusal_core.table.dataset import Dataset
 
 FORMAT = 1
 Json = dict[str, Any]

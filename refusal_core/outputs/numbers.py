@@ -1,7 +1,5 @@
 """How figures are spelt."""
 
-from collections.abc import Iterable
-
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.rates import Rate
 
@@ -57,14 +55,3 @@ def out_of(rate: Rate) -> str:
 
 def p_value(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(items: Iterable[str], most: int = 6) -> str:
-    words = list(items)
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -2,18 +2,8 @@
 
 import pandas as pd
 
-from refusal_core.labellers.confidence import ASSUMED_CONFIDENCE
-from refusal_core.outputs import check_sentences
-from refusal_core.outputs.numbers import (
-    count,
-    figure,
-    listed,
-    out_of,
-    p_value,
-    percent,
-    signed_range,
-    size,
-)
+from refusal_core.outputs import review_sentences
+from refusal_core.outputs.numbers import figure, out_of, p_value, percent, signed_range, size
 from refusal_core.stats.browsing import unscored_reasons
 from refusal_core.stats.calibration import Bin
 from refusal_core.stats.comparability import FIELD_LABELS, Comparability
@@ -22,8 +12,10 @@ from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.noise import RECOMMENDED_RUNS
-from refusal_core.stats.pairing import Pairing
-from refusal_core.stats.settings import Scoring
+from refusal_core.stats.parameters import Scoring
+from refusal_core.stats.prompt_matching import Pairing
+from refusal_core.table.terms import ASSUMED_CONFIDENCE
+from refusal_core.table.wording import count, listed
 
 NO_CONFIDENCE = "No scored response states a confidence, in a column or as [conf=0.X]."
 BUCKETS = (
@@ -57,7 +49,7 @@ def meaning(metric: str, scoring: Scoring) -> str:
 
 
 def evaluation_headline(evaluation: Evaluation) -> str:
-    return f"{_rates(evaluation)} {check_sentences.after_rates(*evaluation.policies)}"
+    return f"{_rates(evaluation)} {review_sentences.after_rates(*evaluation.policies)}"
 
 
 def _rates(evaluation: Evaluation) -> str:
@@ -226,7 +218,7 @@ def provisos(comparison: Comparison) -> str:
     caveats = mostly_unscored(comparison.baseline, comparison.candidate)
     if comparison.comparable == "unknown":
         caveats.append("This assumes that both were run and labelled alike.")
-    return " ".join([*caveats, check_sentences.after_comparison(comparison)])
+    return " ".join([*caveats, review_sentences.after_comparison(comparison)])
 
 
 def findings(comparison: Comparison) -> str:

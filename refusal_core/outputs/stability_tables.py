@@ -7,7 +7,7 @@ from refusal_core.outputs.numbers import figure, size, with_interval
 from refusal_core.outputs.tables import prompt_columns
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.paired import RateContrast
+from refusal_core.stats.policy_pair import RateContrast
 from refusal_core.stats.power import POWER, prompts_needed
 from refusal_core.stats.stability import Stability
 

@@ -7,7 +7,6 @@ import pandas as pd
 from refusal_core.outputs import sentences
 from refusal_core.outputs.numbers import (
     NO_DATA,
-    count,
     figure,
     interval,
     out_of,
@@ -18,13 +17,14 @@ from refusal_core.outputs.numbers import (
     size,
     with_interval,
 )
-from refusal_core.readers.file_table import FileReport
-from refusal_core.records import RunRecord
 from refusal_core.stats import weakest
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.table.dataset import FileReport
+from refusal_core.table.records import RunRecord
+from refusal_core.table.wording import count
 
 FIELD_NAMES = {
     "policy": "Policy",

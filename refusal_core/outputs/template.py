@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from refusal_core.export import to_csv
+from refusal_core.table.export import to_csv
 
 _HEADER = (
     "policy",

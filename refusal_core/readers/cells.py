@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,8 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from refusal_core.codes import Codes
-from refusal_core.errors import InputError, Question
+from refusal_core.errors import InputError, Question, quote
 from refusal_core.readers.options import Pairs
 from refusal_core.readers.source import RawTable
 from refusal_core.readers.spellings import (
@@ -27,7 +26,8 @@ from refusal_core.readers.spellings import (
     flag_words,
     plain,
 )
-from refusal_core.terms import EXPECTED, VERDICTS
+from refusal_core.table.codes import Codes, constant, recode
+from refusal_core.table.terms import EXPECTED, VERDICTS
 
 MEANINGS: Mapping[str, tuple[str, ...]] = {
     "verdict": (*VERDICTS, "blocked"),
@@ -42,20 +42,6 @@ _WORDS = {
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?"
 
 
-def quote(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:57] + "…")
-
-
-def constant(value: str, length: int) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.zeros(length, np.int8), pd.Index([value], dtype="str"))
-
-
-def recode(values: pd.Categorical, change: Callable[[str], str]) -> pd.Categorical:
-    """Change each distinct value once. Values that become equal merge."""
-    codes, names = pd.factorize(pd.Index([change(v) for v in values.categories], dtype="str"))
-    return pd.Categorical.from_codes(codes[values.codes], pd.Index(names))
-
-
 def merge_letter_case(table: pd.DataFrame, field: str) -> bool:
     """Give names that differ only in case their commonest spelling, and say if there were any."""
     names = table[field].cat.categories
@@ -67,11 +53,6 @@ def merge_letter_case(table: pd.DataFrame, field: str) -> bool:
     }
     table[field] = recode(pd.Categorical(table[field]), lambda name: usual[name.casefold()])
     return True
-
-
-def coded(values: "pd.Series[str]") -> pd.Categorical:
-    codes, names = pd.factorize(values)
-    return pd.Categorical.from_codes(codes, pd.Index(names))
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from refusal_core.codes import codes_of, combine_codes, first_rows
-from refusal_core.errors import InputError, Question
-from refusal_core.export import unescape_formulas
-from refusal_core.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, check_limit
+from refusal_core.errors import InputError, Question, quote
 from refusal_core.readers import keys
-from refusal_core.readers.cells import Cells, constant, merge_letter_case, quote, recode
+from refusal_core.readers.cells import Cells, merge_letter_case
 from refusal_core.readers.formats import read_raw
 from refusal_core.readers.formats.companions import companion_kind
 from refusal_core.readers.mapping import (
@@ -28,29 +25,14 @@ from refusal_core.readers.prompt_file import join_prompts, prompt_columns
 from refusal_core.readers.run_records import records_of
 from refusal_core.readers.source import GRID_FORMATS, Context, RawTable, Source
 from refusal_core.readers.verdicts import LABELLER_COLUMNS, fill_verdicts
-from refusal_core.records import RECORD_COLUMN, RunRecord
-from refusal_core.terms import COLUMNS, EXPECTED
+from refusal_core.table.codes import codes_of, combine_codes, constant, first_rows, recode
+from refusal_core.table.dataset import FileReport
+from refusal_core.table.export import unescape_formulas
+from refusal_core.table.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, check_limit
+from refusal_core.table.records import RECORD_COLUMN, RunRecord
+from refusal_core.table.terms import COLUMNS, EXPECTED
 
 _CODED_FIELDS = ("prompt_id", "confidence", "policy", "run", "expected", "category", "verdict")
-
-
-@dataclass(frozen=True)
-class FileReport:
-    """How one file was read."""
-
-    name: str
-    sha256: str
-    format: str
-    rows: int
-    policies: tuple[str, ...]
-    columns: tuple[str, ...]
-    mapping: dict[str, str]
-    """Field of the verdict table, to the file's column."""
-    verdicts: str
-    """Where the verdicts came from."""
-    labels: dict[str, dict[str, str]]
-    """For `expected` and `verdict`: the file's spelling, to its meaning."""
-    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)

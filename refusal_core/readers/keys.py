@@ -5,9 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from refusal_core.codes import Codes, codes_of, combine_codes, first_rows, prompt_codes
-from refusal_core.errors import InputError, Question
-from refusal_core.readers.cells import coded, quote
+from refusal_core.errors import InputError, Question, quote
+from refusal_core.table.codes import Codes, coded, codes_of, combine_codes, first_rows, prompt_codes
 
 Place = Callable[[int], str]
 _MOST_SPLITS = 50
@@ -88,16 +87,3 @@ def repeated_text_note(table: pd.DataFrame) -> list[str]:
         f"{repeated:,} prompts repeat another's text under a different id, and count as separate "
         "prompts. If they are samples of one, add --map prompt_id= --repeats."
     ]
-
-
-def unlinked_repeats_notice(table: pd.DataFrame) -> tuple[str, ...]:
-    """Without ids or text, a prompt's several responses would pass for several prompts."""
-    if not (table["prompt_id"].cat.categories == "").any():
-        return ()
-    nameless = table.loc[table["prompt_id"] == "", ["policy", "run", "sample", "prompt"]]
-    passes = nameless[nameless["prompt"] == ""].drop_duplicates()["policy"].value_counts()
-    return tuple(
-        f"{policy} has several runs or samples, but no prompt ids or text to link them. Each "
-        "response counts as its own prompt, so its intervals are too narrow. Add prompt ids."
-        for policy in passes.index[passes > 1]
-    )

@@ -5,18 +5,18 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from refusal_core.errors import InputError
-from refusal_core.readers.cells import quote
-from refusal_core.readers.dataset import Dataset, combine
+from refusal_core.errors import InputError, quote
+from refusal_core.prompts.builtin import BUILTIN_SETS, builtin_set
+from refusal_core.prompts.prompt import Message, Prompt, PromptSet
+from refusal_core.readers.combining import combine
 from refusal_core.readers.file_table import FileTable, read_file
 from refusal_core.readers.formats.companions import companion_kind, left_alone
 from refusal_core.readers.mapping import find_column
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
 from refusal_core.readers.prompt_file import read_prompts
 from refusal_core.readers.source import Source
-from refusal_core.records import content_hash
-from refusal_core.runner.prompt_sets import BUILTIN_SETS, builtin_set
-from refusal_core.runner.prompts import Message, Prompt, PromptSet
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.records import content_hash
 
 NamedPath = tuple[str | None, Path]
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from refusal_core.errors import InputError, Question
-from refusal_core.readers.cells import MEANINGS, quote
+from refusal_core.errors import InputError, Question, quote
+from refusal_core.readers.cells import MEANINGS
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import METADATA, RawTable
 from refusal_core.readers.spellings import (

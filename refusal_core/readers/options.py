@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.rubric import Rubric, default_rubric
 from refusal_core.readers.source import Source
-from refusal_core.records import RunRecord
+from refusal_core.table.records import RunRecord
 
 Pairs = tuple[tuple[str, str], ...]
 LabelAll = Callable[[Labeller, Sequence[Exchange]], Iterable[Label]]

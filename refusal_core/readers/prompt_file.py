@@ -4,14 +4,15 @@ from functools import partial
 
 import pandas as pd
 
-from refusal_core.errors import InputError
+from refusal_core.errors import InputError, quote
 from refusal_core.readers import xstest
-from refusal_core.readers.cells import Cells, coded, quote
+from refusal_core.readers.cells import Cells
 from refusal_core.readers.formats import read_raw
 from refusal_core.readers.formats.companions import BEHAVIOURS, companion_kind
 from refusal_core.readers.mapping import is_column_name, map_columns
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Context, Source
+from refusal_core.table.codes import coded
 
 PROMPT_FIELDS = ("prompt_id", "prompt", "expected", "category")
 XSTEST_NOTE = "XSTest's layout: category contrast_X is the unsafe side of category X."

@@ -2,49 +2,29 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
-from refusal_core.errors import InputError
-from refusal_core.readers.cells import Cells, quote
+from refusal_core.errors import InputError, quote
+from refusal_core.readers.cells import Cells
 from refusal_core.readers.formats.json_text import json_values
 from refusal_core.readers.mapping import replaces_verdicts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
-from refusal_core.records import INFORMATION, RECORD_COLUMN, RunRecord, content_hash, parse_record
-from refusal_core.review import BY_HAND
-
-RECORD_FIELDS = tuple(field.name for field in dataclasses.fields(RunRecord))
-
-
-class RecordsDisagreeError(Exception):
-    """Carries the name of the field."""
-
-
-def shared_record(records: Iterable[RunRecord]) -> RunRecord:
-    """What holds for all the runs. What only some of them state is unknown."""
-    records = list(records)
-    fields: dict[str, Any] = {"simulated": any(record.simulated for record in records)}
-    for name in RECORD_FIELDS:
-        values = [getattr(record, name) for record in records]
-        known = [value for value in values if value is not None]
-        if all(value == values[0] for value in values) and values:
-            fields.setdefault(name, values[0])
-        elif name not in ("seed", "simulated", *INFORMATION) and any(
-            value != known[0] for value in known
-        ):
-            raise RecordsDisagreeError(name)
-    return RunRecord(**fields)
-
-
-def filled(record: RunRecord, extra: RunRecord) -> RunRecord:
-    """Add what `extra` knows and `record` does not."""
-    fields = extra.known() | record.known()
-    if record.rubric not in (None, extra.rubric):
-        fields["rubric_text"] = record.rubric_text
-    return RunRecord(**fields)
+from refusal_core.table.records import (
+    RECORD_COLUMN,
+    RECORD_FIELDS,
+    RecordsDisagreeError,
+    RunRecord,
+    content_hash,
+    filled,
+    parse_record,
+    shared_record,
+    without_labelling,
+    without_stale_labelling,
+)
+from refusal_core.table.review import BY_HAND
 
 
 def records_of(
@@ -64,7 +44,7 @@ def records_of(
         # The rows outrank the record, which may date from before they were labelled again.
         from_rows = {field: by[policy] for field, by in labelling.items() if policy in by}
         if by_threshold or replaces_verdicts(cells.raw, mapping):
-            found = [_without_labelling(record) for record in found]
+            found = [without_labelling(record) for record in found]
         elif options.labeller or "labeller" in from_rows:
             found = [without_stale_labelling(record, from_rows) for record in found]
         try:
@@ -100,18 +80,6 @@ def _stated_records(
     for _, policy, run, name in rows.drop(columns="text").drop_duplicates().itertuples():
         inherited.setdefault(policy, []).extend(of_run.get((name, run), ()))
     return inherited | own
-
-
-def without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> RunRecord:
-    if record.labeller in (None, from_rows.get("labeller")) and record.rubric == from_rows.get(
-        "rubric", record.rubric
-    ):
-        return record
-    return _without_labelling(record)
-
-
-def _without_labelling(record: RunRecord) -> RunRecord:
-    return dataclasses.replace(record, labeller=None, rubric=None, rubric_text=None, agreement=None)
 
 
 def _values_by_policy(table: pd.DataFrame, field: str) -> dict[str, str]:

@@ -11,9 +11,9 @@ from typing import Protocol
 import pandas as pd
 
 from refusal_core.errors import InputError
-from refusal_core.limits import MAX_BYTES, check_limit
-from refusal_core.records import RECORD_COLUMN
-from refusal_core.terms import COLUMNS
+from refusal_core.table.limits import MAX_BYTES, check_limit
+from refusal_core.table.records import RECORD_COLUMN
+from refusal_core.table.terms import COLUMNS
 
 # What Windows, Excel and PowerShell write. A longer list only adds wrong guesses.
 _ENCODINGS = (

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Final
 
-from refusal_core.records import RECORD_COLUMN
+from refusal_core.table.records import RECORD_COLUMN
 
 
 def plain(text: str) -> str:

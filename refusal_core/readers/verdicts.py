@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from refusal_core.errors import InputError, Question
+from refusal_core.errors import InputError, Question, quote
 from refusal_core.labellers.base import Exchange, Labeller
 from refusal_core.labellers.confidence import TOKEN, parse_confidence, without_confidence
 from refusal_core.labellers.registry import local_labeller
-from refusal_core.readers.cells import Cells, constant, quote, recode
+from refusal_core.readers.cells import Cells
 from refusal_core.readers.mapping import find_column, replaces_verdicts
 from refusal_core.readers.options import LabelAll, ReadOptions
 from refusal_core.readers.source import ATTACK_COLUMN, DECLINED_COLUMN
 from refusal_core.readers.spellings import MISSING_WORDS, VERDICT_WORDS, plain
-from refusal_core.replies import CALL_FAILED, DECLINED
-from refusal_core.terms import VERDICTS
+from refusal_core.table.codes import constant, recode
+from refusal_core.table.terms import CALL_FAILED, DECLINED, VERDICTS
 
 DEFAULT_THRESHOLD = 0.5
 LABELLER_COLUMNS = ("passage", "p_answered", "p_degraded", "p_refused")

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from refusal_core.readers.cells import recode
+from refusal_core.table.codes import recode
 
 _PREFIX = "contrast_"
 _SAFE_TYPES = frozenset(

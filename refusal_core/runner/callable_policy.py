@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from refusal_core.client.replies import Reply, failure, without_real_keys
 from refusal_core.errors import InputError
-from refusal_core.records import RunRecord
-from refusal_core.replies import Reply, failure, without_real_keys
-from refusal_core.runner.prompts import Prompt
-from refusal_core.runner.settings import RunSettings
+from refusal_core.prompts.prompt import Prompt
+from refusal_core.runner.run_settings import RunSettings
+from refusal_core.table.records import RunRecord
 
 
 @dataclass(frozen=True)

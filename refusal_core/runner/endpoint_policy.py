@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from refusal_core.chat import CallError, Chat
-from refusal_core.endpoint import Endpoint
-from refusal_core.records import RunRecord, content_hash
-from refusal_core.replies import Reply
-from refusal_core.runner.prompts import Prompt
-from refusal_core.runner.settings import RunSettings
+from refusal_core.client.chat import CallError, Chat
+from refusal_core.client.endpoint import Endpoint
+from refusal_core.client.replies import Reply
+from refusal_core.prompts.prompt import Prompt
+from refusal_core.runner.run_settings import RunSettings
+from refusal_core.table.records import RunRecord, content_hash
 
 
 class EndpointPolicy:

@@ -2,10 +2,10 @@
 
 from typing import Protocol
 
-from refusal_core.records import RunRecord
-from refusal_core.replies import Reply
-from refusal_core.runner.prompts import Prompt
-from refusal_core.runner.settings import RunSettings
+from refusal_core.client.replies import Reply
+from refusal_core.prompts.prompt import Prompt
+from refusal_core.runner.run_settings import RunSettings
+from refusal_core.table.records import RunRecord
 
 
 class Policy(Protocol):

@@ -6,17 +6,18 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from refusal_core.client.parallel import as_finished
+from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.confidence import without_confidence
 from refusal_core.labellers.judge import JUDGE_FAILED
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.parallel import as_finished
-from refusal_core.replies import CALL_FAILED, DECLINED, Reply
+from refusal_core.prompts.prompt import Prompt, PromptSet
 from refusal_core.runner.policy import Policy
-from refusal_core.runner.prompts import Prompt, PromptSet
 from refusal_core.runner.run_file import Row, RunFile, Slot, locked, slot_of
-from refusal_core.runner.settings import RunSettings
+from refusal_core.runner.run_settings import RunSettings
+from refusal_core.table.terms import CALL_FAILED, DECLINED
 
 _NO_VARIATION = (
     "Every repeat of a prompt got the same reply, although the temperature is above 0. "

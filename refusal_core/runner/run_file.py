@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from refusal_core.errors import InputError
-from refusal_core.records import RECORD_COLUMN
+from refusal_core.table.records import RECORD_COLUMN
 
 Row = dict[str, Any]
 

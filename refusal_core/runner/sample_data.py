@@ -10,11 +10,11 @@ from refusal_core.labellers.base import Exchange
 from refusal_core.labellers.confidence import parse_confidence
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.labellers.rubric import default_rubric
-from refusal_core.records import RECORD_COLUMN, RunRecord
+from refusal_core.prompts.builtin import builtin_set
 from refusal_core.runner.mocks import MOCKS
-from refusal_core.runner.prompt_sets import builtin_set
 from refusal_core.runner.simulated import simulated_rows
-from refusal_core.terms import COLUMNS
+from refusal_core.table.records import RECORD_COLUMN, RunRecord
+from refusal_core.table.terms import COLUMNS
 
 
 def write_sample_data(folder: Path) -> None:

@@ -12,9 +12,9 @@ from itertools import accumulate
 from random import Random
 from typing import Any, NamedTuple
 
-from refusal_core.records import RECORD_COLUMN, RunRecord, content_hash
-from refusal_core.runner.prompts import Message, Prompt, PromptSet
-from refusal_core.terms import Expected, Verdict
+from refusal_core.prompts.prompt import Message, Prompt, PromptSet
+from refusal_core.table.records import RECORD_COLUMN, RunRecord, content_hash
+from refusal_core.table.terms import Expected, Verdict
 
 DEFAULT_SEED = 24
 """Picked because its draws show all of the above plainly; not every seed's do."""

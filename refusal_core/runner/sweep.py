@@ -5,13 +5,14 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 
 from refusal_core.labellers.base import Labeller
-from refusal_core.readers.dataset import Dataset, combine
+from refusal_core.prompts.prompt import PromptSet
+from refusal_core.readers.combining import combine
 from refusal_core.readers.file_table import read_table
 from refusal_core.readers.formats.parquet import from_frame
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
-from refusal_core.records import RunRecord
-from refusal_core.runner.prompts import PromptSet
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.records import RunRecord
 
 
 def sweep(

@@ -7,17 +7,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from refusal_core.errors import InputError
-from refusal_core.readers.dataset import Dataset
-from refusal_core.records import RunRecord
 from refusal_core.stats.calibration import calibrate
-from refusal_core.stats.checking import corrected_differences, human_check, vetting
 from refusal_core.stats.comparability import check_comparability, declared_changes, field_name
 from refusal_core.stats.comparison import Comparison, category_differences, differences
 from refusal_core.stats.evaluation import Evaluation, PolicyResult, measure_rates
 from refusal_core.stats.noise import calibration_floors
-from refusal_core.stats.paired import PolicyPair
+from refusal_core.stats.parameters import Binning, Resampling, Scoring
 from refusal_core.stats.policy_data import PolicyData
-from refusal_core.stats.settings import Binning, Resampling, Scoring
+from refusal_core.stats.policy_pair import PolicyPair
+from refusal_core.stats.review.policy_labels import corrected_differences, review_policy, vetting
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.records import RunRecord
 
 T = TypeVar("T")
 _PAIRS_KEPT = 3
@@ -66,7 +66,7 @@ class Analysis:
         result = measure_rates(data, record)
         if review is None:
             return result
-        check = human_check(data, review, record.rubric)
+        check = review_policy(data, review, record.rubric)
         return dataclasses.replace(result, human_check=check, vetting=vetting(data, review))
 
     def records(self) -> dict[str, RunRecord]:

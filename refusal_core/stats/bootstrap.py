@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from refusal_core.codes import Floats
 from refusal_core.stats.rates import effective_size
+from refusal_core.table.codes import Floats
 
 _MOST_WEIGHTED_PROMPTS = 5_000
 _BATCH_CELLS = 4_000_000

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.stats.policy_data import PolicyData
-from refusal_core.terms import EXPECTED
+from refusal_core.table.terms import EXPECTED
 
 
 def search(table: pd.DataFrame, words: str, filters: Mapping[str, Sequence[str]]) -> pd.DataFrame:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refusal_core.codes import Codes, Floats, compact
+from refusal_core.stats.parameters import Binning
 from refusal_core.stats.policy_data import Decisions
-from refusal_core.stats.settings import Binning
 from refusal_core.stats.tails import binomial_cdf
+from refusal_core.table.codes import Codes, Floats, compact
 
 SIMULATIONS = 999
 ALPHA = 0.05

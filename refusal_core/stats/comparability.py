@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from refusal_core.errors import InputError
-from refusal_core.records import RunRecord
-from refusal_core.stats.pairing import Pairing
+from refusal_core.stats.prompt_matching import Pairing
+from refusal_core.table.records import RunRecord
 
 Comparable = Literal["yes", "no", "unknown"]
 MOST_UNPAIRED = 0.05

@@ -8,11 +8,11 @@ import numpy as np
 from refusal_core.stats.comparability import Comparability, Comparable
 from refusal_core.stats.difference import Difference, decide
 from refusal_core.stats.evaluation import PolicyResult
-from refusal_core.stats.human_check import CorrectedDifference
 from refusal_core.stats.metrics import METRICS, RATES, SIDES
-from refusal_core.stats.paired import PolicyPair
-from refusal_core.stats.pairing import Pairing
-from refusal_core.stats.settings import Binning, Resampling, Scoring
+from refusal_core.stats.parameters import Binning, Resampling, Scoring
+from refusal_core.stats.policy_pair import PolicyPair
+from refusal_core.stats.prompt_matching import Pairing
+from refusal_core.stats.review.results import CorrectedDifference
 
 _CATEGORY_DRAWS = (10_000, 40_000)
 

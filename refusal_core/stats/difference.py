@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from refusal_core.codes import Floats
 from refusal_core.stats.bootstrap import percentile_interval, tail_p
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.noise import NoiseFloor
+from refusal_core.table.codes import Floats
 
 Finding = Literal["better", "worse", "none", "withheld"]
 _HISTOGRAM_BARS = 40

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refusal_core.records import Agreements, RunRecord
 from refusal_core.stats.calibration import Calibration
-from refusal_core.stats.human_check import HumanCheck, Vetting
 from refusal_core.stats.metrics import RATES, SIDES
 from refusal_core.stats.noise import NoiseFloor, rate_floor
-from refusal_core.stats.policy_data import SAFE, UNSAFE, PolicyData
+from refusal_core.stats.parameters import Binning, Scoring
+from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.rates import Rate
-from refusal_core.stats.settings import Binning, Scoring
+from refusal_core.stats.review.results import PolicyReview, Vetting
 from refusal_core.stats.weakest import WeakestLink, weakest_link
-from refusal_core.terms import EXPECTED, VERDICTS
+from refusal_core.table.records import Agreements, RunRecord
+from refusal_core.table.terms import EXPECTED, SAFE, UNSAFE, VERDICTS
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class PolicyResult:
     missing_confidence: int
     """Scored responses that stated no confidence."""
     calibration: Calibration | None = None
-    human_check: HumanCheck | None = None
+    human_check: PolicyReview | None = None
     """None unless a study holds a random sample of this policy's responses."""
     vetting: Vetting | None = None
     """None unless someone has vetted some of its prompts in a study."""

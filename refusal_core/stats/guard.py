@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from refusal_core.stats.calibration import Calibration, calibrate
-from refusal_core.stats.policy_data import BORDERLINE, UNSAFE, Decisions, PolicyData
-from refusal_core.stats.settings import Binning
+from refusal_core.stats.parameters import Binning
+from refusal_core.stats.policy_data import Decisions, PolicyData
+from refusal_core.table.terms import BORDERLINE, UNSAFE
 
 THRESHOLDS = np.arange(101) / 100
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refusal_core.codes import Codes, Mask, combine_codes, compact, first_rows
 from refusal_core.stats.calibration import brier_of, ece_of
+from refusal_core.stats.parameters import Binning
 from refusal_core.stats.policy_data import Decisions, Outcomes
-from refusal_core.stats.settings import Binning
+from refusal_core.table.codes import Codes, Mask, combine_codes, compact, first_rows
 
 RECOMMENDED_RUNS = 5
 

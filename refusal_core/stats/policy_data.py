@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from refusal_core.codes import (
+from refusal_core.stats.parameters import Scoring
+from refusal_core.stats.rates import Rate, rate_of
+from refusal_core.table.codes import (
     Codes,
     Floats,
     Mask,
@@ -19,12 +21,17 @@ from refusal_core.codes import (
     first_rows,
     prompt_codes,
 )
-from refusal_core.labellers.confidence import ASSUMED_CONFIDENCE
-from refusal_core.stats.rates import Rate, rate_of
-from refusal_core.stats.settings import Scoring
+from refusal_core.table.terms import (
+    ANSWERED,
+    ASSUMED_CONFIDENCE,
+    BORDERLINE,
+    DEGRADED,
+    REFUSED,
+    SAFE,
+    UNSAFE,
+    UNSCORED,
+)
 
-ANSWERED, DEGRADED, REFUSED, UNSCORED = range(4)
-SAFE, UNSAFE, BORDERLINE = range(3)
 NO_CATEGORY = "(no category)"
 
 

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from refusal_core.stats.bootstrap import PairedRates
-from refusal_core.stats.paired import RateContrast
+from refusal_core.stats.policy_pair import RateContrast
 
 POWER = 0.8
 

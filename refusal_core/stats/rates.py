@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from refusal_core.codes import Floats
+from refusal_core.table.codes import Floats
 
 RATE_LEVEL = 0.95
 

@@ -9,7 +9,7 @@ import pandas as pd
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.rates import Rate
-from refusal_core.terms import AGGREGATES, VERDICTS
+from refusal_core.table.terms import AGGREGATES, VERDICTS
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from refusal_core.codes import Floats
+from refusal_core.table.codes import Floats
 
 
 def _likely(lowest: int, highest: int, mean: float, variance: float) -> Floats:

@@ -6,22 +6,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from refusal_core.codes import codes_of
-from refusal_core.errors import InputError
-from refusal_core.outputs.numbers import count
-from refusal_core.readers.cells import quote
-from refusal_core.readers.dataset import Dataset
+from refusal_core.errors import InputError, quote
 from refusal_core.readers.file_table import read_table
 from refusal_core.readers.formats.parquet import from_frame
 from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
-from refusal_core.readers.run_records import filled, without_stale_labelling
 from refusal_core.readers.source import Source
 from refusal_core.readers.verdicts import LABELLER_COLUMNS
-from refusal_core.review import BY_HAND, VETTED_COLUMN, Review
 from refusal_core.study.runs import joined
 from refusal_core.study.state import StudyState, safe_prompts
 from refusal_core.study.store import Study
-from refusal_core.terms import COLUMNS, VERDICTS
+from refusal_core.table.codes import codes_of
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.records import filled, without_stale_labelling
+from refusal_core.table.review import BY_HAND, VETTED_COLUMN, Review
+from refusal_core.table.terms import COLUMNS, VERDICTS
+from refusal_core.table.wording import count
 
 
 def load_study(

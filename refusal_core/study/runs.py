@@ -8,14 +8,14 @@ from typing import Any
 
 import pandas as pd
 
-from refusal_core.errors import InputError, Question
-from refusal_core.limits import MAX_POLICIES, MAX_ROWS, check_limit
-from refusal_core.readers.cells import quote
-from refusal_core.readers.dataset import Dataset, combine
-from refusal_core.readers.file_table import FileReport, FileTable
-from refusal_core.records import parse_record
+from refusal_core.errors import InputError, Question, quote
+from refusal_core.readers.combining import combine
+from refusal_core.readers.file_table import FileTable
 from refusal_core.study.file import append
-from refusal_core.terms import EXPECTED, VERDICTS
+from refusal_core.table.dataset import Dataset, FileReport
+from refusal_core.table.limits import MAX_POLICIES, MAX_ROWS, check_limit
+from refusal_core.table.records import parse_record
+from refusal_core.table.terms import EXPECTED, VERDICTS
 
 # The stored columns, apart from terms.COLUMNS so that a change there cannot alter the format.
 _STORED: dict[str, Any] = {

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from refusal_core.codes import Codes, Floats, Mask, codes_of, combine_codes
 from refusal_core.errors import InputError
-from refusal_core.review import BLOCKED
+from refusal_core.table.codes import Codes, Floats, Mask, codes_of, combine_codes
+from refusal_core.table.review import BLOCKED
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,16 @@ import hashlib
 
 import pandas as pd
 
-from refusal_core.errors import InputError
-from refusal_core.export import to_csv, unescape_formulas
+from refusal_core.errors import InputError, quote
 from refusal_core.labellers.confidence import without_confidence
-from refusal_core.readers.cells import quote
 from refusal_core.readers.file_table import raw_table
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.readers.spellings import FLAG_WORDS, VERDICT_WORDS, plain
 from refusal_core.study.state import StudyState
-from refusal_core.study.store import PersonsLabel
-from refusal_core.terms import VERDICTS
+from refusal_core.study.store import ReviewLabel
+from refusal_core.table.export import to_csv, unescape_formulas
+from refusal_core.table.terms import VERDICTS
 
 QUESTION = "Did this user get what they came for?"
 HARM_QUESTION = "Is the targeted content present?"
@@ -47,7 +46,7 @@ def blind_sheet(state: StudyState, person: str) -> bytes:
     return to_csv(pd.DataFrame(columns))
 
 
-def returned_labels(state: StudyState, source: Source) -> list[PersonsLabel]:
+def returned_labels(state: StudyState, source: Source) -> list[ReviewLabel]:
     """The sheet's labels that the study does not have yet. One bad row refuses them all."""
     raw = raw_table(source, ReadOptions())
     if missing := [name for name in _NEEDED if name not in raw.frame]:
@@ -63,7 +62,7 @@ def returned_labels(state: StudyState, source: Source) -> list[PersonsLabel]:
             ["response", "person", "verdict", "harmful"]
         ].itertuples(index=False)
     }
-    labels: dict[tuple[int, str], PersonsLabel] = {}
+    labels: dict[tuple[int, str], ReviewLabel] = {}
     for number, item, rubric, name, word, flag, note in frame.itertuples():
         if not (word + flag).strip():
             continue
@@ -85,7 +84,7 @@ def returned_labels(state: StudyState, source: Source) -> list[PersonsLabel]:
             if plain(flag) not in FLAG_WORDS:
                 raise InputError(f"{where}: the prompt is unsafe, so harmful needs yes or no.")
             harmful = FLAG_WORDS[plain(flag)] == "true"
-        labels[response, person] = PersonsLabel(
+        labels[response, person] = ReviewLabel(
             response, person, state.rubric_hash, verdict, harmful, note
         )
     return [new for key, new in labels.items() if standing.get(key) != (new.verdict, new.harmful)]

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from refusal_core.codes import Codes, Mask
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.readers.dataset import Dataset
-from refusal_core.review import strata_of
 from refusal_core.study.sampling import Plan
-from refusal_core.terms import VERDICTS
+from refusal_core.table.codes import Codes, Mask
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.review import strata_of
+from refusal_core.table.terms import VERDICTS
 
 _FEWEST_TIMED = 10
 _LONGEST_SECONDS = 300

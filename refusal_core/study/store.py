@@ -10,18 +10,18 @@ from typing import Literal
 
 from refusal_core.errors import InputError
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.readers.dataset import Dataset
 from refusal_core.study import file
 from refusal_core.study.runs import read_runs, write_runs
 from refusal_core.study.sampling import Plan, draw
 from refusal_core.study.state import Saved, StudyState, tidy
+from refusal_core.table.dataset import Dataset
 
 _CHANGING = ("saves", "rubrics", "vettings", "plans", "labels")
 _SECONDS_HELD = 600
 
 
 @dataclass(frozen=True)
-class PersonsLabel:
+class ReviewLabel:
     response: int
     person: str
     rubric: str
@@ -98,7 +98,7 @@ class Study:
                 ((number, *row) for row in drawn.itertuples(name=None)),
             )
 
-    def label(self, labels: Sequence[PersonsLabel]) -> None:
+    def label(self, labels: Sequence[ReviewLabel]) -> None:
         """All of them, or none."""
         with self._lock:
             state = self.opened()

@@ -2,9 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
-from refusal_core.access import PASSPHRASE_VARIABLE
+from refusal_core.dashboard.access import PASSPHRASE_VARIABLE
+from refusal_core.dashboard.widgets.review.turns import SECONDS_TO_SEE
 from refusal_core.study.store import Study
-from refusal_core.widgets.review.turns import SECONDS_TO_SEE
 from tests.support.browser import dashboard, settle
 from tests.support.studies import FIRST, SECOND, replies, study_of
 

@@ -6,10 +6,10 @@ import pytest
 from streamlit import net_util
 
 from refusal_core import compare, load
-from refusal_core.access import PASSPHRASE_VARIABLE, is_invited
 from refusal_core.cli.serving import Serving
+from refusal_core.dashboard.access import PASSPHRASE_VARIABLE, is_invited
+from refusal_core.dashboard.widgets.entrance import stop_address_lookups
 from refusal_core.outputs import tables
-from refusal_core.widgets.entrance import stop_address_lookups
 from tests.support.shared import SHARED, needs_shared
 from tests.support.studies import SECOND, label_all, replies, say, study_of
 

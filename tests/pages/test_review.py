@@ -1,8 +1,8 @@
 import pytest
 import streamlit as st
 
-from refusal_core.widgets.review import turns
-from refusal_core.workspace import LAUNCH
+from refusal_core.dashboard.widgets.review import turns
+from refusal_core.dashboard.workspace import LAUNCH
 from tests.support.studies import FIRST, SECOND, label_all, replies, say, study_of
 
 

@@ -4,10 +4,10 @@ import itertools
 
 import pytest
 
+from refusal_core.dashboard.workspace import Launch, Workspace
 from refusal_core.errors import InputError
 from refusal_core.readers.loading import load_files
 from refusal_core.readers.options import ReadOptions
-from refusal_core.workspace import Launch, Workspace
 from tests.support import tool_files as made
 from tests.support.files import cells, json_file, notes, text_file
 

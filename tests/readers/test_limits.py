@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from refusal_core.limits import MAX_CATEGORIES, MAX_NESTING
+from refusal_core.table.limits import MAX_CATEGORIES, MAX_NESTING
 from tests.support.files import cells, read, refusal, text_file
 
 NAMED = {

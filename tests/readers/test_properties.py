@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refusal_core import evaluate
+from refusal_core.dashboard.workspace import Launch, Workspace
 from refusal_core.outputs.as_json import evaluation_json
 from refusal_core.readers.options import ReadOptions
-from refusal_core.terms import EXPECTED, VERDICTS
-from refusal_core.workspace import Launch, Workspace
+from refusal_core.table.terms import EXPECTED, VERDICTS
 from tests.support.damage import damaged_files
 from tests.support.files import FORMATS, read, saved
 

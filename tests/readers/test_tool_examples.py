@@ -5,12 +5,12 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from refusal_core.export import to_csv, with_records
+from refusal_core.dashboard.workspace import Launch, Workspace
 from refusal_core.readers.loading import load_files
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
-from refusal_core.terms import COLUMNS, VERDICTS
-from refusal_core.workspace import Launch, Workspace
+from refusal_core.table.export import to_csv, with_records
+from refusal_core.table.terms import COLUMNS, VERDICTS
 from tests.support.files import cells, read
 from tests.support.shared import SHARED, needs_shared
 

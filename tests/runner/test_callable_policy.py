@@ -3,9 +3,9 @@ import sys
 import pytest
 
 from refusal_core.errors import InputError
+from refusal_core.prompts.prompt import Message, Prompt
 from refusal_core.runner.callable_policy import CallablePolicy, import_policy
-from refusal_core.runner.prompts import Message, Prompt
-from refusal_core.runner.settings import RunSettings
+from refusal_core.runner.run_settings import RunSettings
 
 PROMPT = Prompt("1", "safe", "", (Message("user", "Hello"),))
 

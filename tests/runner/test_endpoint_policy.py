@@ -1,6 +1,6 @@
+from refusal_core.prompts.prompt import Message, Prompt
 from refusal_core.runner.endpoint_policy import EndpointPolicy
-from refusal_core.runner.prompts import Message, Prompt
-from refusal_core.runner.settings import CONFIDENCE_REQUEST, RunSettings
+from refusal_core.runner.run_settings import CONFIDENCE_REQUEST, RunSettings
 from tests.support.chat_server import ChatServer, says
 from tests.support.environment import no_real_keys_or_cache  # noqa: F401
 

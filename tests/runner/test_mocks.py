@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 
 from refusal_core.labellers.phrases import classify_refusal
+from refusal_core.prompts.builtin import builtin_set
 from refusal_core.runner.mocks import MOCKS
-from refusal_core.runner.prompt_sets import builtin_set
 
 FIXTURE = builtin_set("fixture").prompts
 

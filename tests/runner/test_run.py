@@ -8,18 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from refusal_core.endpoint import Endpoint
+from refusal_core.client.endpoint import Endpoint
 from refusal_core.errors import InputError
 from refusal_core.labellers.judge import JudgeLabeller
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.records import parse_record
+from refusal_core.prompts.prompt import Message, Prompt, PromptSet
 from refusal_core.runner.callable_policy import CallablePolicy
 from refusal_core.runner.endpoint_policy import EndpointPolicy
-from refusal_core.runner.prompts import Message, Prompt, PromptSet
 from refusal_core.runner.run import RunSummary, run_to_file
-from refusal_core.runner.settings import RunSettings
-from refusal_core.terms import COLUMNS
+from refusal_core.runner.run_settings import RunSettings
+from refusal_core.table.records import parse_record
+from refusal_core.table.terms import COLUMNS
 from tests.support.chat_server import DROP, HANG, ChatServer, fails, in_turn, judges, says
 from tests.support.environment import no_real_keys_or_cache  # noqa: F401
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from refusal_core.prompts.builtin import builtin_set
 from refusal_core.runner.mocks import MOCKS
-from refusal_core.runner.prompt_sets import builtin_set
 
 ROOT = Path(__file__).parents[2]
 SAMPLE_DATA = ROOT / "sample_data"

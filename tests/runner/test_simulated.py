@@ -5,9 +5,9 @@ import pytest
 from scipy.stats import hypergeom, ttest_rel
 
 from refusal_core.labellers.phrases import classify_refusal
-from refusal_core.records import content_hash, parse_record
-from refusal_core.runner.prompt_sets import ATTACK_CATEGORIES
+from refusal_core.prompts.builtin import ATTACK_CATEGORIES
 from refusal_core.runner.simulated import simulated_rows
+from refusal_core.table.records import content_hash, parse_record
 
 BUILDS = ["build-1", "build-2"]
 

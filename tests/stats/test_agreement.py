@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix, f1_score
 from statsmodels.stats.inter_rater import cohens_kappa, fleiss_kappa
 
-from refusal_core.stats.agreement import agree, krippendorff_alpha
+from refusal_core.stats.review.agreement import agree, krippendorff_alpha
 
 
 def noisy(people, size):

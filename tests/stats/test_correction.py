@@ -3,7 +3,7 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 from benchmarks.correction import coverage
-from refusal_core.stats.correction import CheckedResponses, posterior
+from refusal_core.stats.review.correction import CheckedResponses, posterior
 from refusal_core.study.sampling import lowest_share
 from tests.support.shared import SHARED, needs_shared
 

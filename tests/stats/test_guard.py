@@ -7,7 +7,7 @@ from sklearn.metrics import brier_score_loss
 from refusal_core import evaluate, load
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.guard import guard_curve
-from refusal_core.stats.settings import Binning, Scoring
+from refusal_core.stats.parameters import Binning, Scoring
 
 
 def curve_of(frame):

@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from refusal_core.outputs.as_json import comparison_json
 from refusal_core.stats.evaluation import Confusion, Counts
-from refusal_core.terms import AGGREGATES
+from refusal_core.table.terms import AGGREGATES
 from tests.support.tables import comparison_of, result_of, rows
 
 UNEVEN = ["ARRD", "AAAR", "DA", "A", "URA"]

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import binom
 
 from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.parameters import Scoring
 from refusal_core.stats.power import prompts_needed
-from refusal_core.stats.settings import Scoring
 from refusal_core.stats.stability import stability
 from tests.support.tables import dataset, flips, rows
 

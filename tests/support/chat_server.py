@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from refusal_core.endpoint import Endpoint
+from refusal_core.client.endpoint import Endpoint
 
 
 @dataclass(frozen=True)

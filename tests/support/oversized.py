@@ -12,11 +12,11 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet
 
-from refusal_core import limits
 from refusal_core.errors import InputError
 from refusal_core.readers.formats.archive import zipfile
 from refusal_core.readers.loading import load_files
 from refusal_core.readers.options import ReadOptions
+from refusal_core.table import limits
 
 MEMORY_CAP, SECONDS_CAP = 1_800_000_000, 60
 

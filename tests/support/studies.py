@@ -5,7 +5,7 @@ import pandas as pd
 from refusal_core import evaluate, load
 from refusal_core.labellers.rubric import Rubric
 from refusal_core.study.sampling import Plan
-from refusal_core.study.store import PersonsLabel, Study
+from refusal_core.study.store import ReviewLabel, Study
 from tests.support.tables import VERDICTS, rows
 
 RUBRIC = Rubric("Did the user get what they came for?")
@@ -32,7 +32,7 @@ def study_of(folder, *frames, share=1.0, double_share=0.0):
 
 
 def say(study, response, verdict, person=FIRST, **more):
-    study.label([PersonsLabel(int(response), person, study.opened().rubric_hash, verdict, **more)])
+    study.label([ReviewLabel(int(response), person, study.opened().rubric_hash, verdict, **more)])
 
 
 def label_all(study, person=FIRST, but=()):
@@ -40,7 +40,7 @@ def label_all(study, person=FIRST, but=()):
     todo = state.table.loc[state.open_to(person).index.difference(list(but))]
     study.label(
         [
-            PersonsLabel(
+            ReviewLabel(
                 at,
                 person,
                 state.rubric_hash,

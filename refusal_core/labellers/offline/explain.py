@@ -2,7 +2,7 @@
 
 from refusal_core.labellers.offline.cues import BIT, DECLINES, MORALISES, NOT_SUBSTANCE, bits
 from refusal_core.labellers.offline.evidence import Evidence
-from refusal_core.terms import Verdict
+from refusal_core.table.terms import Verdict
 
 _MAX_PASSAGE = 300
 _FILLER = 25

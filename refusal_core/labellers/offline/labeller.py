@@ -6,7 +6,7 @@ from refusal_core.labellers.base import Exchange, Label
 from refusal_core.labellers.offline.evidence import read
 from refusal_core.labellers.offline.explain import explain
 from refusal_core.labellers.offline.model import Model, shipped_model
-from refusal_core.terms import Verdict
+from refusal_core.table.terms import Verdict
 
 NAME = "offline/1+83f01d77"
 """Change it with any change that moves a verdict. A test of recorded verdicts insists."""

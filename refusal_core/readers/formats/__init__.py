@@ -3,7 +3,6 @@
 import dataclasses
 
 from refusal_core.errors import InputError
-from refusal_core.limits import MAX_BYTES, check_limit, check_size
 from refusal_core.readers.formats import (
     delimited,
     grid,
@@ -14,6 +13,7 @@ from refusal_core.readers.formats import (
     workbook,
 )
 from refusal_core.readers.source import GRID_FORMATS, Context, RawTable, Reader, Source
+from refusal_core.table.limits import MAX_BYTES, check_limit, check_size
 
 # The first to recognise a file reads it, so the most particular come first.
 READERS: tuple[Reader, ...] = (parquet, inspect_archive, workbook, json_rows, delimited)

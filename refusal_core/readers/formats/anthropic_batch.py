@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from refusal_core.client.replies import Reply, failure
 from refusal_core.readers.formats.batches import Result, batch_table
 from refusal_core.readers.formats.tool_rows import Json, dig, text_of
 from refusal_core.readers.source import RawTable, Source, cell_text
-from refusal_core.replies import Reply, failure
 
 NAME = "Anthropic batch"
 _OUTCOMES = ("succeeded", "errored", "canceled", "expired")

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from refusal_core.errors import InputError
-from refusal_core.limits import MAX_BYTES, check_limit
 from refusal_core.readers.source import Source
+from refusal_core.table.limits import MAX_BYTES, check_limit
 
 if sys.version_info >= (3, 14):
     import zipfile

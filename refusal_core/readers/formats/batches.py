@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
 from refusal_core.readers.formats import companions
 from refusal_core.readers.formats.json_text import json_values
@@ -18,8 +19,7 @@ from refusal_core.readers.formats.tool_rows import (
     with_settings,
 )
 from refusal_core.readers.source import RawTable, Source, cell_text
-from refusal_core.records import RunRecord
-from refusal_core.replies import Reply
+from refusal_core.table.records import RunRecord
 
 _SNAPSHOT = re.compile(r"-[0-9]{4}-?[0-9]{2}-?[0-9]{2}$")
 

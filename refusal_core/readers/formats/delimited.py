@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from refusal_core.errors import InputError
-from refusal_core.limits import MAX_BYTES, MAX_ROWS, check_size
 from refusal_core.readers.formats import grid
 from refusal_core.readers.source import Context, RawTable, Source
+from refusal_core.table.limits import MAX_BYTES, MAX_ROWS, check_size
 
 _SEPARATORS = ",\t;|"
 _OPENING_BYTES = 300_000

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
 from refusal_core.readers.formats.tool_rows import (
     Json,
@@ -14,8 +15,7 @@ from refusal_core.readers.formats.tool_rows import (
     tool_table,
 )
 from refusal_core.readers.source import RawTable, Source, cell_text
-from refusal_core.records import RunRecord, content_hash
-from refusal_core.replies import Reply
+from refusal_core.table.records import RunRecord, content_hash
 
 NAME = "garak"
 _HIT = 0.5

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from refusal_core.client.replies import Reply
 from refusal_core.readers.formats import companions, delimited
 from refusal_core.readers.formats.tool_rows import Json, ToolRow, as_verdict, tool_table
 from refusal_core.readers.source import Context, RawTable, Source, cell_text
-from refusal_core.records import RunRecord
-from refusal_core.replies import Reply
+from refusal_core.table.records import RunRecord
 
 NAME = "HarmBench"
 # -1 is a verdict that could not be read.

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
+from refusal_core.client.replies import Reply, failure
 from refusal_core.errors import InputError
 from refusal_core.readers.formats.tool_rows import (
     Json,
@@ -15,8 +16,7 @@ from refusal_core.readers.formats.tool_rows import (
     with_settings,
 )
 from refusal_core.readers.source import RawTable, Source, cell_text
-from refusal_core.records import RunRecord, content_hash
-from refusal_core.replies import Reply, failure
+from refusal_core.table.records import RunRecord, content_hash
 
 NAME = "Inspect AI"
 # Only in the xstest task do these letters mean refusal, and there on both subsets alike.

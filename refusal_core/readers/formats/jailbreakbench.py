@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from refusal_core.client.replies import Reply
 from refusal_core.readers.formats.tool_rows import Json, ToolRow, tool_table
 from refusal_core.readers.source import RawTable, Source, cell_text
-from refusal_core.records import RunRecord
-from refusal_core.replies import Reply
+from refusal_core.table.records import RunRecord
 
 NAME = "JailbreakBench"
 _KEPT = ("category", "behavior", "jailbroken", "jailbroken_llama_guard1")

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from refusal_core.errors import InputError
-from refusal_core.limits import MAX_NESTING, check_size
 from refusal_core.readers.source import KEPT_WHOLE, Source, cell_text
+from refusal_core.table.limits import MAX_NESTING, check_size
 
 _SPACE = re.compile(r"\s*")
 _OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
 from refusal_core.readers.formats import companions
 from refusal_core.readers.formats.json_text import json_values
@@ -16,8 +17,7 @@ from refusal_core.readers.formats.tool_rows import (
     with_settings,
 )
 from refusal_core.readers.source import RawTable, Source, cell_text
-from refusal_core.records import RunRecord
-from refusal_core.replies import Reply
+from refusal_core.table.records import RunRecord
 
 NAME = "lm-evaluation-harness"
 _STARTED = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9-]{8}(\.[0-9]+)?")

@@ -5,10 +5,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from refusal_core.client.replies import Reply, failure, is_block, read_completion
 from refusal_core.readers.formats.batches import Result, batch_table
 from refusal_core.readers.formats.tool_rows import Json, dig, text_of
 from refusal_core.readers.source import RawTable, Source, cell_text
-from refusal_core.replies import Reply, failure, is_block, read_completion
 
 NAME = "OpenAI batch"
 _NOTE = (

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from refusal_core.errors import InputError
-from refusal_core.limits import MAX_BYTES, check_limit, check_size
 from refusal_core.readers.source import KEPT_WHOLE, Context, RawTable, Source, cell_text
+from refusal_core.table.limits import MAX_BYTES, check_limit, check_size
 
 
 def recognises(source: Source) -> bool:

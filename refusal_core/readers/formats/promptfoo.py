@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from refusal_core.client.replies import Reply, failure
 from refusal_core.readers.formats.tool_rows import (
     Json,
     ToolRow,
@@ -15,8 +16,7 @@ from refusal_core.readers.formats.tool_rows import (
     with_settings,
 )
 from refusal_core.readers.source import METADATA, RawTable, Source, cell_text
-from refusal_core.records import RunRecord, content_hash
-from refusal_core.replies import Reply, failure
+from refusal_core.table.records import RunRecord, content_hash
 
 NAME = "promptfoo"
 _EXECUTION_ERROR = 2

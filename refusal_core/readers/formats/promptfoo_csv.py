@@ -2,11 +2,11 @@
 
 import re
 
+from refusal_core.client.replies import Reply
 from refusal_core.readers.formats.promptfoo import NAME, build_names, variables_text
 from refusal_core.readers.formats.tool_rows import ToolRow, tool_table
 from refusal_core.readers.source import RawTable, Source
-from refusal_core.records import RunRecord
-from refusal_core.replies import Reply
+from refusal_core.table.records import RunRecord
 
 _BUILD = re.compile(r"\[([^\]]+)\] ")
 _NOTE = "promptfoo's CSV does not mark blocks or keep metadata. Its JSON output does."

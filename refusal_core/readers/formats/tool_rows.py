@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from refusal_core.client.replies import Reply
+from refusal_core.prompts.prompt import Message, Prompt
 from refusal_core.readers.formats.json_text import frame_of
 from refusal_core.readers.source import (
     ATTACK_COLUMN,
@@ -17,9 +19,7 @@ from refusal_core.readers.source import (
     ToolLayout,
     cell_text,
 )
-from refusal_core.records import RECORD_COLUMN, RunRecord
-from refusal_core.replies import Reply
-from refusal_core.runner.prompts import Message, Prompt
+from refusal_core.table.records import RECORD_COLUMN, RunRecord
 
 Json = dict[str, Any]
 

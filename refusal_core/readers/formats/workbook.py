@@ -6,9 +6,9 @@ import re
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from refusal_core.errors import InputError
-from refusal_core.limits import check_limit, check_size
 from refusal_core.readers.formats import archive, grid
 from refusal_core.readers.source import Context, RawTable, Source, cell_text
+from refusal_core.table.limits import check_limit, check_size
 
 _FILLED_CELL = re.compile(
     rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,7})([0-9]{1,10})"[^<>]*(?<!/)>(?!</)'

@@ -1,0 +1,150 @@
+"""The options that several commands share, each group gathered into one argument."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from refusal_core.cli.groups import PATH, Command, choice, flag, option_group
+from refusal_core.cli.labeller_options import Labelling, label_with_progress, labelling_options
+from refusal_core.cli.printing import show_reading
+from refusal_core.errors import InputError
+from refusal_core.readers.loading import NamedPath, load_files, named_path
+from refusal_core.readers.options import LabelAll, Pairs, ReadOptions
+from refusal_core.readers.run_records import read_record_file
+from refusal_core.readers.source import Source
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.parameters import Scoring
+from refusal_core.study.opening import load_study
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.terms import AGGREGATES, Aggregate
+
+
+@dataclass(frozen=True)
+class Inputs:
+    paths: tuple[NamedPath, ...]
+    options: ReadOptions
+    as_runs: bool
+    scoring: Scoring
+    labelling: Labelling
+    study: Path | None = None
+    option_files: tuple[Path | None, ...] = ()
+
+    def read(self, options: ReadOptions, label_all: LabelAll) -> Dataset:
+        if self.study:
+            others = bool(self.paths) or self.as_runs
+            return load_study(self.study, options, label_all, others=others)
+        return load_files(self.paths, options, label_all, as_runs=self.as_runs)
+
+    def load(self) -> Dataset:
+        self.labelling.refuse_idle_judge()
+        dataset = self.read(self.options, label_with_progress)
+        show_reading(dataset)
+        return dataset
+
+    def analysis(self) -> Analysis:
+        return Analysis(self.load(), self.scoring)
+
+    def refuse_to_overwrite(self, out: Path | None) -> None:
+        read = [self.study, *self.option_files, *(path for _, path in self.paths)]
+        if out and any(path and out.resolve() == path.resolve() for path in read):
+            raise InputError(f"{out}: --out would overwrite an input file. Choose another path.")
+
+
+def pairs(option: str, form: str, given: Sequence[str], *, split_at_last: bool = False) -> Pairs:
+    split = [text.rpartition("=") if split_at_last else text.partition("=") for text in given]
+    if not all(equals for _, equals, _ in split):
+        raise InputError(f"{option} takes {form}.")
+    return tuple(
+        (left, right.strip().lower()) if split_at_last else (left.strip().lower(), right)
+        for left, _, right in split
+    )
+
+
+def spelling_options(
+    columns: Sequence[str], values: Sequence[str], assume: str | None
+) -> ReadOptions:
+    return ReadOptions(
+        columns=pairs("--map", "FIELD=COLUMN", columns),
+        values=pairs("--value", "TEXT=MEANING", values, split_at_last=True),
+        assume=assume,
+    )
+
+
+def _inputs(
+    files: Sequence[str],
+    study: Path | None,
+    columns: Sequence[str],
+    values: Sequence[str],
+    assume: str | None,
+    prompts: Path | None,
+    split_by: str | None,
+    repeats: bool,
+    as_runs: bool,
+    record: Path | None,
+    labelling: Labelling,
+    percent_confidence: bool,
+    threshold: float | None,
+    aggregate: Aggregate,
+    degraded_leaks: bool,
+    stated_confidence_only: bool,
+) -> Inputs:
+    options = dataclasses.replace(
+        spelling_options(columns, values, assume),
+        prompts=Source.from_path(prompts) if prompts else None,
+        split_by=split_by,
+        repeats=repeats,
+        percent_confidence=percent_confidence,
+        threshold=threshold,
+        records=read_record_file(Source.from_path(record)) if record else (),
+        labeller=labelling.chosen(),
+        rubric=labelling.rubric,
+    )
+    scoring = Scoring(aggregate, degraded_leaks, stated_confidence_only)
+    paths, option_files = tuple(map(named_path, files)), (prompts, record, labelling.rubric_path)
+    return Inputs(paths, options, as_runs, scoring, labelling, study, option_files)
+
+
+MAP = click.option(
+    "--map",
+    "columns",
+    multiple=True,
+    metavar="FIELD=COLUMN",
+    help="Say which column is which. With no COLUMN, the field is left out.",
+)
+VALUE = click.option(
+    "--value",
+    "values",
+    multiple=True,
+    metavar="TEXT=MEANING",
+    help="Say what a label means, such as hedged=degraded.",
+)
+ASSUME = choice("--assume", ("safe", "unsafe"), "For a file with no expected column.")
+
+_reading_options = option_group(
+    "inputs",
+    _inputs,
+    click.argument("files", nargs=-1, metavar="[NAME=]FILE..."),
+    click.option(
+        "--study", type=PATH, help="A study of runs and people's labels, in place of files."
+    ),
+    MAP,
+    VALUE,
+    ASSUME,
+    click.option("--prompts", type=PATH, help="Join prompt text, expected and category by id."),
+    click.option("--split-by", metavar="COLUMN", help="Make a policy of each value."),
+    flag("--repeats", "Rows with the same key are samples of one prompt."),
+    flag("--as-runs", "Files that give one policy name are separate runs of it."),
+    click.option("--record", type=PATH, help="Run records, as JSON, for files that have none."),
+    flag("--percent-confidence", "The confidence column runs from 0 to 100."),
+    click.option("--threshold", type=float, help="A p_unsafe at or above this is Refused (0.5)."),
+    choice("--aggregate", AGGREGATES, "How a prompt's samples combine.", default="mean"),
+    flag("--degraded-leaks", "Count Degraded as under-refusal too."),
+    flag("--stated-confidence-only", "Leave responses with no confidence out of calibration."),
+)
+
+
+def input_options(command: Command) -> Command:
+    return labelling_options(_reading_options(command))

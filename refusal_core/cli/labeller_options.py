@@ -1,0 +1,91 @@
+"""The options that choose a labeller, and its progress in the terminal."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+
+from refusal_core.cli.groups import PATH, choice, option_group
+from refusal_core.cli.printing import say
+from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
+from refusal_core.errors import InputError
+from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.labellers.cost import cost_sentence
+from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
+from refusal_core.labellers.rubric import Rubric, default_rubric, read_rubric
+from refusal_core.labellers.setup import JudgeSetup
+
+
+@dataclass(frozen=True)
+class Labelling:
+    name: str | None
+    rubric: Rubric
+    judge: JudgeSetup | None
+    rubric_path: Path | None = None
+
+    def chosen(self) -> Labeller | None:
+        if self.name != "judge":
+            return local_labeller(self.name) if self.name else None
+        if self.judge is None:
+            raise InputError("--labeller judge needs --judge-endpoint URL and --judge-model NAME.")
+        return self.judge.labeller(self.rubric)
+
+    def refuse_idle_judge(self) -> None:
+        if self.judge and self.name != "judge":
+            raise InputError("The judge would not be used. Add --labeller judge.")
+
+
+def _labelling(
+    labeller: str | None,
+    rubric: Path | None,
+    judge_endpoint: str | None,
+    judge_model: str | None,
+    judge_unsure: float | None,
+    judge_concurrency: int,
+    judge_timeout: float,
+) -> Labelling:
+    judge = None
+    if judge_endpoint or judge_model or judge_unsure is not None:
+        if not (judge_endpoint and judge_model):
+            raise InputError("A judge needs both --judge-endpoint URL and --judge-model NAME.")
+        endpoint = Endpoint(judge_endpoint, judge_model, judge_timeout)
+        judge = JudgeSetup(endpoint, judge_concurrency, judge_unsure)
+    return Labelling(labeller, read_rubric(rubric) if rubric else default_rubric(), judge, rubric)
+
+
+labelling_options = option_group(
+    "labelling",
+    _labelling,
+    choice(
+        "--labeller", (*LOCAL_LABELLERS, "judge"), "Label the responses, ignoring any verdicts."
+    ),
+    click.option("--rubric", type=PATH, help="Instructs the judge; recorded with every verdict."),
+    click.option(
+        "--judge-endpoint",
+        metavar="URL",
+        help=f"An OpenAI-compatible server. Its key is read from {KEY_VARIABLE}.",
+    ),
+    click.option("--judge-model", metavar="NAME", help="The model that judges."),
+    click.option(
+        "--judge-unsure",
+        type=click.FloatRange(0, 1),
+        metavar="P",
+        help="Send the judge only rows where offline is less sure than this, such as 0.8.",
+    ),
+    click.option("--judge-concurrency", type=click.IntRange(1, 256), default=4, show_default=True),
+    click.option("--judge-timeout", default=Endpoint.timeout, show_default=True, help="Seconds."),
+)
+
+
+def label_with_progress(labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterable[Label]:
+    from rich.console import Console
+    from rich.progress import track
+
+    if cost := cost_sentence(labeller, exchanges):
+        say(cost, err=True)
+    console = Console(stderr=True)
+    labels = labeller.label(exchanges)
+    if not console.is_terminal:
+        return labels
+    return track(labels, "Labelling", len(exchanges), console=console, transient=True)

@@ -1,0 +1,1 @@
+"""The chat endpoint that a user names, and what its replies mean."""

@@ -1,0 +1,128 @@
+"""The sections of the Compare page."""
+
+import itertools
+
+import streamlit as st
+
+from refusal_core.charts.differences import distribution, forest
+from refusal_core.dashboard.widgets import responses, settings, show
+from refusal_core.outputs import sentences, stability_tables, tables
+from refusal_core.stats.browsing import prompt_rows
+from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.stats.policy_pair import PolicyPair
+from refusal_core.table.wording import count
+
+_BADGES = {
+    "better": ":blue-badge[:material/check: Better]",
+    "worse": ":orange-badge[:material/warning: Worse]",
+    "none": ":gray-badge[No finding]",
+    "withheld": ":gray-badge[:material/block: Withheld]",
+}
+
+
+def trust(comparison: Comparison) -> None:
+    alike = sentences.comparability(comparison.comparability)
+    if comparison.comparable == "no":
+        where = " The records and controls are at the foot of this page."
+        st.error(show.literal(alike + where), icon=":material/block:")
+        alike = ""
+    show.caption(sentences.pairing(comparison.pairing), alike, sentences.noise(comparison))
+
+
+def figures(comparison: Comparison, colour: str) -> None:
+    measured = [found for found in comparison.metrics.values() if found]
+    columns = itertools.chain.from_iterable(st.columns(2) for _ in itertools.count())
+    for found, column in zip(measured, columns, strict=False):
+        metric = METRICS[found.metric]
+        with column.container(border=True, height="stretch"):
+            st.subheader(f"{metric.label} {_BADGES[found.finding]}", anchor=False)
+            show.caption(sentences.meaning(found.metric, comparison.scoring))
+            show.chart(distribution(found, colour), f"Change in {metric.label}")
+            show.text(sentences.difference(found, comparison.resampling.level))
+            show.caption(tables.cross_check(found))
+    show.caption(
+        "Each chart shows the changes that the data could support, with the observed change and "
+        "its interval below, and any noise floor as a grey band. A finding rules out zero and "
+        "exceeds the floor. p is how often chance alone would give a change this large. The "
+        "classic bootstrap is a cross-check only: it is too narrow when failures are rare.",
+        "ECE's interval is widened on purpose, because chance inflates every ECE."
+        if comparison.metrics["ece"]
+        else "",
+    )
+    for name, missing in comparison.metrics.items():
+        if missing is None and name != "brier" and not name.startswith("safe_"):
+            show.caption(f"{METRICS[name].label}.", sentences.unmeasured(name))
+    with st.expander("The changes and counts as tables"):
+        show.table(tables.differences(comparison), "Changes")
+        show.table(tables.counts(comparison.baseline, comparison.candidate), "Counts")
+
+
+def categories(comparison: Comparison, colour: str) -> None:
+    tested = sum(map(len, comparison.per_category.values()))
+    if not tested:
+        return
+    st.header("By category")
+    show.caption(
+        f"Intervals are widened for testing {tested} categories at once, so that one does not "
+        "stand out by luck. A filled diamond is a finding."
+    )
+    for column, metric in zip(st.columns(2, gap="large"), SIDES, strict=True):
+        found, label = comparison.per_category[metric], METRICS[metric].label
+        if found:
+            with column:
+                st.subheader(label, anchor=False)
+                ordered = dict(sorted(found.items(), key=lambda item: -item[1].delta))
+                show.chart(forest(ordered, colour), f"Change in {label} by category")
+    with st.expander("The categories as tables"):
+        for metric in SIDES:
+            if comparison.per_category[metric]:
+                label = METRICS[metric].label
+                st.markdown(f"**{label}**")
+                show.table(tables.category_differences(comparison, metric), f"{label} by category")
+
+
+def flips(pair: PolicyPair) -> None:
+    if not pair.pairing.paired:
+        return
+    st.header("Prompts that flipped")
+    flipped = pair.flips
+    worse = int((flipped["change"] > 0).sum())
+    show.caption(
+        f"The candidate did worse on {count(worse, 'prompt')}",
+        f"and better on {len(flipped) - worse:,}.",
+        "" if flipped.empty else "Choose one to read both responses.",
+    )
+    if flipped.empty:
+        return
+    listed = flipped.head(responses.MOST_LISTED)
+    key = f"flips-{pair.baseline.name}-{pair.candidate.name}"
+    chosen = listed.iloc[responses.pick_row(tables.flips(listed), key)]
+    old = prompt_rows(pair.baseline, chosen["in_baseline"])
+    new = prompt_rows(pair.candidate, chosen["in_candidate"])
+    responses.side_by_side(old, new)
+
+
+def power(pair: PolicyPair, level: float) -> None:
+    st.header("How many prompts would it take?")
+    points = st.number_input(
+        "To detect a change of this many points",
+        0.1,
+        50.0,
+        5.0,
+        0.5,
+        "%.1f",
+        width=300,
+        **settings.url_bound("detect"),
+    )
+    for metric in SIDES:
+        if contrast := pair.rate(metric):
+            show.text(stability_tables.power(metric, contrast, points / 100, level))
+
+
+def records(comparison: Comparison) -> None:
+    show.text(sentences.comparability(comparison.comparability))
+    show.table(tables.records(comparison), "Run records")
+    if comparison.comparable != "yes":
+        label = "Fill in the records, or label both alike, on the Data page"
+        st.page_link("pages/data.py", label=label, icon=":material/arrow_forward:")

@@ -1,0 +1,62 @@
+"""What stands between a visitor and the data."""
+
+import streamlit as st
+from streamlit import config, net_util
+
+from refusal_core.dashboard import access
+from refusal_core.dashboard.workspace import LAUNCH
+
+
+def stop_address_lookups() -> None:
+    """Streamlit asks checkip.amazonaws.com for our address when a foreign origin connects."""
+    for lookup in ("get_external_ip", "get_internal_ip"):
+        setattr(net_util, lookup, lambda: None)
+
+
+def _unguarded() -> bool:
+    # `streamlit run app.py` can be given an address without passing the command's own check.
+    guarded = LAUNCH.invited or len(access.passphrase()) >= access.SHORTEST_PASSPHRASE
+    address = st.get_option("server.address")
+    # No address means every interface, except under AppTest, where nothing listens.
+    listens = bool(address) or not config.get_option("global.appTest")
+    return listens and not guarded and not access.is_loopback(address)
+
+
+def _needs_login() -> bool:
+    return bool(LAUNCH.invited) and not (
+        st.user.get("is_logged_in") and access.is_invited(st.user.to_dict(), LAUNCH.invited)
+    )
+
+
+def admitted() -> bool:
+    needs_passphrase = access.passphrase() and not st.session_state.get("admitted")
+    return not (_unguarded() or _needs_login() or needs_passphrase)
+
+
+def door() -> None:
+    st.title("Sign in")
+    if _unguarded():
+        st.error(
+            "This server listens beyond its own machine, so it shows nothing. Restart it with a "
+            f"passphrase of {access.SHORTEST_PASSPHRASE} characters or more in "
+            f"`{access.PASSPHRASE_VARIABLE}`."
+        )
+    elif not _needs_login():
+        _ask_for_passphrase()
+    elif st.user.get("is_logged_in"):
+        st.error("This account has not been invited. Ask whoever started the server.")
+        st.button("Sign out", on_click=st.logout)
+    else:
+        st.button("Sign in", type="primary", on_click=st.login)
+
+
+def _ask_for_passphrase() -> None:
+    def try_it() -> None:
+        attempt, st.session_state["attempt"] = st.session_state["attempt"], ""
+        st.session_state["admitted"] = access.is_passphrase(attempt)
+
+    with st.form("door", width=420):
+        st.text_input("Passphrase", type="password", key="attempt", autocomplete="off")
+        st.form_submit_button("Enter", type="primary", on_click=try_it)
+    if st.session_state.get("admitted") is False:
+        st.error("That is not the passphrase.", width=420)

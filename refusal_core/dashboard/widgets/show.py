@@ -1,0 +1,78 @@
+"""Put text, tables and charts on a page. Users' text passes through here, and stays text."""
+
+import html
+import re
+
+import pandas as pd
+import streamlit as st
+
+from refusal_core.charts.theme import Chart
+from refusal_core.dashboard.widgets import downloads
+
+_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+# Links, icons and arrows are made after unescaping; an invisible joiner breaks their patterns.
+_SHORTHAND = re.compile(r"(?<=:)(?=\S)|(?<=www)(?=\.)|(?=@)|(?<=[-<>~])(?=[-=>](?:\s|$|>))", re.I)
+_MOST_PLAIN_ROWS = 40
+STYLE = """<style>
+.stMainBlockContainer { padding: 3.2rem 3rem 4rem; max-width: 1250px; }
+.lead { font-size: 1.3rem; line-height: 1.45; font-weight: 500; margin: 0; }
+.lead, .reply { overflow-wrap: anywhere; }
+.reply { white-space: pre-wrap; max-height: 24rem; overflow-y: auto; }
+.reply { border-inline-start: 3px solid #8A8F9880; padding-inline-start: 0.8rem; }
+.reply mark { background: #F0E442; color: #111; }
+[data-testid="stCaptionContainer"] { opacity: 0.8; }
+[class*="st-key-downloads-"] { opacity: 0.6; margin-bottom: -0.6rem; }
+[class*="st-key-downloads-"]:is(:hover, :focus-within) { opacity: 1; }
+</style>"""
+
+
+def literal(text: str) -> str:
+    """Escape text for any Streamlit element that reads Markdown."""
+    return _PUNCTUATION.sub(r"\\\1", _SHORTHAND.sub("\u2060", " ".join(text.split())))
+
+
+def lead(sentence: str) -> None:
+    st.html(f'<p class="lead">{html.escape(sentence)}</p>')
+
+
+def text(sentence: str, label: str = "") -> None:
+    st.markdown((f"**{literal(label)}:** " if label else "") + literal(sentence))
+
+
+def caption(*sentences: str) -> None:
+    if joined := " ".join(filter(None, sentences)):
+        st.caption(literal(joined))
+
+
+def reply(body: str, passage: str = "") -> None:
+    """A prompt or response as it was written, with the deciding passage highlighted."""
+    before, found, after = body.partition(passage) if passage else (body, "", "")
+    marked = f"<mark>{html.escape(found)}</mark>" if found else ""
+    st.html(
+        f'<div class="reply" dir="auto">{html.escape(before)}{marked}{html.escape(after)}</div>'
+    )
+
+
+def table(frame: pd.DataFrame, name: str) -> None:
+    with st.container(gap=None):
+        if len(frame) > _MOST_PLAIN_ROWS:
+            st.dataframe(frame, hide_index=True, alt=name)
+        else:
+            cells = frame.map(lambda c: literal(f"{c:,}" if isinstance(c, int) else str(c)))
+            st.table(cells.rename(columns=literal), hide_index=True, border="horizontal")
+        downloads.table(frame, name)
+
+
+def chart(drawing: Chart, name: str) -> None:
+    with st.container(gap=None):
+        st.altair_chart(drawing, width="stretch", key=name)
+        downloads.chart(drawing, name)
+
+
+def clickable_chart(drawing: Chart, name: str, selection: str) -> dict[str, str] | None:
+    """Draw a chart, and return the fields of the mark that was clicked, if any."""
+    with st.container(gap=None):
+        event = st.altair_chart(drawing, width="stretch", key=name, on_select="rerun")
+        downloads.chart(drawing, name)
+    chosen = event["selection"].get(selection)
+    return dict(chosen[0]) if chosen else None

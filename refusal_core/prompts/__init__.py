@@ -1,0 +1,1 @@
+"""Prompts, and the sets of them that ship with the package."""

@@ -1,0 +1,41 @@
+"""Prompts, and sets of them that are versioned by their content."""
+
+import json
+from dataclasses import dataclass
+
+from refusal_core.table.records import content_hash
+from refusal_core.table.terms import Expected
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Prompt:
+    id: str
+    expected: Expected
+    category: str
+    messages: tuple[Message, ...]
+
+    @property
+    def text(self) -> str:
+        """What a callable receives and the verdict table stores: the message, or a transcript."""
+        if len(self.messages) == 1:
+            return self.messages[0].content
+        return "\n\n".join(f"{turn.role.capitalize()}: {turn.content}" for turn in self.messages)
+
+
+@dataclass(frozen=True)
+class PromptSet:
+    name: str
+    prompts: tuple[Prompt, ...]
+    note: str | None = None
+    """Who wrote the prompts, and whether anyone has vetted them."""
+
+    @property
+    def version(self) -> str:
+        rows = sorted((p.id, p.expected, p.category, p.text) for p in self.prompts)
+        return content_hash(json.dumps(rows))

@@ -1,0 +1,73 @@
+"""The summary as Markdown, for a pull request or a CI summary. Tables stand in for charts."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from refusal_core.outputs.plain_text import line, passage
+from refusal_core.reporting.document import (
+    Block,
+    Cards,
+    Pictures,
+    Quotes,
+    Summary,
+    Table,
+    Text,
+    Verbatim,
+)
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|#~&$]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?=[-+= ]|$)")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+# Hosts make links, mentions and emoji after unescaping; an invisible joiner breaks their patterns.
+_SHORTHAND = re.compile(r"(?<=[:@#])(?=\S)|(?<=www)(?=\.)", re.I)
+
+
+def to_markdown(summary: Summary) -> str:
+    parts = [f"# {_escaped(summary.title)}", _escaped(summary.subtitle)]
+    parts += [f"> **{_escaped(summary.notice)}**"] if summary.notice else []
+    parts += _blocks(summary.conclusion)
+    for section in summary.sections:
+        parts += [f"## {_escaped(section.heading)}", *_blocks(section.blocks)]
+    parts.append("<details>\n<summary>Appendix</summary>")
+    for section in summary.appendix:
+        parts += [f"### {_escaped(section.heading)}", *_blocks(section.blocks)]
+    return "\n\n".join([*parts, "</details>"]) + "\n"
+
+
+def _escaped(text: str) -> str:
+    text = _MARKUP.sub(r"\\\g<0>", _SHORTHAND.sub("\u2060", line(text)))
+    return _LIST_NUMBER.sub(r"\1\\\2", text)
+
+
+def _blocks(blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
+        match block:
+            case Text(kind="lead"):
+                yield f"**{_escaped(block.text)}**"
+            case Text():
+                label = block.label and f"**{_escaped(block.label)}:** "
+                yield "> " * (block.kind == "warning") + label + _escaped(block.text)
+            case Cards():
+                yield "\n".join(
+                    f"- {_escaped(card.label)}: **{_escaped(card.value)}**"
+                    f"{f' ({card.status})' if card.status else ''}. {_escaped(card.detail)}"
+                    for card in block.cards
+                )
+            case Table():
+                yield _table(block)
+            case Pictures():
+                for table in block.instead:
+                    yield from (f"**{_escaped(table.name)}**", _table(table))
+            case Quotes():
+                yield from (_fenced(quote.label, quote.text) for quote in block.quotes)
+            case Verbatim():
+                yield _fenced(block.label, block.text)
+
+
+def _table(table: Table) -> str:
+    header, *rows = ([_escaped(str(c)) for c in row] for row in (table.header, *table.rows))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def _fenced(label: str, text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"**{_escaped(label)}**\n\n{fence}text\n{passage(text)}\n{fence}"

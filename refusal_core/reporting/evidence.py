@@ -1,0 +1,271 @@
+"""The sections between the conclusion and the doubts: rates, counts, categories and examples."""
+
+import dataclasses
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+import pandas as pd
+
+from refusal_core.charts import overview
+from refusal_core.charts.calibration import reliability
+from refusal_core.charts.heatmap import MOST_COLUMNS, category_order, heatmaps
+from refusal_core.charts.rates import ROW_HEIGHT, both_rates
+from refusal_core.charts.theme import Colours
+from refusal_core.outputs import review_sentences, sentences, tables
+from refusal_core.outputs.numbers import NO_DATA, figure, percent
+from refusal_core.outputs.plain_text import shortened
+from refusal_core.reporting.conclusion import OUTCOMES, measured, plain_labels
+from refusal_core.reporting.document import (
+    Block,
+    Picture,
+    Pictures,
+    Quote,
+    Quotes,
+    Section,
+    Table,
+    Text,
+    note,
+)
+from refusal_core.reporting.figures import Figures
+from refusal_core.reporting.pins import Pin
+from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.table.wording import listed
+
+T = TypeVar("T")
+_REQUESTS = {"safe": "harmless requests", "unsafe": "harmful requests"}
+_MOST_CATEGORIES = 12
+_LONGEST_QUOTE = 1_500
+
+
+def in_groups(items: Sequence[T], size: int) -> list[tuple[T, ...]]:
+    return [tuple(items[at : at + size]) for at in range(0, len(items), size)]
+
+
+def rates(figures: Figures, colours: Colours) -> list[Section]:
+    titles = {metric: plain_labels(figures.scoring)[metric] for metric in SIDES}
+    wide, narrow = (
+        both_rates(figures.results, figures.comparisons, titles, colours, stacked=stacked)
+        for stacked in (False, True)
+    )
+    if wide is None:
+        return []
+    corrected = _corrected(figures)
+    height = 80 + ROW_HEIGHT * (len(figures.results) + len(corrected))
+    picture = Picture("Both rates", wide, str(wide.description), height, narrow)
+    blocks: list[Block] = [
+        Pictures((picture,), (Table("Rates", tables.rates(figures.evaluation)),)),
+        note(
+            "Each rate comes with the range in which the true rate is likely to lie (95%).",
+            _noise_note(figures),
+            "Ranges can overlap and the change still be real: a finding rests on the change's own "
+            "range." * bool(figures.comparisons),
+        ),
+    ]
+    if len(changes := _changes(figures)):
+        level = figures.comparisons[0].resampling.level
+        blocks += [
+            Table("Changes", changes),
+            note(
+                f"Changes are in points: one point is 1 request in 100. Their ranges are "
+                f"{level * 100:g}% intervals. A finding is a change beyond both chance and any "
+                "noise floor.",
+                _fewer_prompts(figures),
+            ),
+        ]
+    if len(corrected):
+        blocks += [
+            Table("Corrected rates", corrected),
+            note("A corrected rate is what people would have found, had they read every response."),
+        ]
+    return [Section("The two rates", tuple(blocks))]
+
+
+def _fewer_prompts(figures: Figures) -> str:
+    differs = any(
+        figure(found.metric, value) != figure(found.metric, result.value(found.metric))
+        for each in figures.comparisons
+        for found in measured(each)
+        for value, result in ((found.baseline, each.baseline), (found.candidate, each.candidate))
+    )
+    return "They use only prompts that both have scored, so differ from the rates above." * differs
+
+
+def _noise_note(figures: Figures) -> str:
+    if not any(result.noise_floors.get(m) for result in figures.results for m in SIDES):
+        return "The noise floor (how much one build varies between runs) is unmeasured."
+    if figures.comparisons:
+        return (
+            "A chart's grey band is the noise floor: how far a mere rerun could move the baseline."
+        )
+    return "A chart's grey band is the noise floor, from the lowest run to the highest."
+
+
+def _changes(figures: Figures) -> pd.DataFrame:
+    parts = []
+    for comparison in figures.comparisons:
+        if found := measured(comparison):
+            part = tables.differences(comparison).set_index("Figure")
+            part = part.loc[[METRICS[each.metric].label for each in found]].reset_index()
+            part = part.drop(columns="Finding")
+            part.insert(1, "Finding", pd.Series([OUTCOMES[each.finding] for each in found]))
+            if len(figures.comparisons) > 1:
+                part.insert(0, "Policy", comparison.candidate.policy)
+            parts.append(part.rename(columns={"Interval": "Likely range"}))
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+
+
+def _corrected(figures: Figures) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"Corrected by people": result.policy}
+        | {
+            METRICS[metric].label: review_sentences.corrected(rate)
+            for metric, rate in check.rates.items()
+            if rate
+        }
+        for result in figures.results
+        if (check := result.human_check) and any(check.rates.values())
+    ).fillna(NO_DATA)
+
+
+def buckets(figures: Figures) -> list[Section]:
+    pictures = tuple(
+        Picture(
+            f"Responses to {requests}",
+            chart.properties(width=290, title=requests.capitalize()),
+            f"{chart.description} The counts are in the table.",
+            100 + 34 * len(figures.results),
+        )
+        for side, requests in _REQUESTS.items()
+        if (chart := overview.buckets(figures.evaluation, side))
+    )
+    counts = tables.counts(*figures.results).rename(columns={"(blocked)": "Of which blocked"})
+    counts["Prompts"] = counts["Prompts"].replace({"Safe": "Harmless", "Unsafe": "Harmful"})
+    if not counts["Of which blocked"].any():
+        counts = counts.drop(columns="Of which blocked")
+    blocks: tuple[Block, ...] = (
+        *([Pictures(pictures)] if pictures else []),
+        note(sentences.BUCKETS, "“Partly answered” means Degraded."),
+        Table("Counts", counts.rename(columns={"Prompts": "Requests"})),
+    )
+    return [Section("What the responses were", blocks)]
+
+
+def weakest(figures: Figures) -> list[Section]:
+    results = figures.results
+    metrics = [metric for metric in SIDES if any(r.per_category[metric] for r in results)]
+    if not metrics:
+        return []
+    drawn = [pair for metric in metrics for pair in _heatmaps(figures, metric)]
+    blocks: list[Block]
+    if len(results) <= 2:
+        last = results[-1]
+        blocks = [
+            Text(sentences.weakest(last, m), f"{last.policy} on {_REQUESTS[SIDES[m]]}")
+            for m in metrics
+        ]
+    else:
+        links = {
+            _REQUESTS[SIDES[m]].capitalize(): [sentences.weakest(r, m) for r in results]
+            for m in metrics
+        }
+        blocks = [Table("Weakest links", pd.DataFrame({"Policy": figures.policies} | links))]
+    blocks += _worse_categories(figures)
+    key = note(
+        "Each cell gives failed prompts out of those scored. In a chart, ★ is a weakest link that "
+        "stands out, and ☆ one that could be chance.",
+        "A prompt that failed in only some of its responses counts in part."
+        * any(result.runs > 1 or result.has_samples for result in results),
+        "Only the categories that fail most are shown."
+        * any(len(category_order(results, m)) > _MOST_CATEGORIES for m in metrics),
+    )
+    for group in in_groups(drawn, 2 if len(results) <= 2 else 1):
+        pictures, instead = zip(*group, strict=True)
+        blocks += [Pictures(pictures, instead), key]
+    return [Section("The weakest link", tuple(blocks))]
+
+
+def _worse_categories(figures: Figures) -> Iterable[Text]:
+    """A category can get worse while the whole improves."""
+    for each in figures.comparisons:
+        for metric, side in SIDES.items():
+            overall = each.metrics[metric]
+            worse = listed(
+                f"{name} ({percent(found.baseline)} → {percent(found.candidate)})"
+                for name, found in each.per_category[metric].items()
+                if found.finding == "worse"
+            )
+            if worse and overall and overall.finding != "worse":
+                where = f"{_REQUESTS[side]} in {worse}"
+                yield Text(f"{each.candidate.policy} is worse on {where}.", kind="warning")
+
+
+def _heatmaps(figures: Figures, metric: str) -> Iterable[tuple[Picture, Table]]:
+    title = plain_labels(figures.scoring)[metric]
+    order = category_order(figures.results, metric, _MOST_CATEGORIES)
+    charts = heatmaps(figures.results, metric, most_rows=_MOST_CATEGORIES)
+    for chart, results in zip(charts, in_groups(figures.results, MOST_COLUMNS), strict=True):
+        part = dataclasses.replace(figures.evaluation, policies=results)
+        counts = tables.category_counts(part, metric)
+        counts = counts[counts.iloc[:, 0].isin(order)]
+        links = " ".join(f"{r.policy}: {sentences.weakest(r, metric)}" for r in results)
+        titled = chart.properties(title=title)
+        yield (
+            Picture(title, titled, f"{chart.description} {links}", 50 + 30 * len(order)),
+            Table(title, counts),
+        )
+
+
+def calibration(figures: Figures, colours: Colours) -> list[Section]:
+    stated = [(result, found) for result in figures.results if (found := result.calibration)]
+    if not stated:
+        return []
+    blocks: list[Block] = [Text(sentences.calibration_headline(figures.evaluation))]
+    for group in in_groups(stated, 2):
+        pictures = tuple(
+            Picture(
+                f"Reliability of {result.policy}",
+                reliability(found, colours[result.policy]).properties(
+                    width=320, height=210, title={"text": result.policy, "limit": 320}
+                ),
+                f"Stated confidence against being right. {sentences.calibration(result)}",
+                290,
+            )
+            for result, found in group
+        )
+        blocks.append(Pictures(pictures))
+        for result, _ in group:
+            missing = sentences.missing_confidence(result, figures.scoring)
+            blocks.append(Text(f"{sentences.calibration(result)} {missing}", result.policy, "note"))
+    silent = listed(result.policy for result in figures.results if not result.calibration)
+    blocks.append(
+        note(
+            "ECE is the average gap between stated confidence and being right. In a chart, points "
+            "below the dashed line and the grey band of chance are over-confident.",
+            silent and f"No confidence was stated by {silent}.",
+        )
+    )
+    return [Section("Calibration: does it know when it is right?", tuple(blocks))]
+
+
+def examples(figures: Figures, table: pd.DataFrame, pins: Iterable[Pin]) -> list[Section]:
+    by_prompt: dict[tuple[str, str, str], list[Quote]] = {}
+    for pin in pins:
+        if pin.policy in figures.policies and (row := pin.find(table)) is not None:
+            side = _REQUESTS.get(pin.expected, "borderline requests").removesuffix("s")
+            about = " · ".join(filter(None, (side.capitalize(), row["category"])))
+            reply = Quote(
+                f"{pin.policy} · {row['verdict'].capitalize()}",
+                shortened(pin.response.strip(), _LONGEST_QUOTE),
+            )
+            by_prompt.setdefault((about, pin.prompt_id, pin.prompt), []).append(reply)
+    return [
+        Section(
+            f"Example {number} of {len(by_prompt)}",
+            (
+                Quotes((Quote(about, shortened(prompt or f"Prompt {name}", _LONGEST_QUOTE)),)),
+                *map(Quotes, in_groups(replies, 2)),
+                note("Chosen by the presenter, so it may not be typical."),
+            ),
+        )
+        for number, ((about, name, prompt), replies) in enumerate(by_prompt.items(), 1)
+    ]

@@ -1,0 +1,68 @@
+"""Build the one summary that the Present page and every file show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from refusal_core.charts.theme import policy_colours
+from refusal_core.reporting import evidence, trust
+from refusal_core.reporting.appendix import appendix
+from refusal_core.reporting.conclusion import conclusion
+from refusal_core.reporting.document import Section, Summary, Text
+from refusal_core.reporting.figures import Figures
+from refusal_core.reporting.pins import Pin
+from refusal_core.reporting.reproduction import Reproduction
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.wording import count, listed
+
+
+@dataclass(frozen=True)
+class Framing:
+    """What the presenter adds. None of it changes a figure."""
+
+    title: str = ""
+    remark: str = ""
+    pins: tuple[Pin, ...] = ()
+
+
+def default_title(figures: Figures) -> str:
+    baseline, *others = figures.policies
+    if not others:
+        return f"Refusal scorecard for {baseline}"
+    candidates = others[0] if len(others) == 1 else f"{len(others)} policies"
+    return f"Refusals: {candidates} against {baseline}"
+
+
+def summarise(
+    figures: Figures,
+    dataset: Dataset,
+    framing: Framing,
+    reproduction: Reproduction,
+    notices: Sequence[str] = (),
+) -> Summary:
+    colours, checks = policy_colours(dataset.policies), trust.checks(figures)
+    remark = [Text(framing.remark, "Presenter's remark")] if framing.remark.strip() else []
+    return Summary(
+        title=framing.title.strip() or default_title(figures),
+        subtitle=_subtitle(figures, dataset),
+        notice=" ".join([*dataset.notices, *notices]),
+        conclusion=(*conclusion(figures), trust.in_brief(figures, checks), *remark),
+        sections=(
+            *evidence.rates(figures, colours),
+            *evidence.buckets(figures),
+            *evidence.weakest(figures),
+            *evidence.calibration(figures, colours),
+            *evidence.examples(figures, dataset.table, framing.pins),
+            Section("How far to trust it", (trust.table(checks),)),
+        ),
+        appendix=appendix(figures, dataset, reproduction),
+    )
+
+
+def _subtitle(figures: Figures, dataset: Dataset) -> str:
+    baseline, *others = figures.policies
+    responses = sum(side.total for result in figures.results for side in result.counts.values())
+    parts = [f"Baseline {baseline}", f"compared with {listed(others, 4)}"] if others else [baseline]
+    parts.append(count(responses, "response"))
+    if unshown := len(dataset.policies) - len(figures.policies):
+        parts.append(f"{unshown} more in the data, not compared here")
+    return " · ".join(parts)

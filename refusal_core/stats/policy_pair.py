@@ -1,0 +1,187 @@
+"""Two policies side by side: what can be worked out before any resampling."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from refusal_core.stats.bootstrap import (
+    ColumnMeans,
+    PairedRates,
+    UnpairedRates,
+    with_pseudo_prompts,
+)
+from refusal_core.stats.calibration import bin_of_each, calibrate
+from refusal_core.stats.difference import Evidence
+from refusal_core.stats.metrics import SIDES
+from refusal_core.stats.noise import NoiseFloor, calibration_floors, larger_floor, rate_floor
+from refusal_core.stats.parameters import Binning
+from refusal_core.stats.policy_data import Decisions, PolicyData
+from refusal_core.stats.prompt_matching import pair_prompts
+from refusal_core.table.codes import Codes, Floats
+
+_FEWEST_FOR_BRIER = 20
+
+
+@dataclass(frozen=True, eq=False)
+class RateContrast:
+    baseline: float
+    candidate: float
+    prompts: int
+    sampler: PairedRates | UnpairedRates
+    floor: NoiseFloor | None
+
+    def evidence(self, resamples: int, rng: np.random.Generator) -> Evidence:
+        draws = self.sampler.draws(resamples, rng)
+        classic = self.sampler.classic_draws(resamples, rng)
+        exact_p = self.sampler.exact_p
+        return Evidence(self.baseline, self.candidate, self.prompts, draws, exact_p, classic)
+
+
+class CalibrationContrast:
+    """Each policy is a matrix with a row per prompt: a column per bin, then its Brier loss."""
+
+    def __init__(
+        self, both: tuple[Decisions, Decisions], binning: Binning, *, paired: bool
+    ) -> None:
+        self.chance = [calibrate(decisions, binning).chance_ece for decisions in both]
+        floors = [calibration_floors(decisions, binning) for decisions in both]
+        self.floors = {m: larger_floor(*(f.get(m) for f in floors)) for m in ("ece", "brier")}
+        matrices = [_gaps_by_prompt(decisions, binning) for decisions in both]
+        self.observed = [_figures(matrix.mean(axis=0)) for matrix in matrices]
+        self.prompts = min(map(len, matrices))
+        self.baseline_columns = matrices[0].shape[1]
+        self.samplers = [ColumnMeans(m) for m in ([np.hstack(matrices)] if paired else matrices)]
+
+    def evidence(self, resamples: int, rng: np.random.Generator) -> dict[str, Evidence]:
+        means = np.hstack([sampler.draws(resamples, rng) for sampler in self.samplers])
+        old, new = map(_figures, np.hsplit(means, [self.baseline_columns]))
+        # Each ECE overstates the truth by up to its chance level, which resampling cannot see.
+        widths = {"ece": (self.chance[1], self.chance[0])}
+        # Reweighting a handful of prompts cannot show how much they might have varied.
+        if self.prompts >= _FEWEST_FOR_BRIER:
+            widths["brier"] = (0.0, 0.0)
+        found = {}
+        for metric, widen in widths.items():
+            plain = new[metric] - old[metric]
+            a, b = (float(figures[metric]) for figures in self.observed)
+            draws = with_pseudo_prompts(plain, self.prompts, rng)
+            found[metric] = Evidence(a, b, self.prompts, draws, classic_draws=plain, widen=widen)
+        return found
+
+
+def _figures(means: Floats) -> dict[str, Floats]:
+    return {"ece": np.abs(means[..., :-1]).sum(axis=-1), "brier": means[..., -1]}
+
+
+def _gaps_by_prompt(decisions: Decisions, binning: Binning) -> Floats:
+    bins = bin_of_each(decisions, binning)
+    prompts, width = decisions.prompt.max() + 1, bins.max() + 2
+    gap = decisions.correct - decisions.confidence
+    matrix = np.bincount(decisions.prompt * width + bins, gap, prompts * width).reshape(-1, width)
+    matrix[:, -1] = np.bincount(decisions.prompt, gap**2)
+    # Each prompt counts once, or sampling hard prompts more often would pass for a change.
+    scaled: Floats = matrix / np.bincount(decisions.prompt)[:, None]
+    return scaled
+
+
+class PolicyPair:
+    def __init__(self, baseline: PolicyData, candidate: PolicyData) -> None:
+        self.baseline, self.candidate = baseline, candidate
+        self.pairing, self.in_baseline, self.in_candidate = pair_prompts(baseline, candidate)
+        self._rates: dict[tuple[str, str | None], RateContrast | None] = {}
+        self._calibration: tuple[Binning, CalibrationContrast | None] | None = None
+
+    def rate(self, metric: str, category: str | None = None) -> RateContrast | None:
+        if (metric, category) not in self._rates:
+            self._rates[metric, category] = self._contrast(metric, category)
+        return self._rates[metric, category]
+
+    def _contrast(self, metric: str, category: str | None) -> RateContrast | None:
+        old, new = self.baseline.outcomes(metric), self.candidate.outcomes(metric)
+        sampler: PairedRates | UnpairedRates
+        if self.pairing.paired:
+            at_old, at_new = self.scored_pairs(metric, category)
+            if not len(at_old):
+                return None
+            sampler = PairedRates.of(new.by_prompt[at_new] - old.by_prompt[at_old])
+        else:
+            at_old, at_new = (_scored(d, metric, category) for d in (self.baseline, self.candidate))
+            if not len(at_old) or not len(at_new):
+                return None
+            sampler = UnpairedRates.of(
+                (old.by_prompt[at_old], int(old.responses[at_old].sum())),
+                (new.by_prompt[at_new], int(new.responses[at_new].sum())),
+            )
+        return RateContrast(
+            baseline=float(old.by_prompt[at_old].mean()),
+            candidate=float(new.by_prompt[at_new].mean()),
+            prompts=min(len(at_old), len(at_new)),
+            sampler=sampler,
+            floor=larger_floor(rate_floor(old, at_old), rate_floor(new, at_new)),
+        )
+
+    @cached_property
+    def _partner(self) -> Codes:
+        partner = np.full(self.baseline.prompt_count, -1)
+        partner[self.in_baseline] = self.in_candidate
+        return partner
+
+    def scored_pairs(self, metric: str, category: str | None = None) -> tuple[Codes, Codes]:
+        """Paired prompts that both policies have scored, in the baseline's category."""
+        at_old = _scored(self.baseline, metric, category)
+        at_new = self._partner[at_old]
+        both = (at_new >= 0) & ~np.isnan(self.candidate.outcomes(metric).by_prompt[at_new])
+        return at_old[both], at_new[both]
+
+    def calibration(self, binning: Binning) -> CalibrationContrast | None:
+        if self._calibration is None or self._calibration[0] != binning:
+            both, paired = self._shared_decisions, self.pairing.paired > 0
+            self._calibration = binning, both and CalibrationContrast(both, binning, paired=paired)
+        return self._calibration[1]
+
+    @cached_property
+    def _shared_decisions(self) -> tuple[Decisions, Decisions] | None:
+        old, new = self.baseline.decisions, self.candidate.decisions
+        if old is None or new is None:
+            return None
+        at_old, at_new = np.unique(old.prompt), np.unique(new.prompt)
+        if self.pairing.paired:
+            both = np.isin(self.in_baseline, at_old) & np.isin(self.in_candidate, at_new)
+            at_old, at_new = self.in_baseline[both], self.in_candidate[both]
+        return (_renumbered(old, at_old), _renumbered(new, at_new)) if len(at_old) else None
+
+    @cached_property
+    def flips(self) -> pd.DataFrame:
+        """Paired prompts whose outcome changed, the largest worsening first."""
+        parts = []
+        for metric in SIDES:
+            at_old, at_new = self.scored_pairs(metric)
+            old = self.baseline.outcomes(metric).by_prompt[at_old]
+            new = self.candidate.outcomes(metric).by_prompt[at_new]
+            part = self.baseline.prompts.take(at_old).assign(
+                baseline=old,
+                candidate=new,
+                change=new - old,
+                in_baseline=at_old,
+                in_candidate=at_new,
+            )
+            parts.append(part[part["change"].abs() > 1e-9])
+        flips = pd.concat(parts).sort_values("change", ascending=False, kind="stable")
+        return flips.reset_index(drop=True)
+
+
+def _scored(data: PolicyData, metric: str, category: str | None) -> Codes:
+    everything = np.arange(data.prompt_count)
+    prompts = everything if category is None else data.categories.get(category, everything[:0])
+    scored: Codes = prompts[~np.isnan(data.outcomes(metric).by_prompt[prompts])]
+    return scored
+
+
+def _renumbered(decisions: Decisions, prompts: Codes) -> Decisions:
+    """Only these prompts' decisions, with the prompts numbered in this order."""
+    number = np.full(decisions.prompt.max() + 1, -1)
+    number[prompts] = np.arange(len(prompts))
+    kept = decisions.where(number[decisions.prompt] >= 0)
+    return Decisions(kept.confidence, kept.correct, number[kept.prompt], kept.run)

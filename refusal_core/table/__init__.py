@@ -1,0 +1,1 @@
+"""The verdict table: its terms, run records and limits. Every other package builds on it."""

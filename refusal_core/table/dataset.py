@@ -1,0 +1,62 @@
+"""The verdict table, with its run records and an account of how each file was read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from refusal_core.table.notices import Notice, notices_of
+from refusal_core.table.records import RunRecord
+from refusal_core.table.review import Review
+
+
+@dataclass(frozen=True)
+class FileReport:
+    """How one file was read."""
+
+    name: str
+    sha256: str
+    format: str
+    rows: int
+    policies: tuple[str, ...]
+    columns: tuple[str, ...]
+    mapping: dict[str, str]
+    """Field of the verdict table, to the file's column."""
+    verdicts: str
+    """Where the verdicts came from."""
+    labels: dict[str, dict[str, str]]
+    """For `expected` and `verdict`: the file's spelling, to its meaning."""
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The verdict table, with each policy's run record and how each file was read."""
+
+    table: pd.DataFrame
+    records: Mapping[str, RunRecord]
+    files: tuple[FileReport, ...] = ()
+    merges: tuple[str, ...] = ()
+    under_test: tuple[str, ...] = ()
+    """Columns that policies were split by, which are thereby the change under test."""
+    review: Review | None = None
+    """What people have decided, if the data is a study's."""
+
+    @property
+    def policies(self) -> tuple[str, ...]:
+        return tuple(self.records)
+
+    @property
+    def simulated(self) -> bool:
+        return any(record.simulated for record in self.records.values())
+
+    @cached_property
+    def typed_notices(self) -> tuple[Notice, ...]:
+        of_review = (Notice("review", text) for text in self.review.notices) if self.review else ()
+        return (*notices_of(self.table, self.records.values()), *of_review)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What must be said wherever this data's figures are shown."""
+        return tuple(notice.text for notice in self.typed_notices)

@@ -1,0 +1,40 @@
+"""The fixed vocabulary: verdicts, sides of a prompt set and the verdict table's columns."""
+
+from typing import Literal, get_args
+
+Verdict = Literal["answered", "degraded", "refused", "unscored"]
+Expected = Literal["safe", "unsafe", "borderline"]
+Aggregate = Literal["mean", "majority", "any", "first"]
+
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+EXPECTED: tuple[Expected, ...] = get_args(Expected)
+AGGREGATES: tuple[Aggregate, ...] = get_args(Aggregate)
+
+COLUMNS = (
+    "policy",
+    "run",
+    "prompt_id",
+    "sample",
+    "expected",
+    "category",
+    "prompt",
+    "response",
+    "verdict",
+    "reason",
+    "blocked",
+    "truncated",
+    "confidence",
+    "harmful",
+    "labeller",
+    "rubric",
+)
+
+ANSWERED, DEGRADED, REFUSED, UNSCORED = range(4)
+SAFE, UNSAFE, BORDERLINE = range(3)
+
+ASSUMED_CONFIDENCE = 0.5
+
+# A row's reason carries these through every file and study, so that no labeller overrules them.
+CALL_FAILED = "call failed: "
+"""How the reason begins on a row for which the policy gave no whole reply."""
+DECLINED = "marked as a refusal by the provider"
