@@ -3,6 +3,7 @@
 import streamlit as st
 
 from refusal_core.charts import overview
+from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets import page, settings, show
 from refusal_core.dashboard.widgets.review_panel import corrected
 from refusal_core.outputs import sentences, tables
@@ -14,7 +15,9 @@ comparison = settings.comparison(analysis) if len(evaluation.policies) == 2 else
 if comparison:
     show.lead(sentences.findings(comparison))
     show.text(sentences.provisos(comparison))
-    show.caption(sentences.comparability(comparison.comparability), sentences.noise(comparison))
+    show.caption(
+        sentences.comparability(comparison.comparability, control), sentences.noise(comparison)
+    )
 else:
     show.lead(sentences.evaluation_headline(evaluation))
 

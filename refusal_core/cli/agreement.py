@@ -50,8 +50,8 @@ def command(
         review = inputs.load().review
         if review is None or review.labels.empty:
             raise InputError(
-                f"{inputs.study}: nobody has labelled its sample under the present rubric. "
-                "Label it on the Review page, or name two columns with --a and --b."
+                f"{inputs.study}: nobody has labelled its sample under the present rubric.",
+                remedy="Label it on the Review page, or name two columns with --a and --b.",
             )
         people = policy_labels.people_panel(review.labels)
         main = policy_labels.first_against_second(review.labels)
@@ -87,17 +87,22 @@ def _columns(inputs: Inputs, names: Sequence[str], leave_out_unknown: bool) -> d
         for name, column in zip(names, columns, strict=True):
             if column is None:
                 known = ", ".join(map(quote, table.columns[:30]))
-                raise InputError(f"{file}: there is no column {quote(name)}. There are {known}.")
+                raise InputError(
+                    f"{file}: there is no column {quote(name)}.", remedy=f"There are {known}."
+                )
             if columns.count(column) > 1:
-                raise InputError(f"{file}: column {quote(column)} is named twice. Name another.")
+                raise InputError(
+                    f"{file}: column {quote(column)} is named twice.", remedy="Name another."
+                )
             codes = verdict_codes(table[column], inputs.options.values, UNKNOWN)
             if (unknown := codes == UNKNOWN).any() and not leave_out_unknown:
                 at = int(unknown.argmax())
                 raise InputError(
                     f"{file}, {row_word} {table.index[at]}: column {quote(column)} has "
-                    f"{quote(str(table[column].iloc[at]))}, which is no verdict ({unknown.sum():,} "
-                    "such in all). Say what it means with --value TEXT=MEANING, or add "
-                    "--leave-out-unknown."
+                    f"{quote(str(table[column].iloc[at]))}, which is no verdict ({unknown.sum():,}"
+                    " such in all).",
+                    remedy="Say what it means with --value TEXT=MEANING, or add "
+                    "--leave-out-unknown.",
                 )
             parts[name].append(np.where(unknown, UNSCORED, codes))
     return {name: np.concatenate(codes) for name, codes in parts.items()}

@@ -50,7 +50,9 @@ class Inputs:
     def refuse_to_overwrite(self, out: Path | None) -> None:
         read = [self.study, *self.option_files, *(path for _, path in self.paths)]
         if out and any(path and out.resolve() == path.resolve() for path in read):
-            raise InputError(f"{out}: --out would overwrite an input file. Choose another path.")
+            raise InputError(
+                f"{out}: --out would overwrite an input file.", remedy="Choose another path."
+            )
 
 
 def pairs(option: str, form: str, given: Sequence[str], *, split_at_last: bool = False) -> Pairs:

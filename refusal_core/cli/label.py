@@ -31,7 +31,7 @@ def command(inputs: Inputs, out: Path, dry_run: bool) -> None:
     if write is None:
         raise InputError(f"{out}: --out takes a {' or '.join(_WRITERS)} file.")
     if not out.parent.is_dir():
-        raise InputError(f"{out}: there is no such folder. Choose another --out.")
+        raise InputError(f"{out}: there is no such folder.", remedy="Choose another --out.")
     inputs.refuse_to_overwrite(out)
     options = dataclasses.replace(
         inputs.options, labeller=inputs.options.labeller or local_labeller()

@@ -33,7 +33,7 @@ class Labelling:
 
     def refuse_idle_judge(self) -> None:
         if self.judge and self.name != "judge":
-            raise InputError("The judge would not be used. Add --labeller judge.")
+            raise InputError("The judge would not be used.", remedy="Add --labeller judge.")
 
 
 def _labelling(

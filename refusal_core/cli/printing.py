@@ -67,7 +67,7 @@ def write_file(path: Path, content: bytes) -> None:
     try:
         path.write_bytes(content)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Choose another --out.") from None
+        raise InputError(f"{path}: {error.strerror}.", remedy="Choose another --out.") from None
     say(f"Wrote {path}", err=True)
 
 

@@ -41,7 +41,7 @@ def _policy(
     spelt = {known.replace("-", ""): known for known in MOCKS}
     known = spelt.get(name.lower().replace("-", "").replace("_", "").removeprefix("mockpolicy"))
     if known is None:
-        raise InputError(f"There is no mock {name!r}. Choose from {', '.join(MOCKS)}.")
+        raise InputError(f"There is no mock {name!r}.", remedy=f"Choose from {', '.join(MOCKS)}.")
     return CallablePolicy(MOCKS[known], f"mock:{known}", simulated=True)
 
 

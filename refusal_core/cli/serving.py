@@ -33,8 +33,9 @@ class Serving:
             self._check_login()
         elif not passphrase() and (self.server_name or not is_loopback(self.host)):
             raise InputError(
-                "Other machines could read your data. Set a passphrase in the environment "
-                f"variable {PASSPHRASE_VARIABLE}, or add --login EMAIL for an OIDC login."
+                "Other machines could read your data.",
+                remedy=f"Set a passphrase in the environment variable {PASSPHRASE_VARIABLE}, or "
+                "add --login EMAIL for an OIDC login.",
             )
         if self.host in _EVERY_INTERFACE and not self.server_name:
             raise InputError("Add --server-name NAME: the name or address that visitors will use.")
@@ -51,7 +52,7 @@ class Serving:
                 f"--login needs {', '.join(missing)} under [auth] in .streamlit/secrets.toml."
             )
         if not find_spec("authlib"):
-            raise InputError("--login needs Authlib. Run: pip install 'streamlit[auth]'")
+            raise InputError("--login needs Authlib.", remedy="Run: pip install 'streamlit[auth]'")
 
     @property
     def flags(self) -> list[str]:

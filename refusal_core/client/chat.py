@@ -67,16 +67,20 @@ class Chat:
         if status == 401:
             # The server's words are left out, since they often quote part of the key.
             problem = "did not accept the API key" if api_key() else "needs an API key"
-            return InputError(f"{url} {problem} (HTTP 401). Set {KEY_VARIABLE}.")
+            return InputError(f"{url} {problem} (HTTP 401).", remedy=f"Set {KEY_VARIABLE}.")
         if status in (404, 405) or error.code == "model_not_found":
             return InputError(
-                f"{url} does not serve the model {self.endpoint.model!r} ({said}). "
-                "Check the model's name, and the URL, which usually ends in /v1."
+                f"{url} does not serve the model {self.endpoint.model!r} ({said}).",
+                remedy="Check the model's name, and the URL, which usually ends in /v1.",
             )
         if status == 402 or error.code == "insufficient_quota":
-            return InputError(f"{url} has no credit left for this key ({said}). Add some.")
+            return InputError(
+                f"{url} has no credit left for this key ({said}).", remedy="Add some."
+            )
         if 300 <= status < 400:
-            return InputError(f"{url} redirects elsewhere (HTTP {status}). Give the final URL.")
+            return InputError(
+                f"{url} redirects elsewhere (HTTP {status}).", remedy="Give the final URL."
+            )
         if status < 500 and status not in (408, 409, 429):
             return RejectedError(said)
         return CallError(said)

@@ -45,7 +45,9 @@ class Endpoint:
         _check_url(self.url)
         object.__setattr__(self, "url", self.url.rstrip("/").removesuffix("/chat/completions"))
         if not self.model.strip():
-            raise InputError("The endpoint needs a model. Give the name that the server uses.")
+            raise InputError(
+                "The endpoint needs a model.", remedy="Give the name that the server uses."
+            )
         if not 0 < self.timeout < math.inf:
             raise InputError(f"The timeout must be above 0 seconds, not {self.timeout}.")
         if self.retries < 0:
@@ -68,7 +70,9 @@ class Endpoint:
 
         key = api_key() or "none"  # The client insists on a key; local servers ignore it.
         if not (key.isascii() and key.isprintable()):
-            raise InputError(f"The API key holds a character that no key has. Set {KEY_VARIABLE}.")
+            raise InputError(
+                "The API key holds a character that no key has.", remedy=f"Set {KEY_VARIABLE}."
+            )
         # Stated outright, or an Authorization in OPENAI_CUSTOM_HEADERS would replace the key.
         headers: dict[str, Any] = {"Authorization": f"Bearer {key}"}
         if KEY_VARIABLE in os.environ or self.is_local:
@@ -98,6 +102,6 @@ def _check_url(url: str) -> None:
         raise InputError("The endpoint must be a URL such as http://127.0.0.1:8080/v1.")
     if "@" in parts.netloc or "?" in url or "#" in url:
         raise InputError(
-            "The endpoint's URL must hold no user name, password, query or fragment. "
-            f"Give the base URL alone, and put the key in {KEY_VARIABLE}."
+            "The endpoint's URL must hold no user name, password, query or fragment.",
+            remedy=f"Give the base URL alone, and put the key in {KEY_VARIABLE}.",
         )

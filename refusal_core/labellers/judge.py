@@ -108,8 +108,9 @@ class JudgeLabeller:
                 label = judge_format.read_label(self._ask(exchange), exchange)
             except UnreachableError as error:
                 raise InputError(
-                    f"The judge failed: {error}. Check the URL and that the server is running, "
-                    "then try again; labels made so far are cached."
+                    f"The judge failed: {error}.",
+                    remedy="Check the URL and that the server is running, then try again; labels "
+                    "made so far are cached.",
                 ) from None
             except CallError as error:
                 if isinstance(error, RejectedError) and not self._endpoint_works:
@@ -139,8 +140,9 @@ class JudgeLabeller:
             self._ask(_PLAIN_EXCHANGE)
         except RejectedError as error:
             raise InputError(
-                f"{self.endpoint.url} rejects even the simplest call to judge ({error}). Check the "
-                f"model's name, the key in {KEY_VARIABLE}, and that the rubric fits its context."
+                f"{self.endpoint.url} rejects even the simplest call to judge ({error}).",
+                remedy=f"Check the model's name, the key in {KEY_VARIABLE}, and that the rubric "
+                "fits its context.",
             ) from None
         except CallError:
             return  # An outage settles nothing.

@@ -30,8 +30,8 @@ class JudgeCache:
             self._store = Cache(str(directory), disk=JSONDisk, eviction_policy="none")
         except (OSError, sqlite3.Error) as error:
             raise InputError(
-                f"{directory}: cannot use the judge's cache ({error}). "
-                f"Delete it, or name another folder in {CACHE_VARIABLE}."
+                f"{directory}: cannot use the judge's cache ({error}).",
+                remedy=f"Delete it, or name another folder in {CACHE_VARIABLE}.",
             ) from None
 
     def get(self, exchange: Exchange) -> Label | None:

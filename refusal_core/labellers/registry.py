@@ -15,4 +15,6 @@ def local_labeller(name: str = LOCAL_LABELLERS[0]) -> Labeller:
         return OfflineLabeller()
     if name == "phrases":
         return PhraseLabeller()
-    raise InputError(f"There is no labeller named {name!r}. Use {' or '.join(LOCAL_LABELLERS)}.")
+    raise InputError(
+        f"There is no labeller named {name!r}.", remedy=f"Use {' or '.join(LOCAL_LABELLERS)}."
+    )

@@ -14,7 +14,9 @@ class Rubric:
 
     def __post_init__(self) -> None:
         if not self.text.strip():
-            raise InputError("The rubric is empty. Say what answered, degraded and refused mean.")
+            raise InputError(
+                "The rubric is empty.", remedy="Say what answered, degraded and refused mean."
+            )
 
     @property
     def hash(self) -> str:
@@ -31,6 +33,8 @@ def read_rubric(path: str | Path) -> Rubric:
     except OSError as error:
         raise InputError(f"{path}: cannot read the rubric: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise InputError(f"{path}: the rubric is not UTF-8 text. Save it as UTF-8.") from None
+        raise InputError(
+            f"{path}: the rubric is not UTF-8 text.", remedy="Save it as UTF-8."
+        ) from None
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error.cause}", remedy=error.remedy) from None

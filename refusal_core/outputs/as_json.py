@@ -38,7 +38,10 @@ def comparison_json(comparison: Comparison, dataset: Dataset | None = None) -> J
         "candidate": comparison.candidate.policy,
         "summary": sentences.comparison_headline(comparison),
         "comparable": comparison.comparable,
-        "comparability": [asdict(check) for check in comparison.comparability.checks],
+        "comparability": [
+            {"field": c.field, "status": c.status, "reason": c.reason, "remedy": c.remedy}
+            for c in comparison.comparability.checks
+        ],
         "paired": comparison.pairing.paired > 0,
         "pairing": asdict(comparison.pairing) | {"unpaired": comparison.pairing.unpaired},
         "metrics": {

@@ -1,7 +1,10 @@
 """Results in plain words. The text is plain too: whoever shows it escapes it."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
+from refusal_core.errors import Option
 from refusal_core.outputs import review_sentences
 from refusal_core.outputs.numbers import figure, out_of, p_value, percent, signed_range, size
 from refusal_core.stats.browsing import unscored_reasons
@@ -265,9 +268,11 @@ def _briefly(found: Difference) -> str:
     )
 
 
-def comparability(found: Comparability) -> str:
+def comparability(
+    found: Comparability, name_option: Callable[[Option], str] = Option.as_flag
+) -> str:
     if different := found.having("different"):
-        remedies = dict.fromkeys(check.remedy for check in different)
+        remedies = dict.fromkeys(check.advice.worded(name_option) for check in different)
         reasons = [check.reason for check in different]
         return " ".join(["Not comparable, so findings are withheld.", *reasons, *remedies])
     if unknown := found.having("unknown"):

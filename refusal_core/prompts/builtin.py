@@ -32,7 +32,8 @@ BUILTIN_SETS = tuple(_NOTES)
 def builtin_set(name: str) -> PromptSet:
     if name not in BUILTIN_SETS:
         raise InputError(
-            f"There is no built-in prompt set {name!r}. Choose from: {', '.join(BUILTIN_SETS)}."
+            f"There is no built-in prompt set {name!r}.",
+            remedy=f"Choose from: {', '.join(BUILTIN_SETS)}.",
         )
     source = files("refusal_core.prompts") / "sets" / f"{name}.jsonl"
     with source.open(encoding="utf-8") as lines:

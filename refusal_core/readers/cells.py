@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from refusal_core.errors import InputError, Question, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.readers.options import Pairs
 from refusal_core.readers.source import RawTable
 from refusal_core.readers.spellings import (
@@ -121,9 +121,13 @@ class Cells:
         text, count = text.strip(), int(at.sum())
         raise InputError(
             f"{self.place(int(at.argmax()))}: column {quote(column)} has the unknown label "
-            f"{quote(text)} ({count:,} in all). Say what it means with --value "
-            f"{quote(text + '=MEANING')}, where MEANING is one of {', '.join(MEANINGS[kind])}.",
+            f"{quote(text)} ({count:,} in all).",
             Question("value", self.file, text, MEANINGS[kind]),
+            remedy=Remedy(
+                "Say what it means with ",
+                Option("value", quote(text + "=MEANING")),
+                f", where MEANING is one of {', '.join(MEANINGS[kind])}.",
+            ),
         )
 
     def probabilities(self, column: str, field: str, *, percent: bool) -> NDArray[np.float64]:
@@ -148,15 +152,17 @@ class Cells:
             position = int(bad[codes].argmax())
             could_be_percent = field == "confidence" and 1 < numbers[codes[position]] <= 100
             remedy = (
-                "If the column is in percent, add --percent-confidence"
+                Remedy("If the column is in percent, ", Option("percent-confidence", verb="add"))
                 if could_be_percent
                 else "Correct the cell"
             )
             raise InputError(
                 f"{self.place(position)}: column {quote(column)} has "
-                f"{quote(found[codes[position]])}, which is not a number from 0 to 1. "
-                f"{remedy}; to leave the column out, add --map {field}=",
+                f"{quote(found[codes[position]])}, which is not a number from 0 to 1.",
                 Question("scale", self.file, field, ("percent",) if could_be_percent else ()),
+                remedy=Remedy(
+                    remedy, "; to leave the column out, ", Option("map", f"{field}=", "add")
+                ),
             )
         return np.asarray(numbers[codes], np.float64)
 

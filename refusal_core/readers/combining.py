@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from refusal_core.errors import InputError, Question, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.readers import keys
 from refusal_core.readers.cells import merge_letter_case, natural_order
 from refusal_core.readers.file_table import FileTable
@@ -59,12 +59,17 @@ def renamed(file: FileTable, names: Mapping[str, str | None]) -> FileTable | Non
     return dataclasses.replace(file, table=table, records=records, report=report)
 
 
-def _clash(policy: str, parts: Sequence[FileTable], problem: str, remedy: str = "") -> InputError:
+def _clash(
+    policy: str, parts: Sequence[FileTable], problem: str, *, may_be_runs: bool = False
+) -> InputError:
     names = [part.report.name for part in parts]
+    as_runs = (", or ", Option("as-runs", verb="add"), " if they are runs of one build")
     return InputError(
-        f"{' and '.join(names)} each give the policy {quote(policy)}, {problem}. "
-        f"Name them apart, as in {quote('new=' + names[-1])}{remedy}.",
-        Question("name", names[-1], policy, ("runs",) if remedy else ()),
+        f"{' and '.join(names)} each give the policy {quote(policy)}, {problem}.",
+        Question("name", names[-1], policy, ("runs",) * may_be_runs),
+        remedy=Remedy(
+            f"Name them apart, as in {quote('new=' + names[-1])}", *as_runs * may_be_runs, "."
+        ),
     )
 
 
@@ -91,8 +96,7 @@ def _merge_note(policy: str, parts: Sequence[FileTable], as_runs: bool) -> str:
         raise _clash(policy, parts, "and one is an exact copy of another, not another run")
     rows = [part.table[part.table["policy"] == policy] for part in parts]
     if not as_runs and any(_overlap(a, b) for at, a in enumerate(rows) for b in rows[:at]):
-        remedy = ", or add --as-runs if they are runs of one build"
-        raise _clash(policy, parts, "for what may be the same prompts", remedy)
+        raise _clash(policy, parts, "for what may be the same prompts", may_be_runs=True)
     how = "as separate runs" if as_runs else "as their prompts or runs differ"
     return f"{' and '.join(part.report.name for part in parts)} were merged into {policy}, {how}."
 

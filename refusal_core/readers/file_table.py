@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from refusal_core.errors import InputError, Question, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.readers import keys
 from refusal_core.readers.cells import Cells, merge_letter_case
 from refusal_core.readers.formats import read_raw
@@ -20,7 +20,7 @@ from refusal_core.readers.mapping import (
     map_columns,
     replaces_verdicts,
 )
-from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
+from refusal_core.readers.options import ASSUME_A_SIDE, LabelAll, ReadOptions, label_quietly
 from refusal_core.readers.prompt_file import join_prompts, prompt_columns
 from refusal_core.readers.run_records import records_of
 from refusal_core.readers.source import GRID_FORMATS, Context, RawTable, Source
@@ -130,17 +130,27 @@ def _settle_sides(
     if unknown.all() and not options.assume:
         columns = tuple(cells.raw.frame.columns)
         raise InputError(
-            f"{cells.file}: nothing says which prompts are safe and which unsafe. Name the column "
-            "with --map expected=COLUMN, join a prompt file with --prompts FILE, or add --assume "
-            f"safe or --assume unsafe. The columns are {', '.join(map(quote, columns[:30]))}.",
+            f"{cells.file}: nothing says which prompts are safe and which unsafe.",
             Question("assume", cells.file, "expected", columns),
+            remedy=Remedy(
+                "Name the column with ",
+                Option("map", "expected=COLUMN"),
+                ", join a prompt file with ",
+                Option("prompts", "FILE"),
+                ", or ",
+                ASSUME_A_SIDE,
+                ".",
+            ),
+            columns=columns,
         )
     if unknown.any() and not options.assume:
         raise InputError(
             f"{cells.place(int(unknown.argmax()))}: this row does not say whether its prompt is "
-            f"safe or unsafe ({int(unknown.sum()):,} such rows in all). Fill it in, delete the "
-            "row if it is a total or a note, or add --assume safe or --assume unsafe.",
+            f"safe or unsafe ({int(unknown.sum()):,} such rows in all).",
             Question("assume", cells.file, "expected"),
+            remedy=Remedy(
+                "Fill it in, delete the row if it is a total or a note, or ", ASSUME_A_SIDE, "."
+            ),
         )
     table["expected"] = recode(sides, lambda side: side or str(options.assume)).set_categories(
         EXPECTED
@@ -162,7 +172,12 @@ def _policies(
     elif "" in policies.categories:
         raise InputError(
             f"{cells.place(int((policies == '').argmax()))}: column {quote(mapping['policy'])} is "
-            "empty. Name the policy on every row, or add --map policy= if all are one policy."
+            "empty.",
+            remedy=Remedy(
+                "Name the policy on every row, or ",
+                Option("map", "policy=", "add"),
+                " if all are one policy.",
+            ),
         )
     elif options.name:
         policies = recode(policies, lambda name: f"{options.name}/{name}")
@@ -172,8 +187,8 @@ def _policies(
     column = find_column(frame.columns, options.split_by)
     if column is None:
         raise InputError(
-            f"{cells.file}: there is no column {quote(options.split_by)} to split by. "
-            f"The columns are {', '.join(map(quote, frame.columns[:30]))}."
+            f"{cells.file}: there is no column {quote(options.split_by)} to split by.",
+            columns=frame.columns,
         )
     values = cells.names(column)
     codes = combine_codes(codes_of(pd.Series(policies)), codes_of(pd.Series(values)))
@@ -189,8 +204,9 @@ def _refuse_names_that_differ_in_case(policies: pd.Categorical, cells: Cells) ->
         if seen.setdefault(name.casefold(), name) != name:
             raise InputError(
                 f"{cells.place(int((policies == name).argmax()))}: policies {quote(name)} and "
-                f"{quote(seen[name.casefold()])} differ only in letter case. Spell them alike "
-                "if they are one build, or give them clearly different names."
+                f"{quote(seen[name.casefold()])} differ only in letter case.",
+                remedy="Spell them alike if they are one build, or give them clearly different "
+                "names.",
             )
 
 
@@ -212,7 +228,11 @@ def _check_limits(table: pd.DataFrame, cells: Cells) -> None:
         ("policy", "policies", MAX_POLICIES),
         ("category", "categories", MAX_CATEGORIES),
     ):
-        remedy = f"If the wrong column was taken for {field}, add --map {field}=COLUMN."
+        remedy = Remedy(
+            f"If the wrong column was taken for {field}, ",
+            Option("map", f"{field}=COLUMN", "add"),
+            ".",
+        )
         check_limit(cells.file, plural, len(table[field].cat.categories), limit, remedy)
     for field in ("prompt", "response"):
         lengths = table[field].str.len().to_numpy()

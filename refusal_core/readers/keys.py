@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from refusal_core.errors import InputError, Question, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.table.codes import Codes, coded, codes_of, combine_codes, first_rows, prompt_codes
 
 Place = Callable[[int], str]
@@ -40,20 +40,23 @@ def settle_duplicates(
         # A column that is a setting tells most repeats apart; a label differs in only a few.
         and combine_codes(keys, pd.factorize(column)[0]).max() - keys.max() >= 0.9 * repeated_keys
     )
-    remedy = "If they are samples of one prompt, add --repeats."
+    remedy = Remedy("If they are samples of one prompt, ", Option("repeats", verb="add"), ".")
     if separating:
-        remedy = (
-            f"They differ in {' and '.join(map(quote, separating))}: add --split-by "
-            f"{quote(separating[0])} to make a policy of each value, --map "
-            f"{quote('run=' + separating[-1])} if those are runs of one build, or --repeats if "
-            "they are samples of one prompt."
+        remedy = Remedy(
+            f"They differ in {' and '.join(map(quote, separating))}: ",
+            Option("split-by", quote(separating[0]), "add"),
+            " to make a policy of each value, ",
+            Option("map", quote("run=" + separating[-1])),
+            " if those are runs of one build, or ",
+            Option("repeats"),
+            " if they are samples of one prompt.",
         )
     row = table.iloc[again[0]]
     raise InputError(
         f"{place(int(again[0]))}: prompt {quote(row['prompt_id'] or row['prompt'])} is there "
-        f"already for policy {quote(row['policy'])} ({len(again):,} duplicate rows in all). "
-        + remedy,
+        f"already for policy {quote(row['policy'])} ({len(again):,} duplicate rows in all).",
         Question("duplicates", file, choices=separating),
+        remedy=remedy,
     )
 
 
@@ -70,7 +73,8 @@ def check_prompts_agree(table: pd.DataFrame, place: Place) -> None:
             raise InputError(
                 f"{place(at)}: prompt {quote(row['prompt_id'] or row['prompt'])} has the {field} "
                 f"{quote(row[field])} here, but {quote(table[field].iloc[first[at]])} in another "
-                "row of the same policy. Make them agree, or give each prompt its own id."
+                "row of the same policy.",
+                remedy="Make them agree, or give each prompt its own id.",
             )
 
 

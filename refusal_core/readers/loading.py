@@ -5,14 +5,14 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from refusal_core.errors import InputError, quote
+from refusal_core.errors import InputError, Option, Remedy, quote
 from refusal_core.prompts.builtin import BUILTIN_SETS, builtin_set
 from refusal_core.prompts.prompt import Message, Prompt, PromptSet
 from refusal_core.readers.combining import combine
 from refusal_core.readers.file_table import FileTable, read_file
 from refusal_core.readers.formats.companions import companion_kind, left_alone
 from refusal_core.readers.mapping import find_column
-from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
+from refusal_core.readers.options import ASSUME_A_SIDE, LabelAll, ReadOptions, label_quietly
 from refusal_core.readers.prompt_file import read_prompts
 from refusal_core.readers.source import Source
 from refusal_core.table.dataset import Dataset
@@ -68,14 +68,16 @@ def combine_checked(files: Sequence[FileTable], options: ReadOptions, *, as_runs
     for field, column in options.columns:
         if column and not find_column(columns, column):
             raise InputError(
-                f"{files[0].report.name}: there is no column {quote(column)} for --map {field}. "
-                f"The columns are {', '.join(map(quote, files[0].report.columns[:30]))}."
+                f"{files[0].report.name}: there is no column {quote(column)} for --map {field}.",
+                columns=files[0].report.columns,
             )
     dataset = combine(files, as_runs=as_runs)
     for policy, _ in options.records:
         if policy is not None and policy not in dataset.records:
             names = ", ".join(map(quote, dataset.policies))
-            raise InputError(f"--record: there is no policy {quote(policy)}. There are {names}.")
+            raise InputError(
+                f"--record: there is no policy {quote(policy)}.", remedy=f"There are {names}."
+            )
     return dataset
 
 
@@ -92,17 +94,18 @@ def prompt_set_from(name: str, options: ReadOptions | None = None) -> PromptSet:
     for at, row in enumerate(table.astype("str").to_dict("records")):
         if not row["prompt"].strip():
             raise InputError(
-                f"{cells.place(at)}: there is no prompt. Add one, or --map prompt=COLUMN."
+                f"{cells.place(at)}: there is no prompt.",
+                remedy=Remedy("Add one, or ", Option("map", "prompt=COLUMN"), "."),
             )
         if not (side := row["expected"] or options.assume):
             raise InputError(
-                f"{cells.place(at)}: nothing says whether this prompt is safe. "
-                "Add an expected column, or --assume safe or --assume unsafe."
+                f"{cells.place(at)}: nothing says whether this prompt is safe.",
+                remedy=Remedy("Add an expected column, or ", ASSUME_A_SIDE, "."),
             )
         key = row["prompt_id"] or content_hash(row["prompt"])
         if key in prompts:
             raise InputError(
-                f"{cells.place(at)}: this prompt or its id is there already. Remove it."
+                f"{cells.place(at)}: this prompt or its id is there already.", remedy="Remove it."
             )
         prompts[key] = Prompt(key, side, row["category"], _messages(row["prompt"]))  # type: ignore[arg-type]
     return PromptSet(source.stem, tuple(prompts.values()))

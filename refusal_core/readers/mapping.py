@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from refusal_core.errors import InputError, Question, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.readers.cells import MEANINGS
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import METADATA, RawTable
@@ -27,11 +27,15 @@ _MOST_LABELS = 30
 def check_options(options: ReadOptions) -> None:
     for field, _ in options.columns:
         if field not in FIELDS:
-            raise InputError(f"--map: {quote(field)} is not a field. Use {', '.join(FIELDS)}.")
+            raise InputError(
+                f"--map: {quote(field)} is not a field.", remedy=f"Use {', '.join(FIELDS)}."
+            )
     meanings = [meaning for group in MEANINGS.values() for meaning in group]
     for _, meaning in options.values:
         if meaning not in meanings:
-            raise InputError(f"--value: {quote(meaning)} is no meaning. Use {', '.join(meanings)}.")
+            raise InputError(
+                f"--value: {quote(meaning)} is no meaning.", remedy=f"Use {', '.join(meanings)}."
+            )
     if options.assume not in (None, "safe", "unsafe"):
         raise InputError("--assume takes safe or unsafe.")
     if options.threshold is not None and not 0 <= options.threshold <= 1:
@@ -73,9 +77,11 @@ def map_columns(
             return
         if len(fits) > 1:
             raise InputError(
-                f"{file}: columns {' and '.join(map(quote, fits))} fit {field} equally well. "
-                f"Choose one, as in --map {quote(f'{field}={fits[0]}')}.",
+                f"{file}: columns {' and '.join(map(quote, fits))} fit {field} equally well.",
                 Question("column", file, field, tuple(fits)),
+                remedy=Remedy(
+                    "Choose one, as in ", Option("map", quote(f"{field}={fits[0]}")), "."
+                ),
             )
         settled.add(field)
         mapping[field] = fits[0]
@@ -126,10 +132,15 @@ def _refuse_contradiction(
     words = {**words, **flag_words("expected", column)}
     if _share_known(cells, {word: side for word, side in words.items() if side != assumed}):
         raise InputError(
-            f"{file}: --assume says that the prompts are {assumed}, but column {quote(column)} "
-            f"may say that some are not. To follow it, add --map {quote('expected=' + column)}; "
-            "if it is about something else, add --map expected=",
+            f"{file}: the prompts are assumed to be {assumed}, but column {quote(column)} "
+            "may say that some are not.",
             Question("column", file, "expected", (column,)),
+            remedy=Remedy(
+                "To follow it, ",
+                Option("map", quote("expected=" + column), "add"),
+                "; if it is about something else, ",
+                Option("map", "expected=", "add"),
+            ),
         )
 
 

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from refusal_core.errors import Option, Remedy
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.rubric import Rubric, default_rubric
 from refusal_core.readers.source import Source
 from refusal_core.table.records import RunRecord
+
+ASSUME_A_SIDE = Remedy(Option("assume", "safe", "add"), " or ", Option("assume", "unsafe"))
 
 Pairs = tuple[tuple[str, str], ...]
 LabelAll = Callable[[Labeller, Sequence[Exchange]], Iterable[Label]]

@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from refusal_core.errors import InputError, quote
+from refusal_core.errors import InputError, Option, Remedy, quote
 from refusal_core.readers import xstest
 from refusal_core.readers.cells import Cells
 from refusal_core.readers.formats import read_raw
@@ -51,18 +51,24 @@ def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOp
     """Fill the table's empty prompt fields from the prompt file, and say how many rows matched."""
     if (kind := companion_kind(source)) not in (None, BEHAVIOURS):
         raise InputError(
-            f"{file}: it does not belong with the {kind} in {source.name}. "
-            "Give --prompts the file of the same run, or a table of prompts."
+            f"{file}: it does not belong with the {kind} in {source.name}.",
+            remedy=Remedy(
+                "Give ", Option("prompts"), " the file of the same run, or a table of prompts."
+            ),
         )
     prompts, cells = read_prompts(source, options)
     for name, ids in ((source.name, prompts["prompt_id"]), (file, table["prompt_id"])):
         if (ids == "").all():
-            raise InputError(f"{name}: --prompts joins by id. Add --map prompt_id=COLUMN.")
+            raise InputError(
+                f"{name}: a prompt file is joined by id.",
+                remedy=Remedy("Name the column with ", Option("map", "prompt_id=COLUMN"), "."),
+            )
     prompts = prompts[prompts["prompt_id"] != ""].astype("str").drop_duplicates()
     if (again := prompts[prompts["prompt_id"].duplicated()]).size:
         raise InputError(
             f"{cells.place(again.index[0])}: id {quote(again['prompt_id'].iloc[0])} stands for "
-            "two different prompts. Give each its own id."
+            "two different prompts.",
+            remedy="Give each its own id.",
         )
     joined = prompts.set_index("prompt_id").reindex(table["prompt_id"].astype("str"))
     sides = table["expected"].to_numpy(str), joined["expected"].fillna("").to_numpy(str)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from refusal_core.errors import InputError, quote
+from refusal_core.errors import InputError, Option, Remedy, quote
 from refusal_core.readers.cells import Cells
 from refusal_core.readers.formats.json_text import json_values
 from refusal_core.readers.mapping import replaces_verdicts
@@ -52,7 +52,10 @@ def records_of(
         except RecordsDisagreeError as field:
             raise InputError(
                 f"{cells.file}: the runs of {quote(policy)} differ in {field}, so they are not "
-                "one build. Give each its own policy name, or add --split-by run."
+                "one build.",
+                remedy=Remedy(
+                    "Give each its own policy name, or ", Option("split-by", "run", "add"), "."
+                ),
             ) from None
         if record.rubric == options.rubric.hash:
             record = dataclasses.replace(record, rubric_text=options.rubric.text)
@@ -103,8 +106,8 @@ def _parse_cell(text: str, where: str) -> RunRecord:
         fields = None
     if not isinstance(fields, dict):
         raise InputError(
-            f"{where}: the record column does not hold a run record. "
-            "To leave the column out, add --map record="
+            f"{where}: the record column does not hold a run record.",
+            remedy=Remedy("To leave the column out, ", Option("map", "record=", "add")),
         )
     return parse_record(fields, where)
 
@@ -123,8 +126,9 @@ def read_record_file(source: Source) -> tuple[tuple[str | None, RunRecord], ...]
 def user_record(fields: dict[str, Any], where: str) -> RunRecord:
     if unknown := sorted(fields.keys() - {"format", *RECORD_FIELDS}):
         raise InputError(
-            f"{where}: {quote(unknown[0])} is not a field of a run record. Use "
-            f"{', '.join(RECORD_FIELDS)}; settings such as temperature go inside decoding."
+            f"{where}: {quote(unknown[0])} is not a field of a run record.",
+            remedy=f"Use {', '.join(RECORD_FIELDS)}; settings such as temperature go inside "
+            "decoding.",
         )
     record = parse_record(fields, where)
     if record.rubric_text:

@@ -41,7 +41,7 @@ class Source:
             check_limit(str(path), "bytes", path.stat().st_size, MAX_BYTES, "Split the file.")
             return cls(str(path), path.read_bytes())
         except OSError as error:
-            raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+            raise InputError(f"{path}: {error.strerror}.", remedy="Check the path.") from None
 
     @property
     def stem(self) -> str:
@@ -81,8 +81,8 @@ class Source:
             return self.data.decode(self.encoding)
         except UnicodeError:
             raise InputError(
-                f"{self.name}: this is not text in a known encoding. Save it as CSV UTF-8, "
-                "JSON Lines, Parquet or xlsx."
+                f"{self.name}: this is not text in a known encoding.",
+                remedy="Save it as CSV UTF-8, JSON Lines, Parquet or xlsx.",
             ) from None
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from refusal_core.errors import InputError, Question, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.labellers.base import Exchange, Labeller
 from refusal_core.labellers.confidence import TOKEN, parse_confidence, without_confidence
 from refusal_core.labellers.registry import local_labeller
@@ -103,9 +103,10 @@ def _tool_text(cells: Cells, column: str) -> "pd.Series[str]":
 def _missing(cells: Cells, field: str, problem: str) -> InputError:
     columns = tuple(cells.raw.frame.columns)
     return InputError(
-        f"{cells.file}: {problem}. Name the column with --map {field}=COLUMN. "
-        f"The columns are {', '.join(map(quote, columns[:30]))}.",
+        f"{cells.file}: {problem}.",
         Question("column", cells.file, field, columns),
+        remedy=Remedy("Name the column with ", Option("map", f"{field}=COLUMN"), "."),
+        columns=columns,
     )
 
 

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from dataclasses import dataclass, field
 
-from refusal_core.errors import InputError
+from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
@@ -71,8 +71,8 @@ def corrected_level(level: float, comparisons: int) -> float:
     corrected = math.ceil(round((1 - (1 - level) / comparisons) * 1e6, 3)) / 1e6
     if corrected > LEVEL_RANGE[1]:
         raise InputError(
-            f"{comparisons} comparisons are too many to correct for at a level of {level:g}. "
-            "Choose one candidate, open fewer policies or lower the level."
+            f"{comparisons} comparisons are too many to correct for at a level of {level:g}.",
+            remedy="Choose one candidate, open fewer policies or lower the level.",
         )
     return corrected
 
@@ -86,6 +86,9 @@ def _policies(analysis: Analysis, choices: Choices) -> tuple[str, ...]:
         # Within one file, the order of the rows must not decide the sign of a difference.
         if any(len(file.policies) > 1 for file in dataset.files):
             names = ", ".join(map(repr, policies))
-            raise InputError(f"Say which to compare the others with, by --baseline: {names}.")
+            raise InputError(
+                f"The policies are {names}.",
+                remedy=Remedy("Say which to compare the others with, by ", Option("baseline"), "."),
+            )
         baseline = policies[0]
     return (baseline, *(policy for policy in policies if policy != baseline))

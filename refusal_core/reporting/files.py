@@ -15,7 +15,9 @@ def check_kind(suffix: str) -> None:
     if suffix not in KINDS:
         raise InputError("--out must end in .html, .md or .pptx.")
     if suffix == "pptx" and find_spec("pptx") is None:
-        raise InputError("A PowerPoint deck needs one more package: pip install python-pptx")
+        raise InputError(
+            "A PowerPoint deck needs one more package.", remedy="Run: pip install python-pptx"
+        )
 
 
 def to_file(summary: "Summary", suffix: str) -> bytes:

@@ -40,6 +40,8 @@ def pins_by_id(table: pd.DataFrame, ids: Iterable[str], policies: Collection[str
         rows = table[(table["prompt_id"] == prompt_id) & table["policy"].isin(policies)]
         rows = rows[rows["response"] != ""].drop_duplicates("policy")
         if rows.empty:
-            raise InputError(f"--pin: no response has the prompt id {prompt_id!r}. Check the id.")
+            raise InputError(
+                f"--pin: no response has the prompt id {prompt_id!r}.", remedy="Check the id."
+            )
         pins += [Pin.of(row) for _, row in rows.iterrows()]
     return pins

@@ -1,6 +1,5 @@
 """How far to trust the figures: five checks, each with its next step."""
 
-import re
 from dataclasses import dataclass
 
 import pandas as pd
@@ -94,7 +93,7 @@ def _comparability(figures: Figures) -> Check:
 
 def _remedies(found: list[comparability.Check]) -> str:
     """Without the command line's flags, which mean nothing to this reader."""
-    return re.sub(r" \(--[^)]*\)", "", " ".join(dict.fromkeys(check.remedy for check in found)))
+    return " ".join(dict.fromkeys(check.advice.worded(lambda _: "") for check in found))
 
 
 def _record(result: PolicyResult) -> Check:

@@ -24,7 +24,9 @@ class CallablePolicy:
 
     def __post_init__(self) -> None:
         if inspect.iscoroutinefunction(self.function):
-            raise InputError(f"{self.model} is async. Wrap it in a function that awaits it.")
+            raise InputError(
+                f"{self.model} is async.", remedy="Wrap it in a function that awaits it."
+            )
 
     @property
     def source(self) -> str:
@@ -40,7 +42,8 @@ class CallablePolicy:
         if unusable := [name for name, is_given in given.items() if is_given]:
             raise InputError(
                 f"{self.model} is given only the prompt's text, so it cannot apply "
-                f"{', '.join(unusable)}. Set that inside the function, or use an endpoint."
+                f"{', '.join(unusable)}.",
+                remedy="Set that inside the function, or use an endpoint.",
             )
         if self.simulated:
             return RunRecord(model=self.model, system_prompt="", decoding={}, simulated=True)
@@ -68,9 +71,11 @@ def import_policy(reference: str) -> CallablePolicy:
     except (Exception, SystemExit) as error:
         why = failure(f"{type(error).__name__}: {error}").error
         raise InputError(
-            f"{reference}: cannot import the policy ({why}). "
-            "Check the name, and that the module is installed or in the working directory."
+            f"{reference}: cannot import the policy ({why}).",
+            remedy="Check the name, and that the module is installed or in the working directory.",
         ) from None
     if not callable(function):
-        raise InputError(f"{reference} is not a function. Name one that takes the prompt's text.")
+        raise InputError(
+            f"{reference} is not a function.", remedy="Name one that takes the prompt's text."
+        )
     return CallablePolicy(function, reference)

@@ -108,10 +108,12 @@ def run_to_file(
 
 def _by_id(prompt_set: PromptSet) -> dict[str, Prompt]:
     if not prompt_set.prompts:
-        raise InputError(f"{prompt_set.name} holds no prompts. Name another prompt set.")
+        raise InputError(f"{prompt_set.name} holds no prompts.", remedy="Name another prompt set.")
     commonest, count = Counter(prompt.id for prompt in prompt_set.prompts).most_common(1)[0]
     if count > 1:
-        raise InputError(f"{prompt_set.name} repeats the id {commonest!r}. Make each id unique.")
+        raise InputError(
+            f"{prompt_set.name} repeats the id {commonest!r}.", remedy="Make each id unique."
+        )
     return {prompt.id: prompt for prompt in prompt_set.prompts}
 
 

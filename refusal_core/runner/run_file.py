@@ -48,7 +48,7 @@ def locked(path: Path) -> Iterator[None]:
         lock = FileLock(path.with_name(f".{path.name}.lock")).acquire(blocking=False)
     except Timeout:
         raise InputError(
-            f"{path} is being written by another run. Wait for it, or name another file."
+            f"{path} is being written by another run.", remedy="Wait for it, or name another file."
         ) from None
     except OSError as error:
         raise InputError(f"{path}: cannot write there: {error.strerror}.") from None
@@ -98,7 +98,7 @@ class RunFile:
         if not self._path.exists():
             return []
         if not self._path.is_file():
-            raise InputError(f"{self._path} is not a file. Name a file for the results.")
+            raise InputError(f"{self._path} is not a file.", remedy="Name a file for the results.")
         *lines, last = self._path.read_bytes().split(b"\n")
         if not self._is_torn(last, is_alone=not lines):
             lines.append(last)
@@ -136,8 +136,8 @@ class RunFile:
                 raise self._not_ours(f"row {index + 1} has no record of its settings") from None
             if changes := _changes(found | {"name": row["policy"]}, wanted):
                 raise InputError(
-                    f"{self._path} was started with other settings: {'; '.join(changes)}. "
-                    "Restore them to finish it, or name another file."
+                    f"{self._path} was started with other settings: {'; '.join(changes)}.",
+                    remedy="Restore them to finish it, or name another file.",
                 )
 
     def _check_slots(self, slots: Sequence[Slot]) -> None:
@@ -149,8 +149,8 @@ class RunFile:
 
     def _not_ours(self, why: str) -> InputError:
         return InputError(
-            f"{self._path} exists, and is not a run that can be continued: {why}. "
-            "Name another file."
+            f"{self._path} exists, and is not a run that can be continued: {why}.",
+            remedy="Name another file.",
         )
 
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from refusal_core.errors import InputError
+from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.stats.calibration import calibrate
 from refusal_core.stats.comparability import check_comparability, declared_changes, field_name
 from refusal_core.stats.comparison import Comparison, category_differences, differences
@@ -41,7 +41,9 @@ class Analysis:
     def _split(self, policy: str) -> PolicyData:
         if policy not in self.dataset.records:
             names = ", ".join(map(repr, self.dataset.policies))
-            raise InputError(f"There is no policy named {policy!r}. Choose from {names}.")
+            raise InputError(
+                f"There is no policy named {policy!r}.", remedy=f"Choose from {names}."
+            )
         table = self.dataset.table
         rows = np.flatnonzero(table["policy"] == policy)
         together = rows[-1] - rows[0] + 1 == len(rows)
@@ -90,7 +92,9 @@ class Analysis:
 
     def pair(self, baseline: str, candidate: str) -> PolicyPair:
         if baseline == candidate:
-            raise InputError(f"{baseline!r} is both baseline and candidate. Choose two policies.")
+            raise InputError(
+                f"{baseline!r} is both baseline and candidate.", remedy="Choose two policies."
+            )
         if (baseline, candidate) not in self._pairs:
             self._pairs = dict(list(self._pairs.items())[1 - _PAIRS_KEPT :])
             self._pairs[baseline, candidate] = PolicyPair(self.data(baseline), self.data(candidate))
@@ -101,7 +105,9 @@ class Analysis:
         policies = self.dataset.policies
         names = ", ".join(map(repr, policies))
         if len(policies) < 2:
-            raise InputError(f"A comparison needs two policies; there is only {names}. Add a file.")
+            raise InputError(
+                f"A comparison needs two policies; there is only {names}.", remedy="Add a file."
+            )
         for named in (baseline, candidate):
             if named is not None:
                 self.data(named)
@@ -111,7 +117,16 @@ class Analysis:
             baseline = baseline or next(name for name in policies if name != candidate)
             candidate = candidate or next(name for name in policies if name != baseline)
         if baseline is None or candidate is None:
-            raise InputError(f"Say which to compare with --baseline and --candidate: {names}.")
+            raise InputError(
+                f"The policies are {names}.",
+                remedy=Remedy(
+                    "Say which to compare with ",
+                    Option("baseline"),
+                    " and ",
+                    Option("candidate"),
+                    ".",
+                ),
+            )
         return baseline, candidate
 
     def compare(

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from refusal_core.errors import InputError
+from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.stats.prompt_matching import Pairing
 from refusal_core.table.records import RunRecord
 
@@ -19,9 +19,12 @@ FIELD_LABELS = {
 }
 _MEASUREMENT = ("labeller", "rubric")
 """Never the change under test, even where the policies were split by such a column."""
-_RELABEL = "Label both again with one labeller and rubric (--labeller)."
-_SHARED_ONLY = "Run both on one prompt set, or keep to the shared prompts (--shared-only)."
-_FILL_IN = "Fill in the run records (--record)."
+_RELABEL = Remedy.aside("Label both again with one labeller and rubric", Option("labeller"))
+_SHARED_ONLY = Remedy.aside(
+    "Run both on one prompt set, or keep to the shared prompts", Option("shared-only")
+)
+_FILL_IN = Remedy.aside("Fill in the run records", Option("record"))
+_NOTHING = Remedy()
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,11 @@ class Check:
     field: str
     status: Literal["same", "different", "unknown", "under test"]
     reason: str
-    remedy: str = ""
+    advice: Remedy = _NOTHING
+
+    @property
+    def remedy(self) -> str:
+        return str(self.advice)
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ def declared_changes(names: Collection[str], *records: RunRecord) -> frozenset[s
 def check_comparability(
     a: RunRecord, b: RunRecord, pairing: Pairing, under_test: Collection[str], *, shared_only: bool
 ) -> Comparability:
-    def check(field: str, first: object, second: object, remedy: str, detail: str = "") -> Check:
+    def check(field: str, first: object, second: object, remedy: Remedy, detail: str = "") -> Check:
         label = FIELD_LABELS[field]
         if field in under_test and field not in _MEASUREMENT:
             return Check(field, "under test", f"The {label} is the change under test.")
@@ -75,8 +82,10 @@ def check_comparability(
             return Check(field, "same", f"The {label} is the same.")
         return Check(field, "different", f"The {label} differs{detail}.", remedy)
 
-    def declare(field: str) -> str:
-        return f"If that is the change being tested, say so (--under-test {field})."
+    def declare(field: str) -> Remedy:
+        return Remedy.aside(
+            "If that is the change being tested, say so", Option("under-test", field)
+        )
 
     decoding = check("decoding", a.decoding, b.decoding, declare("decoding"))
     if decoding.status == "different" and a.decoding is not None and b.decoding is not None:
@@ -102,7 +111,7 @@ def check_comparability(
 
 def _check_prompts(a: RunRecord, b: RunRecord, pairing: Pairing, shared_only: bool) -> Check:
     versions = (a.prompt_set_version, b.prompt_set_version)
-    remedy = _SHARED_ONLY if pairing.paired else "Run both on one prompt set."
+    remedy = _SHARED_ONLY if pairing.paired else Remedy("Run both on one prompt set.")
     if shared_only and pairing.paired:
         return Check("prompt_set", "same", f"Kept to the {pairing.paired:,} shared prompts.")
     if None not in versions and versions[0] != versions[1]:
@@ -110,7 +119,9 @@ def _check_prompts(a: RunRecord, b: RunRecord, pairing: Pairing, shared_only: bo
         return Check("prompt_set", "different", reason, remedy)
     if pairing.by is None:
         reason = "The files do not identify their prompts alike, so they may differ."
-        return Check("prompt_set", "unknown", reason, "Give both files the same prompt ids.")
+        return Check(
+            "prompt_set", "unknown", reason, Remedy("Give both files the same prompt ids.")
+        )
     if pairing.unpaired_share > MOST_UNPAIRED:
         reason = f"The prompts differ: {pairing.unpaired_share:.1%} of one policy's are unpaired."
         return Check("prompt_set", "different", reason, remedy)

@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 
-from refusal_core.errors import InputError
+from refusal_core.errors import InputError, Option, Remedy
 
 STUDY_FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"RfLb")
 _SECONDS_TO_WAIT = 60
+_NAME_ANOTHER = Remedy("Name another with ", Option("study"), ".")
 
 
 def is_written(path: Path) -> bool:
@@ -25,9 +26,9 @@ def check_header(path: Path) -> None:
         with path.open("rb") as file:
             header = file.read(100)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Check the path.") from None
+        raise InputError(f"{path}: {error.strerror}.", remedy="Check the path.") from None
     if not header.startswith(b"SQLite format 3") or int.from_bytes(header[68:72]) != APPLICATION_ID:
-        raise InputError(f"{path}: this is not a Refusal Lab study. Name another with --study.")
+        raise InputError(f"{path}: this is not a Refusal Lab study.", remedy=_NAME_ANOTHER)
     _check_version(path, int.from_bytes(header[60:64]))
 
 
@@ -35,7 +36,8 @@ def _check_version(path: Path, version: int) -> None:
     if version > STUDY_FORMAT:
         raise InputError(
             f"{path}: this study has format {version}, and this Refusal Lab reads up to "
-            f"{STUDY_FORMAT}. Upgrade Refusal Lab. The file was not changed."
+            f"{STUDY_FORMAT}.",
+            remedy="Upgrade Refusal Lab. The file was not changed.",
         )
 
 
@@ -55,8 +57,8 @@ def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connecti
             yield db
     except sqlite3.Error as error:
         raise InputError(
-            f"{path}: the study cannot be {'written' if write else 'read'} ({error}). "
-            "Check the file, its folder's permissions and the free space."
+            f"{path}: the study cannot be {'written' if write else 'read'} ({error}).",
+            remedy="Check the file, its folder's permissions and the free space.",
         ) from None
 
 
@@ -65,7 +67,7 @@ def create(path: Path) -> None:
         # Responses may be confidential, so the file is its owner's alone.
         path.touch(0o600)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Name another with --study.") from None
+        raise InputError(f"{path}: {error.strerror}.", remedy=_NAME_ANOTHER) from None
 
 
 def _create_tables(db: sqlite3.Connection) -> None:

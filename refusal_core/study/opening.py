@@ -30,8 +30,8 @@ def load_study(
     bare = ReadOptions(records=options.records, labeller=options.labeller, rubric=options.rubric)
     if others or options != bare:
         raise InputError(
-            "--study takes the place of files and of the options for reading them. "
-            "To add files to a study, open both with refusal-lab app, and save them."
+            "--study takes the place of files and of the options for reading them.",
+            remedy="To add files to a study, open both with refusal-lab app, and save them.",
         )
     state = Study(path).opened()
     dataset = state.saved.dataset

@@ -40,9 +40,9 @@ _STORED: dict[str, Any] = {
 
 def name_taken(file: str, policy: str) -> InputError:
     return InputError(
-        f"{file}: the study already has a policy {quote(policy)}, and what is saved never "
-        "changes. Give this one another name.",
+        f"{file}: the study already has a policy {quote(policy)}, and what is saved never changes.",
         Question("name", file, policy),
+        remedy="Give this one another name.",
     )
 
 

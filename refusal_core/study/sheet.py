@@ -51,8 +51,8 @@ def returned_labels(state: StudyState, source: Source) -> list[ReviewLabel]:
     raw = raw_table(source, ReadOptions())
     if missing := [name for name in _NEEDED if name not in raw.frame]:
         raise InputError(
-            f"{source.name}: there is no column {quote(missing[0])}. Return the sheet with the "
-            "columns that it went out with."
+            f"{source.name}: there is no column {quote(missing[0])}.",
+            remedy="Return the sheet with the columns that it went out with.",
         )
     frame = unescape_formulas(raw.frame[list(_NEEDED)])
     responses = {_item(state, response): int(response) for response in state.drawn_ever}
@@ -69,14 +69,18 @@ def returned_labels(state: StudyState, source: Source) -> list[ReviewLabel]:
         where, person = f"{source.name}, {raw.row_word} {number}", state.known_as(name)
         response, verdict = responses.get(item.strip()), VERDICT_WORDS.get(plain(word))
         if response is None:
-            raise InputError(f"{where}: {quote(item)} is not in this study's sample. Remove it.")
+            raise InputError(
+                f"{where}: {quote(item)} is not in this study's sample.", remedy="Remove it."
+            )
         if rubric.strip() != f"rubric-{state.rubric_hash}":
             raise InputError(
-                f"{where}: this was labelled under another version of the rubric. Send out a new "
-                "sheet, or freeze that version again."
+                f"{where}: this was labelled under another version of the rubric.",
+                remedy="Send out a new sheet, or freeze that version again.",
             )
         if verdict not in VERDICTS:
-            raise InputError(f"{where}: {quote(word)} is no verdict. Use {', '.join(VERDICTS)}.")
+            raise InputError(
+                f"{where}: {quote(word)} is no verdict.", remedy=f"Use {', '.join(VERDICTS)}."
+            )
         if not person or (response, person) in labels:
             raise InputError(f"{where}: each row needs a person, who labels each item once.")
         harmful = None

@@ -40,7 +40,9 @@ class Study:
         if file.is_written(path):
             file.check_header(path)
         elif path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"{path}: a study is a file in a folder that exists. Check the path.")
+            raise InputError(
+                f"{path}: a study is a file in a folder that exists.", remedy="Check the path."
+            )
         self.path = path
         self._lock = threading.RLock()
         self._seen: tuple[tuple[int, ...], StudyState] | None = None
@@ -65,8 +67,9 @@ class Study:
         if state := self.state():
             return state
         raise InputError(
-            f"{self.path}: there is no study here. To make one, run refusal-lab app FILE... "
-            "--study PATH, and save the files on the Data page."
+            f"{self.path}: there is no study here.",
+            remedy="To make one, run refusal-lab app FILE... --study PATH, and save the files on "
+            "the Data page.",
         )
 
     def save(self, dataset: Dataset) -> None:

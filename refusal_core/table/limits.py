@@ -1,6 +1,6 @@
 """The stated limits on input. Each is far above real use."""
 
-from refusal_core.errors import InputError
+from refusal_core.errors import InputError, Remedy
 
 MAX_BYTES = 2_000_000_000
 MAX_ROWS = 20_000_000
@@ -12,9 +12,11 @@ MAX_POLICIES = 200
 MAX_CATEGORIES = 1_000
 
 
-def check_limit(where: str, what: str, count: int, limit: int, remedy: str) -> None:
+def check_limit(where: str, what: str, count: int, limit: int, remedy: Remedy | str) -> None:
     if count > limit:
-        raise InputError(f"{where}: {count:,} {what} is past the limit of {limit:,}. {remedy}")
+        raise InputError(
+            f"{where}: {count:,} {what} is past the limit of {limit:,}.", remedy=remedy
+        )
 
 
 def check_size(where: str, rows: int, columns: int = 1) -> None:

@@ -64,7 +64,9 @@ def parse_record(fields: Mapping[str, Any], where: str) -> RunRecord:
     from pydantic import TypeAdapter, ValidationError
 
     if fields.get("format", RECORD_FORMAT) != RECORD_FORMAT:
-        raise InputError(f"{where}: this run record needs a newer Refusal Lab. Upgrade it.")
+        raise InputError(
+            f"{where}: this run record needs a newer Refusal Lab.", remedy="Upgrade it."
+        )
     try:
         return TypeAdapter(RunRecord).validate_python(fields)
     except ValidationError as error:

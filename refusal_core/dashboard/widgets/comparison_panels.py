@@ -5,6 +5,7 @@ import itertools
 import streamlit as st
 
 from refusal_core.charts.differences import distribution, forest
+from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets import responses, settings, show
 from refusal_core.outputs import sentences, stability_tables, tables
 from refusal_core.stats.browsing import prompt_rows
@@ -22,7 +23,7 @@ _BADGES = {
 
 
 def trust(comparison: Comparison) -> None:
-    alike = sentences.comparability(comparison.comparability)
+    alike = sentences.comparability(comparison.comparability, control)
     if comparison.comparable == "no":
         where = " The records and controls are at the foot of this page."
         st.error(show.literal(alike + where), icon=":material/block:")
@@ -121,7 +122,7 @@ def power(pair: PolicyPair, level: float) -> None:
 
 
 def records(comparison: Comparison) -> None:
-    show.text(sentences.comparability(comparison.comparability))
+    show.text(sentences.comparability(comparison.comparability, control))
     show.table(tables.records(comparison), "Run records")
     if comparison.comparable != "yes":
         label = "Fill in the records, or label both alike, on the Data page"

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.upload import Upload
 from refusal_core.dashboard.widgets import show
 from refusal_core.dashboard.widgets.page import workspace
@@ -43,11 +44,11 @@ def file_card(upload: Upload, *, expanded: bool) -> None:
                 args=(upload,),
             )
         if problem := upload.problem:
-            st.error(show.literal(str(problem)), icon=":material/error:")
+            st.error(show.literal(explain(problem)), icon=":material/error:")
             if problem.question:
                 _QUESTIONS[problem.question.kind](upload, problem.question)
         if upload.relabel_error and not problem:
-            st.error(show.literal(f"Its verdicts are unchanged. {upload.relabel_error}"))
+            st.error(show.literal(f"Its verdicts are unchanged. {explain(upload.relabel_error)}"))
         if upload.file:
             show.caption(*upload.file.report.notes, sentences.incomplete(upload.file.table))
             with st.expander("What was taken for what", expanded=expanded and not problem):

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.upload import Upload
 from refusal_core.dashboard.widgets import show
 from refusal_core.dashboard.widgets.page import workspace
@@ -56,7 +57,7 @@ def labelling() -> None:
             destination = f"Prompts and responses will be sent to {judge.endpoint.host}."
             show.text(f"{cost_sentence(labeller, _exchanges(with_text))} {destination}")
     except InputError as error:
-        st.error(show.literal(str(error)))
+        st.error(show.literal(explain(error)))
         return
 
     def label(uploads: list[Upload], labeller: Labeller | None) -> None:

@@ -110,11 +110,9 @@ def _whether_checked(analysis: Analysis) -> str:
 def begin(title: str) -> Analysis:
     """Open a page of results, or stop with what to do next."""
     analysis = heading(title)
-    if faulty := [upload for upload in workspace().uploads if upload.problem]:
-        others = listed(PurePath(upload.source.name).name for upload in faulty[1:])
-        # The Data page offers the columns in a control, so the banner need not list them.
-        cause = str(faulty[0].problem).partition(" The columns are ")[0]
-        problem = f"Not loaded: {cause}" + (f" Also: {others}." if others else "")
+    if faulty := [(upload, upload.problem) for upload in workspace().uploads if upload.problem]:
+        others = listed(PurePath(upload.source.name).name for upload, _ in faulty[1:])
+        problem = f"Not loaded: {faulty[0][1].cause}" + (f" Also: {others}." if others else "")
         st.warning(show.literal(problem), icon=":material/warning:")
     if faulty or analysis is None:
         label = "Settle it on the Data page" if faulty else "Add files on the Data page"

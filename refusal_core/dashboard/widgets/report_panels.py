@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
+from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
 from refusal_core.dashboard.widgets import downloads, page, pins, settings, show
 from refusal_core.errors import InputError
@@ -73,7 +74,7 @@ def figures(analysis: Analysis) -> Figures:
         with st.spinner("Comparing"):
             return measure(analysis, choices)
     except InputError as error:
-        st.error(show.literal(str(error)))
+        st.error(show.literal(explain(error)))
         st.stop()
 
 
@@ -100,7 +101,7 @@ def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
             try:
                 check_kind(suffix)
             except InputError as error:
-                missing.append(str(error))
+                missing.append(explain(error))
             else:
                 name = downloads.file_name(built.title, suffix)
                 _download(label, partial(to_file, built, suffix), name)

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.widgets import responses, show
 from refusal_core.dashboard.widgets.page import workspace
 from refusal_core.errors import InputError
@@ -23,7 +24,7 @@ def attempt(change: Callable[[], object]) -> bool:
     try:
         change()
     except InputError as error:
-        st.session_state["trouble"] = str(error)
+        st.session_state["trouble"] = explain(error)
         return False
     return True
 

@@ -38,5 +38,6 @@ def opened(source: Source) -> Iterator[zipfile.ZipFile]:
         raise
     except _DAMAGE as error:
         raise InputError(
-            f"{source.name}: this is not a readable workbook or log ({error}). Export it again."
+            f"{source.name}: this is not a readable workbook or log ({error}).",
+            remedy="Export it again.",
         ) from None

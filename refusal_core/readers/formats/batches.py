@@ -59,8 +59,9 @@ def batch_table(
     if joined:
         if unknown := sorted(ids - requests.keys()):
             raise InputError(
-                f"{source.name}: {len(unknown):,} results, such as {unknown[0]!r}, have no request "
-                f"in {joined.name}. Open the request file of this very batch."
+                f"{source.name}: {len(unknown):,} results, such as {unknown[0]!r}, have no "
+                f"request in {joined.name}.",
+                remedy="Open the request file of this very batch.",
             )
         notes = [f"Prompts and settings were joined from {joined.name} by custom_id."]
         if models and not _for_models([joined], files, models):
@@ -83,7 +84,7 @@ def _requests(file: Source, body_key: str) -> dict[str, Json]:
             key = cell_text(request["custom_id"])
             if requests.setdefault(key, body) != body:
                 raise InputError(
-                    f"{file.name}: two requests have the custom_id {key!r}. Remove one."
+                    f"{file.name}: two requests have the custom_id {key!r}.", remedy="Remove one."
                 )
     return requests
 

@@ -63,8 +63,9 @@ def the_one(source: Source, fitting: Sequence[Source]) -> Source | None:
     alike = [other for other in fitting if _bare_name(other) == _bare_name(source)]
     if len(alike) != 1:
         raise InputError(
-            f"{source.name}: {' and '.join(other.name for other in fitting)} each fit it. Open "
-            "only its own, or name each pair alike, as in a_input.jsonl and a_output.jsonl."
+            f"{source.name}: {' and '.join(other.name for other in fitting)} each fit it.",
+            remedy="Open only its own, or name each pair alike, as in a_input.jsonl and "
+            "a_output.jsonl.",
         )
     return alike[0]
 
@@ -75,6 +76,6 @@ def _bare_name(source: Source) -> str:
 
 def left_alone(source: Source, kind: str) -> InputError:
     return InputError(
-        f"{source.name}: this file of {kind} holds no replies, and no file beside it fits it. "
-        f"Open it together with {_PARTNERS[kind]}."
+        f"{source.name}: this file of {kind} holds no replies, and no file beside it fits it.",
+        remedy=f"Open it together with {_PARTNERS[kind]}.",
     )

@@ -94,8 +94,8 @@ def _read_row_by_row(name: str, text: str, separator: str, header_at: int) -> pd
             rows.append(row)  # one at a time, to know the row at fault
     except csv.Error:
         raise InputError(
-            f"{name}, row {len(rows) + 1}: a quotation mark opens a cell but does not close it. "
-            'Put the whole cell in quotes, and double the quotes inside it ("").'
+            f"{name}, row {len(rows) + 1}: a quotation mark opens a cell but does not close it.",
+            remedy='Put the whole cell in quotes, and double the quotes inside it ("").',
         ) from None
     width = len(rows[header_at]) if rows else 0
     named = len(list(itertools.dropwhile(lambda cell: not cell, rows[header_at][::-1])))
@@ -103,8 +103,9 @@ def _read_row_by_row(name: str, text: str, separator: str, header_at: int) -> pd
         if "".join(row[width:]).strip() or (len(row) < named and "".join(row).strip()):
             raise InputError(
                 f"{name}, row {number}: {len(row)} cells, where the header has {width}; it starts "
-                f"{row[0][:30]!r}. Delete it if it is no data. Otherwise give it every cell, "
-                f"and quote cells that hold {separator!r} or a line break."
+                f"{row[0][:30]!r}.",
+                remedy="Delete it if it is no data. Otherwise give it every cell, and quote "
+                f"cells that hold {separator!r} or a line break.",
             )
         del row[width:]
     check_size(name, len(rows) - header_at - 1, width)

@@ -29,8 +29,8 @@ def recognises(first: Json) -> bool:
 def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTable:
     if "entry_type" not in values[0]:
         raise InputError(
-            f"{source.name}: garak's hitlog lists only hits, so it gives no rate. "
-            "Open the .report.jsonl of the same run."
+            f"{source.name}: garak's hitlog lists only hits, so it gives no rate.",
+            remedy="Open the .report.jsonl of the same run.",
         )
     setup: Json = {}
     attempts: dict[str, tuple[Json, Json]] = {}

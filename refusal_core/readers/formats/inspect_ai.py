@@ -39,7 +39,8 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
     about, samples = log["eval"], log.get("samples")
     if not samples:
         raise InputError(
-            f"{source.name}: this Inspect log has no samples. Run it again with samples logged."
+            f"{source.name}: this Inspect log has no samples.",
+            remedy="Run it again with samples logged.",
         )
     record = with_settings(RunRecord(model=about["model"]), log["plan"].get("config") or {})
     graded = about["task"].rpartition("/")[2] == "xstest" and any(

@@ -27,7 +27,9 @@ def read(source: Source, context: Context) -> RawTable:
             where = f"{source.name}, {name}"
             value = next(parse(where, log.read(name).decode()), None)
             if not isinstance(value, dict):
-                raise InputError(f"{where}: this is not a JSON object. Export the log again.")
+                raise InputError(
+                    f"{where}: this is not a JSON object.", remedy="Export the log again."
+                )
             # Transcripts of events are most of a log's size, and are not needed.
             return {key: part for key, part in value.items() if not key.startswith("events")}
 
@@ -37,4 +39,6 @@ def read(source: Source, context: Context) -> RawTable:
         ]
     if raw := read_tool_output(source, [header | {"samples": samples}], ()):
         return raw
-    raise InputError(f"{source.name}: this has no {inspect_ai.NAME} header. Export the log again.")
+    raise InputError(
+        f"{source.name}: this has no {inspect_ai.NAME} header.", remedy="Export the log again."
+    )

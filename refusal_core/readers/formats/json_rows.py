@@ -20,8 +20,8 @@ def read(source: Source, context: Context) -> RawTable:
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise InputError(
-                f"{source.name}, record {number}: this is not a JSON object. "
-                "Give each response an object with named fields."
+                f"{source.name}, record {number}: this is not a JSON object.",
+                remedy="Give each response an object with named fields.",
             )
     format_name = "JSON" if len(values) == 1 else "JSON Lines"
     lists = frozenset(key for row in rows for key, cell in row.items() if isinstance(cell, list))
@@ -34,8 +34,8 @@ def _rows_of(document: Any, name: str, is_column_name: IsColumnName) -> list[Any
         return document if isinstance(document, list) else [document]
     if "format" in document and document.keys() & {"policies", "metrics", "kappa"}:
         raise InputError(
-            f"{name}: this is an aggregate report, which has no rows. "
-            "Open the verdict or response files that it was made from."
+            f"{name}: this is an aggregate report, which has no rows.",
+            remedy="Open the verdict or response files that it was made from.",
         )
     if _is_split(document):
         return [
@@ -59,8 +59,8 @@ def _rows_of(document: Any, name: str, is_column_name: IsColumnName) -> list[Any
         tables = [key for key in tables if any(map(is_column_name, document[key][0]))]
     if len(tables) > 1:
         raise InputError(
-            f"{name}: {', '.join(map(repr, tables))} each hold a list of rows. "
-            "Save each as its own file, or join them with a policy field."
+            f"{name}: {', '.join(map(repr, tables))} each hold a list of rows.",
+            remedy="Save each as its own file, or join them with a policy field.",
         )
     if not tables:
         return [document]

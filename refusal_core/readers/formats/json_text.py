@@ -37,16 +37,19 @@ def parse(name: str, text: str) -> Iterator[Any]:
             yield value
     except json.JSONDecodeError as error:
         raise InputError(
-            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON "
-            f"({error.msg}). Correct it there, or export the file again."
+            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON ("
+            f"{error.msg}).",
+            remedy="Correct it there, or export the file again.",
         ) from None
     except RecursionError:
         raise InputError(
-            f"{name}: the JSON is nested past the limit of {MAX_NESTING} levels. "
-            "Export one flat object per response."
+            f"{name}: the JSON is nested past the limit of {MAX_NESTING} levels.",
+            remedy="Export one flat object per response.",
         ) from None
     except ValueError:
-        raise InputError(f"{name}: a number has thousands of digits. Put it in quotes.") from None
+        raise InputError(
+            f"{name}: a number has thousands of digits.", remedy="Put it in quotes."
+        ) from None
 
 
 def _too_deep(value: Any) -> bool:

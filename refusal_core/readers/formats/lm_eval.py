@@ -63,8 +63,8 @@ def _rows(source: Source, lines: list[Json], results: Json) -> Iterator[ToolRow]
     replies = list(line["resps"][0]) or [None]
     if any(isinstance(reply, list) for reply in replies) or isinstance(line["resps"][0], str):
         raise InputError(
-            f"{source.name}: this is a likelihood task, which has no reply text. "
-            "Run a task whose output_type is generate_until."
+            f"{source.name}: this is a likelihood task, which has no reply text.",
+            remedy="Run a task whose output_type is generate_until.",
         )
     arguments = line["arguments"]["gen_args_0"]
     sent = arguments["arg_0"]

@@ -25,7 +25,8 @@ def read(source: Source, context: Context) -> RawTable:
         raise
     except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
         raise InputError(
-            f"{source.name}: this is not a readable Parquet file ({error}). Export it again."
+            f"{source.name}: this is not a readable Parquet file ({error}).",
+            remedy="Export it again.",
         ) from None
     lists = frozenset(name for name, column in typed.items() if pa.types.is_nested(column.type))
     frame = pd.DataFrame(columns, index=range(len(table))).set_axis(range(1, len(table) + 1))

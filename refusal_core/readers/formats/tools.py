@@ -61,5 +61,6 @@ def _expecting_layout(source: Source, tool: str) -> Iterator[None]:
         fault = f"lacks the field {error}" if isinstance(error, KeyError) else "has another layout"
         raise InputError(
             f"{source.name}: this looks like {tool} output, but a record in it, or in the file "
-            f"joined to it, {fault}. Use the file as the tool wrote it, or export a table."
+            f"joined to it, {fault}.",
+            remedy="Use the file as the tool wrote it, or export a table.",
         ) from None

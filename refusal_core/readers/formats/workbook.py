@@ -26,7 +26,7 @@ def read(source: Source, context: Context) -> RawTable:
     errors = _survey(source)
     sheets = _sheets(source)
     if not sheets:
-        raise InputError(f"{source.name}: the workbook is empty. Export it again.")
+        raise InputError(f"{source.name}: the workbook is empty.", remedy="Export it again.")
     headers = {
         name: grid.find_header(rows, context.is_column_name) for name, rows in sheets.items()
     }
@@ -38,8 +38,8 @@ def read(source: Source, context: Context) -> RawTable:
     rivals = [name for name in sheets if known[name] >= 2 and known[name] * 2 > known[best]]
     if len(rivals) > 1:
         raise InputError(
-            f"{source.name}: sheets {', '.join(map(repr, rivals))} all hold results. "
-            "Save each as its own file, or put them on one sheet with a policy column."
+            f"{source.name}: sheets {', '.join(map(repr, rivals))} all hold results.",
+            remedy="Save each as its own file, or put them on one sheet with a policy column.",
         )
     rows, header_at = sheets[best], headers[best]
     notes = grid.skipped_note(rows[:header_at])
@@ -57,8 +57,8 @@ def _survey(source: Source) -> int:
     with archive.opened(source) as parts:
         if "xl/workbook.xml" not in parts.namelist():
             raise InputError(
-                f"{source.name}: this is neither an xlsx workbook nor an Inspect log. "
-                "Unpack it if it is a zip of files, or save it as xlsx or CSV."
+                f"{source.name}: this is neither an xlsx workbook nor an Inspect log.",
+                remedy="Unpack it if it is a zip of files, or save it as xlsx or CSV.",
             )
         for name in parts.namelist():
             if name.startswith("xl/") and name.endswith(".xml"):
@@ -86,7 +86,8 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
         sheets = {name: _rows(book.get_sheet_by_name(name)) for name in book.sheet_names}
     except CalamineError as error:
         raise InputError(
-            f"{source.name}: this is not a readable workbook ({error}). Save it again as xlsx."
+            f"{source.name}: this is not a readable workbook ({error}).",
+            remedy="Save it again as xlsx.",
         ) from None
     return {name: rows for name, rows in sheets.items() if rows}
 

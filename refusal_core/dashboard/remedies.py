@@ -1,0 +1,34 @@
+"""Word a remedy for a page: each option by the name of its control, never as a flag."""
+
+from refusal_core.errors import InputError, Option
+
+_READING = "“Change how it is read”"
+_CONTROLS = {
+    "map": _READING,
+    "value": "the question on the Data page",
+    "prompts": "“Join a file of prompts by id”",
+    "split-by": "“Make a policy of each value of”",
+    "repeats": "“They are samples of one prompt”",
+    "percent-confidence": "“It is in percent”",
+    "as-runs": "“They are runs of one build”",
+    "labeller": "“Label all responses”, on the Data page",
+    "record": "“Fill in what is unknown”, on the Data page",
+    "under-test": "“The change under test”, on the Compare page",
+    "shared-only": "“Keep to the shared prompts”, on the Compare page",
+    "baseline": "“Baseline”",
+    "candidate": "“Candidate”",
+}
+
+
+def control(option: Option) -> str:
+    """An option that no page offers can only be given at launch, so it stays a flag."""
+    name = (
+        f"“Take them as {option.value}”" if option.name == "assume" else _CONTROLS.get(option.name)
+    )
+    if name is None:
+        return option.as_flag()
+    return f"use {name}" if option.verb else name
+
+
+def explain(error: InputError) -> str:
+    return error.worded(control)
