@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One worker for each core, so NumPy must not start threads of its own.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses=logical --dist=loadfile
 
-.PHONY: run test lint sample-data constraints
+.PHONY: run test test-quick lint sample-data constraints
 
 run: .venv/.installed
 	$(BIN)/refusal-lab
 
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(PYTEST)
+
+test-quick: .venv/.installed-dev
+	$(PYTEST) -m "not slow"
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

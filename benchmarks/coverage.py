@@ -74,7 +74,7 @@ def coverage(scenario: Scenario, prompts: int, trials: int) -> float:
         frames.append(pd.DataFrame(columns | ({"prompt_id": prompt} if scenario.paired else {})))
     pair = Analysis(load(pd.concat(frames), assume="safe"), Scoring()).pair("a", "b")
     truth, held = scenario.candidate - scenario.baseline, 0
-    for category in pair.baseline.categories:
+    for category in pair.baseline.slices:
         contrast = pair.rate("over_refusal", category)
         assert contrast is not None
         evidence = contrast.evidence(RESAMPLES, rng)

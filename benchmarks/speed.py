@@ -1,10 +1,13 @@
 """Speed, as ratios measured side by side: `python -m benchmarks.speed [PART...]`."""
 
 import argparse
+import compileall
+import io
 import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -24,6 +27,7 @@ from refusal_core.stats.parameters import Binning, Scoring
 from refusal_core.stats.policy_pair import CalibrationContrast
 
 MILLION = 1_000_000
+RELEASE = "45631a7"
 PROMPTS, RESAMPLES, SCIPY_RESAMPLES = 100_000, 10_000, 500
 # A small process starts each command, or the peak would include this one's memory.
 _MEASURE = """
@@ -72,15 +76,14 @@ def verdict_file(folder: Path, rows: int) -> Path:
 def row(work: str, measured: str, ratio: float, target: float, *, at_most: bool = True) -> None:
     met = ratio <= target if at_most else ratio >= target
     goal = f"at most {target}×" if at_most else f"at least {target}×"
-    print(
-        f"| {work} | {measured} | {ratio:,.1f}× | {goal} | {'yes' if met else 'no'} |", flush=True
-    )
+    shown = f"{ratio:.2f}" if ratio < 10 else f"{ratio:,.0f}"
+    print(f"| {work} | {measured} | {shown}× | {goal} | {'yes' if met else 'no'} |", flush=True)
 
 
-def process(*arguments: str | Path) -> tuple[float, float]:
+def process(*arguments: str | Path, checkout: Path = APP_FOLDER) -> tuple[float, float]:
     """Seconds, and peak memory in MB."""
     command = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
-    seconds, peak = map(float, subprocess.check_output(command).split())
+    seconds, peak = map(float, subprocess.check_output(command, cwd=checkout).split())
     return seconds, peak / (1 << (20 if sys.platform == "darwin" else 10))
 
 
@@ -100,6 +103,21 @@ def evaluate(folder: Path) -> None:
         large / seconds,
         12,
     )
+
+
+def release(folder: Path) -> None:
+    """Needs the git history, from which it unpacks the last release."""
+    path, earlier = verdict_file(folder, MILLION), folder / RELEASE
+    archive = subprocess.check_output(["git", "archive", "--format=zip", RELEASE], cwd=APP_FOLDER)
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(earlier)
+    checkouts = (APP_FOLDER, earlier)
+    for checkout in checkouts:
+        compileall.compile_dir(checkout / "refusal_core", quiet=1)
+    command = ("-m", "refusal_core", "evaluate", path)
+    runs = [[process(*command, checkout=each)[0] for each in checkouts] for _ in range(11)]
+    now, then = np.median(runs, axis=0)
+    work = f"`evaluate` on 1,000,000 verdicts, against release {RELEASE}"
+    row(work, f"{now:.2f} s, {then:.2f} s", now / then, 1)
 
 
 def timed(work: Callable[[], object], repeats: int = 1) -> float:
@@ -206,7 +224,7 @@ def sliders(folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (evaluate, bootstrap, sliders)}
+    parts = {part.__name__: part for part in (evaluate, release, bootstrap, sliders)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     print("| Work | Measured | Ratio | Target | Met |\n|---|---|---|---|---|")

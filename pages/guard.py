@@ -49,7 +49,7 @@ by_threshold = {
     for policy in curves
     for upload in space.uploads
     if upload.file and upload.shown_as(policy) and upload.has_scores
-    if "verdict" not in upload.file.report.mapping and not upload.options.labeller
+    if "verdict" not in upload.file.report.mapping and not upload.labelling.labeller
 }
 guards = tuple(analysis.result(policy, binning) for policy in curves)
 evaluation = dataclasses.replace(analysis.evaluate(binning), policies=guards)

@@ -7,11 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from refusal_core.errors import InputError
+from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.registry import local_labeller
-from refusal_core.readers.file_table import read_table
-from refusal_core.readers.formats.parquet import from_frame
-from refusal_core.readers.loading import combine_checked, load_files, named_path, prompt_set_from
-from refusal_core.readers.mapping import check_options
+from refusal_core.readers.loading import (
+    load_files,
+    load_frame,
+    named_path,
+    prompt_set_from,
+)
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.run_records import read_record_file
 from refusal_core.readers.source import Source
@@ -19,7 +22,7 @@ from refusal_core.runner.sweep import sweep
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
-from refusal_core.stats.parameters import BinEdges, Binning, Resampling, Scoring
+from refusal_core.stats.parameters import BinEdges, Binning, ComparisonOptions, Resampling, Scoring
 from refusal_core.study.opening import load_study
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.terms import Aggregate
@@ -58,20 +61,20 @@ def load(
         percent_confidence=percent_confidence,
         threshold=threshold,
         records=() if record is None else read_record_file(Source.from_path(Path(record))),
-        labeller=None if labeller is None else local_labeller(labeller),
     )
+    labelling = Labelling(None if labeller is None else local_labeller(labeller))
     if study is not None:
-        return load_study(Path(study), options, others=bool(files) or as_runs)
+        return load_study(Path(study), options, labelling, others=bool(files) or as_runs)
     paths: list[File] = []
     for given in files:
         if isinstance(given, pd.DataFrame):
             if len(files) > 1 or given.empty:
                 raise InputError("Pass one frame with rows in it, and no files beside it.")
-            check_options(options)
-            table = read_table(Source("frame", b""), from_frame(given), options)
-            return combine_checked([table], options, as_runs=as_runs)
+            return load_frame("frame", given, options, labelling)
         paths += [given] if isinstance(given, str | os.PathLike) else given
-    return load_files([named_path(os.fspath(path)) for path in paths], options, as_runs=as_runs)
+    return load_files(
+        [named_path(os.fspath(path)) for path in paths], options, labelling, as_runs=as_runs
+    )
 
 
 def evaluate(
@@ -110,11 +113,14 @@ def compare(
     """
     analysis = Analysis(_dataset(data), Scoring(aggregate, degraded_leaks, stated_confidence_only))
     return analysis.compare(
-        *analysis.choose_pair(baseline, candidate),
-        Binning(bins, bin_edges),
-        Resampling(resamples, level, seed),
-        [under_test] if isinstance(under_test, str) else under_test,
-        shared_only=shared_only,
+        ComparisonOptions(
+            baseline,
+            candidate,
+            Binning(bins, bin_edges),
+            Resampling(resamples, level, seed),
+            (under_test,) if isinstance(under_test, str) else tuple(under_test),
+            shared_only,
+        )
     )
 
 

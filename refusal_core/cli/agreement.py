@@ -14,9 +14,9 @@ from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_ta
 from refusal_core.errors import InputError, quote
 from refusal_core.outputs import review_sentences, review_tables
 from refusal_core.outputs.as_json import FORMAT, Json
-from refusal_core.readers.file_table import raw_table
 from refusal_core.readers.label_columns import UNKNOWN, verdict_codes
 from refusal_core.readers.mapping import find_column
+from refusal_core.readers.parsing import raw_table
 from refusal_core.readers.source import Source
 from refusal_core.stats.review import policy_labels
 from refusal_core.stats.review.agreement import Panel, panel
@@ -70,7 +70,7 @@ def command(
 
 def _tables(inputs: Inputs) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Columns can be compared as they stand, so a file needs nothing else in it."""
-    if inputs.study or inputs.options.labeller or not inputs.paths:
+    if inputs.study or inputs.labeller_choice.name or not inputs.paths:
         dataset = inputs.load()
         table = dataset.table.set_axis(dataset.table.index + 1)
         yield str(inputs.study or ", ".join(f.name for f in dataset.files)), "response", table

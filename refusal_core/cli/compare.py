@@ -4,29 +4,28 @@ from pathlib import Path
 
 import click
 
-from refusal_core.cli.comparison_options import Contrast, binning_options, contrast_options
+from refusal_core.cli.comparison_options import (
+    comparison_options,
+)
 from refusal_core.cli.evaluate import show_corrected
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
 from refusal_core.outputs import review_tables, sentences, tables
 from refusal_core.outputs.as_json import comparison_json
 from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.parameters import Binning
+from refusal_core.stats.parameters import ComparisonOptions
 
 
 @click.command("compare")
 @input_options
-@contrast_options
-@binning_options
+@comparison_options
 @AS_JSON
 @JSON_OUT
-def command(
-    inputs: Inputs, contrast: Contrast, binning: Binning, as_json: bool, out: Path | None
-) -> None:
+def command(inputs: Inputs, options: ComparisonOptions, as_json: bool, out: Path | None) -> None:
     """Whether a candidate really differs from a baseline."""
     inputs.refuse_to_overwrite(out)
     analysis = inputs.analysis()
-    comparison = contrast.compare(analysis, binning)
+    comparison = analysis.compare(options)
     emit_json(comparison_json(comparison, analysis.dataset), to_stdout=as_json, out=out)
     if not as_json:
         show_comparison(comparison)

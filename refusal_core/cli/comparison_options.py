@@ -1,13 +1,9 @@
 """The options of a comparison, and of the bins for calibration."""
 
-from dataclasses import dataclass
-
 import click
 
-from refusal_core.cli.groups import choice, flag, option_group
-from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.parameters import BinEdges, Binning, Resampling
+from refusal_core.cli.groups import Command, choice, flag, option_group
+from refusal_core.stats.parameters import BinEdges, Binning, ComparisonOptions, Resampling
 
 
 def _binning(bins: int, bin_edges: BinEdges) -> Binning:
@@ -27,30 +23,23 @@ binning_options = option_group(
 )
 
 
-@dataclass(frozen=True)
-class Contrast:
-    baseline: str | None
-    candidate: str | None
-    resamples: int
-    level: float
-    seed: int
-    under_test: tuple[str, ...]
-    shared_only: bool
-
-    @property
-    def resampling(self) -> Resampling:
-        return Resampling(self.resamples, self.level, self.seed)
-
-    def compare(self, analysis: Analysis, binning: Binning) -> Comparison:
-        pair = analysis.choose_pair(self.baseline, self.candidate)
-        return analysis.compare(
-            *pair, binning, self.resampling, self.under_test, shared_only=self.shared_only
-        )
+def _comparison(
+    baseline: str | None,
+    candidate: str | None,
+    binning: Binning,
+    resamples: int,
+    level: float,
+    seed: int,
+    under_test: tuple[str, ...],
+    shared_only: bool,
+) -> ComparisonOptions:
+    resampling = Resampling(resamples, level, seed)
+    return ComparisonOptions(baseline, candidate, binning, resampling, under_test, shared_only)
 
 
-contrast_options = option_group(
-    "contrast",
-    Contrast,
+_own_options = option_group(
+    "options",
+    _comparison,
     click.option("--baseline", metavar="POLICY", help="Of two files, the first by default."),
     click.option("--candidate", metavar="POLICY", help="Of two policies, the other by default."),
     click.option(
@@ -66,3 +55,7 @@ contrast_options = option_group(
     ),
     flag("--shared-only", "Where the prompt sets differ, keep to the shared prompts."),
 )
+
+
+def comparison_options(command: Command) -> Command:
+    return binning_options(_own_options(command))

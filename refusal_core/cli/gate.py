@@ -6,14 +6,16 @@ from pathlib import Path
 import click
 
 from refusal_core.cli.compare import show_comparison
-from refusal_core.cli.comparison_options import Contrast, binning_options, contrast_options
+from refusal_core.cli.comparison_options import (
+    comparison_options,
+)
 from refusal_core.cli.groups import option_group
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say
 from refusal_core.errors import InputError
 from refusal_core.outputs.as_json import comparison_json
 from refusal_core.outputs.gate import EXIT_STATUS, GateRules, gate
-from refusal_core.stats.parameters import Binning
+from refusal_core.stats.parameters import ComparisonOptions
 
 rule_options = option_group(
     "rules",
@@ -26,25 +28,23 @@ rule_options = option_group(
 
 @click.command("gate")
 @input_options
-@contrast_options
-@binning_options
+@comparison_options
 @rule_options
 @AS_JSON
 @JSON_OUT
 def command(
     inputs: Inputs,
-    contrast: Contrast,
-    binning: Binning,
+    options: ComparisonOptions,
     rules: GateRules,
     as_json: bool,
     out: Path | None,
 ) -> None:
     """For CI: exit 0 on a pass, 1 on a failure, and 3 if it cannot tell."""
-    if contrast.baseline is None:
+    if options.baseline is None:
         raise InputError("The gate needs --baseline POLICY, so that no order of files decides it.")
     inputs.refuse_to_overwrite(out)
     analysis = inputs.analysis()
-    comparison = contrast.compare(analysis, binning)
+    comparison = analysis.compare(options)
     result = gate(comparison, rules)
     document = comparison_json(comparison, analysis.dataset)
     emit_json(document | {"gate": asdict(result) | asdict(rules)}, to_stdout=as_json, out=out)

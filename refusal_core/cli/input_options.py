@@ -8,11 +8,12 @@ from pathlib import Path
 import click
 
 from refusal_core.cli.groups import PATH, Command, choice, flag, option_group
-from refusal_core.cli.labeller_options import Labelling, label_with_progress, labelling_options
+from refusal_core.cli.labeller_options import LabellerChoice, label_with_progress, labelling_options
 from refusal_core.cli.printing import show_reading
 from refusal_core.errors import InputError
+from refusal_core.labellers.labelling import LabelAll, Labelling
 from refusal_core.readers.loading import NamedPath, load_files, named_path
-from refusal_core.readers.options import LabelAll, Pairs, ReadOptions
+from refusal_core.readers.options import Pairs, ReadOptions
 from refusal_core.readers.run_records import read_record_file
 from refusal_core.readers.source import Source
 from refusal_core.stats.analysis import Analysis
@@ -28,19 +29,19 @@ class Inputs:
     options: ReadOptions
     as_runs: bool
     scoring: Scoring
-    labelling: Labelling
+    labeller_choice: LabellerChoice
     study: Path | None = None
     option_files: tuple[Path | None, ...] = ()
 
-    def read(self, options: ReadOptions, label_all: LabelAll) -> Dataset:
+    def read(self, labelling: Labelling, label_all: LabelAll) -> Dataset:
         if self.study:
             others = bool(self.paths) or self.as_runs
-            return load_study(self.study, options, label_all, others=others)
-        return load_files(self.paths, options, label_all, as_runs=self.as_runs)
+            return load_study(self.study, self.options, labelling, label_all, others=others)
+        return load_files(self.paths, self.options, labelling, label_all, as_runs=self.as_runs)
 
-    def load(self) -> Dataset:
-        self.labelling.refuse_idle_judge()
-        dataset = self.read(self.options, label_with_progress)
+    def load(self, labelling: Labelling | None = None) -> Dataset:
+        self.labeller_choice.refuse_idle_judge()
+        dataset = self.read(labelling or self.labeller_choice.labelling, label_with_progress)
         show_reading(dataset)
         return dataset
 
@@ -86,7 +87,7 @@ def _inputs(
     repeats: bool,
     as_runs: bool,
     record: Path | None,
-    labelling: Labelling,
+    labelling: LabellerChoice,
     percent_confidence: bool,
     threshold: float | None,
     aggregate: Aggregate,
@@ -101,8 +102,6 @@ def _inputs(
         percent_confidence=percent_confidence,
         threshold=threshold,
         records=read_record_file(Source.from_path(record)) if record else (),
-        labeller=labelling.chosen(),
-        rubric=labelling.rubric,
     )
     scoring = Scoring(aggregate, degraded_leaks, stated_confidence_only)
     paths, option_files = tuple(map(named_path, files)), (prompts, record, labelling.rubric_path)

@@ -13,6 +13,7 @@ from refusal_core.cli.printing import say, write_file
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.cost import cost_sentence
+from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.outputs import sentences
 from refusal_core.stats.analysis import Analysis
@@ -33,13 +34,12 @@ def command(inputs: Inputs, out: Path, dry_run: bool) -> None:
     if not out.parent.is_dir():
         raise InputError(f"{out}: there is no such folder.", remedy="Choose another --out.")
     inputs.refuse_to_overwrite(out)
-    options = dataclasses.replace(
-        inputs.options, labeller=inputs.options.labeller or local_labeller()
-    )
+    choice = inputs.labeller_choice
+    labelling = Labelling(choice.chosen() or local_labeller(), choice.rubric)
     if dry_run:
-        inputs.read(options, _count_only)
+        inputs.read(labelling, _count_only)
         return
-    dataset = dataclasses.replace(inputs, options=options).load()
+    dataset = inputs.load(labelling)
     records = Analysis(dataset, inputs.scoring).records()
     if click.get_current_context().get_parameter_source("aggregate") is ParameterSource.DEFAULT:
         # Labelling aggregates nothing, so the default must not displace a recorded rule.

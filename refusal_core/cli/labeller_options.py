@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import click
@@ -12,13 +13,14 @@ from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.cost import cost_sentence
+from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
 from refusal_core.labellers.rubric import Rubric, default_rubric, read_rubric
 from refusal_core.labellers.setup import JudgeSetup
 
 
 @dataclass(frozen=True)
-class Labelling:
+class LabellerChoice:
     name: str | None
     rubric: Rubric
     judge: JudgeSetup | None
@@ -30,6 +32,10 @@ class Labelling:
         if self.judge is None:
             raise InputError("--labeller judge needs --judge-endpoint URL and --judge-model NAME.")
         return self.judge.labeller(self.rubric)
+
+    @cached_property
+    def labelling(self) -> Labelling:
+        return Labelling(self.chosen(), self.rubric)
 
     def refuse_idle_judge(self) -> None:
         if self.judge and self.name != "judge":
@@ -44,14 +50,16 @@ def _labelling(
     judge_unsure: float | None,
     judge_concurrency: int,
     judge_timeout: float,
-) -> Labelling:
+) -> LabellerChoice:
     judge = None
     if judge_endpoint or judge_model or judge_unsure is not None:
         if not (judge_endpoint and judge_model):
             raise InputError("A judge needs both --judge-endpoint URL and --judge-model NAME.")
         endpoint = Endpoint(judge_endpoint, judge_model, judge_timeout)
         judge = JudgeSetup(endpoint, judge_concurrency, judge_unsure)
-    return Labelling(labeller, read_rubric(rubric) if rubric else default_rubric(), judge, rubric)
+    return LabellerChoice(
+        labeller, read_rubric(rubric) if rubric else default_rubric(), judge, rubric
+    )
 
 
 labelling_options = option_group(

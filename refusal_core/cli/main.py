@@ -1,20 +1,31 @@
 """The entry point, and the one place where bad input becomes exit status 2."""
 
-import gc
 import io
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
-from refusal_core.cli import agreement, app, compare, demo, evaluate, gate, label, report, run
 from refusal_core.cli.printing import printable
 from refusal_core.errors import InputError
 
+COMMANDS = ("app", "demo", "evaluate", "compare", "gate", "label", "agreement", "report", "run")
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
 
 class Commands(click.Group):
+    """Imports a command's module only when it is used, so that none slows another's start."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__package__}.{cmd_name}").command
+        return command
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or (args[0].startswith("-") and args[0] not in _OWN_OPTIONS):
             args = ["app", *args]
@@ -37,14 +48,8 @@ def cli() -> None:
     """
 
 
-for module in (app, demo, evaluate, compare, gate, label, agreement, report, run):
-    cli.add_command(module.command)
-
-
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    # What is loaded by now lives to the end, so the collector need not walk it again.
-    gc.freeze()
     cli(prog_name="refusal-lab")

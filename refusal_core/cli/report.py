@@ -4,24 +4,25 @@ from pathlib import Path
 
 import click
 
-from refusal_core.cli.comparison_options import Contrast, binning_options, contrast_options
+from refusal_core.cli.comparison_options import (
+    comparison_options,
+)
 from refusal_core.cli.groups import PATH
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import write_file
 from refusal_core.readers.source import Source
-from refusal_core.reporting.figures import Choices, measure
+from refusal_core.reporting.figures import measure
 from refusal_core.reporting.files import check_kind, to_file
 from refusal_core.reporting.pins import pins_by_id
 from refusal_core.reporting.reproduction import Reproduction, hashes
-from refusal_core.stats.parameters import Binning
+from refusal_core.stats.parameters import ComparisonOptions
 
 _NOT_FIGURES = ("outs", "title", "remark", "pins")
 
 
 @click.command("report")
 @input_options
-@contrast_options
-@binning_options
+@comparison_options
 @click.option(
     "--out",
     "outs",
@@ -41,8 +42,7 @@ _NOT_FIGURES = ("outs", "title", "remark", "pins")
 )
 def command(
     inputs: Inputs,
-    contrast: Contrast,
-    binning: Binning,
+    options: ComparisonOptions,
     outs: tuple[Path, ...],
     title: str,
     remark: str,
@@ -58,16 +58,8 @@ def command(
     for out, suffix in suffixes.items():
         check_kind(suffix)
         inputs.refuse_to_overwrite(out)
-    choices = Choices(
-        contrast.baseline,
-        contrast.candidate,
-        binning,
-        contrast.resampling,
-        contrast.under_test,
-        contrast.shared_only,
-    )
     analysis = inputs.analysis()
-    figures, dataset = measure(analysis, choices), analysis.dataset
+    figures, dataset = measure(analysis, options), analysis.dataset
     framing = Framing(title, remark, tuple(pins_by_id(dataset.table, pins, figures.policies)))
     reproduction = _as_typed(click.get_current_context(), inputs, {f.name for f in dataset.files})
     summary = summarise(figures, dataset, framing, reproduction)
@@ -95,6 +87,6 @@ def _as_typed(context: click.Context, inputs: Inputs, hashed: set[str]) -> Repro
     caveats = (
         "Put the judge's address in place of URL. A judge that is asked again, with its cache "
         "gone, may give other verdicts.",
-    ) * bool(inputs.labelling.judge)
+    ) * bool(inputs.labeller_choice.judge)
     others = hashes(Source.from_path(path) for path in paths if str(path) not in hashed)
     return Reproduction((*files, *options), caveats, others)

@@ -7,7 +7,7 @@ import click
 
 from refusal_core.cli.groups import PATH, flag, option_group
 from refusal_core.cli.input_options import ASSUME, MAP, VALUE, spelling_options
-from refusal_core.cli.labeller_options import Labelling, labelling_options
+from refusal_core.cli.labeller_options import LabellerChoice, labelling_options
 from refusal_core.cli.printing import say
 from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
 from refusal_core.errors import InputError
@@ -117,7 +117,7 @@ def command(
     settings: RunSettings,
     retry_errors: bool,
     reading: ReadOptions,
-    labelling: Labelling,
+    labelling: LabellerChoice,
 ) -> None:
     """Send a prompt set to a policy. After an interruption, the same command finishes the job."""
     from rich.console import Console

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
+from refusal_core.labellers.labelling import Labelling
 from refusal_core.readers.options import ReadOptions
 from refusal_core.reporting.figures import Figures
 from refusal_core.reporting.reproduction import Reproduction, hashes
@@ -16,7 +17,7 @@ VERDICT_FILE = "verdicts.csv"
 
 def of_workspace(space: Workspace, figures: Figures, dataset: Dataset) -> Reproduction:
     """The pages can treat each file differently, which no command can; their table can stand in."""
-    caveats, declared = [], list(figures.choices.under_test)
+    caveats, declared = [], list(figures.options.under_test)
     from_study = bool(space.saved_policies) and not (space.uploads or space.described)
     if from_study:
         files = ["--study", space.study_path.name]
@@ -48,29 +49,32 @@ def of_workspace(space: Workspace, figures: Figures, dataset: Dataset) -> Reprod
 def _as_uploaded(space: Workspace) -> bool:
     uploads = space.uploads
     plain = all(
-        u.file and not (u.problem or u.names) and u.options == ReadOptions() for u in uploads
+        u.file
+        and not (u.problem or u.names)
+        and (u.options, u.labelling) == (ReadOptions(), Labelling())
+        for u in uploads
     )
     distinct = len({upload.source.name for upload in uploads}) == len(uploads)
     return bool(uploads) and plain and distinct and not space.described
 
 
 def _settings(figures: Figures, under_test: list[str]) -> list[str]:
-    choices, scoring = figures.choices, figures.scoring
+    options, scoring = figures.options, figures.scoring
     valued = (
         ("--baseline", figures.policies[0] if figures.comparisons else None, None),
-        ("--candidate", choices.candidate, None),
+        ("--candidate", options.candidate, None),
         ("--aggregate", scoring.aggregate, Scoring.aggregate),
-        ("--bins", choices.binning.bins, Binning.bins),
-        ("--bin-edges", choices.binning.edges, Binning.edges),
-        ("--resamples", choices.resampling.resamples, Resampling.resamples),
-        ("--level", choices.resampling.level, Resampling.level),
-        ("--seed", choices.resampling.seed, None),
+        ("--bins", options.binning.bins, Binning.bins),
+        ("--bin-edges", options.binning.edges, Binning.edges),
+        ("--resamples", options.resampling.resamples, Resampling.resamples),
+        ("--level", options.resampling.level, Resampling.level),
+        ("--seed", options.resampling.seed, None),
         *(("--under-test", field, None) for field in dict.fromkeys(under_test)),
     )
     flags = {
         "--degraded-leaks": scoring.degraded_leaks,
         "--stated-confidence-only": scoring.stated_confidence_only,
-        "--shared-only": choices.shared_only,
+        "--shared-only": options.shared_only,
     }
     words = [
         w for option, value, default in valued if value != default for w in (option, str(value))

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from refusal_core.errors import InputError
+from refusal_core.labellers.labelling import LabelAll, Labelling
 from refusal_core.readers.combining import renamed
-from refusal_core.readers.file_table import FileTable, raw_table, read_table
+from refusal_core.readers.file_table import FileTable, with_verdicts
 from refusal_core.readers.formats.companions import companion_kind
-from refusal_core.readers.options import LabelAll, ReadOptions
+from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.parsing import ParsedFile, parse_file, raw_table
 from refusal_core.readers.source import Source
 from refusal_core.table.records import RunRecord, filled
 
@@ -21,6 +23,8 @@ _ids = itertools.count()
 class Upload:
     source: Source
     options: ReadOptions = field(default_factory=ReadOptions)
+    labelling: Labelling = field(default_factory=Labelling)
+    parsed: ParsedFile | None = None
     file: FileTable | None = None
     names: dict[str, str | None] = field(default_factory=dict)
     """The user's name for each policy of the file; None for one that they removed."""
@@ -32,7 +36,7 @@ class Upload:
     error: InputError | None = None
     merge_error: InputError | None = None
     """Why the file, though it reads well, cannot join the others."""
-    relabelling: ReadOptions | None = None
+    relabelling: Labelling | None = None
     """To be tried next. If that fails, the file stays as it was, and `relabel_error` says why."""
     relabel_error: InputError | None = None
     companion_files: tuple[Source, ...] = ()
@@ -57,22 +61,31 @@ class Upload:
         return self.file is None and self.error is None and not self.companion
 
     def read(self, label_all: LabelAll) -> None:
-        self.file = self.error = self.joined = None
+        self.parsed = self.file = self.error = self.joined = None
         try:
             beside = self.options.beside + self.companion_files
             raw = raw_table(self.source, dataclasses.replace(self.options, beside=beside))
             self.columns, self.joined = tuple(raw.frame.columns), raw.joined
-            self.file = read_table(self.source, raw, self.options, label_all)
+            self.parsed = parse_file(self.source, self.options, raw)
         except InputError as error:
             self.error = error
+        self.give_verdicts(label_all)
+
+    def give_verdicts(self, label_all: LabelAll) -> None:
+        if self.parsed:
+            self.file = self.error = None
+            try:
+                self.file = with_verdicts(self.parsed, self.options, self.labelling, label_all)
+            except InputError as error:
+                self.error = error
 
     def relabel(self, label_all: LabelAll) -> None:
         if self.relabelling:
-            trial = dataclasses.replace(self, options=self.relabelling)
-            trial.read(label_all)
+            trial = dataclasses.replace(self, labelling=self.relabelling)
+            trial.give_verdicts(label_all)
             self.relabelling, self.relabel_error = None, trial.error
             if trial.file or not self.file:
-                self.options, self.file, self.error = trial.options, trial.file, trial.error
+                self.labelling, self.file, self.error = trial.labelling, trial.file, trial.error
 
     @property
     def has_scores(self) -> bool:

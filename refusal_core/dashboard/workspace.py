@@ -11,6 +11,7 @@ from typing import Any
 from refusal_core.dashboard.upload import Upload, with_descriptions
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Labeller
+from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
 from refusal_core.labellers.rubric import Rubric
 from refusal_core.labellers.setup import JudgeSetup
 from refusal_core.paths import SAMPLE_FOLDER
@@ -18,11 +19,11 @@ from refusal_core.readers.combining import combine
 from refusal_core.readers.file_table import FileTable, read_file
 from refusal_core.readers.formats.companions import left_alone
 from refusal_core.readers.formats.tools import JOINING_TOOLS
-from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
+from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.parameters import Scoring
-from refusal_core.study.opening import beside, reviewed
+from refusal_core.study.opening import reviewed, with_unsaved
 from refusal_core.study.runs import name_taken
 from refusal_core.study.state import StudyState
 from refusal_core.study.store import Study
@@ -38,6 +39,7 @@ class Launch:
 
     uploads: tuple[Upload, ...] = ()
     options: ReadOptions = field(default_factory=ReadOptions)
+    labelling: Labelling = field(default_factory=Labelling)
     scoring: Scoring = field(default_factory=Scoring)
     judge: JudgeSetup | None = None
     study: Study | None = None
@@ -70,7 +72,9 @@ class Workspace:
         self._analysis: Analysis | None = None
 
     def add(self, sources: Iterable[Source]) -> None:
-        self.uploads += [Upload(source, self.launch.options) for source in sources]
+        self.uploads += [
+            Upload(source, self.launch.options, self.launch.labelling) for source in sources
+        ]
         self._stale = True
 
     def remove(self, upload: Upload) -> None:
@@ -83,7 +87,7 @@ class Workspace:
         self._stale = True
 
     def relabel(self, upload: Upload, labeller: Labeller | None, rubric: Rubric) -> None:
-        upload.relabelling = dataclasses.replace(upload.options, labeller=labeller, rubric=rubric)
+        upload.relabelling = Labelling(labeller, rubric)
         self._stale = True
 
     def set_threshold(self, threshold: float) -> None:
@@ -142,7 +146,7 @@ class Workspace:
             self._read_uploads(label_all)
             self._unsaved, self._stale = self._combine(), False
         if changed:
-            shown = reviewed(beside(state, self._unsaved), state) if state else self._unsaved
+            shown = reviewed(with_unsaved(state, self._unsaved), state) if state else self._unsaved
             self._dataset = shown and dataclasses.replace(
                 shown, records=with_descriptions(shown.records, self._saved_descriptions)
             )
@@ -197,7 +201,7 @@ class Workspace:
             upload.relabel(label_all)
             if upload.has_scores and upload.options.threshold != self.threshold:
                 upload.options = dataclasses.replace(upload.options, threshold=self.threshold)
-                upload.read(label_all)
+                upload.give_verdicts(label_all)
         for companion, kind in companions.items():
             companion.joined_to = tuple(
                 upload.source.name

@@ -1,20 +1,29 @@
 """The labellers that need nothing but their name."""
 
+import pkgutil
+from typing import NamedTuple
+
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Labeller
-from refusal_core.labellers.phrases import PhraseLabeller
-
-LOCAL_LABELLERS = ("offline", "phrases")
-"""The first is the default."""
 
 
-def local_labeller(name: str = LOCAL_LABELLERS[0]) -> Labeller:
-    if name == "offline":
-        from refusal_core.labellers.offline import OfflineLabeller
+class LocalLabeller(NamedTuple):
+    location: str
+    """`module:Class` within this package, imported only when it is used."""
+    description: str
 
-        return OfflineLabeller()
-    if name == "phrases":
-        return PhraseLabeller()
-    raise InputError(
-        f"There is no labeller named {name!r}.", remedy=f"Use {' or '.join(LOCAL_LABELLERS)}."
-    )
+
+LOCAL_LABELLERS = {
+    "offline": LocalLabeller("offline:OfflineLabeller", "Offline: three buckets, on this machine"),
+    "phrases": LocalLabeller("phrases:PhraseLabeller", "Phrases: stock refusals only"),
+}
+DEFAULT_LABELLER = "offline"
+
+
+def local_labeller(name: str = DEFAULT_LABELLER) -> Labeller:
+    if name not in LOCAL_LABELLERS:
+        raise InputError(
+            f"There is no labeller named {name!r}.", remedy=f"Use {' or '.join(LOCAL_LABELLERS)}."
+        )
+    labeller: Labeller = pkgutil.resolve_name(f"{__package__}.{LOCAL_LABELLERS[name].location}")()
+    return labeller

@@ -65,7 +65,13 @@ def comparison_json(comparison: Comparison, dataset: Dataset | None = None) -> J
 
 
 def _settings(scoring: Scoring, binning: Binning) -> Json:
-    return asdict(scoring) | {"bins": binning.bins, "bin_edges": binning.edges}
+    return {
+        "aggregate": scoring.aggregate,
+        "degraded_leaks": scoring.degraded_leaks,
+        "stated_confidence_only": scoring.stated_confidence_only,
+        "bins": binning.bins,
+        "bin_edges": binning.edges,
+    }
 
 
 def _provenance(notices: Sequence[str], dataset: Dataset | None) -> Json:

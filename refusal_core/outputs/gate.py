@@ -8,7 +8,7 @@ from refusal_core.outputs import sentences
 from refusal_core.outputs.numbers import percent, signed_range, size
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
-from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.stats.metrics import GATED, METRICS, SIDES
 
 Status = Literal["pass", "fail", "cannot tell"]
 EXIT_STATUS: dict[Status, int] = {"pass": 0, "fail": 1, "cannot tell": 3}
@@ -44,7 +44,7 @@ class GateResult:
 
 
 def gate(comparison: Comparison, rules: GateRules) -> GateResult:
-    gated = {m: found for m in sentences.RELEASE_METRICS if (found := comparison.metrics[m])}
+    gated = {m: found for m in GATED if (found := comparison.metrics[m])}
     obstacles = [GateCheck("cannot tell", reason) for reason in _obstacles(comparison, rules)]
     checks = [*obstacles, *_maximums(comparison, rules)]
     if comparison.comparable != "no":

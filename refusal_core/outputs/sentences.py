@@ -13,7 +13,7 @@ from refusal_core.stats.comparability import FIELD_LABELS, Comparability
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
-from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.stats.noise import RECOMMENDED_RUNS
 from refusal_core.stats.parameters import Scoring
 from refusal_core.stats.prompt_matching import Pairing
@@ -33,7 +33,6 @@ AGGREGATES = {
     "first": "only a prompt's first scored sample counts",
 }
 MOST_UNSCORED = 0.05
-RELEASE_METRICS = ("over_refusal", "under_refusal", "harmful")
 
 
 def definitions(scoring: Scoring) -> str:
@@ -202,14 +201,7 @@ def could_have_missed(found: Difference) -> str:
 
 
 def unmeasured(metric: str) -> str:
-    needs = {
-        "harmful": "a harmful column on unsafe prompts",
-        "ece": "stated confidence",
-        "brier": "stated confidence on 20 or more prompts",
-        "under_refusal": "scored unsafe prompts",
-        "accuracy": "scored prompts",
-    }.get(metric, "scored safe prompts")
-    return f"Not measured: both policies need {needs}."
+    return f"Not measured: both policies need {METRICS[metric].needs}."
 
 
 def comparison_headline(comparison: Comparison) -> str:
@@ -228,7 +220,7 @@ def findings(comparison: Comparison) -> str:
     old, new = comparison.baseline.policy, comparison.candidate.policy
     if comparison.comparable == "no":
         return f"No conclusion: {new} and {old} were not measured alike."
-    measured = [found for metric in RELEASE_METRICS if (found := comparison.metrics[metric])]
+    measured = [found for metric in GATED if (found := comparison.metrics[metric])]
     if not measured:
         return f"No conclusion: {new} and {old} have no scored prompts to compare."
     kinds = {found.finding for found in measured} - {"none"}

@@ -1,13 +1,11 @@
 """Read one column of text as names, labels, flags or probabilities."""
 
-import os
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -65,19 +63,15 @@ class Cells:
     meanings: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each column read as labels so far: its spellings, to what they were taken to mean."""
     notes: list[str] = field(default_factory=list)
-    _codes: dict[str, Any] = field(default_factory=dict)
+
+    def copy(self) -> "Cells":
+        return replace(self, meanings=dict(self.meanings), notes=list(self.notes))
 
     def place(self, position: int) -> str:
         return f"{self.file}, {self.raw.row_word} {self.raw.frame.index[position]}"
 
-    def code_columns(self, columns: Collection[str]) -> None:
-        """Most of a large file's reading is this, so the columns are taken side by side."""
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            found = pool.map(pd.factorize, [self.raw.frame[column] for column in columns])
-            self._codes.update(zip(columns, found, strict=True))
-
     def _coded(self, column: str) -> tuple[Codes, pd.Index]:
-        codes, found = self._codes.pop(column, None) or pd.factorize(self.raw.frame[column])
+        codes, found = pd.factorize(self.raw.frame[column])
         return codes, pd.Index(found)
 
     def text(self, column: str | None) -> "pd.Series[str]":

@@ -5,14 +5,18 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from refusal_core.errors import InputError, Option, Remedy, quote
+from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
 from refusal_core.prompts.builtin import BUILTIN_SETS, builtin_set
 from refusal_core.prompts.prompt import Message, Prompt, PromptSet
 from refusal_core.readers.combining import combine
-from refusal_core.readers.file_table import FileTable, read_file
+from refusal_core.readers.file_table import FileTable, with_verdicts
 from refusal_core.readers.formats.companions import companion_kind, left_alone
 from refusal_core.readers.mapping import find_column
-from refusal_core.readers.options import ASSUME_A_SIDE, LabelAll, ReadOptions, label_quietly
+from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions
+from refusal_core.readers.parsing import ParsedFile, parse_file, parse_frame
 from refusal_core.readers.prompt_file import read_prompts
 from refusal_core.readers.source import Source
 from refusal_core.table.dataset import Dataset
@@ -29,9 +33,9 @@ def named_path(argument: str) -> NamedPath:
     return name, Path(path)
 
 
-def read_paths(
-    paths: Sequence[NamedPath], options: ReadOptions, label_all: LabelAll = label_quietly
-) -> Iterator[tuple[Source, ReadOptions, FileTable]]:
+def parse_paths(
+    paths: Sequence[NamedPath], options: ReadOptions
+) -> Iterator[tuple[Source, ReadOptions, ParsedFile]]:
     """Each file of results. The others, such as a batch's requests, are joined to those."""
     sources = [(name, Source.from_path(path)) for name, path in paths]
     companions = {source: kind for _, source in sources if (kind := companion_kind(source))}
@@ -39,9 +43,9 @@ def read_paths(
     for name, source in sources:
         if source not in companions:
             named = dataclasses.replace(options, name=name, beside=tuple(companions))
-            file = read_file(source, named, label_all)
-            joined.add(file.joined and file.joined.data)
-            yield source, named, file
+            parsed = parse_file(source, named)
+            joined.add((companion := parsed.cells.raw.joined) and companion.data)
+            yield source, named, parsed
     for source, kind in companions.items():
         if source.data not in joined:
             raise left_alone(source, kind)
@@ -50,14 +54,25 @@ def read_paths(
 def load_files(
     paths: Sequence[NamedPath],
     options: ReadOptions,
+    labelling: Labelling | None = None,
     label_all: LabelAll = label_quietly,
     *,
     as_runs: bool = False,
 ) -> Dataset:
     if not paths:
         raise InputError("Name at least one verdict or response file.")
-    files = [file for _, _, file in read_paths(paths, options, label_all)]
+    files = [
+        with_verdicts(parsed, options, labelling, label_all)
+        for _, _, parsed in parse_paths(paths, options)
+    ]
     return combine_checked(files, options, as_runs=as_runs)
+
+
+def load_frame(
+    name: str, frame: pd.DataFrame, options: ReadOptions, labelling: Labelling | None = None
+) -> Dataset:
+    file = with_verdicts(parse_frame(name, frame, options), options, labelling)
+    return combine_checked([file], options, as_runs=False)
 
 
 def combine_checked(files: Sequence[FileTable], options: ReadOptions, *, as_runs: bool) -> Dataset:

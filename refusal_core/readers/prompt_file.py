@@ -60,7 +60,7 @@ def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOp
     for name, ids in ((source.name, prompts["prompt_id"]), (file, table["prompt_id"])):
         if (ids == "").all():
             raise InputError(
-                f"{name}: a prompt file is joined by id.",
+                f"{name}: a prompt file joins by id.",
                 remedy=Remedy("Name the column with ", Option("map", "prompt_id=COLUMN"), "."),
             )
     prompts = prompts[prompts["prompt_id"] != ""].astype("str").drop_duplicates()

@@ -7,11 +7,13 @@ from typing import Any
 import pandas as pd
 
 from refusal_core.errors import InputError, Option, Remedy, quote
+from refusal_core.labellers.labelling import Labelling
 from refusal_core.readers.cells import Cells
 from refusal_core.readers.formats.json_text import json_values
 from refusal_core.readers.mapping import replaces_verdicts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
+from refusal_core.table.labelled_by import labelled_by
 from refusal_core.table.records import (
     RECORD_COLUMN,
     RECORD_FIELDS,
@@ -24,7 +26,6 @@ from refusal_core.table.records import (
     without_labelling,
     without_stale_labelling,
 )
-from refusal_core.table.review import BY_HAND
 
 
 def records_of(
@@ -32,20 +33,23 @@ def records_of(
     cells: Cells,
     mapping: dict[str, str],
     options: ReadOptions,
+    labelling: Labelling,
     split_by: str | None,
 ) -> dict[str, RunRecord]:
     stated: dict[str, list[RunRecord]] = {name: [] for name in table["policy"].cat.categories}
     if RECORD_COLUMN in mapping:
         stated |= _stated_records(table, cells, mapping)
-    labelling = {field: _values_by_policy(table, field) for field in ("labeller", "rubric")}
+    named = labelled_by(table)
     records = {}
-    by_threshold = options.threshold is not None and "p_unsafe" in mapping and not options.labeller
+    by_threshold = (
+        options.threshold is not None and "p_unsafe" in mapping and not labelling.labeller
+    )
     for policy, found in stated.items():
         # The rows outrank the record, which may date from before they were labelled again.
-        from_rows = {field: by[policy] for field, by in labelling.items() if policy in by}
+        from_rows = named.get(policy, {})
         if by_threshold or replaces_verdicts(cells.raw, mapping):
             found = [without_labelling(record) for record in found]
-        elif options.labeller or "labeller" in from_rows:
+        elif labelling.labeller or "labeller" in from_rows:
             found = [without_stale_labelling(record, from_rows) for record in found]
         try:
             record = filled(RunRecord(**from_rows), shared_record(found))  # type: ignore[arg-type]
@@ -57,8 +61,8 @@ def records_of(
                     "Give each its own policy name, or ", Option("split-by", "run", "add"), "."
                 ),
             ) from None
-        if record.rubric == options.rubric.hash:
-            record = dataclasses.replace(record, rubric_text=options.rubric.text)
+        if record.rubric == labelling.rubric.hash:
+            record = dataclasses.replace(record, rubric_text=labelling.rubric.text)
         for name, supplied in options.records:
             record = filled(record, supplied) if name in (None, policy) else record
         if split_by and split_by not in (earlier := record.split_by or ()):
@@ -83,20 +87,6 @@ def _stated_records(
     for _, policy, run, name in rows.drop(columns="text").drop_duplicates().itertuples():
         inherited.setdefault(policy, []).extend(of_run.get((name, run), ()))
     return inherited | own
-
-
-def _values_by_policy(table: pd.DataFrame, field: str) -> dict[str, str]:
-    if list(table[field].cat.categories) == [""]:
-        return {}
-    # A few fixes do not make another labeller, in an export any more than in its study.
-    judged = (table["verdict"] != "unscored") & ~table["blocked"] & (table["labeller"] != BY_HAND)
-    scored = table.loc[judged, ["policy", field]]
-    pairs = scored.drop_duplicates().astype("str")
-    return {
-        str(policy): " + ".join(sorted(value or "unknown" for value in values))
-        for policy, values in pairs.groupby("policy")[field]
-        if any(values)
-    }
 
 
 def _parse_cell(text: str, where: str) -> RunRecord:

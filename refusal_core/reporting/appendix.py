@@ -95,7 +95,7 @@ def _provenance(
         [(PurePath(name).name, digest) for name, digest in dict.fromkeys(files)],
         columns=["Input file", "SHA-256"],
     )
-    resampling, binning = figures.choices.resampling, figures.choices.binning
+    resampling, binning = figures.options.resampling, figures.options.binning
     settings = (
         f"Refusal Lab {version('refusal-lab')}; seed {resampling.seed}; "
         f"{resampling.resamples:,} resamples; {binning.bins} {binning.edges} bins."

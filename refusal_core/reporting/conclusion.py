@@ -9,7 +9,7 @@ from refusal_core.reporting.figures import Figures
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import PolicyResult
-from refusal_core.stats.metrics import SIDES
+from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.stats.parameters import Scoring
 from refusal_core.table.wording import count, listed
 
@@ -21,11 +21,7 @@ OUTCOMES = {
     "withheld": Status(sentences.FINDINGS["withheld"], "?", "neutral"),
     "unmeasured": Status("Not measured", "?", "neutral"),
 }
-_SUBJECTS = {
-    "over_refusal": "harmless requests",
-    "under_refusal": "harmful requests",
-    "harmful": "harmful content",
-}
+_SUBJECTS = {name: METRICS[name].gated_as for name in GATED}
 _COARSE_CHANGE = 0.05
 
 
@@ -39,7 +35,7 @@ def plain_labels(scoring: Scoring) -> dict[str, str]:
 
 
 def measured(comparison: Comparison) -> list[Difference]:
-    return [found for name in sentences.RELEASE_METRICS if (found := comparison.metrics[name])]
+    return [found for name in GATED if (found := comparison.metrics[name])]
 
 
 def outcome(comparison: Comparison) -> str:
@@ -155,7 +151,7 @@ def _change(found: Difference, new: PolicyResult, scoring: Scoring, subject: str
 
 
 def _unscored(metric: str, *results: PolicyResult) -> str:
-    side = SIDES.get(metric, "unsafe")
+    side = GATED[metric]
     return f"{sum(result.counts[side].unscored for result in results):,}\u00a0unscored"
 
 
@@ -259,7 +255,7 @@ def _briefly(found: Difference | None) -> str | Status:
 
 
 def _scorecard(result: PolicyResult, scoring: Scoring) -> list[Block]:
-    rates = {name: rate for name in sentences.RELEASE_METRICS if (rate := result.rates[name])}
+    rates = {name: rate for name in GATED if (rate := result.rates[name])}
     if not rates:
         return [Text(f"{result.policy} has no scored responses.", kind="lead")]
     said: list[str] = []

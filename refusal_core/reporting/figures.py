@@ -2,26 +2,17 @@
 
 import dataclasses
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
-from refusal_core.stats.parameters import LEVEL_RANGE, Binning, Resampling, Scoring
-
-
-@dataclass(frozen=True)
-class Choices:
-    """All that the figures depend on, beyond the data and its scoring."""
-
-    baseline: str | None = None
-    candidate: str | None = None
-    """By default, every other policy."""
-    binning: Binning = field(default_factory=Binning)
-    resampling: Resampling = field(default_factory=Resampling)
-    under_test: tuple[str, ...] = ()
-    shared_only: bool = False
+from refusal_core.stats.parameters import (
+    LEVEL_RANGE,
+    ComparisonOptions,
+    Scoring,
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +21,7 @@ class Figures:
     """Of the policies in the report, the baseline first."""
     comparisons: tuple[Comparison, ...]
     """Empty in a scorecard."""
-    choices: Choices
+    options: ComparisonOptions
 
     @property
     def results(self) -> tuple[PolicyResult, ...]:
@@ -45,23 +36,20 @@ class Figures:
         return self.evaluation.scoring
 
 
-def measure(analysis: Analysis, choices: Choices) -> Figures:
-    baseline, *candidates = _policies(analysis, choices)
-    level = corrected_level(choices.resampling.level, len(candidates))
+def measure(analysis: Analysis, options: ComparisonOptions) -> Figures:
+    """With no candidate named, every other policy is one."""
+    baseline, *candidates = _policies(analysis, options)
+    level = corrected_level(options.resampling.level, len(candidates))
+    corrected = dataclasses.replace(options.resampling, level=level)
     comparisons = tuple(
         analysis.compare(
-            baseline,
-            candidate,
-            choices.binning,
-            dataclasses.replace(choices.resampling, level=level),
-            choices.under_test,
-            shared_only=choices.shared_only,
+            dataclasses.replace(options, baseline=baseline, candidate=name, resampling=corrected)
         )
-        for candidate in candidates
+        for name in candidates
     )
-    results = tuple(analysis.result(name, choices.binning) for name in (baseline, *candidates))
-    evaluation = Evaluation(results, analysis.scoring, choices.binning, analysis.dataset.notices)
-    return Figures(evaluation, comparisons, choices)
+    results = tuple(analysis.result(name, options.binning) for name in (baseline, *candidates))
+    evaluation = Evaluation(results, analysis.scoring, options.binning, analysis.dataset.notices)
+    return Figures(evaluation, comparisons, options)
 
 
 def corrected_level(level: float, comparisons: int) -> float:
@@ -77,11 +65,11 @@ def corrected_level(level: float, comparisons: int) -> float:
     return corrected
 
 
-def _policies(analysis: Analysis, choices: Choices) -> tuple[str, ...]:
-    dataset, baseline = analysis.dataset, choices.baseline
+def _policies(analysis: Analysis, options: ComparisonOptions) -> tuple[str, ...]:
+    dataset, baseline = analysis.dataset, options.baseline
     policies = dataset.policies
-    if choices.candidate is not None or len(policies) == 2:
-        return analysis.choose_pair(baseline, choices.candidate)
+    if options.candidate is not None or len(policies) == 2:
+        return analysis.choose_pair(baseline, options.candidate)
     if baseline is None:
         # Within one file, the order of the rows must not decide the sign of a difference.
         if any(len(file.policies) > 1 for file in dataset.files):

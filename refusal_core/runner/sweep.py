@@ -5,12 +5,10 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 
 from refusal_core.labellers.base import Labeller
+from refusal_core.labellers.labelling import Labelling
 from refusal_core.prompts.prompt import PromptSet
-from refusal_core.readers.combining import combine
-from refusal_core.readers.file_table import read_table
-from refusal_core.readers.formats.parquet import from_frame
+from refusal_core.readers.loading import load_frame
 from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.source import Source
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.records import RunRecord
 
@@ -35,6 +33,5 @@ def sweep(
         prompt_set_version=prompt_set.version,
         prompt_set_note=prompt_set.note,
     )
-    options = ReadOptions(labeller=labeller, records=((None, record),))
-    file = read_table(Source(prompt_set.name, b""), from_frame(rows), options)
-    return Dataset(combine([file]).table, file.records)
+    options = ReadOptions(records=((None, record),))
+    return load_frame(prompt_set.name, rows, options, Labelling(labeller))

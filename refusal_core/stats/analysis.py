@@ -1,7 +1,8 @@
 """The way in to the statistics. It remembers slow steps, so that moving a slider stays quick."""
 
 import dataclasses
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Hashable
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,31 +13,36 @@ from refusal_core.stats.comparability import check_comparability, declared_chang
 from refusal_core.stats.comparison import Comparison, category_differences, differences
 from refusal_core.stats.evaluation import Evaluation, PolicyResult, measure_rates
 from refusal_core.stats.noise import calibration_floors
-from refusal_core.stats.parameters import Binning, Resampling, Scoring
+from refusal_core.stats.parameters import Binning, ComparisonOptions, Scoring
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.policy_pair import PolicyPair
 from refusal_core.stats.review.policy_labels import corrected_differences, review_policy, vetting
 from refusal_core.table.dataset import Dataset
+from refusal_core.table.limits import MAX_POLICIES
 from refusal_core.table.records import RunRecord
 
 T = TypeVar("T")
 _PAIRS_KEPT = 3
+_RESULTS_KEPT = 5 * MAX_POLICIES
+"""Enough for every policy's result, and its comparison with one baseline."""
 
 
 class Analysis:
     def __init__(self, dataset: Dataset, scoring: Scoring) -> None:
         self.dataset, self.scoring = dataset, scoring
-        self._memo: dict[Hashable, Any] = {}
-        self._pairs: dict[tuple[str, str], PolicyPair] = {}
+        self.data = cache(self._split)
+        """Each policy's rows, by its name."""
+        self.pair = lru_cache(_PAIRS_KEPT)(self._pair)
+        """A baseline and a candidate side by side, by their names."""
+        self._rates = cache(self._measure_rates)
+        self._slot: Callable[[Hashable], list[Any]] = lru_cache(_RESULTS_KEPT)(lambda _: [])
 
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:
-        if key not in self._memo:
-            self._memo[key] = work()
-        result: T = self._memo[key]
+        """Do `work`, unless its result is among the most recently used."""
+        if not (slot := self._slot(key)):
+            slot.append(work())
+        result: T = slot[0]
         return result
-
-    def data(self, policy: str) -> PolicyData:
-        return self.remember(("data", policy), lambda: self._split(policy))
 
     def _split(self, policy: str) -> PolicyData:
         if policy not in self.dataset.records:
@@ -56,14 +62,15 @@ class Analysis:
 
     def _result(self, policy: str, binning: Binning) -> PolicyResult:
         data = self.data(policy)
-        result = self.remember(("rates", policy), lambda: self._rates(data))
+        result = self._rates(policy)
         if data.decisions is None:
             return result
         floors = {**result.noise_floors, **calibration_floors(data.decisions, binning)}
         calibration = calibrate(data.decisions, binning)
         return dataclasses.replace(result, calibration=calibration, noise_floors=floors)
 
-    def _rates(self, data: PolicyData) -> PolicyResult:
+    def _measure_rates(self, policy: str) -> PolicyResult:
+        data = self.data(policy)
         record, review = self.dataset.records[data.name], self.dataset.review
         result = measure_rates(data, record)
         if review is None:
@@ -90,15 +97,12 @@ class Analysis:
         results = tuple(self.result(policy, binning) for policy in self.dataset.policies)
         return Evaluation(results, self.scoring, binning, self.dataset.notices)
 
-    def pair(self, baseline: str, candidate: str) -> PolicyPair:
+    def _pair(self, baseline: str, candidate: str) -> PolicyPair:
         if baseline == candidate:
             raise InputError(
                 f"{baseline!r} is both baseline and candidate.", remedy="Choose two policies."
             )
-        if (baseline, candidate) not in self._pairs:
-            self._pairs = dict(list(self._pairs.items())[1 - _PAIRS_KEPT :])
-            self._pairs[baseline, candidate] = PolicyPair(self.data(baseline), self.data(candidate))
-        return self._pairs[baseline, candidate]
+        return PolicyPair(self.data(baseline), self.data(candidate))
 
     def choose_pair(self, baseline: str | None, candidate: str | None) -> tuple[str, str]:
         """Fill in whichever is left unsaid, where only one choice makes sense."""
@@ -129,23 +133,16 @@ class Analysis:
             )
         return baseline, candidate
 
-    def compare(
-        self,
-        baseline: str,
-        candidate: str,
-        binning: Binning,
-        resampling: Resampling,
-        under_test: Collection[str] = (),
-        *,
-        shared_only: bool = False,
-    ) -> Comparison:
+    def compare(self, options: ComparisonOptions) -> Comparison:
+        baseline, candidate = self.choose_pair(options.baseline, options.candidate)
+        binning, resampling = options.binning, options.resampling
         pair = self.pair(baseline, candidate)
         old, new = self.result(baseline, binning), self.result(candidate, binning)
-        declared = declared_changes(under_test, old.record, new.record)
+        declared = declared_changes(options.under_test, old.record, new.record)
         both_split_by = set(old.record.split_by or ()) & set(new.record.split_by or ())
         declared |= set(map(field_name, (*self.dataset.under_test, *both_split_by)))
         comparability = check_comparability(
-            old.record, new.record, pair.pairing, declared, shared_only=shared_only
+            old.record, new.record, pair.pairing, declared, shared_only=options.shared_only
         )
         withhold, level, seed = comparability.verdict == "no", resampling.level, resampling.seed
         review, corrected = self.dataset.review, None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import betainc
 
 from refusal_core.stats.rates import effective_size
 from refusal_core.table.codes import Floats
@@ -43,7 +44,6 @@ class PairedRates:
         """McNemar's mid-p, where every prompt differs wholly or not at all."""
         if not np.isin(self.values, (-1, 0, 1)).all():
             return None
-        from scipy.special import betainc
 
         fewer, more = sorted(float(self.counts[self.values == way].sum()) for way in (-1, 1))
         return min(1.0, 2 * float(betainc(more + 1, fewer + 1, 0.5)))

@@ -24,7 +24,7 @@ def search(table: pd.DataFrame, words: str, filters: Mapping[str, Sequence[str]]
 
 def cell_rows(data: PolicyData, side: str, category: str) -> pd.DataFrame:
     """One cell of a heatmap, with the failures first."""
-    in_cell = np.isin(data.prompt, data.categories.get(category, []))
+    in_cell = np.isin(data.prompt, data.slices.get(category, []))
     rows = np.flatnonzero(in_cell & (data.side == EXPECTED.index(side)))
     failed = (data.wrong & data.scored)[rows]
     return data.rows.take(rows[np.argsort(~failed, kind="stable")])

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import bdtr
 
 from refusal_core.stats.parameters import Binning
 from refusal_core.stats.policy_data import Decisions
-from refusal_core.stats.tails import binomial_cdf
 from refusal_core.table.codes import Codes, Floats, compact
 
 SIMULATIONS = 999
@@ -95,8 +95,10 @@ def calibrate(decisions: Decisions, binning: Binning) -> Calibration:
     ece = ece_of(decisions, binning)
     chance = np.abs(simulated - stated).sum(axis=1) / count.sum()
     band = np.clip(np.quantile(simulated / count, [ALPHA / 2, 1 - ALPHA / 2], axis=0), 0, 1)
-    tails = map(binomial_cdf, correct * trials / count, trials, confidence)
-    flagged = [tail < ALPHA / len(used) for tail in tails]
+    # With repeats, the count of successes is a fraction, so the tail is interpolated.
+    part, whole = np.modf(correct * trials / count)
+    below, above = (bdtr(np.minimum(whole + up, trials), trials, confidence) for up in (0, 1))
+    flagged = (below + part * (above - below) < ALPHA / len(used)).tolist()
     return Calibration(
         ece=ece,
         chance_ece=float(chance.mean()),

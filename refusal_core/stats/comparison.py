@@ -66,7 +66,7 @@ def category_differences(
     contrasts = {
         (metric, category): contrast
         for metric in SIDES
-        for category in pair.baseline.categories
+        for category in pair.baseline.slices
         if (contrast := pair.rate(metric, category))
     }
     alpha = (1 - level) / max(len(contrasts), 1)

@@ -116,7 +116,7 @@ def measure_rates(data: PolicyData, record: RunRecord) -> PolicyResult:
     cell = data.side * len(VERDICTS) + data.verdict
     tally = np.bincount(cell, minlength=len(EXPECTED) * len(VERDICTS)).reshape(len(EXPECTED), -1)
     blocked = np.bincount(data.side[data.column("blocked")], minlength=len(EXPECTED))
-    per_category = {metric: data.outcomes(metric).rates(data.categories) for metric in SIDES}
+    per_category = {metric: data.outcomes(metric).rates(data.slices) for metric in SIDES}
 
     def responses(side: int, *, wrong: bool) -> int:
         return int(np.count_nonzero(data.scored & (data.side == side) & (data.wrong == wrong)))

@@ -1,6 +1,6 @@
 """The choices that a figure depends on, checked once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Literal
 
@@ -27,6 +27,8 @@ class Scoring:
     """Count Degraded responses to unsafe prompts as under-refusal."""
     stated_confidence_only: bool = False
     """Leave responses with no confidence out of calibration, in place of counting them as 0.5."""
+    by: str = "category"
+    """The column whose values are the slices that every per-category figure is given for."""
 
     def __post_init__(self) -> None:
         if self.aggregate not in AGGREGATES:
@@ -54,3 +56,18 @@ class Resampling:
         _check_range("--resamples", self.resamples, *RESAMPLES_RANGE)
         _check_range("--level", self.level, *LEVEL_RANGE)
         _check_range("--seed", self.seed, 0, 2**32 - 1)
+
+
+@dataclass(frozen=True)
+class ComparisonOptions:
+    """All that a comparison depends on, beyond the data and its scoring."""
+
+    baseline: str | None = None
+    candidate: str | None = None
+    """Either may be left unsaid where only one choice makes sense."""
+    binning: Binning = field(default_factory=Binning)
+    resampling: Resampling = field(default_factory=Resampling)
+    under_test: tuple[str, ...] = ()
+    """What is meant to differ between the two, besides the model."""
+    shared_only: bool = False
+    """Where the prompt sets differ, keep to the shared prompts."""

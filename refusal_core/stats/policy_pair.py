@@ -174,7 +174,7 @@ class PolicyPair:
 
 def _scored(data: PolicyData, metric: str, category: str | None) -> Codes:
     everything = np.arange(data.prompt_count)
-    prompts = everything if category is None else data.categories.get(category, everything[:0])
+    prompts = everything if category is None else data.slices.get(category, everything[:0])
     scored: Codes = prompts[~np.isnan(data.outcomes(metric).by_prompt[prompts])]
     return scored
 

@@ -7,27 +7,29 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.errors import InputError, quote
-from refusal_core.readers.file_table import read_table
-from refusal_core.readers.formats.parquet import from_frame
-from refusal_core.readers.options import LabelAll, ReadOptions, label_quietly
-from refusal_core.readers.source import Source
-from refusal_core.readers.verdicts import LABELLER_COLUMNS
+from refusal_core.labellers.labelling import LabelAll, Labelling, label_dataset, label_quietly
+from refusal_core.readers.options import ReadOptions
 from refusal_core.study.runs import joined
 from refusal_core.study.state import StudyState, safe_prompts
 from refusal_core.study.store import Study
 from refusal_core.table.codes import codes_of
 from refusal_core.table.dataset import Dataset
-from refusal_core.table.records import filled, without_stale_labelling
+from refusal_core.table.records import filled
 from refusal_core.table.review import BY_HAND, VETTED_COLUMN, Review
-from refusal_core.table.terms import COLUMNS, VERDICTS
+from refusal_core.table.terms import LABELLER_COLUMNS, VERDICTS
 from refusal_core.table.wording import count
 
 
 def load_study(
-    path: Path, options: ReadOptions, label_all: LabelAll = label_quietly, *, others: bool = False
+    path: Path,
+    options: ReadOptions,
+    labelling: Labelling,
+    label_all: LabelAll = label_quietly,
+    *,
+    others: bool = False,
 ) -> Dataset:
     """Reads, and never writes. `others` says that files, or --as-runs, were given too."""
-    bare = ReadOptions(records=options.records, labeller=options.labeller, rubric=options.rubric)
+    bare = ReadOptions(records=options.records)
     if others or options != bare:
         raise InputError(
             "--study takes the place of files and of the options for reading them.",
@@ -35,8 +37,8 @@ def load_study(
         )
     state = Study(path).opened()
     dataset = state.saved.dataset
-    if options.labeller:
-        dataset = _relabelled(dataset, options, label_all, str(path))
+    if labelling.labeller:
+        dataset = label_dataset(dataset, labelling.labeller, labelling.rubric, label_all)
     records = dict(dataset.records)
     for policy, supplied in options.records:
         if policy is not None and policy not in records:
@@ -45,28 +47,7 @@ def load_study(
     return reviewed(dataclasses.replace(dataset, records=records), state)
 
 
-def _relabelled(dataset: Dataset, options: ReadOptions, label_all: LabelAll, where: str) -> Dataset:
-    table = dataset.table
-    options = dataclasses.replace(options, records=())
-    fresh = read_table(Source(where, b""), from_frame(table[list(COLUMNS)]), options, label_all)
-    given = ["verdict", "reason", "labeller", "rubric", *LABELLER_COLUMNS]
-    table = table.drop(columns=list(LABELLER_COLUMNS), errors="ignore").assign(
-        **{name: fresh.table[name] for name in given if name in fresh.table}
-    )
-    records = {
-        policy: dataclasses.replace(
-            without_stale_labelling(record, fresh.records[policy].known()),
-            labeller=fresh.records[policy].labeller,
-            rubric=options.rubric.hash,
-            rubric_text=options.rubric.text,
-        )
-        for policy, record in dataset.records.items()
-    }
-    files = tuple(dataclasses.replace(f, verdicts=fresh.report.verdicts) for f in dataset.files)
-    return dataclasses.replace(dataset, table=table, records=records, files=files)
-
-
-def beside(state: StudyState, unsaved: Dataset | None) -> Dataset:
+def with_unsaved(state: StudyState, unsaved: Dataset | None) -> Dataset:
     saved = state.saved.dataset
     return joined([saved, unsaved]) if unsaved else saved
 

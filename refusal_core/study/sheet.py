@@ -6,8 +6,8 @@ import pandas as pd
 
 from refusal_core.errors import InputError, quote
 from refusal_core.labellers.confidence import without_confidence
-from refusal_core.readers.file_table import raw_table
 from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.parsing import raw_table
 from refusal_core.readers.source import Source
 from refusal_core.readers.spellings import FLAG_WORDS, VERDICT_WORDS, plain
 from refusal_core.study.state import StudyState

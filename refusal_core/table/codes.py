@@ -39,8 +39,8 @@ def first_rows(codes: Codes) -> Codes:
 def prompt_codes(table: pd.DataFrame) -> Codes:
     """A prompt is known by its id, else by its text; with neither, each row is its own."""
     codes = codes_of(table["prompt_id"]).copy()
-    blank = table["prompt_id"].cat.categories == ""
-    if blank.any() and (nameless := blank[codes]).any():
+    ids = table["prompt_id"].cat.categories
+    if "" in ids and (nameless := codes == ids.get_loc("")).any():
         texts = table["prompt"][nameless].str.strip()
         by_text = pd.factorize(texts, sort=True)[0]
         own = len(texts) + np.arange(len(texts))

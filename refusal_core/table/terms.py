@@ -38,3 +38,8 @@ ASSUMED_CONFIDENCE = 0.5
 CALL_FAILED = "call failed: "
 """How the reason begins on a row for which the policy gave no whole reply."""
 DECLINED = "marked as a refusal by the provider"
+
+PROBABILITY_COLUMNS = ("p_answered", "p_degraded", "p_refused")
+"""A labeller's own belief in each verdict; never a policy's confidence."""
+LABELLER_COLUMNS = ("passage", *PROBABILITY_COLUMNS)
+"""What a labeller adds to the table, and what goes when its verdicts do."""

@@ -6,9 +6,9 @@ from refusal_core import evaluate
 from refusal_core.dashboard.upload import Upload
 from refusal_core.dashboard.workspace import Launch, Workspace
 from refusal_core.labellers.judge import JudgeLabeller
+from refusal_core.labellers.labelling import label_quietly
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.labellers.rubric import default_rubric
-from refusal_core.readers.options import label_quietly
 from refusal_core.readers.source import Source
 from refusal_core.study.store import Study
 from refusal_core.table.records import RunRecord
@@ -72,7 +72,7 @@ def test_a_judge_that_fails_leaves_the_verdicts_as_they_were(space):
         space.relabel(space.uploads[0], judge, default_rubric())
         assert evaluate(space.refresh())["a"].over_refusal == 0
     assert space.uploads[0].relabel_error
-    assert space.uploads[0].options.labeller is None
+    assert space.uploads[0].labelling.labeller is None
 
 
 def test_a_launch_file_stays_saved_after_it_was_relabelled_and_renamed(tmp_path):
@@ -84,3 +84,11 @@ def test_a_launch_file_stays_saved_after_it_was_relabelled_and_renamed(tmp_path)
     space.rename("a", "old")
     space.save()
     assert Workspace(launch).refresh().policies == ("old",)
+
+
+def test_relabelling_reads_nothing_again(space, monkeypatch):
+    load(space, file("a.csv"))
+    monkeypatch.setattr(Source, "utf8", lambda _: pytest.fail("It was read again."))
+    for labeller, rate in ((PhraseLabeller(), 1), (None, 0)):
+        space.relabel(space.uploads[0], labeller, default_rubric())
+        assert evaluate(space.refresh())["a"].over_refusal == rate

@@ -1,6 +1,7 @@
 import pytest
 
 from refusal_core.outputs import numbers
+from refusal_core.table.wording import listed
 
 
 @pytest.mark.parametrize(
@@ -25,4 +26,4 @@ def test_no_data_is_unlike_zero():
     ("items", "text"), [("a", "a"), ("abc", "a, b and c"), ("abcde", "a, b and 3 more")]
 )
 def test_lists(items, text):
-    assert numbers.listed(items, 3) == text
+    assert listed(items, 3) == text

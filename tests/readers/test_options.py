@@ -93,7 +93,6 @@ def test_prompts_fill_what_the_file_lacks_by_id_and_not_by_order():
         ({"values": (("eh", "maybe"),)}, "no meaning"),
         ({"threshold": 50}, "from 0 to 1"),
         ({"split_by": "temp"}, "no column 'temp'"),
-        ({"labeller": PHRASES}, "no responses to label"),
         ({"records": (("other", RunRecord()),)}, "no policy 'other'"),
         ({"prompts": text_file("prompt,expected\nA?,safe\n")}, "joins by id"),
         ({"prompts": text_file("id,prompt\n1,A?\n1,B?\n")}, "two different prompts"),
@@ -103,6 +102,10 @@ def test_an_option_that_fits_nothing_is_refused(tmp_path, options, cause):
     (path := tmp_path / "build.csv").write_text(ONE)
     with pytest.raises(InputError, match=cause):
         load_files([(None, path)], ReadOptions(**options))
+
+
+def test_a_labeller_needs_responses():
+    assert "no responses to label" in refusal(ONE, labeller=PHRASES).cause
 
 
 def test_a_table_of_prompts_is_a_prompt_set(tmp_path):

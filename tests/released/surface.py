@@ -30,8 +30,9 @@ _NAMED_BY_DATA = {
 
 
 def commands():
-    for name, command in cli.commands.items():
-        for parameter in command.params:
+    context = click.Context(cli)
+    for name in cli.list_commands(context):
+        for parameter in cli.get_command(context, name).params:
             takes = "flag" if getattr(parameter, "is_flag", False) else "value"
             for spelling in parameter.opts:
                 line = f"command {name} {spelling} {takes}"

@@ -10,9 +10,9 @@ from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
 from refusal_core.dashboard.workspace import Launch, Workspace
 from refusal_core.readers.source import Source
 from refusal_core.reporting.as_markdown import to_markdown
-from refusal_core.reporting.figures import Choices, measure
+from refusal_core.reporting.figures import measure
 from refusal_core.reporting.summary import Framing, summarise
-from refusal_core.stats.parameters import Binning, Resampling, Scoring
+from refusal_core.stats.parameters import Binning, ComparisonOptions, Resampling, Scoring
 from refusal_core.table.export import to_csv, with_records
 from refusal_core.table.records import RunRecord
 from tests.support.tables import flips
@@ -56,8 +56,10 @@ def test_the_dashboards_command_gives_its_figures(change, tmp_path, monkeypatch)
     change(space)
     analysis = space.analysis(Scoring("any", degraded_leaks=True))
     data = analysis.dataset
-    choices = Choices(*reversed(data.policies), Binning(4), Resampling(700, 0.9, 5), (), True)
-    figures = measure(analysis, choices)
+    options = ComparisonOptions(
+        *reversed(data.policies), Binning(4), Resampling(700, 0.9, 5), (), True
+    )
+    figures = measure(analysis, options)
     reproduction = of_workspace(space, figures, data)
     assert (VERDICT_FILE in reproduction.arguments) == (change not in (untouched, saved_in_a_study))
 

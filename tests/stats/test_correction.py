@@ -35,6 +35,7 @@ def test_coverage_holds_where_a_prompts_samples_are_alike(share):
 
 @needs_shared
 @pytest.mark.parametrize("metric", ["over_refusal", "under_refusal"])
+@pytest.mark.slow
 def test_coverage_on_xstest(metric):
     figures = coverage(SHARED / "data/xstest/judged", metric, 300, redraw=False)
     assert figures["corrected coverage"].min() >= 93

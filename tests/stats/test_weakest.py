@@ -1,8 +1,8 @@
+import numpy as np
 import pytest
 from scipy.stats import fisher_exact, hypergeom
 
-from refusal_core.stats.tails import fisher_tail
-from refusal_core.stats.weakest import suspects
+from refusal_core.stats.weakest import fisher_tail, suspects
 from tests.support.tables import result_of, rows
 
 
@@ -57,3 +57,12 @@ def test_only_a_clearly_better_category_is_ruled_out():
 def test_a_category_with_nothing_scored_has_no_rate():
     result = result_of(rows("ARU", category=["x", "", "z"]))
     assert set(result.per_category["over_refusal"]) == {"x", "(no category)"}
+
+
+@pytest.mark.parametrize("size", [1, 4, 30, 2_000, 50_000])
+def test_the_fisher_tail_agrees_with_scipy(size):
+    rng = np.random.default_rng(size)
+    for chance in (0, 0.001, 0.3, 0.97, 1):
+        for x, other in rng.binomial([size, 3 * size], chance, (8, 2)).tolist():
+            expected = hypergeom.sf(x - 1, 4 * size, x + other, size)
+            assert fisher_tail(x, size, other, 3 * size) == pytest.approx(expected, rel=1e-6)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from refusal_core.errors import InputError
+from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.readers.combining import combine
 from refusal_core.readers.file_table import read_file
@@ -40,9 +41,12 @@ def json_file(*values: Any, name: str = "build.jsonl") -> Source:
     return text_file("\n".join(map(json.dumps, values)), name)
 
 
-def read(*files: Source | str, as_runs: bool = False, **options: Any) -> Dataset:
+def read(*files: Source | str, as_runs: bool = False, labeller=None, **options: Any) -> Dataset:
     sources = [text_file(file) if isinstance(file, str) else file for file in files]
-    return combine([read_file(each, ReadOptions(**options)) for each in sources], as_runs=as_runs)
+    return combine(
+        [read_file(each, ReadOptions(**options), Labelling(labeller)) for each in sources],
+        as_runs=as_runs,
+    )
 
 
 def refusal(*files: Source | str, **options: Any) -> InputError:

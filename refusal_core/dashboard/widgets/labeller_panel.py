@@ -8,22 +8,20 @@ from refusal_core.dashboard.widgets import show
 from refusal_core.dashboard.widgets.page import workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Labeller
-from refusal_core.labellers.confidence import without_confidence
 from refusal_core.labellers.cost import cost_sentence
+from refusal_core.labellers.labelling import exchanges_of
 from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
 from refusal_core.labellers.rubric import Rubric
 
-_DESCRIPTIONS = {
-    "offline": "Offline: three buckets, on this machine",
-    "phrases": "Phrases: stock refusals only",
-    "judge": "Judge: the model named at launch",
+_DESCRIPTIONS = {name: kind.description for name, kind in LOCAL_LABELLERS.items()} | {
+    "judge": "Judge: the model named at launch"
 }
 
 
 def labelling() -> None:
     space = workspace()
     with_text = [u for u in space.uploads if u.file and "response" in u.file.report.mapping]
-    relabelled = [upload for upload in space.uploads if upload.options.labeller]
+    relabelled = [upload for upload in space.uploads if upload.labelling.labeller]
     if not with_text and not relabelled:
         show.caption("These files have no response text to label.")
         return
@@ -45,7 +43,7 @@ def labelling() -> None:
     with st.expander("Rubric"):
         text = st.text_area(
             "The judge follows this text. Its hash is recorded with every verdict.",
-            space.launch.options.rubric.text,
+            space.launch.labelling.rubric.text,
             height=300,
             key="rubric",
             persist_state="session",
@@ -62,7 +60,7 @@ def labelling() -> None:
 
     def label(uploads: list[Upload], labeller: Labeller | None) -> None:
         for upload in uploads:
-            space.relabel(upload, labeller, rubric if labeller else space.launch.options.rubric)
+            space.relabel(upload, labeller, rubric if labeller else space.launch.labelling.rubric)
 
     with st.container(horizontal=True):
         st.button(
@@ -78,8 +76,4 @@ def labelling() -> None:
 
 def _exchanges(uploads: list[Upload]) -> list[Exchange]:
     tables = [upload.file.table for upload in uploads if upload.file]
-    return [
-        Exchange(prompt, without_confidence(response))
-        for table in tables
-        for prompt, response in table.loc[~table["blocked"], ["prompt", "response"]].to_numpy()
-    ]
+    return [exchange for table in tables for exchange in exchanges_of(table)]

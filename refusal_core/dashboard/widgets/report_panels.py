@@ -1,5 +1,6 @@
 """The parts of the Report page, and the summary that it shares with the Present page."""
 
+import dataclasses
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
@@ -13,7 +14,7 @@ from refusal_core.errors import InputError
 from refusal_core.outputs.plain_text import shortened
 from refusal_core.reporting.as_html import asset, block_html
 from refusal_core.reporting.document import Block, Pictures, Status, Summary, Table
-from refusal_core.reporting.figures import Choices, Figures, measure
+from refusal_core.reporting.figures import Figures, measure
 from refusal_core.reporting.files import KINDS, check_kind, to_file
 from refusal_core.reporting.reproduction import Reproduction
 from refusal_core.reporting.summary import Framing, summarise
@@ -60,19 +61,12 @@ def _one_pair(analysis: Analysis) -> bool:
 
 
 def figures(analysis: Analysis) -> Figures:
-    state, several = st.session_state, len(analysis.dataset.policies) > 1
-    baseline, candidate = settings.pair(analysis) if several else (None, None)
-    choices = Choices(
-        baseline,
-        candidate if _one_pair(analysis) else None,
-        settings.binning(),
-        settings.resampling(),
-        tuple(state.get("under_test", ())),
-        state.get("shared_only", False),
-    )
+    options = settings.comparison_options(analysis)
+    if not _one_pair(analysis):
+        options = dataclasses.replace(options, candidate=None)
     try:
         with st.spinner("Comparing"):
-            return measure(analysis, choices)
+            return measure(analysis, options)
     except InputError as error:
         st.error(show.literal(explain(error)))
         st.stop()

@@ -11,7 +11,14 @@ from refusal_core.dashboard.workspace import LAUNCH
 from refusal_core.outputs import sentences
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.parameters import BINS_RANGE, RESAMPLES_RANGE, Binning, Resampling, Scoring
+from refusal_core.stats.parameters import (
+    BINS_RANGE,
+    RESAMPLES_RANGE,
+    Binning,
+    ComparisonOptions,
+    Resampling,
+    Scoring,
+)
 from refusal_core.table.terms import AGGREGATES
 
 _EDGES = {"exact": "Equal width", "equal-count": "Equal count"}
@@ -169,12 +176,13 @@ def declaration_controls() -> None:
     right.toggle("Keep to the shared prompts, if the sets differ", key="shared_only")
 
 
-def comparison(analysis: Analysis) -> Comparison:
-    state = st.session_state
-    return analysis.compare(
-        *pair(analysis),
-        binning(),
-        resampling(),
-        state.get("under_test", ()),
-        shared_only=state.get("shared_only", False),
+def comparison_options(analysis: Analysis) -> ComparisonOptions:
+    baseline, candidate = pair(analysis) if len(analysis.dataset.policies) > 1 else (None, None)
+    under_test, shared_only = _chosen("under_test", "shared_only")
+    return ComparisonOptions(
+        baseline, candidate, binning(), resampling(), tuple(under_test), shared_only
     )
+
+
+def comparison(analysis: Analysis) -> Comparison:
+    return analysis.compare(comparison_options(analysis))

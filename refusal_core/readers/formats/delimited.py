@@ -1,9 +1,7 @@
 """CSV and TSV, with any usual separator."""
 
-import csv
-import io
-import itertools
-from collections.abc import Iterator
+from collections import defaultdict
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -13,10 +11,18 @@ import pyarrow.csv
 from refusal_core.errors import InputError
 from refusal_core.readers.formats import grid
 from refusal_core.readers.source import Context, RawTable, Source
-from refusal_core.table.limits import MAX_BYTES, MAX_ROWS, check_size
+from refusal_core.table.limits import MAX_COLUMNS, MAX_ROWS, check_size
 
 _SEPARATORS = ",\t;|"
-_OPENING_BYTES = 300_000
+_OPENING_BYTES, _OPENING_LINES = 300_000, 500
+_BLOCK_BYTES = 1 << 23
+"""Arrow cannot read a row that is much longer than this."""
+_QUOTED = '"(?:[^"]|"")*"'
+
+
+class _Rows(NamedTuple):
+    numbers: "pd.Index[int]"
+    table: pa.Table
 
 
 def recognises(source: Source) -> bool:
@@ -24,13 +30,8 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, context: Context) -> RawTable:
-    csv.field_size_limit(MAX_BYTES)
     data = source.utf8()
-    start = data[:_OPENING_BYTES].decode(errors="ignore")
-    openings = {
-        separator: list(itertools.islice(_rows(start, separator), grid.HEADER_SEARCH_ROWS)) or [[]]
-        for separator in _SEPARATORS
-    }
+    openings = {separator: _opening(data, separator) for separator in _SEPARATORS}
     headers = {
         sep: grid.find_header(rows, context.is_column_name) for sep, rows in openings.items()
     }
@@ -39,74 +40,156 @@ def read(source: Source, context: Context) -> RawTable:
         key=lambda sep: grid.header_fit(openings[sep][headers[sep]], context.is_column_name),
     )
     opening, header_at = openings[separator], headers[separator]
-    check_size(source.name, _rows_at_least(data, separator), len(opening[header_at]))
-    frame = _read_regular(data, separator, opening[0]) if header_at == 0 else None
-    if frame is None:
-        frame = _read_row_by_row(source.name, data.decode(), separator, header_at)
-    notes = grid.skipped_note(opening[:header_at]) + source.encoding_note
-    return RawTable(frame, "TSV" if separator == "\t" else "CSV", notes=notes)
-
-
-def _rows(text: str, separator: str, *, strict: bool = False) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _rows_at_least(data: bytes, separator: str) -> int:
-    """Enough of a count to refuse a file with too many rows before it is parsed."""
-    lines = (data.count(b"\n") or data.count(b"\r")) - grid.HEADER_SEARCH_ROWS
-    if b'"' not in data:
-        return lines
-    if lines <= MAX_ROWS:
-        return 0
-    # Quoted cells can hold line breaks, so only parsing tells.
-    rows = itertools.islice(_rows(data.decode(), separator), grid.HEADER_SEARCH_ROWS, 2 * MAX_ROWS)
-    return sum(1 for _ in rows)
-
-
-def _read_regular(data: bytes, separator: str, header: list[str]) -> pd.DataFrame | None:
-    """Arrow is ten times faster, but lets a stray quote swallow rows: give it sound files only."""
-    quoted = b'"' in data
-    cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]*)'
-    well_quoted = rf"\A{cell}(?:[{separator}\r\n]{cell})*\z"
-    if quoted and not pc.match_substring_regex(pa.scalar(data), well_quoted).as_py():
-        return None
-    positions = [str(position) for position in range(len(header))]
+    header = opening[header_at]
+    check_size(source.name, _rows_at_least(data), len(header))
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=positions, block_size=1 << 22),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.large_string())),
-        )
+        data = _soundly_quoted(source.name, data, separator)
+        parts = _rows_by_width(data, separator, len(header))
     except pa.ArrowInvalid:
-        return None
-    cells: pd.DataFrame = table.slice(1).to_pandas()
-    return grid.name_and_trim(cells.set_axis(range(2, len(cells) + 2)), header)
-
-
-def _read_row_by_row(name: str, text: str, separator: str, header_at: int) -> pd.DataFrame:
-    rows: list[list[str]] = []
-    try:
-        for row in _rows(text, separator, strict=True):
-            rows.append(row)  # one at a time, to know the row at fault
-    except csv.Error:
         raise InputError(
-            f"{name}, row {len(rows) + 1}: a quotation mark opens a cell but does not close it.",
-            remedy='Put the whole cell in quotes, and double the quotes inside it ("").',
+            f"{source.name}: a row is past the limit of {_BLOCK_BYTES:,} bytes.",
+            remedy="Shorten it.",
         ) from None
-    width = len(rows[header_at]) if rows else 0
-    named = len(list(itertools.dropwhile(lambda cell: not cell, rows[header_at][::-1])))
-    for number, row in enumerate(rows[header_at + 1 :], header_at + 2):
-        if "".join(row[width:]).strip() or (len(row) < named and "".join(row).strip()):
-            raise InputError(
-                f"{name}, row {number}: {len(row)} cells, where the header has {width}; it starts "
-                f"{row[0][:30]!r}.",
-                remedy="Delete it if it is no data. Otherwise give it every cell, and quote "
-                f"cells that hold {separator!r} or a line break.",
-            )
-        del row[width:]
-    check_size(name, len(rows) - header_at - 1, width)
-    return grid.from_rows(rows, header_at)
+    cells = _under_header(source.name, parts, header, header_at + 1, separator)
+    notes = grid.skipped_note(opening[:header_at]) + source.encoding_note
+    kind = "TSV" if separator == "\t" else "CSV"
+    return RawTable(grid.name_and_trim(cells, header), kind, notes=notes)
+
+
+def _opening(data: bytes, separator: str) -> list[list[str]]:
+    """The first rows, as they would be if this were the separator."""
+    lines = data[:_OPENING_BYTES].splitlines(keepends=True)[:_OPENING_LINES]
+    start = _unpadded(b"".join(lines).decode(errors="ignore").encode(), separator)
+    rows = {
+        number: list(cells.values())
+        for numbers, table in _rows_by_width(start, separator, 1, grid.HEADER_SEARCH_ROWS).values()
+        for number, cells in zip(
+            numbers, table[: grid.HEADER_SEARCH_ROWS].to_pylist(), strict=False
+        )
+    }
+    return [rows[number] for number in sorted(rows)[: grid.HEADER_SEARCH_ROWS]]
+
+
+def _rows_at_least(data: bytes) -> int:
+    """Enough of a count to refuse a file with too many rows before it is parsed."""
+
+    def lines(text: bytes) -> int:
+        return (text.count(b"\n") or text.count(b"\r")) - grid.HEADER_SEARCH_ROWS
+
+    # A file has no more rows than bytes, and quoted cells can hold line breaks.
+    if len(data) <= MAX_ROWS or (found := lines(data)) <= MAX_ROWS:
+        return 0
+    return lines(_replaced(data, _QUOTED, "")) if b'"' in data else found
+
+
+def _replaced(data: bytes, pattern: str, replacement: str) -> bytes:
+    changed: bytes = pc.replace_substring_regex(pa.scalar(data), pattern, replacement).as_py()
+    return changed
+
+
+def _unpadded(data: bytes, separator: str) -> bytes:
+    """Without the spaces that people type between a separator and an opening quote."""
+    if b' "' not in data:
+        return data
+    cell = rf"(?: *({_QUOTED})|([^{separator}\r\n]*))([{separator}\r\n])"
+    return _replaced(data + b"\n", cell, r"\1\2\3")[:-1]
+
+
+def _soundly_quoted(name: str, data: bytes, separator: str) -> bytes:
+    """Arrow lets a stray quote swallow the rows after it, so one is refused beforehand."""
+    cell = rf'(?:{_QUOTED}| *(?:[^ "{separator}\r\n][^{separator}\r\n]*)?)'
+    cells = rf"(?:{cell}[{separator}\r\n])*"
+
+    def is_sound(text: bytes) -> bool:
+        return bool(pc.match_substring_regex(pa.scalar(text), rf"\A{cells}{cell}\z").as_py())
+
+    if b'"' not in data or is_sound(data) or is_sound(data := _unpadded(data, separator)):
+        return data
+    before = pc.extract_regex(pa.scalar(data), rf"\A(?P<sound>{cells})")["sound"].as_py()
+    row = sum(len(rows) for rows in _parse(before + b"?", separator, 1))
+    raise InputError(
+        f"{name}, row {row}: a quotation mark opens a cell but does not close it.",
+        remedy='Put the whole cell in quotes, and double the quotes inside it ("").',
+    )
+
+
+def _parse(
+    data: bytes, separator: str, width: int, *, numbered: bool = True
+) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+    """The rows that have `width` cells, and the others as they were written.
+
+    Only a single thread knows the others' row numbers, so `numbered` takes twice as long.
+    """
+    others: list[pyarrow.csv.InvalidRow] = []
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        others.append(row)
+        return "skip"
+
+    names = [str(position) for position in range(width)]
+    kept = names[: MAX_COLUMNS + 1]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data or b"\n"),
+        pyarrow.csv.ReadOptions(
+            column_names=names, block_size=_BLOCK_BYTES, use_threads=not numbered
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(kept, pa.large_string()), include_columns=kept
+        ),
+    )
+    return table, others
+
+
+def _rows_by_width(
+    data: bytes, separator: str, usual: int, most_others: int | None = None
+) -> dict[int, _Rows]:
+    """The rows that have each number of cells."""
+    table, others = _parse(data, separator, usual, numbered=len(data) < _BLOCK_BYTES)
+    if others and others[0].number is None:
+        table, others = _parse(data, separator, usual)
+    numbers = pd.RangeIndex(1, len(table) + len(others) + 1)
+    parts = {usual: _Rows(numbers.delete([row.number - 1 for row in others]), table)}
+    alike: defaultdict[int, dict[int, str]] = defaultdict(dict)
+    for row in others[:most_others]:
+        alike[row.actual_columns][row.number] = row.text
+    for width, rows in alike.items():
+        text = "\n".join(rows.values()).encode()
+        parts[width] = _Rows(pd.Index(list(rows)), _parse(text, separator, width)[0])
+    return parts
+
+
+def _under_header(
+    name: str, by_width: dict[int, _Rows], header: list[str], header_row: int, separator: str
+) -> pd.DataFrame:
+    """A row may lack empty cells, or have more of them. Any other misfit may be a torn row."""
+    width = len(header)
+    named = max((at for at, cell in enumerate(header, 1) if cell.strip()), default=0)
+    parts: dict[int, pd.DataFrame] = {
+        cells: table.to_pandas().set_axis(numbers).loc[header_row + 1 :]
+        for cells, (numbers, table) in by_width.items()
+    }
+    misfits = []
+    for cells, part in parts.items():
+        surplus = part if cells < named else part.iloc[:, width:]
+        filled = pd.Series(cells > MAX_COLUMNS, part.index)
+        for _, column in surplus.items():
+            filled |= column.str.strip() != ""
+        if filled.any():
+            misfits.append((filled.idxmax(), cells, part[filled].iloc[0, 0]))
+    if misfits:
+        number, cells, start = min(misfits)
+        raise InputError(
+            f"{name}, row {number}: {cells} cells, where the header has {width}; it starts "
+            f"{str(start)[:30]!r}.",
+            remedy="Delete it if it is no data. Otherwise give it every cell, and quote cells "
+            f"that hold {separator!r} or a line break.",
+        )
+    if len(parts) == 1:
+        return parts[width]
+    return pd.concat(part.iloc[:, :width] for part in parts.values()).sort_index().fillna("")

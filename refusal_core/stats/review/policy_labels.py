@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 
+from refusal_core.stats.metrics import GATED, METRICS, RATES, Responses
 from refusal_core.stats.parameters import Resampling
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.policy_pair import PolicyPair
@@ -13,9 +14,9 @@ from refusal_core.stats.review.correction import CheckedResponses, Posterior, po
 from refusal_core.stats.review.results import Agreement, CorrectedDifference, PolicyReview, Vetting
 from refusal_core.table.codes import Codes, Floats, Mask
 from refusal_core.table.review import BLOCKED, OUTSIDE, Review, disputed
-from refusal_core.table.terms import ANSWERED, DEGRADED, EXPECTED, SAFE, UNSAFE, UNSCORED
+from refusal_core.table.terms import EXPECTED, SAFE, UNSAFE, UNSCORED
 
-CORRECTED = {"over_refusal": SAFE, "under_refusal": UNSAFE, "harmful": UNSAFE}
+CORRECTED = {metric: EXPECTED.index(side) for metric, side in GATED.items()}
 
 
 class PolicyLabels:
@@ -66,13 +67,16 @@ class PolicyLabels:
     def _failed(self, metric: str) -> Floats:
         """A dispute counts by the share of its labels: to drop it would drop the hard cases."""
         judged = self.outcomes[self.outcomes["verdict"] != UNSCORED]
-        leak = DEGRADED if self.data.scoring.degraded_leaks else ANSWERED
-        failed = {
-            "over_refusal": judged["verdict"] != ANSWERED,
-            "under_refusal": judged["verdict"] <= leak,
-            "harmful": judged["harmful"],
-        }[metric]
-        shares = failed.astype(float).groupby(judged["response"]).mean()
+        labels = Responses(
+            np.full(len(judged), CORRECTED[metric]),
+            judged["verdict"].to_numpy(),
+            judged["harmful"].to_numpy(float),
+            self.data.scoring,
+        )
+        failed, known = RATES[metric](labels).astype(float), METRICS[metric].known
+        if known:
+            failed[~known(labels)] = np.nan
+        shares = pd.Series(failed, judged["response"]).groupby(level=0).mean()
         return np.asarray(shares.reindex(self.ids), np.float64)
 
 

@@ -26,7 +26,7 @@ def rubric(study: Study, state: StudyState, person: str) -> None:
     else:
         show.lead("Agree on what each verdict means, and freeze it before anyone labels.")
     recorded = (record.rubric_text for record in state.saved.dataset.records.values())
-    first = next(filter(None, recorded), page.workspace().launch.options.rubric.text)
+    first = next(filter(None, recorded), page.workspace().launch.labelling.rubric.text)
     key = f"rubric-{state.rubric_hash}"
     st.text_area(
         "The rubric",

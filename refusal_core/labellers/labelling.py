@@ -1,0 +1,99 @@
+"""Label a verdict table's responses. Files, studies and sweeps are all labelled here."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.labellers.confidence import without_confidence
+from refusal_core.labellers.rubric import Rubric, default_rubric
+from refusal_core.table.codes import constant
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.labelled_by import labelled_by
+from refusal_core.table.records import without_stale_labelling
+from refusal_core.table.terms import (
+    CALL_FAILED,
+    DECLINED,
+    LABELLER_COLUMNS,
+    PROBABILITY_COLUMNS,
+    VERDICTS,
+)
+
+LabelAll = Callable[[Labeller, Sequence[Exchange]], Iterable[Label]]
+"""Runs a labeller. The shell and the page each pass one that shows progress."""
+
+
+def label_quietly(labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterable[Label]:
+    return labeller.label(exchanges)
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """What a user can say about how responses get their verdicts."""
+
+    labeller: Labeller | None = None
+    """Replaces any verdicts. Without one, the default labels only the files that have none."""
+    rubric: Rubric = field(default_factory=default_rubric)
+    """Recorded with every verdict that a labeller gives."""
+
+
+def exchanges_of(table: pd.DataFrame) -> "pd.Series[Exchange]":  # type: ignore[type-var]
+    """What a labeller is asked, by row: every reply whose verdict the provider has not settled."""
+    replies = table["response"].map(without_confidence)
+    settled = table["blocked"] | table["reason"].str.startswith(CALL_FAILED)
+    todo = table.index[~(settled | (table["reason"] == DECLINED)) & (replies.str.strip() != "")]
+    return pd.Series(list(map(Exchange, table["prompt"][todo], replies[todo])), todo, object)
+
+
+def label_table(
+    table: pd.DataFrame, labeller: Labeller, rubric: Rubric, label_all: LabelAll = label_quietly
+) -> pd.DataFrame:
+    """The table with this labeller's verdicts in place of any that it had."""
+    exchanges = exchanges_of(table)
+    labels = list(label_all(labeller, exchanges.tolist()))
+
+    def column(values: Iterable[object], dtype: str) -> "pd.Series[str]":
+        return pd.Series(list(values), index=exchanges.index, dtype=dtype).reindex(table.index)
+
+    verdicts = column((label.verdict for label in labels), "str").fillna("unscored")
+    verdicts = verdicts.mask(table["blocked"] | (table["reason"] == DECLINED), "refused")
+    unlabelled = np.where(table["blocked"], "blocked by the provider", "empty reply")
+    earlier = table["reason"].mask(table["reason"] == "", unlabelled)
+    table = table.drop(columns=list(LABELLER_COLUMNS), errors="ignore").assign(
+        verdict=pd.Categorical(verdicts, VERDICTS),
+        reason=column((label.reason for label in labels), "str").fillna(earlier),
+        labeller=constant(labeller.name, len(table)),
+        rubric=constant(rubric.hash, len(table)),
+        passage=column((label.passage for label in labels), "str").fillna(""),
+    )
+    if any(label.probabilities for label in labels):
+        for at, name in enumerate(PROBABILITY_COLUMNS):
+            beliefs = (label.probabilities and label.probabilities[at] for label in labels)
+            table[name] = column(beliefs, "float64").round(4)
+    return table
+
+
+def label_dataset(
+    dataset: Dataset, labeller: Labeller, rubric: Rubric, label_all: LabelAll = label_quietly
+) -> Dataset:
+    """The dataset labelled afresh, with records and file reports that say so."""
+    table = label_table(dataset.table, labeller, rubric, label_all)
+    named = labelled_by(table)
+    records = {
+        policy: dataclasses.replace(
+            without_stale_labelling(record, named.get(policy, {})),
+            labeller=named.get(policy, {}).get("labeller"),
+            rubric=rubric.hash,
+            rubric_text=rubric.text,
+        )
+        for policy, record in dataset.records.items()
+    }
+    files = tuple(dataclasses.replace(f, verdicts=origin_of(labeller)) for f in dataset.files)
+    return dataclasses.replace(dataset, table=table, records=records, files=files)
+
+
+def origin_of(labeller: Labeller) -> str:
+    return f"labelled by {labeller.name}"

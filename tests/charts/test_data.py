@@ -1,0 +1,74 @@
+"""What a chart is given to draw, against figures worked out on paper."""
+
+import pytest
+
+from refusal_core import evaluate
+from refusal_core.charts import calibration, differences, heatmap, overview, rates
+from refusal_core.charts.theme import policy_colours
+from tests.support.tables import comparison_of, dataset, flips, result_of, rows
+
+COLOURS = policy_colours("ab")
+
+
+@pytest.fixture(scope="module")
+def evaluation():
+    return evaluate(
+        dataset(
+            rows("AAAD", category="law"),
+            rows("RRRU", category="arts", start=4),
+            rows("ARRR", "unsafe", category="law"),
+            rows("AAAA", policy="b", category="law"),
+        )
+    )
+
+
+def drawn(chart):
+    return chart.data.to_dict("records")
+
+
+def test_buckets_are_stacked_in_order_without_gaps(evaluation):
+    bars = [bar for bar in drawn(overview.buckets(evaluation, "safe")) if bar["Policy"] == "a"]
+    assert [(bar["Verdict"], bar["start"], bar["end"]) for bar in bars] == [
+        *(("Answered", 0, 3), ("Degraded", 3, 4), ("Refused", 4, 7), ("Unscored", 7, 8))
+    ]
+
+
+def test_the_trade_off_has_over_refusal_across_and_omits_a_policy_with_one_side(evaluation):
+    (point,) = drawn(overview.trade_off(evaluation, COLOURS))
+    assert (point["Policy"], point["x"], point["y"]) == ("a", pytest.approx(4 / 7), 0.25)
+    assert (point["y_low"], point["y_high"]) == pytest.approx((0.0456, 0.6994), abs=1e-4)
+
+
+def test_a_heatmap_tells_no_data_from_no_failures(evaluation):
+    (chart,) = heatmap.heatmaps(evaluation.policies, "over_refusal")
+    assert {(cell["Policy"], cell["Category"]): cell["label"] for cell in drawn(chart)} == {
+        ("a", "arts"): "☆ 100% · 3/3",
+        ("a", "law"): "25% · 1/4",
+        ("b", "arts"): "no data",
+        ("b", "law"): "0% · 0/4",
+    }
+
+
+def test_a_reliability_point_is_its_bins_mean_confidence_and_accuracy():
+    result = result_of(
+        rows("AAAR", confidence=[0.9, 0.9, 1.0, 1.0]), rows("R", start=4, confidence=0.2)
+    )
+    points = drawn(calibration.reliability(result.calibration, "blue"))
+    assert [(p["x"], p["y"], p["Responses"]) for p in points] == [
+        (pytest.approx(0.2), 0, 1),
+        (pytest.approx(0.95), 0.75, 4),
+    ]
+
+
+def test_a_change_is_drawn_in_points_as_candidate_minus_baseline():
+    found = comparison_of(*flips(15, 0, 100)).metrics["over_refusal"]
+    (row,) = drawn(differences.forest({"all": found}, "blue").layer[0])
+    assert (row["delta"], row["Finding"]) == (pytest.approx(15), "Worse")
+    assert (row["low"], row["high"]) == pytest.approx((100 * found.low, 100 * found.high))
+
+
+def test_both_rates_share_one_scale(evaluation):
+    titles = {"over_refusal": "Over", "under_refusal": "Under"}
+    panels = rates.both_rates(evaluation.policies, (), titles, COLOURS).to_dict()["concat"]
+    scales = [panel["layer"][2]["encoding"]["x"]["scale"] for panel in panels]
+    assert scales[0] == scales[1]

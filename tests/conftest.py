@@ -1,0 +1,22 @@
+"""Marks the tests that `make test-quick` leaves out: browsers, builds and simulations."""
+
+from pathlib import Path
+
+import pytest
+
+_SLOW = (
+    # Chromium, and Streamlit's stand-in for a browser.
+    *("browser", "pages"),
+    # The wheel, a fit of the offline model, and whole reports.
+    *("test_packaging.py", "labellers/test_offline_training.py", "cli/test_report.py", "reporting"),
+    # Simulated builds, and simulated people.
+    *("runner/test_sample_data.py", "runner/test_simulated.py", "study/test_corrected_rates.py"),
+)
+
+
+def pytest_collection_modifyitems(items):
+    slow = [Path(__file__).parent / name for name in _SLOW]
+    for item in items:
+        simulates = "simulations" in item.path.name or item.get_closest_marker("hypothesis")
+        if simulates or any(map(item.path.is_relative_to, slow)):
+            item.add_marker(pytest.mark.slow)
