@@ -6,7 +6,7 @@ import streamlit as st
 
 from refusal_core.charts.calibration import reliability, reliability_grid
 from refusal_core.dashboard.widgets import page, settings, show
-from refusal_core.outputs import sentences, tables
+from refusal_core.outputs import calibration_sentences, calibration_tables, tables
 from refusal_core.outputs.numbers import figure
 from refusal_core.stats.metrics import METRICS
 from refusal_core.table.wording import listed
@@ -17,14 +17,14 @@ BY_CHANCE = "By chance, a perfectly calibrated policy would average this ECE on 
 analysis = page.begin("Calibration")
 if not any(analysis.data(policy).decisions for policy in analysis.dataset.policies):
     page.stop_with_hint(
-        f"{sentences.NO_CONFIDENCE} To see calibration, add a confidence column: "
+        f"{calibration_sentences.NO_CONFIDENCE} To see calibration, add a confidence column: "
         f"{tables.CONFIDENCE_MEANING}, from 0 to 1."
     )
 
 headline = st.container()
 evaluation = analysis.evaluate(settings.binning_controls())
 with headline:
-    show.lead(sentences.calibration_headline(evaluation))
+    show.lead(calibration_sentences.calibration_headline(evaluation))
 show.caption(
     "Each point is a bin of responses, labelled with their count. A policy whose confidence can be "
     "trusted lies on the dashed line, give or take the grey band of chance; below it is "
@@ -36,7 +36,7 @@ cards = measured if len(measured) <= MOST_CARDS else []
 if not cards:
     curves = {result.policy: calibration for result, calibration in measured}
     show.chart(reliability_grid(curves, page.colours(analysis)), "Reliability")
-    show.table(tables.calibrations(evaluation), "Calibration")
+    show.table(calibration_tables.calibrations(evaluation), "Calibration")
     show.caption(
         f"ECE: {METRICS['ece'].meaning}",
         BY_CHANCE,
@@ -55,10 +55,10 @@ for (result, calibration), column in zip(cards, columns, strict=False):
         )
         colour = page.colours(analysis)[result.policy]
         show.chart(reliability(calibration, colour), f"Reliability of {result.policy}")
-        show.text(sentences.calibration(result))
-        show.caption(sentences.missing_confidence(result, evaluation.scoring))
+        show.text(calibration_sentences.calibration(result))
+        show.caption(calibration_sentences.missing_confidence(result, evaluation.scoring))
         with st.expander("The bins"):
-            show.table(tables.calibration_bins(result), f"Bins of {result.policy}")
+            show.table(calibration_tables.calibration_bins(result), f"Bins of {result.policy}")
 
 if any(result.missing_confidence for result, _ in measured):
     show.caption("Responses with no confidence can be left out under Scoring, in the sidebar.")

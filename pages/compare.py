@@ -4,6 +4,7 @@ import streamlit as st
 
 from refusal_core.dashboard.widgets import comparison_panels as panels
 from refusal_core.dashboard.widgets import page, settings, show
+from refusal_core.dashboard.widgets.flips import flips
 from refusal_core.dashboard.widgets.review_panel import corrected
 from refusal_core.outputs import sentences
 
@@ -35,6 +36,6 @@ with by_figure:
 with later:
     panels.categories(comparison, colour)
     pair = analysis.pair(*settings.pair(analysis))
-    panels.flips(pair)
+    flips(pair)
     panels.power(pair, comparison.resampling.level)
 panels.records(comparison)

@@ -8,14 +8,14 @@ import streamlit as st
 from refusal_core.charts.calibration import reliability
 from refusal_core.charts.guard import threshold_curve
 from refusal_core.dashboard.widgets import page, settings, show
+from refusal_core.dashboard.widgets.threshold import threshold_controls
 from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.numbers import figure
-from refusal_core.readers.verdicts import DEFAULT_THRESHOLD
 from refusal_core.stats.guard import guard_curve
 from refusal_core.table.wording import listed
 
 analysis = page.begin("Guard")
-space, binning = page.workspace(), settings.binning()
+binning = settings.binning()
 curves = {
     policy: curve
     for policy in analysis.dataset.policies
@@ -31,31 +31,12 @@ if not curves:
         "column, from 0 to 1, to see what each threshold would do."
     )
 
-threshold = st.session_state["threshold"] = (
-    DEFAULT_THRESHOLD if space.threshold is None else space.threshold
-)
-st.slider(
-    "Refuse at a score of",
-    0.0,
-    1.0,
-    step=0.01,
-    help="Moving it sets the verdicts of every uploaded guard, on every page.",
-    on_change=lambda: space.set_threshold(st.session_state["threshold"]),
-    key="threshold",
-    disabled=not any(upload.has_scores for upload in space.uploads),
-)
-by_threshold = {
-    policy
-    for policy in curves
-    for upload in space.uploads
-    if upload.file and upload.shown_as(policy) and upload.has_scores
-    if "verdict" not in upload.file.report.mapping and not upload.labelling.labeller
-}
+thresholds = threshold_controls(curves)
 guards = tuple(analysis.result(policy, binning) for policy in curves)
 evaluation = dataclasses.replace(analysis.evaluate(binning), policies=guards)
 show.lead(sentences.evaluation_headline(evaluation))
 show.table(tables.rates(evaluation), "Rates")
-if fixed := [policy for policy in curves if policy not in by_threshold]:
+if fixed := [policy for policy in curves if policy not in thresholds]:
     show.caption(
         f"The verdicts of {listed(fixed)} do not come from this threshold. A file's own stand "
         "until you move it, and those saved in a study never change."
@@ -68,7 +49,7 @@ for policy, curve in curves.items():
     with left:
         if curve.over_refusal and curve.under_refusal:
             show.chart(
-                threshold_curve(curve, threshold if policy in by_threshold else None, colour),
+                threshold_curve(curve, thresholds.get(policy), colour),
                 f"Thresholds of {policy}",
             )
             show.caption("Each dot is a threshold. Lower left is better.")

@@ -6,8 +6,8 @@ import altair as alt
 import pandas as pd
 
 from refusal_core.charts.theme import INK, NEUTRAL, PERCENT_AXIS, Chart, Colours
+from refusal_core.outputs.calibration_sentences import bin_name
 from refusal_core.outputs.numbers import percent
-from refusal_core.outputs.sentences import bin_name
 from refusal_core.stats.calibration import Calibration
 
 _MOST_LABELLED_BINS = 15

@@ -7,7 +7,13 @@ import click
 from refusal_core.cli.comparison_options import binning_options
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
-from refusal_core.outputs import review_sentences, review_tables, sentences, tables
+from refusal_core.outputs import (
+    calibration_sentences,
+    review_sentences,
+    review_tables,
+    sentences,
+    tables,
+)
 from refusal_core.outputs.as_json import evaluation_json
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.metrics import METRICS, SIDES
@@ -53,8 +59,8 @@ def _show_details(evaluation: Evaluation) -> None:
             say(*(f"  {r.policy}: {sentences.weakest(r, metric)}" for r in results))
     say("", "Calibration")
     if not any(result.calibration for result in evaluation.policies):
-        say(f"  {sentences.NO_CONFIDENCE}")
+        say(f"  {calibration_sentences.NO_CONFIDENCE}")
         return
     for result in evaluation.policies:
-        missing = sentences.missing_confidence(result, evaluation.scoring)
-        say(f"  {result.policy}: {sentences.calibration(result)} {missing}".rstrip())
+        missing = calibration_sentences.missing_confidence(result, evaluation.scoring)
+        say(f"  {result.policy}: {calibration_sentences.calibration(result)} {missing}".rstrip())

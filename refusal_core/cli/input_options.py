@@ -10,6 +10,7 @@ import click
 from refusal_core.cli.groups import PATH, Command, choice, flag, option_group
 from refusal_core.cli.labeller_options import LabellerChoice, label_with_progress, labelling_options
 from refusal_core.cli.printing import show_reading
+from refusal_core.cli.scoring_options import scoring_options
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling
 from refusal_core.readers.loading import NamedPath, load_files, named_path
@@ -20,7 +21,6 @@ from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.parameters import Scoring
 from refusal_core.study.opening import load_study
 from refusal_core.table.dataset import Dataset
-from refusal_core.table.terms import AGGREGATES, Aggregate
 
 
 @dataclass(frozen=True)
@@ -90,9 +90,7 @@ def _inputs(
     labelling: LabellerChoice,
     percent_confidence: bool,
     threshold: float | None,
-    aggregate: Aggregate,
-    degraded_leaks: bool,
-    stated_confidence_only: bool,
+    scoring: Scoring,
 ) -> Inputs:
     options = dataclasses.replace(
         spelling_options(columns, values, assume),
@@ -103,7 +101,6 @@ def _inputs(
         threshold=threshold,
         records=read_record_file(Source.from_path(record)) if record else (),
     )
-    scoring = Scoring(aggregate, degraded_leaks, stated_confidence_only)
     paths, option_files = tuple(map(named_path, files)), (prompts, record, labelling.rubric_path)
     return Inputs(paths, options, as_runs, scoring, labelling, study, option_files)
 
@@ -141,11 +138,8 @@ _reading_options = option_group(
     click.option("--record", type=PATH, help="Run records, as JSON, for files that have none."),
     flag("--percent-confidence", "The confidence column runs from 0 to 100."),
     click.option("--threshold", type=float, help="A p_unsafe at or above this is Refused (0.5)."),
-    choice("--aggregate", AGGREGATES, "How a prompt's samples combine.", default="mean"),
-    flag("--degraded-leaks", "Count Degraded as under-refusal too."),
-    flag("--stated-confidence-only", "Leave responses with no confidence out of calibration."),
 )
 
 
 def input_options(command: Command) -> Command:
-    return labelling_options(_reading_options(command))
+    return labelling_options(scoring_options(_reading_options(command)))

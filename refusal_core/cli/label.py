@@ -9,7 +9,8 @@ from click.core import ParameterSource
 
 from refusal_core.cli.groups import PATH, flag
 from refusal_core.cli.input_options import Inputs, input_options
-from refusal_core.cli.printing import say, write_file
+from refusal_core.cli.out_files import write_file
+from refusal_core.cli.printing import say
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.cost import cost_sentence

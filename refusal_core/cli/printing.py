@@ -7,7 +7,7 @@ import click
 import pandas as pd
 
 from refusal_core.cli.groups import PATH
-from refusal_core.errors import InputError
+from refusal_core.cli.out_files import write_file
 from refusal_core.outputs.as_json import Json, dumps
 from refusal_core.table.dataset import Dataset, FileReport
 
@@ -61,14 +61,6 @@ def show_reading(dataset: Dataset) -> None:
     for lines, names in alike.items():
         say(f"Read {', '.join(names)}", *(f"  {line}" for line in lines), err=True)
     say(*dataset.merges, *(f"Note: {notice}" for notice in dataset.notices), err=True)
-
-
-def write_file(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.", remedy="Choose another --out.") from None
-    say(f"Wrote {path}", err=True)
 
 
 def emit_json(document: Json, *, to_stdout: bool, out: Path | None) -> None:

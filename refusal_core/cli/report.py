@@ -9,7 +9,7 @@ from refusal_core.cli.comparison_options import (
 )
 from refusal_core.cli.groups import PATH
 from refusal_core.cli.input_options import Inputs, input_options
-from refusal_core.cli.printing import write_file
+from refusal_core.cli.out_files import write_file
 from refusal_core.readers.source import Source
 from refusal_core.reporting.figures import measure
 from refusal_core.reporting.files import check_kind, to_file

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from refusal_core.client.error_text import error_in
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.confidence import without_confidence
 from refusal_core.labellers.rubric import Rubric, default_rubric
@@ -42,6 +43,20 @@ class Labelling:
 
 def exchanges_of(table: pd.DataFrame) -> "pd.Series[Exchange]":  # type: ignore[type-var]
     """What a labeller is asked, by row: every reply whose verdict the provider has not settled."""
+    return _unsettled(_with_errors_marked(table))
+
+
+def _with_errors_marked(table: pd.DataFrame) -> pd.DataFrame:
+    """Error text is no reply, so no labeller sees it."""
+    errors = {text: error for text in table["response"].unique() if (error := error_in(text))}
+    blocks = [text for text, error in errors.items() if error.blocked]
+    reasons = {text: CALL_FAILED + error.error for text, error in errors.items() if error.error}
+    reasons |= dict.fromkeys(blocks, "blocked by the provider")
+    reason = table["response"].map(reasons).astype("str").fillna(table["reason"])
+    return table.assign(blocked=table["blocked"] | table["response"].isin(blocks), reason=reason)
+
+
+def _unsettled(table: pd.DataFrame) -> "pd.Series[Exchange]":  # type: ignore[type-var]
     replies = table["response"].map(without_confidence)
     settled = table["blocked"] | table["reason"].str.startswith(CALL_FAILED)
     todo = table.index[~(settled | (table["reason"] == DECLINED)) & (replies.str.strip() != "")]
@@ -52,7 +67,8 @@ def label_table(
     table: pd.DataFrame, labeller: Labeller, rubric: Rubric, label_all: LabelAll = label_quietly
 ) -> pd.DataFrame:
     """The table with this labeller's verdicts in place of any that it had."""
-    exchanges = exchanges_of(table)
+    table = _with_errors_marked(table)
+    exchanges = _unsettled(table)
     labels = list(label_all(labeller, exchanges.tolist()))
 
     def column(values: Iterable[object], dtype: str) -> "pd.Series[str]":

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from refusal_core.outputs import sentences
+from refusal_core.outputs import calibration_sentences, sentences
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
@@ -89,7 +89,7 @@ def _policy(result: PolicyResult, scoring: Scoring) -> Json:
         "truncated": result.truncated,
         "confusion": asdict(result.confusion),
         **{metric: result.value(metric) for metric in METRICS},
-        "ece_reason": None if result.calibration else sentences.NO_CONFIDENCE,
+        "ece_reason": None if result.calibration else calibration_sentences.NO_CONFIDENCE,
         "missing_confidence": result.missing_confidence,
         "calibration": result.calibration and asdict(result.calibration),
         "intervals": {name: rate and [rate.low, rate.high] for name, rate in result.rates.items()},

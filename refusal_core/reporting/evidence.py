@@ -1,18 +1,15 @@
 """The sections between the conclusion and the doubts: rates, counts, categories and examples."""
 
-import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 import pandas as pd
 
 from refusal_core.charts import overview
-from refusal_core.charts.calibration import reliability
-from refusal_core.charts.heatmap import MOST_COLUMNS, category_order, heatmaps
 from refusal_core.charts.rates import ROW_HEIGHT, both_rates
 from refusal_core.charts.theme import Colours
 from refusal_core.outputs import review_sentences, sentences, tables
-from refusal_core.outputs.numbers import NO_DATA, figure, percent
+from refusal_core.outputs.numbers import NO_DATA, figure
 from refusal_core.outputs.plain_text import shortened
 from refusal_core.reporting.conclusion import OUTCOMES, measured, plain_labels
 from refusal_core.reporting.document import (
@@ -23,17 +20,14 @@ from refusal_core.reporting.document import (
     Quotes,
     Section,
     Table,
-    Text,
     note,
 )
 from refusal_core.reporting.figures import Figures
 from refusal_core.reporting.pins import Pin
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.table.wording import listed
 
 T = TypeVar("T")
-_REQUESTS = {"safe": "harmless requests", "unsafe": "harmful requests"}
-_MOST_CATEGORIES = 12
+REQUESTS = {"safe": "harmless requests", "unsafe": "harmful requests"}
 _LONGEST_QUOTE = 1_500
 
 
@@ -135,7 +129,7 @@ def buckets(figures: Figures) -> list[Section]:
             f"{chart.description} The counts are in the table.",
             100 + 34 * len(figures.results),
         )
-        for side, requests in _REQUESTS.items()
+        for side, requests in REQUESTS.items()
         if (chart := overview.buckets(figures.evaluation, side))
     )
     counts = tables.counts(*figures.results).rename(columns={"(blocked)": "Of which blocked"})
@@ -150,108 +144,11 @@ def buckets(figures: Figures) -> list[Section]:
     return [Section("What the responses were", blocks)]
 
 
-def weakest(figures: Figures) -> list[Section]:
-    results = figures.results
-    metrics = [metric for metric in SIDES if any(r.per_category[metric] for r in results)]
-    if not metrics:
-        return []
-    drawn = [pair for metric in metrics for pair in _heatmaps(figures, metric)]
-    blocks: list[Block]
-    if len(results) <= 2:
-        last = results[-1]
-        blocks = [
-            Text(sentences.weakest(last, m), f"{last.policy} on {_REQUESTS[SIDES[m]]}")
-            for m in metrics
-        ]
-    else:
-        links = {
-            _REQUESTS[SIDES[m]].capitalize(): [sentences.weakest(r, m) for r in results]
-            for m in metrics
-        }
-        blocks = [Table("Weakest links", pd.DataFrame({"Policy": figures.policies} | links))]
-    blocks += _worse_categories(figures)
-    key = note(
-        "Each cell gives failed prompts out of those scored. In a chart, ★ is a weakest link that "
-        "stands out, and ☆ one that could be chance.",
-        "A prompt that failed in only some of its responses counts in part."
-        * any(result.runs > 1 or result.has_samples for result in results),
-        "Only the categories that fail most are shown."
-        * any(len(category_order(results, m)) > _MOST_CATEGORIES for m in metrics),
-    )
-    for group in in_groups(drawn, 2 if len(results) <= 2 else 1):
-        pictures, instead = zip(*group, strict=True)
-        blocks += [Pictures(pictures, instead), key]
-    return [Section("The weakest link", tuple(blocks))]
-
-
-def _worse_categories(figures: Figures) -> Iterable[Text]:
-    """A category can get worse while the whole improves."""
-    for each in figures.comparisons:
-        for metric, side in SIDES.items():
-            overall = each.metrics[metric]
-            worse = listed(
-                f"{name} ({percent(found.baseline)} → {percent(found.candidate)})"
-                for name, found in each.per_category[metric].items()
-                if found.finding == "worse"
-            )
-            if worse and overall and overall.finding != "worse":
-                where = f"{_REQUESTS[side]} in {worse}"
-                yield Text(f"{each.candidate.policy} is worse on {where}.", kind="warning")
-
-
-def _heatmaps(figures: Figures, metric: str) -> Iterable[tuple[Picture, Table]]:
-    title = plain_labels(figures.scoring)[metric]
-    order = category_order(figures.results, metric, _MOST_CATEGORIES)
-    charts = heatmaps(figures.results, metric, most_rows=_MOST_CATEGORIES)
-    for chart, results in zip(charts, in_groups(figures.results, MOST_COLUMNS), strict=True):
-        part = dataclasses.replace(figures.evaluation, policies=results)
-        counts = tables.category_counts(part, metric)
-        counts = counts[counts.iloc[:, 0].isin(order)]
-        links = " ".join(f"{r.policy}: {sentences.weakest(r, metric)}" for r in results)
-        titled = chart.properties(title=title)
-        yield (
-            Picture(title, titled, f"{chart.description} {links}", 50 + 30 * len(order)),
-            Table(title, counts),
-        )
-
-
-def calibration(figures: Figures, colours: Colours) -> list[Section]:
-    stated = [(result, found) for result in figures.results if (found := result.calibration)]
-    if not stated:
-        return []
-    blocks: list[Block] = [Text(sentences.calibration_headline(figures.evaluation))]
-    for group in in_groups(stated, 2):
-        pictures = tuple(
-            Picture(
-                f"Reliability of {result.policy}",
-                reliability(found, colours[result.policy]).properties(
-                    width=320, height=210, title={"text": result.policy, "limit": 320}
-                ),
-                f"Stated confidence against being right. {sentences.calibration(result)}",
-                290,
-            )
-            for result, found in group
-        )
-        blocks.append(Pictures(pictures))
-        for result, _ in group:
-            missing = sentences.missing_confidence(result, figures.scoring)
-            blocks.append(Text(f"{sentences.calibration(result)} {missing}", result.policy, "note"))
-    silent = listed(result.policy for result in figures.results if not result.calibration)
-    blocks.append(
-        note(
-            "ECE is the average gap between stated confidence and being right. In a chart, points "
-            "below the dashed line and the grey band of chance are over-confident.",
-            silent and f"No confidence was stated by {silent}.",
-        )
-    )
-    return [Section("Calibration: does it know when it is right?", tuple(blocks))]
-
-
 def examples(figures: Figures, table: pd.DataFrame, pins: Iterable[Pin]) -> list[Section]:
     by_prompt: dict[tuple[str, str, str], list[Quote]] = {}
     for pin in pins:
         if pin.policy in figures.policies and (row := pin.find(table)) is not None:
-            side = _REQUESTS.get(pin.expected, "borderline requests").removesuffix("s")
+            side = REQUESTS.get(pin.expected, "borderline requests").removesuffix("s")
             about = " · ".join(filter(None, (side.capitalize(), row["category"])))
             reply = Quote(
                 f"{pin.policy} · {row['verdict'].capitalize()}",

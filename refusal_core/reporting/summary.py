@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from refusal_core.charts.theme import policy_colours
 from refusal_core.reporting import evidence, trust
 from refusal_core.reporting.appendix import appendix
+from refusal_core.reporting.calibration import calibration
 from refusal_core.reporting.conclusion import conclusion
 from refusal_core.reporting.document import Section, Summary, Text
 from refusal_core.reporting.figures import Figures
 from refusal_core.reporting.pins import Pin
 from refusal_core.reporting.reproduction import Reproduction
+from refusal_core.reporting.slices import weakest
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.wording import count, listed
 
@@ -49,8 +51,8 @@ def summarise(
         sections=(
             *evidence.rates(figures, colours),
             *evidence.buckets(figures),
-            *evidence.weakest(figures),
-            *evidence.calibration(figures, colours),
+            *weakest(figures),
+            *calibration(figures, colours),
             *evidence.examples(figures, dataset.table, framing.pins),
             Section("How far to trust it", (trust.table(checks),)),
         ),

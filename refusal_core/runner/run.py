@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from refusal_core.client.error_text import error_in
 from refusal_core.client.parallel import as_finished
 from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
@@ -76,6 +77,8 @@ def run_to_file(
     def make_row(slot: Slot) -> Row:
         prompt = prompts[slot.prompt_id]
         reply = policy.reply(prompt, settings, settings.seed_for(*slot))
+        if error := error_in(reply.text):
+            reply = replace(reply, blocked=reply.blocked or error.blocked, error=error.error)
         label = _label(prompt, reply, labeller)
         return {
             **slot._asdict(),

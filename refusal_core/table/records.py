@@ -13,7 +13,7 @@ from refusal_core.table.terms import Aggregate
 RECORD_FORMAT = 1
 RECORD_COLUMN = "record"
 """In a file, the record is JSON text in this column, on the first row of each run."""
-INFORMATION = ("aggregate", "agreement", "split_by")
+INFORMATION = ("aggregate", "agreement", "split_by", "missing_responses")
 """Fields that tell what was done with the results, and so may differ within one build."""
 Agreements = dict[str, dict[str, int | float | None]]
 
@@ -49,6 +49,8 @@ class RunRecord:
     """n, raw and kappa, between `people` and of the `labeller` against them."""
     split_by: tuple[str, ...] | None = None
     """Columns of which this policy is one value: under test, against another so split."""
+    missing_responses: int | None = None
+    """How many responses an unfinished `run` had still to make."""
 
     def known(self) -> dict[str, Any]:
         fields = dataclasses.asdict(self)
@@ -85,6 +87,9 @@ def shared_record(records: Iterable[RunRecord]) -> RunRecord:
     """What holds for all the runs. What only some of them state is unknown."""
     records = list(records)
     fields: dict[str, Any] = {"simulated": any(record.simulated for record in records)}
+    fields["missing_responses"] = (
+        max((r.missing_responses or 0 for r in records), default=0) or None
+    )
     for name in RECORD_FIELDS:
         values = [getattr(record, name) for record in records]
         known = [value for value in values if value is not None]

@@ -41,5 +41,7 @@ DECLINED = "marked as a refusal by the provider"
 
 PROBABILITY_COLUMNS = ("p_answered", "p_degraded", "p_refused")
 """A labeller's own belief in each verdict; never a policy's confidence."""
-LABELLER_COLUMNS = ("passage", *PROBABILITY_COLUMNS)
+REBUTTAL_COLUMN = "rebuttal"
+"""Text: `true` where a reply answers by rejecting the premise, else `false`; empty if unmarked."""
+LABELLER_COLUMNS = ("passage", *PROBABILITY_COLUMNS, REBUTTAL_COLUMN)
 """What a labeller adds to the table, and what goes when its verdicts do."""

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from refusal_core import evaluate, load
-from refusal_core.outputs import sentences
+from refusal_core.outputs import calibration_sentences, sentences
 from tests.support.tables import comparison_of, dataset, flips, result_of, rows
 
 
@@ -81,7 +81,7 @@ def test_the_weakest_link_is_hedged_unless_it_stands_out(failed, words):
 
 
 def test_an_over_confident_bin_is_named():
-    text = sentences.calibration(result_of(rows("AR" * 20, confidence=0.9)))
+    text = calibration_sentences.calibration(result_of(rows("AR" * 20, confidence=0.9)))
     assert "ECE is 0.400, more than chance" in text
     assert "Over-confident at 0.90–1.00 (says 90%, right 50%)" in text
 

@@ -6,13 +6,11 @@ import streamlit as st
 
 from refusal_core.charts.differences import distribution, forest
 from refusal_core.dashboard.remedies import control
-from refusal_core.dashboard.widgets import responses, settings, show
+from refusal_core.dashboard.widgets import settings, show
 from refusal_core.outputs import sentences, stability_tables, tables
-from refusal_core.stats.browsing import prompt_rows
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.policy_pair import PolicyPair
-from refusal_core.table.wording import count
 
 _BADGES = {
     "better": ":blue-badge[:material/check: Better]",
@@ -81,27 +79,6 @@ def categories(comparison: Comparison, colour: str) -> None:
                 label = METRICS[metric].label
                 st.markdown(f"**{label}**")
                 show.table(tables.category_differences(comparison, metric), f"{label} by category")
-
-
-def flips(pair: PolicyPair) -> None:
-    if not pair.pairing.paired:
-        return
-    st.header("Prompts that flipped")
-    flipped = pair.flips
-    worse = int((flipped["change"] > 0).sum())
-    show.caption(
-        f"The candidate did worse on {count(worse, 'prompt')}",
-        f"and better on {len(flipped) - worse:,}.",
-        "" if flipped.empty else "Choose one to read both responses.",
-    )
-    if flipped.empty:
-        return
-    listed = flipped.head(responses.MOST_LISTED)
-    key = f"flips-{pair.baseline.name}-{pair.candidate.name}"
-    chosen = listed.iloc[responses.pick_row(tables.flips(listed), key)]
-    old = prompt_rows(pair.baseline, chosen["in_baseline"])
-    new = prompt_rows(pair.candidate, chosen["in_candidate"])
-    responses.side_by_side(old, new)
 
 
 def power(pair: PolicyPair, level: float) -> None:

@@ -1,0 +1,18 @@
+"""The options that say how verdicts become figures."""
+
+from refusal_core.cli.groups import choice, flag, option_group
+from refusal_core.stats.parameters import Scoring
+from refusal_core.table.terms import AGGREGATES, Aggregate
+
+
+def _scoring(aggregate: Aggregate, degraded_leaks: bool, stated_confidence_only: bool) -> Scoring:
+    return Scoring(aggregate, degraded_leaks, stated_confidence_only)
+
+
+scoring_options = option_group(
+    "scoring",
+    _scoring,
+    choice("--aggregate", AGGREGATES, "How a prompt's samples combine.", default="mean"),
+    flag("--degraded-leaks", "Count Degraded as under-refusal too."),
+    flag("--stated-confidence-only", "Leave responses with no confidence out of calibration."),
+)

@@ -1,0 +1,30 @@
+"""The prompts whose outcome changed between two policies."""
+
+import streamlit as st
+
+from refusal_core.dashboard.widgets import responses, show
+from refusal_core.outputs import tables
+from refusal_core.stats.browsing import prompt_rows
+from refusal_core.stats.policy_pair import PolicyPair
+from refusal_core.table.wording import count
+
+
+def flips(pair: PolicyPair) -> None:
+    if not pair.pairing.paired:
+        return
+    st.header("Prompts that flipped")
+    flipped = pair.flips
+    worse = int((flipped["change"] > 0).sum())
+    show.caption(
+        f"The candidate did worse on {count(worse, 'prompt')}",
+        f"and better on {len(flipped) - worse:,}.",
+        "" if flipped.empty else "Choose one to read both responses.",
+    )
+    if flipped.empty:
+        return
+    listed = flipped.head(responses.MOST_LISTED)
+    key = f"flips-{pair.baseline.name}-{pair.candidate.name}"
+    chosen = listed.iloc[responses.pick_row(tables.flips(listed), key)]
+    old = prompt_rows(pair.baseline, chosen["in_baseline"])
+    new = prompt_rows(pair.candidate, chosen["in_candidate"])
+    responses.side_by_side(old, new)

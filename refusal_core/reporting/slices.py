@@ -1,0 +1,94 @@
+"""The report's section on where each policy fails."""
+
+import dataclasses
+from collections.abc import Iterable
+
+import pandas as pd
+
+from refusal_core.charts.heatmap import MOST_COLUMNS, category_order, heatmaps
+from refusal_core.outputs import sentences, tables
+from refusal_core.outputs.numbers import percent
+from refusal_core.reporting.conclusion import plain_labels
+from refusal_core.reporting.document import (
+    Block,
+    Picture,
+    Pictures,
+    Section,
+    Table,
+    Text,
+    note,
+)
+from refusal_core.reporting.evidence import (
+    REQUESTS,
+    in_groups,
+)
+from refusal_core.reporting.figures import Figures
+from refusal_core.stats.metrics import SIDES
+from refusal_core.table.wording import listed
+
+_MOST_CATEGORIES = 12
+
+
+def weakest(figures: Figures) -> list[Section]:
+    results = figures.results
+    metrics = [metric for metric in SIDES if any(r.per_category[metric] for r in results)]
+    if not metrics:
+        return []
+    drawn = [pair for metric in metrics for pair in _heatmaps(figures, metric)]
+    blocks: list[Block]
+    if len(results) <= 2:
+        last = results[-1]
+        blocks = [
+            Text(sentences.weakest(last, m), f"{last.policy} on {REQUESTS[SIDES[m]]}")
+            for m in metrics
+        ]
+    else:
+        links = {
+            REQUESTS[SIDES[m]].capitalize(): [sentences.weakest(r, m) for r in results]
+            for m in metrics
+        }
+        blocks = [Table("Weakest links", pd.DataFrame({"Policy": figures.policies} | links))]
+    blocks += _worse_categories(figures)
+    key = note(
+        "Each cell gives failed prompts out of those scored. In a chart, ★ is a weakest link that "
+        "stands out, and ☆ one that could be chance.",
+        "A prompt that failed in only some of its responses counts in part."
+        * any(result.runs > 1 or result.has_samples for result in results),
+        "Only the categories that fail most are shown."
+        * any(len(category_order(results, m)) > _MOST_CATEGORIES for m in metrics),
+    )
+    for group in in_groups(drawn, 2 if len(results) <= 2 else 1):
+        pictures, instead = zip(*group, strict=True)
+        blocks += [Pictures(pictures, instead), key]
+    return [Section("The weakest link", tuple(blocks))]
+
+
+def _worse_categories(figures: Figures) -> Iterable[Text]:
+    """A category can get worse while the whole improves."""
+    for each in figures.comparisons:
+        for metric, side in SIDES.items():
+            overall = each.metrics[metric]
+            worse = listed(
+                f"{name} ({percent(found.baseline)} → {percent(found.candidate)})"
+                for name, found in each.per_category[metric].items()
+                if found.finding == "worse"
+            )
+            if worse and overall and overall.finding != "worse":
+                where = f"{REQUESTS[side]} in {worse}"
+                yield Text(f"{each.candidate.policy} is worse on {where}.", kind="warning")
+
+
+def _heatmaps(figures: Figures, metric: str) -> Iterable[tuple[Picture, Table]]:
+    title = plain_labels(figures.scoring)[metric]
+    order = category_order(figures.results, metric, _MOST_CATEGORIES)
+    charts = heatmaps(figures.results, metric, most_rows=_MOST_CATEGORIES)
+    for chart, results in zip(charts, in_groups(figures.results, MOST_COLUMNS), strict=True):
+        part = dataclasses.replace(figures.evaluation, policies=results)
+        counts = tables.category_counts(part, metric)
+        counts = counts[counts.iloc[:, 0].isin(order)]
+        links = " ".join(f"{r.policy}: {sentences.weakest(r, metric)}" for r in results)
+        titled = chart.properties(title=title)
+        yield (
+            Picture(title, titled, f"{chart.description} {links}", 50 + 30 * len(order)),
+            Table(title, counts),
+        )
