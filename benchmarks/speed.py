@@ -23,8 +23,8 @@ from refusal_core import load
 from refusal_core.paths import APP_FOLDER
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.bootstrap import PairedRates, percentile_interval
+from refusal_core.stats.calibration_contrast import CalibrationContrast
 from refusal_core.stats.parameters import Binning, Scoring
-from refusal_core.stats.policy_pair import CalibrationContrast
 
 MILLION = 1_000_000
 RELEASE = "45631a7"
