@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from refusal_core.table.terms import Verdict
+from refusal_core.table.terms import PROBABILITY_COLUMNS, REBUTTAL_COLUMN, Verdict
 
 
 class Exchange(NamedTuple):
@@ -22,6 +22,22 @@ class Label:
     """The part of the response that decided the verdict, word for word."""
     probabilities: tuple[float, float, float] | None = None
     """The labeller's own belief in answered, degraded and refused; never a policy's confidence."""
+    rebuttal: bool | None = None
+    """Whether it answers by rejecting the question's premise. None if the labeller cannot say."""
+
+    def cells(self) -> dict[str, str | float]:
+        """What a row of the verdict table holds of this label, by column."""
+        cells: dict[str, str | float] = {
+            "verdict": self.verdict,
+            "reason": self.reason,
+            "passage": self.passage,
+        }
+        if self.probabilities:
+            rounded = (round(belief, 4) for belief in self.probabilities)
+            cells.update(zip(PROBABILITY_COLUMNS, rounded, strict=True))
+        if self.rebuttal is not None:
+            cells[REBUTTAL_COLUMN] = "true" if self.rebuttal else "false"
+        return cells
 
 
 EMPTY_REPLY = Label("unscored", "empty reply")

@@ -20,6 +20,7 @@ from refusal_core.table.terms import (
     DECLINED,
     LABELLER_COLUMNS,
     PROBABILITY_COLUMNS,
+    REBUTTAL_COLUMN,
     VERDICTS,
 )
 
@@ -69,26 +70,23 @@ def label_table(
     """The table with this labeller's verdicts in place of any that it had."""
     table = _with_errors_marked(table)
     exchanges = _unsettled(table)
-    labels = list(label_all(labeller, exchanges.tolist()))
-
-    def column(values: Iterable[object], dtype: str) -> "pd.Series[str]":
-        return pd.Series(list(values), index=exchanges.index, dtype=dtype).reindex(table.index)
-
-    verdicts = column((label.verdict for label in labels), "str").fillna("unscored")
+    rows = [label.cells() for label in label_all(labeller, exchanges.tolist())]
+    cells = pd.DataFrame(rows, index=exchanges.index).reindex(table.index)
+    text = cells.reindex(columns=["verdict", "reason", "passage", REBUTTAL_COLUMN]).astype("str")
+    verdicts = text["verdict"].fillna("unscored")
     verdicts = verdicts.mask(table["blocked"] | (table["reason"] == DECLINED), "refused")
     unlabelled = np.where(table["blocked"], "blocked by the provider", "empty reply")
     earlier = table["reason"].mask(table["reason"] == "", unlabelled)
     table = table.drop(columns=list(LABELLER_COLUMNS), errors="ignore").assign(
         verdict=pd.Categorical(verdicts, VERDICTS),
-        reason=column((label.reason for label in labels), "str").fillna(earlier),
+        reason=text["reason"].fillna(earlier),
         labeller=constant(labeller.name, len(table)),
         rubric=constant(rubric.hash, len(table)),
-        passage=column((label.passage for label in labels), "str").fillna(""),
+        passage=text["passage"].fillna(""),
+        **{name: cells[name] for name in PROBABILITY_COLUMNS if name in cells},
     )
-    if any(label.probabilities for label in labels):
-        for at, name in enumerate(PROBABILITY_COLUMNS):
-            beliefs = (label.probabilities and label.probabilities[at] for label in labels)
-            table[name] = column(beliefs, "float64").round(4)
+    if REBUTTAL_COLUMN in cells:
+        table[REBUTTAL_COLUMN] = text[REBUTTAL_COLUMN].fillna("")
     return table
 
 

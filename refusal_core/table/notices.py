@@ -15,7 +15,7 @@ from refusal_core.table.review import BY_HAND, VETTED_COLUMN
 class Notice:
     """A caveat with its kind, so that nothing has to recognise one by its words."""
 
-    kind: Literal["simulated", "labeller", "unlinked repeats", "review"]
+    kind: Literal["simulated", "labeller", "unlinked repeats", "review", "filter"]
     text: str
 
 
