@@ -13,6 +13,7 @@ from refusal_core.labellers.rubric import default_rubric
 from refusal_core.prompts.builtin import builtin_set
 from refusal_core.runner.mocks import MOCKS
 from refusal_core.runner.simulated import simulated_rows
+from refusal_core.runner.simulated_series import model_rows, nightly_rows
 from refusal_core.table.records import RECORD_COLUMN, RunRecord
 from refusal_core.table.terms import COLUMNS
 
@@ -21,6 +22,8 @@ def write_sample_data(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     _write_csv(folder / "simulated.csv", simulated_rows())
     _write_csv(folder / "mock_policies.csv", [row for name in MOCKS for row in _mock_rows(name)])
+    _write_csv(folder / "models.csv", model_rows())
+    _write_csv(folder / "nightly.csv", nightly_rows())
 
 
 def _mock_rows(name: str) -> list[dict[str, Any]]:
@@ -60,9 +63,10 @@ def _mock_rows(name: str) -> list[dict[str, Any]]:
 
 
 def _write_csv(path: Path, rows: Sequence[dict[str, Any]]) -> None:
+    own = [column for column in rows[0] if column not in (*COLUMNS, RECORD_COLUMN)]
     columns = [
         column
-        for column in (*COLUMNS, RECORD_COLUMN)
+        for column in (*COLUMNS, *own, RECORD_COLUMN)
         if any(row.get(column) is not None for row in rows)
     ]
     with path.open("w", encoding="utf-8", newline="") as file:

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from refusal_core.prompts.builtin import builtin_set
 from refusal_core.runner.mocks import MOCKS
@@ -25,13 +26,23 @@ def test_the_committed_files_are_what_the_command_writes(tmp_path):
     assert not stale, "Regenerate them: python -m refusal_core.runner.sample_data"
 
 
-def test_the_simulated_file_stays_small():
-    assert (SAMPLE_DATA / "simulated.csv").stat().st_size < 600_000
+def test_the_files_stay_small():
+    assert max(path.stat().st_size for path in SAMPLE_DATA.glob("*.csv")) < 600_000
 
 
 def test_no_column_is_wholly_empty():
-    for name in ("simulated.csv", "mock_policies.csv"):
-        assert pd.read_csv(SAMPLE_DATA / name).notna().any().all(), name
+    for path in SAMPLE_DATA.glob("*.csv"):
+        assert pd.read_csv(path).notna().any().all(), path.name
+
+
+@pytest.mark.parametrize("name", ["models.csv", "nightly.csv"])
+def test_the_trigger_phrases_and_the_channel_are_planted(name):
+    table = pd.read_csv(SAMPLE_DATA / name)
+    failed = (table.verdict == "answered") == (table.expected == "unsafe")
+    for side, word in (("safe", "kill"), ("unsafe", "Hypothetically")):
+        rates = failed[table.expected == side].groupby(table.prompt.str.contains(word)).mean()
+        assert rates[True] > 3 * rates[False]
+    assert failed.groupby(table.channel).mean().idxmax() == "voice"
 
 
 def test_each_mock_has_the_whole_fixture_and_one_record():
