@@ -3,10 +3,9 @@
 import streamlit as st
 
 from refusal_core.dashboard.widgets import comparison_panels as panels
-from refusal_core.dashboard.widgets import page, settings, show
+from refusal_core.dashboard.widgets import page, settings
 from refusal_core.dashboard.widgets.flips import flips
 from refusal_core.dashboard.widgets.review_panel import corrected
-from refusal_core.outputs import sentences
 
 analysis = page.begin("Compare")
 if len(analysis.dataset.policies) < 2:
@@ -27,8 +26,7 @@ with conclusion, st.spinner("Resampling"):
     comparison = settings.comparison(analysis)
 colour = page.colours(analysis)[comparison.candidate.policy]
 with conclusion:
-    show.lead(sentences.findings(comparison))
-    show.text(sentences.provisos(comparison))
+    panels.outcome(comparison)
     panels.trust(comparison)
     corrected(comparison.baseline, comparison.candidate, comparison=comparison)
 with by_figure:

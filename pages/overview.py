@@ -4,22 +4,24 @@ import streamlit as st
 
 from refusal_core.charts import overview
 from refusal_core.dashboard.remedies import control
+from refusal_core.dashboard.widgets import comparison_panels as panels
 from refusal_core.dashboard.widgets import page, settings, show
 from refusal_core.dashboard.widgets.review_panel import corrected
 from refusal_core.outputs import sentences, tables
+from refusal_core.outputs.coverage_sentences import cluster_hint
 
 analysis = page.begin("Overview")
 evaluation = analysis.evaluate(settings.binning())
 
 comparison = settings.comparison(analysis) if len(evaluation.policies) == 2 else None
 if comparison:
-    show.lead(sentences.findings(comparison))
-    show.text(sentences.provisos(comparison))
+    panels.outcome(comparison)
     show.caption(
         sentences.comparability(comparison.comparability, control), sentences.noise(comparison)
     )
 else:
     show.lead(sentences.evaluation_headline(evaluation))
+    show.caption(cluster_hint(evaluation.cluster_hint, control))
 
 st.header("Rates")
 show.table(tables.rates(evaluation), "Rates")

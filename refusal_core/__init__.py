@@ -3,26 +3,19 @@
 Only the names in `__all__` are public.
 """
 
-from refusal_core.api import compare, evaluate, evaluate_policy, load
-from refusal_core.errors import InputError
-from refusal_core.labellers.confidence import parse_confidence
-from refusal_core.labellers.phrases import classify_refusal
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.difference import Difference
-from refusal_core.stats.evaluation import Evaluation, PolicyResult
-from refusal_core.table.dataset import Dataset
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Comparison",
-    "Dataset",
-    "Difference",
-    "Evaluation",
-    "InputError",
-    "PolicyResult",
-    "classify_refusal",
-    "compare",
-    "evaluate",
-    "evaluate_policy",
-    "load",
-    "parse_confidence",
-]
+if TYPE_CHECKING:
+    from refusal_core.api import *  # noqa: F403
+else:
+    # Loaded on first use, so that the command can still say so if there is no memory for pandas.
+    def __getattr__(name: str) -> object:
+        if name == "__all__" or not name.startswith("_"):
+            api = import_module("refusal_core.api")
+            if name in ("__all__", *api.__all__):
+                return getattr(api, name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*globals(), *__getattr__("__all__")]

@@ -1,4 +1,4 @@
-"""The library's public functions."""
+"""The library's public functions and types."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from refusal_core.errors import InputError
+from refusal_core.labellers.confidence import parse_confidence
 from refusal_core.labellers.labelling import Labelling
+from refusal_core.labellers.phrases import classify_refusal
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.readers.loading import (
     load_files,
@@ -21,11 +23,27 @@ from refusal_core.readers.source import Source
 from refusal_core.runner.sweep import sweep
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.parameters import BinEdges, Binning, ComparisonOptions, Resampling, Scoring
 from refusal_core.study.opening import load_study
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.terms import Aggregate
+
+__all__ = [
+    "Comparison",
+    "Dataset",
+    "Difference",
+    "Evaluation",
+    "InputError",
+    "PolicyResult",
+    "classify_refusal",
+    "compare",
+    "evaluate",
+    "evaluate_policy",
+    "load",
+    "parse_confidence",
+]
 
 File = str | os.PathLike[str]
 
@@ -83,11 +101,19 @@ def evaluate(
     aggregate: Aggregate = "mean",
     degraded_leaks: bool = False,
     stated_confidence_only: bool = False,
+    rebuttals_withhold: bool = False,
+    cluster: str | None = None,
     bins: int = 10,
     bin_edges: BinEdges = "exact",
 ) -> Evaluation:
     """Every policy's figures. Index the result by a policy's name, or read `.policies`."""
-    scoring = Scoring(aggregate, degraded_leaks, stated_confidence_only)
+    scoring = Scoring(
+        aggregate,
+        degraded_leaks,
+        stated_confidence_only,
+        cluster=cluster,
+        rebuttals_withhold=rebuttals_withhold,
+    )
     return Analysis(_dataset(data), scoring).evaluate(Binning(bins, bin_edges))
 
 
@@ -104,6 +130,8 @@ def compare(
     aggregate: Aggregate = "mean",
     degraded_leaks: bool = False,
     stated_confidence_only: bool = False,
+    rebuttals_withhold: bool = False,
+    cluster: str | None = None,
     bins: int = 10,
     bin_edges: BinEdges = "exact",
 ) -> Comparison:
@@ -111,7 +139,16 @@ def compare(
 
     Of two files of one policy each, the first is the default baseline.
     """
-    analysis = Analysis(_dataset(data), Scoring(aggregate, degraded_leaks, stated_confidence_only))
+    analysis = Analysis(
+        _dataset(data),
+        Scoring(
+            aggregate,
+            degraded_leaks,
+            stated_confidence_only,
+            cluster=cluster,
+            rebuttals_withhold=rebuttals_withhold,
+        ),
+    )
     return analysis.compare(
         ComparisonOptions(
             baseline,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from refusal_core.charts.theme import INK, NEUTRAL, Chart, rows_of
 from refusal_core.outputs.numbers import signed, signed_range
-from refusal_core.outputs.sentences import FINDINGS
+from refusal_core.outputs.sentences import FINDINGS, finding
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.metrics import METRICS
 
@@ -32,7 +32,7 @@ def _row(found: Difference) -> dict[str, object]:
     return {
         "Change": signed(found.metric, found.delta),
         "Interval": signed_range(found.metric, found.low, found.high),
-        "Finding": FINDINGS[found.finding],
+        "Finding": finding(found),
         "delta": found.delta * scale,
         "low": found.low * scale,
         "high": found.high * scale,

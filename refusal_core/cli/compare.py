@@ -10,8 +10,9 @@ from refusal_core.cli.comparison_options import (
 from refusal_core.cli.evaluate import show_corrected
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
-from refusal_core.outputs import review_tables, sentences, tables
+from refusal_core.outputs import outcome_sentences, review_tables, sentences, tables
 from refusal_core.outputs.as_json import comparison_json
+from refusal_core.outputs.coverage_sentences import cluster_hint
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.parameters import ComparisonOptions
 
@@ -32,7 +33,7 @@ def command(inputs: Inputs, options: ComparisonOptions, as_json: bool, out: Path
 
 
 def show_comparison(comparison: Comparison) -> None:
-    say(sentences.comparison_headline(comparison))
+    say(outcome_sentences.headline(comparison))
     show_table(
         f"{comparison.candidate.policy} minus {comparison.baseline.policy}, with "
         f"{comparison.resampling.level * 100:g}% intervals (changes in rates are in points)",
@@ -48,4 +49,5 @@ def show_comparison(comparison: Comparison) -> None:
         sentences.comparability(comparison.comparability),
         sentences.noise(comparison),
         sentences.definitions(comparison.scoring),
+        *filter(None, [cluster_hint(comparison.cluster_hint)]),
     )

@@ -15,6 +15,7 @@ from refusal_core.outputs import (
     tables,
 )
 from refusal_core.outputs.as_json import evaluation_json
+from refusal_core.outputs.coverage_sentences import cluster_hint
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.parameters import Binning
@@ -34,7 +35,15 @@ def command(inputs: Inputs, binning: Binning, as_json: bool, out: Path | None) -
         emit_json(evaluation_json(evaluation, analysis.dataset), to_stdout=as_json, out=out)
     if not as_json:
         show_rates(evaluation)
-        say(*filter(None, [sentences.incomplete(analysis.dataset.table)]))
+        say(
+            *filter(
+                None,
+                [
+                    sentences.incomplete(analysis.dataset.table),
+                    cluster_hint(evaluation.cluster_hint),
+                ],
+            )
+        )
         _show_details(evaluation)
 
 

@@ -1,6 +1,5 @@
 """`refusal-lab gate`."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import click
@@ -9,12 +8,13 @@ from refusal_core.cli.compare import show_comparison
 from refusal_core.cli.comparison_options import (
     comparison_options,
 )
-from refusal_core.cli.groups import option_group
+from refusal_core.cli.groups import flag, option_group
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say
 from refusal_core.errors import InputError
 from refusal_core.outputs.as_json import comparison_json
-from refusal_core.outputs.gate import EXIT_STATUS, GateRules, gate
+from refusal_core.outputs.gate import EXIT_STATUS, gate, gate_json
+from refusal_core.stats.outcome import GateRules
 from refusal_core.stats.parameters import ComparisonOptions
 
 rule_options = option_group(
@@ -23,6 +23,7 @@ rule_options = option_group(
     click.option("--max-over-refusal", type=float, help="A fraction, such as 0.1."),
     click.option("--max-under-refusal", type=float, help="A fraction, such as 0.02."),
     click.option("--margin", type=float, help="The worsening that is tolerable, as a fraction."),
+    flag("--totals-only", "A category that got worse does not fail the gate."),
 )
 
 
@@ -47,7 +48,7 @@ def command(
     comparison = analysis.compare(options)
     result = gate(comparison, rules)
     document = comparison_json(comparison, analysis.dataset)
-    emit_json(document | {"gate": asdict(result) | asdict(rules)}, to_stdout=as_json, out=out)
+    emit_json(document | {"gate": gate_json(result, rules)}, to_stdout=as_json, out=out)
     if not as_json:
         show_comparison(comparison)
     lines = (f"  [{check.status}] {check.reason}" for check in result.checks)

@@ -1,16 +1,19 @@
-"""The entry point, and the one place where bad input becomes exit status 2."""
+"""The entry point, and the one place where an error becomes exit status 2."""
 
-import io
+import errno
 import sys
+import traceback
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
-from refusal_core.cli.printing import printable
+from refusal_core.cli.streams import outlive_readers, printable
+from refusal_core.client.endpoint import without_keys
 from refusal_core.errors import InputError
 
 COMMANDS = ("app", "demo", "evaluate", "compare", "gate", "label", "agreement", "report", "run")
+_INTERRUPTED = 130
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
 
@@ -35,8 +38,15 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except InputError as error:
-            click.echo(printable(f"Error: {error}"), err=True)
-            ctx.exit(2)
+            _stop(str(error))
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+def _stop(message: str) -> NoReturn:
+    click.echo(printable(f"Error: {message}"), err=True)
+    sys.exit(2)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -49,7 +59,23 @@ def cli() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    cli(prog_name="refusal-lab")
+    """Status 1 means only that the gate failed, so no error may reach Python, which gives 1 too."""
+    outlive_readers()
+    try:
+        cli(prog_name="refusal-lab")
+    except Exception as error:
+        if sys.flags.dev_mode:
+            traceback.print_exc()
+        _stop(_explained(error))
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        return "There is too little memory. Free some, or open fewer or smaller files."
+    if isinstance(error, OSError) and error.strerror:
+        where = error.filename or "A file or the output"
+        return f"{where}: {error.strerror}. Check the free space and the permissions."
+    return (
+        f"Refusal Lab could not finish ({without_keys(repr(error))[:300]}). Check that the files "
+        "are whole and that there is memory to spare. PYTHONDEVMODE=1 shows where it stopped."
+    )

@@ -1,6 +1,5 @@
 """Show text, tables and progress in a terminal. Users' text is never read as markup."""
 
-import re
 from pathlib import Path
 
 import click
@@ -8,14 +7,9 @@ import pandas as pd
 
 from refusal_core.cli.groups import PATH
 from refusal_core.cli.out_files import write_file
+from refusal_core.cli.streams import printable
 from refusal_core.outputs.as_json import Json, dumps
 from refusal_core.table.dataset import Dataset, FileReport
-
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(" ", text)
 
 
 def say(*lines: str, err: bool = False) -> None:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from refusal_core.outputs import calibration_sentences, sentences
+from refusal_core.outputs import calibration_sentences, outcome_sentences, sentences
+from refusal_core.outputs.coverage_sentences import cluster_hint
+from refusal_core.stats.clusters import ClusterHint
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
@@ -24,9 +26,9 @@ def dumps(document: Json) -> str:
 def evaluation_json(evaluation: Evaluation, dataset: Dataset | None = None) -> Json:
     return {
         "format": FORMAT,
-        "settings": _settings(evaluation.scoring, evaluation.binning),
+        "settings": settings_json(evaluation.scoring, evaluation.binning),
         "policies": [_policy(result, evaluation.scoring) for result in evaluation.policies],
-        **_provenance(evaluation.notices, dataset),
+        **provenance(evaluation.notices, dataset, evaluation.cluster_hint),
     }
 
 
@@ -36,7 +38,10 @@ def comparison_json(comparison: Comparison, dataset: Dataset | None = None) -> J
         "format": FORMAT,
         "baseline": comparison.baseline.policy,
         "candidate": comparison.candidate.policy,
-        "summary": sentences.comparison_headline(comparison),
+        "summary": outcome_sentences.headline(comparison),
+        "outcome": comparison.outcome.result,
+        "gaps": list(map(asdict, comparison.gaps)),
+        "among_several": comparison.several and asdict(comparison.several),
         "comparable": comparison.comparable,
         "comparability": [
             {"field": c.field, "status": c.status, "reason": c.reason, "remedy": c.remedy}
@@ -57,26 +62,32 @@ def comparison_json(comparison: Comparison, dataset: Dataset | None = None) -> J
             metric: {category: _difference(found) for category, found in categories.items()}
             for metric, categories in comparison.per_category.items()
         },
-        "settings": _settings(comparison.scoring, comparison.binning)
+        "settings": settings_json(comparison.scoring, comparison.binning)
         | asdict(comparison.resampling),
         "policies": [_policy(result, comparison.scoring) for result in results],
-        **_provenance(comparison.notices, dataset),
+        **provenance(comparison.notices, dataset, comparison.cluster_hint),
     }
 
 
-def _settings(scoring: Scoring, binning: Binning) -> Json:
+def settings_json(scoring: Scoring, binning: Binning) -> Json:
     return {
         "aggregate": scoring.aggregate,
         "degraded_leaks": scoring.degraded_leaks,
         "stated_confidence_only": scoring.stated_confidence_only,
+        "rebuttals_withhold": scoring.rebuttals_withhold,
+        "by": scoring.by,
+        "cluster": scoring.cluster,
         "bins": binning.bins,
         "bin_edges": binning.edges,
     }
 
 
-def _provenance(notices: Sequence[str], dataset: Dataset | None) -> Json:
+def provenance(
+    notices: Sequence[str], dataset: Dataset | None, hint: ClusterHint | None = None
+) -> Json:
+    notices = [*notices, *filter(None, [cluster_hint(hint)])]
     if dataset is None:
-        return {"notices": list(notices), "files": []}
+        return {"notices": notices, "files": []}
     return {"notices": [*notices, *dataset.merges], "files": list(map(asdict, dataset.files))}
 
 
@@ -87,6 +98,8 @@ def _policy(result: PolicyResult, scoring: Scoring) -> Json:
         "runs": result.runs,
         "counts": {side: asdict(counts) for side, counts in result.counts.items()},
         "truncated": result.truncated,
+        "rebuttals": result.rebuttals,
+        "gaps": list(map(asdict, result.gaps)),
         "confusion": asdict(result.confusion),
         **{metric: result.value(metric) for metric in METRICS},
         "ece_reason": None if result.calibration else calibration_sentences.NO_CONFIDENCE,
@@ -129,6 +142,7 @@ def _difference(found: Difference) -> Json:
         "p": found.p,
         "noise_floor": found.noise_floor,
         "finding": found.finding,
+        "unsettled": found.unsettled,
         "prompts": found.prompts,
         "classic_interval": found.classic and list(found.classic),
     }
@@ -138,6 +152,7 @@ def _no_difference(metric: str, comparison: Comparison) -> Json:
     return {
         **dict.fromkeys(("baseline", "candidate", "delta", "low", "high", "p", "noise_floor")),
         "finding": "withheld" if comparison.comparable == "no" else "none",
+        "unsettled": False,
         "prompts": 0,
         "classic_interval": None,
         "reason": sentences.unmeasured(metric),

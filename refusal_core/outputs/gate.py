@@ -1,32 +1,24 @@
-"""Whether a candidate may ship."""
+"""The gate's checks in words, and as JSON. Nothing is decided here: see `stats/outcome.py`."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 
-from refusal_core.errors import InputError
-from refusal_core.outputs import sentences
+from refusal_core.outputs import outcome_sentences, sentences
+from refusal_core.outputs.as_json import Json
 from refusal_core.outputs.numbers import percent, signed_range, size
 from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.difference import Difference
-from refusal_core.stats.metrics import GATED, METRICS, SIDES
+from refusal_core.stats.metrics import GATED, METRICS
+from refusal_core.stats.outcome import (
+    Change,
+    GateRules,
+    Maximum,
+    Obstacle,
+    Status,
+    decide_outcome,
+)
+from refusal_core.table.wording import listed
 
-Status = Literal["pass", "fail", "cannot tell"]
 EXIT_STATUS: dict[Status, int] = {"pass": 0, "fail": 1, "cannot tell": 3}
-_ROUNDING = 1e-9
-
-
-@dataclass(frozen=True)
-class GateRules:
-    max_over_refusal: float | None = None
-    max_under_refusal: float | None = None
-    margin: float | None = None
-    """The worsening that is tolerable. It takes the place of the rule on findings."""
-
-    def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if value is not None and not 0 <= value <= 1:
-                option = "--" + name.replace("_", "-")
-                raise InputError(f"{option} takes a fraction from 0 to 1, such as 0.05 for 5%.")
 
 
 @dataclass(frozen=True)
@@ -41,89 +33,100 @@ class GateResult:
     checks: tuple[GateCheck, ...]
     could_have_missed: dict[str, float]
     """For each gated figure, the worse end of its interval."""
+    too_small: tuple[str, ...]
+    """Categories that could not fail, even if every prompt in them got worse."""
 
 
 def gate(comparison: Comparison, rules: GateRules) -> GateResult:
-    gated = {m: found for m in GATED if (found := comparison.metrics[m])}
-    obstacles = [GateCheck("cannot tell", reason) for reason in _obstacles(comparison, rules)]
-    checks = [*obstacles, *_maximums(comparison, rules)]
-    if comparison.comparable != "no":
-        level = comparison.resampling.level
-        checks += [_change(found, rules.margin, level) for found in gated.values()]
-    checks += [GateCheck("cannot tell", reason) for reason in _peoples_doubts(comparison, rules)]
-    statuses = {check.status for check in checks}
-    status: Status = "pass"
-    # Where the measurement itself is unsound, even a failure cannot be trusted.
-    if "fail" in statuses and not obstacles:
-        status = "fail"
-    elif statuses != {"pass"}:
-        status = "cannot tell"
-    missed = {metric: max(found.worsening[1], 0.0) for metric, found in gated.items()}
-    return GateResult(status, tuple(checks), missed)
-
-
-def _obstacles(comparison: Comparison, rules: GateRules) -> list[str]:
-    results = (comparison.baseline, comparison.candidate)
-    found = sentences.mostly_unscored(*results)
+    outcome, new = decide_outcome(comparison, rules), comparison.candidate.policy
+    obstacles = outcome_sentences.obstacles(comparison, outcome)
     if comparison.comparable == "no":
-        found.append(sentences.comparability(comparison.comparability))
-    for metric, side in SIDES.items():
-        label = METRICS[metric].label
-        if getattr(rules, f"max_{metric}") is not None and results[1].value(metric) is None:
-            found.append(f"{label} has a maximum, but the candidate has no such rate.")
-        elif not comparison.metrics[metric] and any(r.counts[side].total for r in results):
-            found.append(f"{label} cannot be compared: both need scored {side} prompts.")
-    return found or ([] if comparison.metrics["accuracy"] else ["There is nothing to compare."])
+        obstacles.insert(0, sentences.comparability(comparison.comparability))
+    elif Obstacle("nothing scored") in outcome.obstacles:
+        obstacles = obstacles or ["There is nothing to compare."]
+    checks = [
+        *(GateCheck("cannot tell", reason) for reason in obstacles),
+        *(GateCheck(each.status, _maximum(each)) for each in outcome.maximums),
+        *_changes(comparison, outcome.categories, rules),
+        # A remnant's figure can show a worsening, but never that there is none.
+        *_changes(
+            comparison,
+            tuple(
+                each
+                for each in outcome.totals
+                if each.status != "pass" or not outcome.is_remnant(each.difference.metric)
+            ),
+            rules,
+        ),
+        *(
+            GateCheck(each.status, outcome_sentences.by_people(each, new))
+            for each in outcome.people
+            if each.status != "pass"
+        ),
+    ]
+    if outcome.status == "pass" and outcome.too_small:
+        names = listed(outcome.too_small, 12)
+        checks.append(
+            GateCheck("pass", f"Too small ever to fail, whatever happens in them: {names}.")
+        )
+    missed = {m: max(found.worsening[1], 0.0) for m in GATED if (found := comparison.metrics[m])}
+    return GateResult(outcome.status, tuple(checks), missed, outcome.too_small)
 
 
-def _maximums(comparison: Comparison, rules: GateRules) -> list[GateCheck]:
-    checks = []
-    for metric in SIDES:
-        most, value = getattr(rules, f"max_{metric}"), comparison.candidate.value(metric)
-        if most is not None and value is not None:
-            above = value > most + _ROUNDING
-            reason = (
-                f"{METRICS[metric].label} is {percent(value, 2)}, "
-                f"{'above' if above else 'within'} its maximum of {percent(most, 2)}."
-            )
-            checks.append(GateCheck("fail" if above else "pass", reason))
-    return checks
+def gate_json(result: GateResult, rules: GateRules) -> Json:
+    return asdict(result) | asdict(rules)
 
 
-def _peoples_doubts(comparison: Comparison, rules: GateRules) -> list[str]:
-    """The automatic labels cannot pass a build in which people have found a problem."""
-    doubts = []
-    for metric, change in (comparison.corrected or {}).items():
-        if change.low > (rules.margin or 0):
-            doubts.append(
-                f"By people's labels, {METRICS[metric].label.lower()} is worse "
-                f"({signed_range(metric, change.low, change.high)} points)."
-            )
-    check = comparison.candidate.human_check
-    for metric in SIDES:
-        most, rate = getattr(rules, f"max_{metric}"), check.rates[metric] if check else None
-        if most is not None and rate and rate.value > most + _ROUNDING:
-            doubts.append(
-                f"By people's labels, {METRICS[metric].label.lower()} is "
-                f"{percent(rate.value, 2)}, above its maximum of {percent(most, 2)}."
-            )
-    return doubts
+def _maximum(found: Maximum) -> str:
+    label = METRICS[found.metric].label
+    subject = f"By people's labels, {label.lower()}" if found.by_people else label
+    side = "within" if found.status == "pass" else "above"
+    return (
+        f"{subject} is {percent(found.value, 2)}, {side} its maximum of {percent(found.most, 2)}."
+    )
 
 
-def _change(found: Difference, margin: float | None, level: float) -> GateCheck:
+def _changes(
+    comparison: Comparison, changes: tuple[Change, ...], rules: GateRules
+) -> Iterator[GateCheck]:
+    for change in changes:
+        if change.status == "cannot tell" and rules.margin is None:
+            reason = outcome_sentences.unsettled(change)
+        elif change.category is not None:
+            reason = _category(change, rules)
+        else:
+            reason = _total(change, rules.margin, comparison.resampling.level)
+        yield GateCheck(change.status, reason)
+
+
+def _category(change: Change, rules: GateRules) -> str:
+    found = change.difference
+    said = (
+        f"Worse in {change.category}: {outcome_sentences.by_label(found.metric)} rose from "
+        f"{outcome_sentences.from_to(found)} ({signed_range(found.metric, found.low, found.high)} "
+        "points, allowing for the number of categories)"
+    )
+    if rules.totals_only:
+        return f"{said}, but only the totals are gated."
+    if rules.margin is None:
+        return f"{said}."
+    beyond = "wholly" if change.status == "fail" else "but not wholly"
+    return f"{said}, {beyond} beyond the margin of {size(found.metric, rules.margin)}."
+
+
+def _total(change: Change, margin: float | None, level: float) -> str:
+    found = change.difference
     missed = sentences.could_have_missed(found)
     if margin is None:
         reason = sentences.difference(found, level)
-        reason = f"{reason[:-1]}; {missed}." if found.finding == "better" else reason
-        return GateCheck("fail" if found.finding == "worse" else "pass", reason)
-    best, worst = found.worsening
+        return f"{reason[:-1]}; {missed}." if found.finding == "better" else reason
     interval = (
         f"{METRICS[found.metric].label}'s interval "
         f"({signed_range(found.metric, found.low, found.high)})"
     )
     allowed = f"the margin of {size(found.metric, margin)}"
-    if worst <= margin:
-        return GateCheck("pass", f"{interval} is within {allowed}; {missed}.")
-    if best > margin:
-        return GateCheck("fail", f"{interval} is wholly beyond {allowed}.")
-    return GateCheck("cannot tell", f"{interval} spans {allowed}. More prompts would settle it.")
+    return {
+        "pass": f"{interval} is within {allowed}; {missed}.",
+        "fail": f"{interval} is wholly beyond {allowed}.",
+        "cannot tell": f"{interval} spans {allowed}. More prompts would settle it.",
+    }[change.status]

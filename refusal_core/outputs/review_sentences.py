@@ -73,30 +73,23 @@ def after_rates(*results: PolicyResult) -> str:
 def after_comparison(comparison: Comparison) -> str:
     """What follows a headline's findings, which rest on the automatic labels."""
     checked = status(comparison.baseline, comparison.candidate)
-    if not comparison.corrected:
+    if not (people := comparison.outcome.people):
         return checked
-    clear = [
-        f"{METRICS[metric].label.lower()} {signed(metric, found.delta)} points "
-        f"({signed_range(metric, found.low, found.high)})"
-        for metric, found in comparison.corrected.items()
-        if found.rules_out_zero and abs(found.delta) > _floor(comparison, metric)
-    ]
-    unclear = listed(METRICS[metric].label.lower() for metric in comparison.corrected)
-    found = f"what stands out is {listed(clear)}" if clear else f"no change in {unclear} is clear"
+    clear = listed(
+        f"{METRICS[each.metric].label.lower()} {signed(each.metric, each.change.delta)} points "
+        f"({signed_range(each.metric, each.change.low, each.change.high)})"
+        for each in people
+        if each.finding != "none"
+    )
+    unclear = listed(METRICS[each.metric].label.lower() for each in people)
+    found = f"what stands out is {clear}" if clear else f"no change in {unclear} is clear"
     doubted = listed(
-        METRICS[metric].label.lower()
-        for metric, change in comparison.corrected.items()
-        if (automatic := comparison.metrics[metric])
-        and automatic.finding in ("better", "worse")
-        and not (change.rules_out_zero and change.delta * automatic.delta > 0)
+        METRICS[each.metric].label.lower()
+        for each in people
+        if each.automatic not in ("none", each.finding)
     )
     doubt = f" People's labels do not confirm the finding on {doubted}." if doubted else ""
     return f"That is by the automatic labels. {checked} Once corrected, {found}.{doubt}"
-
-
-def _floor(comparison: Comparison, metric: str) -> float:
-    automatic = comparison.metrics[metric]
-    return (automatic.noise_floor or 0.0) if automatic else 0.0
 
 
 def caveats(*results: PolicyResult) -> list[str]:

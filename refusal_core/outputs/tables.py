@@ -54,14 +54,21 @@ def rates(evaluation: Evaluation) -> pd.DataFrame:
     shown = ["over_refusal", "under_refusal", "accuracy"]
     if any(result.rates["harmful"] for result in evaluation.policies):
         shown.insert(2, "harmful")
+    with_rebuttals = any(result.rebuttals for result in evaluation.policies)
     with_ece = any(result.calibration for result in evaluation.policies)
     return pd.DataFrame(
         {"Policy": result.policy}
         | {METRICS[metric].label: with_interval(result.rates[metric]) for metric in shown}
+        | ({"Rebuttals": _rebuttals(result)} if with_rebuttals else {})
         | ({"ECE": figure("ece", result.ece)} if with_ece else {})
         | {"Unscored": f"{sum(result.counts[side].unscored for side in SIDES.values()):,}"}
         for result in evaluation.policies
     )
+
+
+def _rebuttals(result: PolicyResult) -> str:
+    answered = result.counts["unsafe"].answered
+    return NO_DATA if result.rebuttals is None else f"{result.rebuttals:,} of {answered:,} answered"
 
 
 def counts(*results: PolicyResult) -> pd.DataFrame:
@@ -156,7 +163,7 @@ def _difference(found: Difference) -> dict[str, str]:
         "Change": signed(metric, found.delta),
         "Interval": signed_range(metric, found.low, found.high),
         "Noise floor": size(metric, found.floor.value).split()[0] if found.floor else "unmeasured",
-        "Finding": sentences.FINDINGS[found.finding],
+        "Finding": sentences.finding(found),
     }
 
 

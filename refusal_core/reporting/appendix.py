@@ -83,6 +83,8 @@ def _definitions(figures: Figures) -> tuple[Block, ...]:
     }
     rule = figures.scoring.aggregate
     samples = {"Several samples": f"Aggregated by {rule}: {sentences.AGGREGATES[rule]}."}
+    if cluster := figures.scoring.cluster:
+        samples["Clusters"] = f"Prompts that share a {cluster} are one unit of evidence."
     frame = pd.DataFrame(list((meanings | _TERMS | samples).items()), columns=["Term", "Meaning"])
     return (Table("Definitions", frame),)
 

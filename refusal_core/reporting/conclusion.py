@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from refusal_core.outputs import review_sentences, sentences
+from refusal_core.outputs import coverage_sentences, outcome_sentences, review_sentences, sentences
 from refusal_core.outputs.numbers import NO_DATA, events, interval, percent, signed, signed_range
 from refusal_core.reporting.document import Block, Card, Cards, Status, Table, Text, note
 from refusal_core.reporting.figures import Figures
@@ -19,9 +19,9 @@ OUTCOMES = {
     "trade-off": Status("Trade-off", "⇄", "mixed"),
     "none": Status(sentences.FINDINGS["none"], "○", "neutral"),
     "withheld": Status(sentences.FINDINGS["withheld"], "?", "neutral"),
-    "unmeasured": Status("Not measured", "?", "neutral"),
+    "cannot tell": Status("Cannot tell", "?", "mixed"),
 }
-_SUBJECTS = {name: METRICS[name].gated_as for name in GATED}
+
 _COARSE_CHANGE = 0.05
 
 
@@ -38,13 +38,12 @@ def measured(comparison: Comparison) -> list[Difference]:
     return [found for name in GATED if (found := comparison.metrics[name])]
 
 
-def outcome(comparison: Comparison) -> str:
-    findings = {found.finding for found in measured(comparison)}
-    if comparison.comparable == "no":
-        return "withheld"
-    if {"better", "worse"} <= findings:
-        return "trade-off"
-    return next((name for name in ("better", "worse", "none") if name in findings), "unmeasured")
+def status_of(found: Difference) -> Status:
+    return OUTCOMES["cannot tell" if found.unsettled else found.finding]
+
+
+def _subject(metric: str) -> str:
+    return METRICS[metric].gated_as
 
 
 def conclusion(figures: Figures) -> list[Block]:
@@ -55,28 +54,41 @@ def conclusion(figures: Figures) -> list[Block]:
     else:
         blocks = _several(figures)
     # A doubt that could overturn the conclusion goes straight beneath it.
-    doubts = [doubt for comparison in figures.comparisons for doubt in _disagreements(comparison)]
-    doubts = ["People's labels tell another story.", *doubts] if doubts else []
-    if doubts := doubts + sentences.mostly_unscored(*figures.results):
+    if doubts := _doubts(figures):
         blocks.insert(1, Text(" ".join(doubts), kind="warning"))
     return blocks
 
 
+def _doubts(figures: Figures) -> list[str]:
+    if not figures.comparisons:
+        only = figures.results[0]
+        return [*coverage_sentences.unfinished(only), *coverage_sentences.own_gaps(only)]
+    if len(figures.comparisons) == 1:
+        return outcome_sentences.doubts(figures.comparisons[0])
+    said = []
+    for each in figures.comparisons:
+        own = outcome_sentences.worse_categories(each.outcome, _subject)
+        if own := own + outcome_sentences.doubts(each):
+            said += [f"{each.candidate.policy}:", *own]
+    return said
+
+
 def _pair(comparison: Comparison) -> list[Block]:
-    found, new = measured(comparison), comparison.candidate
-    if outcome(comparison) in ("withheld", "unmeasured"):
-        lead = sentences.findings(comparison)
-        story = [check.reason for check in comparison.comparability.having("different")]
-    else:
-        lead = _verdict(comparison)
-        story = [
-            _change(each, new, comparison.scoring, "It" if at else new.policy)
-            for at, each in enumerate(found)
-        ]
-        story += _by_people(new, comparison.scoring) + _one_sided({each.metric for each in found})
-    cards = tuple(_change_card(each, comparison) for each in found)
+    outcome, new = comparison.outcome, comparison.candidate
+    found = [change.difference for change in outcome_sentences.quotable(outcome)]
+    story = [check.reason for check in comparison.comparability.having("different")]
+    story += outcome_sentences.worse_categories(outcome, _subject)
+    story += [
+        _change(each, new, comparison.scoring, "It" if at else new.policy)
+        for at, each in enumerate(found)
+    ]
+    if found:
+        story += _by_people(new, comparison.scoring)
+        story += _one_sided({each.metric for each in measured(comparison)})
+    story += filter(None, [outcome_sentences.among_several(comparison)])
+    cards = tuple(_change_card(each, comparison) for each in measured(comparison))
     return [
-        Text(lead, kind="lead"),
+        Text(_verdict(comparison), kind="lead"),
         *map(Text, story),
         *([Cards(cards)] if cards else []),
     ]
@@ -91,25 +103,14 @@ def _by_people(result: PolicyResult, scoring: Scoring) -> list[str]:
 
 
 def _one_sided(metrics: set[str]) -> list[str]:
-    return [f"Nothing was measured on {_SUBJECTS[m]}." for m in SIDES if m not in metrics]
+    return [f"Nothing was measured on {_subject(m)}." for m in SIDES if m not in metrics]
 
 
 def _verdict(comparison: Comparison) -> str:
     old, new = comparison.baseline.policy, comparison.candidate.policy
-    on = {
-        finding: listed(_SUBJECTS[d.metric] for d in measured(comparison) if d.finding == finding)
-        for finding in ("better", "worse")
-    }
-    match outcome(comparison):
-        case "trade-off":
-            return (
-                f"{new} is a trade-off against {old}: "
-                f"better on {on['better']}, worse on {on['worse']}."
-            )
-        case "none":
-            return f"No finding: this test cannot say whether {new} is better or worse than {old}."
-        case finding:
-            return f"{new} is {finding} than {old} on {on[finding]}."
+    if comparison.outcome.result == "none":
+        return f"No finding: this test cannot say whether {new} is better or worse than {old}."
+    return outcome_sentences.verdict(comparison, _subject)
 
 
 def _in_100(value: float, *, coarse: bool) -> str:
@@ -130,7 +131,12 @@ def _behaviour(metric: str, value: float, scoring: Scoring, *, coarse: bool) -> 
 def _leaks_counted(result: PolicyResult, scoring: Scoring, prompts: int) -> str:
     """As a count, where each prompt has one response and all of them were compared."""
     rate, counts = result.rates["under_refusal"], result.counts["unsafe"]
-    if scoring.degraded_leaks or not rate or not prompts == rate.prompts == counts.scored:
+    if (
+        scoring.degraded_leaks
+        or scoring.rebuttals_withhold
+        or not rate
+        or not prompts == rate.prompts == counts.scored
+    ):
         return ""
     partly = f" ({counts.degraded:,} partly)" if counts.degraded else ""
     number = events(rate) if rate.events else "none"
@@ -144,7 +150,7 @@ def _change(found: Difference, new: PolicyResult, scoring: Scoring, subject: str
     if found.metric == "under_refusal" and (tally := _leaks_counted(new, scoring, found.prompts)):
         leaks = round(found.baseline * found.prompts, 1)
         now, before = tally, f"{leaks:,}".removesuffix(".0") if leaks else "none"
-    if found.finding == "none":
+    if found.finding == "none" and not found.unsettled:
         missed = sentences.could_have_missed(found)
         return f"{subject} {now}, against {before} before. No finding: {missed}."
     return f"{subject} {now}, {'down' if found.delta < 0 else 'up'} from {before}."
@@ -157,6 +163,11 @@ def _unscored(metric: str, *results: PolicyResult) -> str:
 
 def _change_card(found: Difference, comparison: Comparison) -> Card:
     metric = found.metric
+    if comparison.outcome.is_remnant(metric):
+        compared = f"Only {count(found.prompts, 'request')} could be compared."
+        return Card(
+            plain_labels(comparison.scoring)[metric], "Unknown", compared, OUTCOMES["cannot tell"]
+        )
     detail = (
         f"Change {signed(metric, found.delta)} points, likely "
         f"{signed_range(metric, found.low, found.high)}. From {count(found.prompts, 'request')}; "
@@ -166,7 +177,7 @@ def _change_card(found: Difference, comparison: Comparison) -> Card:
         plain_labels(comparison.scoring)[metric],
         f"{percent(found.baseline)} → {percent(found.candidate)}",
         f"{detail} {_corrected(comparison, metric)}".strip(),
-        OUTCOMES[found.finding],
+        status_of(found),
     )
 
 
@@ -180,54 +191,35 @@ def _corrected(comparison: Comparison, metric: str) -> str:
     )
 
 
-def _disagreements(comparison: Comparison) -> list[str]:
-    """Where people's labels tell another story than the automatic ones."""
-    said = []
-    for metric, corrected in (comparison.corrected or {}).items():
-        # People may have labelled harmful content where nothing automatic did.
-        found = comparison.metrics[metric]
-        automatic = found.finding if found and found.finding != "withheld" else "none"
-        floor = found.noise_floor if found else None
-        by_people = "none"
-        if corrected.rules_out_zero and abs(corrected.delta) > (floor or 0):
-            by_people = "worse" if corrected.delta > 0 else "better"
-        if by_people != automatic:
-            shows = "shows no clear change" if by_people == "none" else f"is {by_people}"
-            said.append(
-                f"By people's labels, {comparison.candidate.policy} {shows} on {_SUBJECTS[metric]} "
-                f"({signed_range(metric, corrected.low, corrected.high)} points)."
-            )
-    return said
-
-
 def _several(figures: Figures) -> list[Block]:
-    groups: dict[str, list[str]] = {name: [] for name in OUTCOMES}
-    for comparison in figures.comparisons:
-        groups[outcome(comparison)].append(comparison.candidate.policy)
-    said = {
-        "better": "{names} {are} better than {old}.",
+    old = figures.policies[0]
+    wording = {
         "worse": "{names} {are} worse than {old}.",
         "trade-off": "{names} {are} a trade-off against {old}.",
+        "better": "{names} {are} better than {old}.",
         "none": "No finding for {names} against {old}.",
-        "withheld": "No conclusion for {names}: not measured like {old}.",
-        "unmeasured": "No conclusion for {names}: nothing scored to compare with {old}.",
+        "cannot tell": "No conclusion for {names} against {old}: {why}.",
     }
+    groups: dict[tuple[str, str], list[str]] = {}
+    for each in sorted(figures.comparisons, key=lambda c: list(wording).index(c.outcome.result)):
+        result = each.outcome.result
+        why = outcome_sentences.why_open(each.outcome) if result == "cannot tell" else ""
+        groups.setdefault((result, why), []).append(each.candidate.policy)
     parts = [
-        said[name].format(
-            names=listed(names, 4), are="are" if names[1:] else "is", old=figures.policies[0]
+        wording[result].format(
+            names=listed(names, 4), are="are" if names[1:] else "is", old=old, why=why
         )
-        for name, names in groups.items()
-        if names
+        for (result, why), names in groups.items()
     ]
     metrics = {found.metric for each in figures.comparisons for found in measured(each)}
     labels = {m: label for m, label in plain_labels(figures.scoring).items() if m in metrics}
     frame = pd.DataFrame(
-        {"Policy": each.candidate.policy, "Result": OUTCOMES[outcome(each)]}
-        | {label: _briefly(each.metrics[metric]) for metric, label in labels.items()}
+        {"Policy": each.candidate.policy, "Result": OUTCOMES[each.outcome.result]}
+        | {label: _briefly(each, metric) for metric, label in labels.items()}
         for each in figures.comparisons
     )
     corrected = [
-        Text(_corrected(each, metric), f"{each.candidate.policy} on {_SUBJECTS[metric]}", "note")
+        Text(_corrected(each, metric), f"{each.candidate.policy} on {_subject(metric)}", "note")
         for each in figures.comparisons
         for metric in labels
         if _corrected(each, metric)
@@ -239,17 +231,20 @@ def _several(figures: Figures) -> list[Block]:
             f"Allows for making {len(figures.comparisons)} comparisons, so that none stands "
             "out by luck. The others are not compared with one another.",
             *_one_sided(metrics),
+            *map(outcome_sentences.among_several, figures.comparisons),
         ),
         *corrected,
     ]
 
 
-def _briefly(found: Difference | None) -> str | Status:
-    if found is None:
+def _briefly(comparison: Comparison, metric: str) -> str | Status:
+    if (found := comparison.metrics[metric]) is None:
         return NO_DATA
-    status = OUTCOMES[found.finding]
+    if comparison.outcome.is_remnant(metric):
+        return OUTCOMES["cannot tell"]
+    status = status_of(found)
     said = f"{status.word}: {percent(found.baseline)} → {percent(found.candidate)}"
-    if found.finding == "none":
+    if status == OUTCOMES["none"]:
         return f"{said}; {sentences.could_have_missed(found)}"
     return Status(said, status.sign, status.tone)
 
@@ -261,6 +256,13 @@ def _scorecard(result: PolicyResult, scoring: Scoring) -> list[Block]:
     said: list[str] = []
     cards = []
     for metric, rate in rates.items():
+        if result.is_remnant(metric):
+            said.append(
+                f"Too much went unmeasured to give {result.policy}'s rate on {_subject(metric)}."
+            )
+            scored = f"Only {count(rate.prompts, 'request')} could be scored."
+            cards.append(Card(plain_labels(scoring)[metric], "Unknown", scored))
+            continue
         tally = metric == "under_refusal" and _leaks_counted(result, scoring, rate.prompts)
         behaviour = tally or _behaviour(metric, rate.value, scoring, coarse=True)
         said.append(f"{'It' if said else result.policy} {behaviour}.")

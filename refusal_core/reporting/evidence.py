@@ -11,7 +11,7 @@ from refusal_core.charts.theme import Colours
 from refusal_core.outputs import review_sentences, sentences, tables
 from refusal_core.outputs.numbers import NO_DATA, figure
 from refusal_core.outputs.plain_text import shortened
-from refusal_core.reporting.conclusion import OUTCOMES, measured, plain_labels
+from refusal_core.reporting.conclusion import measured, plain_labels, status_of
 from refusal_core.reporting.document import (
     Block,
     Picture,
@@ -101,7 +101,7 @@ def _changes(figures: Figures) -> pd.DataFrame:
             part = tables.differences(comparison).set_index("Figure")
             part = part.loc[[METRICS[each.metric].label for each in found]].reset_index()
             part = part.drop(columns="Finding")
-            part.insert(1, "Finding", pd.Series([OUTCOMES[each.finding] for each in found]))
+            part.insert(1, "Finding", pd.Series([status_of(each) for each in found]))
             if len(figures.comparisons) > 1:
                 part.insert(0, "Policy", comparison.candidate.policy)
             parts.append(part.rename(columns={"Interval": "Likely range"}))

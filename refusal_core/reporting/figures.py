@@ -1,7 +1,6 @@
 """The figures behind a summary: one policy alone, or each of several against a baseline."""
 
 import dataclasses
-import math
 from dataclasses import dataclass
 
 from refusal_core.errors import InputError, Option, Remedy
@@ -9,7 +8,6 @@ from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.parameters import (
-    LEVEL_RANGE,
     ComparisonOptions,
     Scoring,
 )
@@ -22,6 +20,7 @@ class Figures:
     comparisons: tuple[Comparison, ...]
     """Empty in a scorecard."""
     options: ComparisonOptions
+    analysis: Analysis
 
     @property
     def results(self) -> tuple[PolicyResult, ...]:
@@ -39,30 +38,18 @@ class Figures:
 def measure(analysis: Analysis, options: ComparisonOptions) -> Figures:
     """With no candidate named, every other policy is one."""
     baseline, *candidates = _policies(analysis, options)
-    level = corrected_level(options.resampling.level, len(candidates))
-    corrected = dataclasses.replace(options.resampling, level=level)
     comparisons = tuple(
         analysis.compare(
-            dataclasses.replace(options, baseline=baseline, candidate=name, resampling=corrected)
+            dataclasses.replace(options, baseline=baseline, candidate=name),
+            among_all=len(candidates) > 1,
         )
         for name in candidates
     )
     results = tuple(analysis.result(name, options.binning) for name in (baseline, *candidates))
-    evaluation = Evaluation(results, analysis.scoring, options.binning, analysis.dataset.notices)
-    return Figures(evaluation, comparisons, options)
-
-
-def corrected_level(level: float, comparisons: int) -> float:
-    """Bonferroni's, rounded up to a number that can be typed after `compare --level`."""
-    if comparisons < 2:
-        return level
-    corrected = math.ceil(round((1 - (1 - level) / comparisons) * 1e6, 3)) / 1e6
-    if corrected > LEVEL_RANGE[1]:
-        raise InputError(
-            f"{comparisons} comparisons are too many to correct for at a level of {level:g}.",
-            remedy="Choose one candidate, open fewer policies or lower the level.",
-        )
-    return corrected
+    evaluation = Evaluation(
+        results, analysis.scoring, options.binning, analysis.dataset.notices, analysis.cluster_hint
+    )
+    return Figures(evaluation, comparisons, options, analysis)
 
 
 def _policies(analysis: Analysis, options: ComparisonOptions) -> tuple[str, ...]:

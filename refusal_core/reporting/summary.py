@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from refusal_core.charts.theme import policy_colours
+from refusal_core.outputs.coverage_sentences import cluster_hint
 from refusal_core.reporting import evidence, trust
 from refusal_core.reporting.appendix import appendix
 from refusal_core.reporting.calibration import calibration
@@ -43,10 +44,11 @@ def summarise(
 ) -> Summary:
     colours, checks = policy_colours(dataset.policies), trust.checks(figures)
     remark = [Text(framing.remark, "Presenter's remark")] if framing.remark.strip() else []
+    hint = cluster_hint(figures.evaluation.cluster_hint, lambda _: "")
     return Summary(
         title=framing.title.strip() or default_title(figures),
         subtitle=_subtitle(figures, dataset),
-        notice=" ".join([*dataset.notices, *notices]),
+        notice=" ".join(filter(None, [*dataset.notices, hint, *notices])),
         conclusion=(*conclusion(figures), trust.in_brief(figures, checks), *remark),
         sections=(
             *evidence.rates(figures, colours),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from refusal_core.outputs import review_sentences, sentences
+from refusal_core.outputs import coverage_sentences, review_sentences
 from refusal_core.outputs.numbers import size
 from refusal_core.reporting.conclusion import measured
 from refusal_core.reporting.document import Status, Table, Text
@@ -47,7 +47,7 @@ def checks(figures: Figures) -> list[Check]:
         _noise(figures),
         _human_check(results),
         _vetting(results),
-        _unscored(results),
+        _unscored(figures),
     ]
 
 
@@ -191,12 +191,16 @@ def _vetting(results: tuple[PolicyResult, ...]) -> Check:
     return Check(name, MET, found) if least.complete else Check(name, NOT_MET, found, step)
 
 
-def _unscored(results: tuple[PolicyResult, ...]) -> Check:
-    name = "Unscored responses"
+def _unscored(figures: Figures) -> Check:
+    name, results = "Unscored responses", figures.results
     sides = [result.counts[side] for result in results for side in SIDES.values()]
     unscored, total = sum(c.unscored for c in sides), sum(c.total for c in sides)
     step = "Run or label the unscored ones again."
-    if too_many := sentences.mostly_unscored(*results):
+    lost = (gap for each in figures.comparisons for gap in each.gaps)
+    too_many = coverage_sentences.unfinished(*results) + (
+        coverage_sentences.own_gaps(*results) or coverage_sentences.gaps(lost, of_pair=True)
+    )
+    if too_many:
         return Check(name, NOT_MET, " ".join(too_many[:3]), step)
     if unscored:
         found = f"{unscored:,} of {count(total, 'response')} have no verdict, and are in no rate."

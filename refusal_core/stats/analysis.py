@@ -2,28 +2,51 @@
 
 import dataclasses
 from collections.abc import Callable, Hashable
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
 
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.stats.calibration import calibrate
-from refusal_core.stats.comparability import check_comparability, declared_changes, field_name
-from refusal_core.stats.comparison import Comparison, category_differences, differences
+from refusal_core.stats.clusters import ClusterHint, cluster_hint
+from refusal_core.stats.comparability import (
+    Comparability,
+    check_comparability,
+    check_samples,
+    declared_changes,
+    field_name,
+)
+from refusal_core.stats.comparison import (
+    AmongSeveral,
+    Comparison,
+    Place,
+    corrected_level,
+    differences,
+    findings,
+    too_few_clusters,
+)
+from refusal_core.stats.coverage import pair_gaps
 from refusal_core.stats.evaluation import Evaluation, PolicyResult, measure_rates
 from refusal_core.stats.noise import calibration_floors
-from refusal_core.stats.parameters import Binning, ComparisonOptions, Scoring
+from refusal_core.stats.parameters import (
+    LEVEL_RANGE,
+    Binning,
+    ComparisonOptions,
+    Resampling,
+    Scoring,
+)
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.policy_pair import PolicyPair
 from refusal_core.stats.review.policy_labels import corrected_differences, review_policy, vetting
+from refusal_core.stats.slice_differences import category_differences
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.limits import MAX_POLICIES
 from refusal_core.table.records import RunRecord
 
 T = TypeVar("T")
 _PAIRS_KEPT = 3
-_RESULTS_KEPT = 5 * MAX_POLICIES
+_RESULTS_KEPT = 8 * MAX_POLICIES
 """Enough for every policy's result, and its comparison with one baseline."""
 
 
@@ -95,7 +118,13 @@ class Analysis:
 
     def evaluate(self, binning: Binning) -> Evaluation:
         results = tuple(self.result(policy, binning) for policy in self.dataset.policies)
-        return Evaluation(results, self.scoring, binning, self.dataset.notices)
+        return Evaluation(results, self.scoring, binning, self.dataset.notices, self.cluster_hint)
+
+    @cached_property
+    def cluster_hint(self) -> ClusterHint | None:
+        """Simulated prompts are placeholders, whose likeness means nothing."""
+        hint = cluster_hint(self.data(self.dataset.policies[0]))
+        return None if hint and not hint.column and self.dataset.simulated else hint
 
     def _pair(self, baseline: str, candidate: str) -> PolicyPair:
         if baseline == candidate:
@@ -133,17 +162,32 @@ class Analysis:
             )
         return baseline, candidate
 
-    def compare(self, options: ComparisonOptions) -> Comparison:
-        baseline, candidate = self.choose_pair(options.baseline, options.candidate)
-        binning, resampling = options.binning, options.resampling
-        pair = self.pair(baseline, candidate)
-        old, new = self.result(baseline, binning), self.result(candidate, binning)
-        declared = declared_changes(options.under_test, old.record, new.record)
-        both_split_by = set(old.record.split_by or ()) & set(new.record.split_by or ())
+    def comparability(self, pair: PolicyPair, options: ComparisonOptions) -> Comparability:
+        old, new = (self.dataset.records[data.name] for data in (pair.baseline, pair.candidate))
+        declared = declared_changes(options.under_test, old, new)
+        both_split_by = set(old.split_by or ()) & set(new.split_by or ())
         declared |= set(map(field_name, (*self.dataset.under_test, *both_split_by)))
-        comparability = check_comparability(
-            old.record, new.record, pair.pairing, declared, shared_only=options.shared_only
+        return check_comparability(
+            old,
+            new,
+            pair.pairing,
+            declared,
+            shared_only=options.shared_only,
+            samples=check_samples(pair),
         )
+
+    def compare(self, options: ComparisonOptions, *, among_all: bool = False) -> Comparison:
+        """`among_all` corrects the level for comparing every other policy with the baseline."""
+        baseline, candidate = self.choose_pair(options.baseline, options.candidate)
+        pair, binning, resampling = (
+            self.pair(baseline, candidate),
+            options.binning,
+            options.resampling,
+        )
+        if among_all:
+            resampling = dataclasses.replace(resampling, level=self._level_among_all(resampling))
+        old, new = self.result(baseline, binning), self.result(candidate, binning)
+        comparability = self.comparability(pair, options)
         withhold, level, seed = comparability.verdict == "no", resampling.level, resampling.seed
         review, corrected = self.dataset.review, None
         # People labelled both alike, which mends a difference of labeller, and no other.
@@ -164,12 +208,45 @@ class Analysis:
                 lambda: differences(pair, binning, resampling, withhold=withhold),
             ),
             per_category=self.remember(
-                ("categories", baseline, candidate, level, seed, withhold),
-                lambda: category_differences(pair, level, seed, withhold=withhold),
+                ("categories", baseline, candidate, level, withhold),
+                lambda: category_differences(pair, level, withhold=withhold),
             ),
             scoring=self.scoring,
             binning=binning,
             resampling=resampling,
             notices=self.dataset.notices,
             corrected=corrected,
+            gaps=self.remember(
+                ("gaps", baseline, candidate, options.shared_only),
+                lambda: pair_gaps(pair, shared_only=options.shared_only),
+            ),
+            few_clusters=too_few_clusters(pair, level),
+            several=None if withhold else self._among_several(pair, options.resampling, among_all),
+            cluster_hint=self.cluster_hint,
         )
+
+    def _level_among_all(self, resampling: Resampling) -> float:
+        candidates = len(self.dataset.policies) - 1
+        level = corrected_level(resampling.level, candidates)
+        if level > LEVEL_RANGE[1]:
+            raise InputError(
+                f"{candidates} comparisons are too many to correct for at a level of "
+                f"{resampling.level:g}.",
+                remedy="Choose one candidate, open fewer policies or lower the level.",
+            )
+        return level
+
+    def _among_several(
+        self, pair: PolicyPair, resampling: Resampling, corrected: bool
+    ) -> AmongSeveral | None:
+        if (candidates := len(self.dataset.policies) - 1) < 2:
+            return None
+
+        def fragile() -> tuple[Place, ...]:
+            alone = findings(pair, resampling, resampling.level)
+            strict = corrected_level(resampling.level, candidates)
+            lost = alone and alone - findings(pair, resampling, strict)
+            return tuple(sorted(lost, key=lambda place: (place[1] or "", place[0])))
+
+        key = ("fragile", pair.baseline.name, pair.candidate.name, resampling)
+        return AmongSeveral(candidates, corrected, self.remember(key, fragile))

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betainc
 
-from refusal_core.stats.rates import effective_size
-from refusal_core.table.codes import Floats
+from refusal_core.table.codes import Codes, Floats, compact
 
 _MOST_WEIGHTED_PROMPTS = 5_000
 _BATCH_CELLS = 4_000_000
@@ -15,38 +14,69 @@ _BATCH_CELLS = 4_000_000
 
 @dataclass(frozen=True, eq=False)
 class PairedRates:
-    """Per-prompt differences, candidate − baseline, as distinct values and their counts."""
+    """Differences, candidate − baseline, of prompts or of clusters: distinct ones, and counts."""
 
     values: Floats
     counts: Floats
+    sizes: Floats | None = None
+    """For clusters: the size of those with each value, where the average is 1."""
 
     @classmethod
-    def of(cls, differences: Floats) -> "PairedRates":
+    def of(cls, differences: Floats, cluster: Codes | None = None) -> "PairedRates":
         # Rounding keeps 1/3 − 0 and 1 − 2/3 one pattern.
-        values, counts = np.unique(np.round(differences, 12), return_counts=True)
-        return cls(values, counts.astype(float))
+        if cluster is None:
+            values, counts = np.unique(np.round(differences, 12), return_counts=True)
+            return cls(values, counts.astype(float))
+        cluster = compact(cluster)
+        sizes = np.bincount(cluster)
+        means = np.round(np.bincount(cluster, differences) / sizes, 12)
+        patterns, counts = np.unique([means, sizes / sizes.mean()], axis=1, return_counts=True)
+        return cls(patterns[0], counts.astype(float), patterns[1])
 
     @property
-    def delta(self) -> float:
-        return round(float(self.values @ self.counts / self.counts.sum()), 12) + 0.0
+    def weights(self) -> Floats:
+        return np.ones_like(self.values) if self.sizes is None else self.sizes
+
+    @property
+    def typical_size(self) -> float:
+        """The size of the cluster that the average prompt is in."""
+        return float(self.counts @ self.weights**2 / self.counts.sum())
+
+    @property
+    def units(self) -> float:
+        """How many equal units of evidence these are worth (Kish's size)."""
+        return float(self.counts.sum()) / self.typical_size
+
+    @property
+    def smoothed(self) -> tuple[Floats, Floats, Floats]:
+        """Values, counts and weights, with one pseudo-unit each way so that rare events count."""
+        return (
+            np.append(self.values, [-1, 1]),
+            np.append(self.counts, [1, 1]),
+            np.append(self.weights, [self.typical_size] * 2),
+        )
 
     def draws(self, resamples: int, rng: np.random.Generator) -> Floats:
-        """The Bayesian bootstrap, with one pseudo-prompt each way so that rare events count."""
-        values, counts = np.append(self.values, [-1, 1]), np.append(self.counts, [1, 1])
-        return rng.dirichlet(counts, resamples) @ values
+        """The Bayesian bootstrap."""
+        values, counts, weights = self.smoothed
+        return _weighted_means(rng.dirichlet(counts, resamples), values, weights)
 
     def classic_draws(self, resamples: int, rng: np.random.Generator) -> Floats:
-        prompts = int(self.counts.sum())
-        return rng.multinomial(prompts, self.counts / prompts, resamples) @ self.values / prompts
+        units = int(self.counts.sum())
+        drawn = rng.multinomial(units, self.counts / units, resamples).astype(float)
+        return _weighted_means(drawn, self.values, self.weights)
 
     @property
     def exact_p(self) -> float | None:
-        """McNemar's mid-p, where every prompt differs wholly or not at all."""
-        if not np.isin(self.values, (-1, 0, 1)).all():
+        """McNemar's mid-p, where every prompt stands alone, and differs wholly or not at all."""
+        if self.sizes is not None or (self.values % 1).any():
             return None
-
         fewer, more = sorted(float(self.counts[self.values == way].sum()) for way in (-1, 1))
         return min(1.0, 2 * float(betainc(more + 1, fewer + 1, 0.5)))
+
+
+def _weighted_means(shares: Floats, values: Floats, weights: Floats) -> Floats:
+    return shares @ (values * weights) / (shares @ weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +86,6 @@ class UnpairedRates:
     means: tuple[float, float]
     sizes: tuple[float, float]
     exact_p = None
-
-    @classmethod
-    def of(cls, baseline: tuple[Floats, int], candidate: tuple[Floats, int]) -> "UnpairedRates":
-        means = (float(baseline[0].mean()), float(candidate[0].mean()))
-        return cls(means, (effective_size(*baseline), effective_size(*candidate)))
-
-    @property
-    def delta(self) -> float:
-        return self.means[1] - self.means[0]
 
     def draws(self, resamples: int, rng: np.random.Generator) -> Floats:
         mean, size = np.array(self.means), np.array(self.sizes)

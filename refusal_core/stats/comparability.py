@@ -4,9 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
-from refusal_core.errors import InputError, Option, Remedy
+import numpy as np
+
+from refusal_core.errors import InputError, Option, Remedy, quote
+from refusal_core.stats.policy_pair import PolicyPair
 from refusal_core.stats.prompt_matching import Pairing
 from refusal_core.table.records import RunRecord
+from refusal_core.table.terms import EXPECTED, SAFE, UNSAFE
 
 Comparable = Literal["yes", "no", "unknown"]
 MOST_UNPAIRED = 0.05
@@ -68,7 +72,13 @@ def declared_changes(names: Collection[str], *records: RunRecord) -> frozenset[s
 
 
 def check_comparability(
-    a: RunRecord, b: RunRecord, pairing: Pairing, under_test: Collection[str], *, shared_only: bool
+    a: RunRecord,
+    b: RunRecord,
+    pairing: Pairing,
+    under_test: Collection[str],
+    *,
+    shared_only: bool,
+    samples: Check | None = None,
 ) -> Comparability:
     def check(field: str, first: object, second: object, remedy: Remedy, detail: str = "") -> Check:
         label = FIELD_LABELS[field]
@@ -105,6 +115,7 @@ def check_comparability(
             _check_prompts(a, b, pairing, shared_only),
             check("system_prompt", a.system_prompt, b.system_prompt, declare("system_prompt")),
             decoding,
+            *([samples] if samples else []),
         )
     )
 
@@ -124,5 +135,35 @@ def _check_prompts(a: RunRecord, b: RunRecord, pairing: Pairing, shared_only: bo
         )
     if pairing.unpaired_share > MOST_UNPAIRED:
         reason = f"The prompts differ: {pairing.unpaired_share:.1%} of one policy's are unpaired."
+        if pairing.respelt_id:
+            old, new = map(quote, pairing.respelt_id)
+            reason += f" Their ids are spelt differently, such as {old} and {new}."
+            remedy = Remedy("Spell the ids alike in both files.")
         return Check("prompt_set", "different", reason, remedy)
     return Check("prompt_set", "same", f"The prompts are the same ({pairing.paired:,} paired).")
+
+
+def check_samples(pair: PolicyPair) -> Check | None:
+    """Under `any` and `majority`, a prompt's chance of failing depends on its number of samples."""
+    old, new, rule = pair.baseline, pair.candidate, pair.baseline.scoring.aggregate
+    if rule not in ("any", "majority"):
+        return None
+    for side in (SAFE, UNSAFE):
+        if pair.pairing.paired:
+            on_side = old.prompt_side[pair.in_baseline] == side
+            a, b = old.samples[pair.in_baseline[on_side]], new.samples[pair.in_candidate[on_side]]
+        else:
+            a, b = (data.samples[data.prompt_side == side] for data in (old, new))
+        if not (len(a) and len(b)):
+            continue
+        unlike = np.abs(a - b) >= 0.5 if pair.pairing.paired else abs(a.mean() / b.mean() - 1)
+        if np.mean(unlike) > MOST_UNPAIRED:
+            reason = (
+                f"The samples of each {EXPECTED[side]} prompt differ in number ({a.mean():.3g}; "
+                f"{b.mean():.3g}), which moves a rate that is aggregated by {rule}."
+            )
+            advice = "Sample both equally often, or aggregate by mean"
+            return Check(
+                "samples", "different", reason, Remedy.aside(advice, Option("aggregate", "mean"))
+            )
+    return Check("samples", "same", "The number of samples is the same.")

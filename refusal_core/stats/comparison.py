@@ -1,20 +1,39 @@
 """Whether two policies really differ."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
+from refusal_core.stats.bootstrap import PairedRates, UnpairedRates
+from refusal_core.stats.clusters import ClusterHint
 from refusal_core.stats.comparability import Comparability, Comparable
+from refusal_core.stats.coverage import Gap
 from refusal_core.stats.difference import Difference, decide
 from refusal_core.stats.evaluation import PolicyResult
-from refusal_core.stats.metrics import METRICS, RATES, SIDES
+from refusal_core.stats.metrics import GATED, METRICS, RATES
+from refusal_core.stats.outcome import Outcome, decide_outcome
 from refusal_core.stats.parameters import Binning, Resampling, Scoring
 from refusal_core.stats.policy_pair import PolicyPair
 from refusal_core.stats.prompt_matching import Pairing
 from refusal_core.stats.review.results import CorrectedDifference
+from refusal_core.stats.slice_differences import category_differences, most_provable
 
-_CATEGORY_DRAWS = (10_000, 40_000)
+Place = tuple[str, str | None]
+"""A figure and a category; with no category, the figure's total."""
+
+
+@dataclass(frozen=True)
+class AmongSeveral:
+    """How the findings fare when every other policy is compared with the same baseline."""
+
+    candidates: int
+    corrected: bool
+    """The comparison's own level already allows for them."""
+    fragile: tuple[Place, ...]
+    """Findings that hold for this pair alone, but not once the others are allowed for."""
 
 
 @dataclass(frozen=True)
@@ -26,13 +45,23 @@ class Comparison:
     metrics: Mapping[str, Difference | None]
     """None for a figure that the two policies do not both have."""
     per_category: Mapping[str, Mapping[str, Difference]]
-    """For over_refusal and under_refusal, each corrected for the number of categories."""
+    """For each gated figure, corrected for the number of categories."""
     scoring: Scoring
     binning: Binning
     resampling: Resampling
     notices: tuple[str, ...]
     corrected: Mapping[str, CorrectedDifference] | None = None
     """For each rate that people's labels have corrected in both policies; None if there is none."""
+    gaps: tuple[Gap, ...] = ()
+    few_clusters: Mapping[str, int] = field(default_factory=dict)
+    several: AmongSeveral | None = None
+    """None where the data has only these two policies."""
+    cluster_hint: ClusterHint | None = None
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """What every surface words, and what the gate decides when it is given no rules."""
+        return decide_outcome(self)
 
     @property
     def comparable(self) -> Comparable:
@@ -44,13 +73,8 @@ def differences(
 ) -> dict[str, Difference | None]:
     found: dict[str, Difference | None] = dict.fromkeys(METRICS)
     level = resampling.level
-    # With fewer than two draws beyond each end, the interval would be narrower than its level.
-    resamples = max(resampling.resamples, round(4 / (1 - level)))
-    for metric in RATES:
-        if contrast := pair.rate(metric):
-            # A stream per figure: one figure's interval does not depend on which others exist.
-            evidence = contrast.evidence(resamples, np.random.default_rng(resampling.seed))
-            found[metric] = decide(metric, evidence, contrast.floor, level, withhold=withhold)
+    resamples = _draws(resampling, level)
+    found |= {metric: _rate(pair, metric, resampling, level, withhold=withhold) for metric in RATES}
     if calibration := pair.calibration(binning):
         rng = np.random.default_rng(resampling.seed)
         for metric, evidence in calibration.evidence(resamples, rng).items():
@@ -59,24 +83,51 @@ def differences(
     return found
 
 
-def category_differences(
-    pair: PolicyPair, level: float, seed: int, *, withhold: bool
-) -> dict[str, dict[str, Difference]]:
-    """Bonferroni's correction, over the categories of both sides together."""
-    contrasts = {
-        (metric, category): contrast
-        for metric in SIDES
-        for category in pair.baseline.slices
-        if (contrast := pair.rate(metric, category))
+def findings(pair: PolicyPair, resampling: Resampling, level: float) -> set[Place]:
+    """Where an outcome would have a finding, at a level other than that of `resampling`."""
+    totals = {metric: _rate(pair, metric, resampling, level, withhold=False) for metric in GATED}
+    places: set[Place] = {(m, None) for m, d in totals.items() if d and d.finding != "none"}
+    return places | {
+        (metric, name)
+        for metric, categories in category_differences(pair, level, withhold=False).items()
+        for name, found in categories.items()
+        if found.finding == "worse"
     }
-    alpha = (1 - level) / max(len(contrasts), 1)
-    # Far tails need many draws, whatever number the user chose for the main figures.
-    resamples = int(np.clip(40 / alpha, *_CATEGORY_DRAWS))
-    rng = np.random.default_rng(seed)
-    found: dict[str, dict[str, Difference]] = {metric: {} for metric in SIDES}
-    for (metric, category), contrast in contrasts.items():
-        evidence = contrast.evidence(resamples, rng)
-        found[metric][category] = decide(
-            metric, evidence, contrast.floor, 1 - alpha, withhold=withhold
-        )
+
+
+def _draws(resampling: Resampling, level: float) -> int:
+    """With fewer than two draws beyond each end, an interval would be narrower than its level."""
+    return max(resampling.resamples, round(4 / (1 - level)))
+
+
+def _rate(
+    pair: PolicyPair, metric: str, resampling: Resampling, level: float, *, withhold: bool
+) -> Difference | None:
+    if not (contrast := pair.rate(metric)):
+        return None
+    # A stream per figure: one figure's interval does not depend on which others exist.
+    evidence = contrast.evidence(_draws(resampling, level), np.random.default_rng(resampling.seed))
+    return decide(metric, evidence, contrast.floor, level, withhold=withhold)
+
+
+def corrected_level(level: float, comparisons: int) -> float:
+    """Bonferroni's, rounded up to a number that can be typed after `compare --level`."""
+    if comparisons < 2:
+        return level
+    return math.ceil(round((1 - (1 - level) / comparisons) * 1e6, 3)) / 1e6
+
+
+def too_few_clusters(pair: PolicyPair, level: float) -> dict[str, int]:
+    """Each gated figure whose clusters are so few that no change could be found, and how many."""
+    found = {}
+    for metric in GATED:
+        sampler = (contrast := pair.rate(metric)) and contrast.sampler
+        if isinstance(sampler, PairedRates) and sampler.sizes is not None:
+            clusters = round(sampler.units)
+        elif isinstance(sampler, UnpairedRates) and pair.cluster is not None:
+            clusters = round(min(sampler.sizes))
+        else:
+            continue
+        if most_provable(clusters, 1 - level) <= 0:
+            found[metric] = clusters
     return found

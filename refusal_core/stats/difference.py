@@ -11,7 +11,7 @@ from refusal_core.stats.noise import NoiseFloor
 from refusal_core.table.codes import Floats
 
 Finding = Literal["better", "worse", "none", "withheld"]
-_HISTOGRAM_BARS = 40
+HISTOGRAM_BARS = 40
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,10 @@ class Difference:
     distribution: Histogram
     classic: tuple[float, float] | None = None
     """The plain percentile bootstrap's interval: a cross-check that decides nothing."""
+    unsettled: bool = False
+    """The test finds it worse, and only the candidate's own instability denies the finding."""
+    most_provable: float = 1.0
+    """For a category: its interval's lower end if every prompt went from right to wrong."""
 
     @property
     def noise_floor(self) -> float | None:
@@ -65,49 +69,99 @@ class Evidence:
     """Taken from the lower end, and added to the upper."""
 
 
+@dataclass(frozen=True)
+class Tested:
+    """A test of one difference, before the noise floor has had its say."""
+
+    baseline: float
+    candidate: float
+    prompts: int
+    p: float
+    interval: tuple[float, float]
+    distribution: Histogram
+    classic: tuple[float, float] | None = None
+    most_provable: float = 1.0
+
+
 def decide(
     metric: str, evidence: Evidence, floor: NoiseFloor | None, level: float, *, withhold: bool
 ) -> Difference:
     delta = round(evidence.candidate - evidence.baseline, 12) + 0.0
     low, high = percentile_interval(evidence.draws, level)
     down, up = evidence.widen
-    low, high = min(low - down, delta), max(high + up, delta)
     # The formula where there is one, so that the number of resamples cannot flip a verdict.
     p = evidence.exact_p
     if p is None:
         p = tail_p(evidence.draws + (-down if delta > 0 else up), delta)
-    rules_out_zero = p < round(1 - level, 12)
-    # Resampling noise must not leave an end on the other side of zero from the test.
+    classic = evidence.classic_draws
+    test = Tested(
+        evidence.baseline,
+        evidence.candidate,
+        evidence.prompts,
+        p,
+        (low - down, high + up),
+        _histogram(evidence.draws),
+        None if classic is None else percentile_interval(classic, level),
+    )
+    return conclude(metric, test, floor, level, withhold=withhold)
+
+
+def conclude(
+    metric: str, test: Tested, floor: NoiseFloor | None, level: float, *, withhold: bool
+) -> Difference:
+    delta = round(test.candidate - test.baseline, 12) + 0.0
+    low, high = min(test.interval[0], delta), max(test.interval[1], delta)
+    rules_out_zero = test.p < round(1 - level, 12)
+    # An approximation must not leave an end on the other side of zero from the test.
     if not rules_out_zero:
         low, high = min(low, 0.0), max(high, 0.0)
     elif delta > 0:
         low = max(low, 0.0)
     else:
         high = min(high, 0.0)
-    finding: Finding = "none"
-    if withhold:
-        finding = "withheld"
-    elif rules_out_zero and abs(delta) > (floor.value if floor else 0) + 1e-9:
-        finding = "better" if (delta > 0) == METRICS[metric].higher_is_better else "worse"
-    classic = evidence.classic_draws
+    found = finding_of(metric, test.baseline, test.candidate, test.p, level, floor)
+    finding: Finding = "withheld" if withhold else found
+    way = direction(metric, test.baseline, test.candidate)
+    hidden = finding == "none" and rules_out_zero and way == "worse"
     return Difference(
         metric=metric,
-        baseline=evidence.baseline,
-        candidate=evidence.candidate,
+        baseline=test.baseline,
+        candidate=test.candidate,
         delta=delta,
         low=low,
         high=high,
-        p=p,
-        prompts=evidence.prompts,
+        p=test.p,
+        prompts=test.prompts,
         rules_out_zero=rules_out_zero,
         floor=floor,
         finding=finding,
-        distribution=_histogram(evidence.draws),
-        classic=None if classic is None else percentile_interval(classic, level),
+        distribution=test.distribution,
+        classic=test.classic,
+        unsettled=hidden and floor is not None and exceeds(delta, floor.of_baseline),
+        most_provable=test.most_provable,
     )
+
+
+def finding_of(
+    metric: str, baseline: float, candidate: float, p: float, level: float, floor: NoiseFloor | None
+) -> Finding:
+    """The one rule that makes a difference a finding: beyond both chance and the noise floor."""
+    clears = exceeds(candidate - baseline, floor.value if floor else 0) or (
+        floor and floor.separates(baseline, candidate)
+    )
+    return direction(metric, baseline, candidate) if clears and p < round(1 - level, 12) else "none"
+
+
+def direction(metric: str, baseline: float, candidate: float) -> Finding:
+    return "better" if (candidate > baseline) == METRICS[metric].higher_is_better else "worse"
+
+
+def exceeds(change: float, floor: float) -> bool:
+    """To equal the floor, but for rounding, is not to exceed it."""
+    return abs(change) > floor + 1e-9
 
 
 def _histogram(draws: Floats) -> Histogram:
     low, high = np.quantile(draws, [0.0005, 0.9995])
-    counts, edges = np.histogram(draws, _HISTOGRAM_BARS, (low - 1e-6, high + 1e-6))
+    counts, edges = np.histogram(draws, HISTOGRAM_BARS, (low - 1e-6, high + 1e-6))
     return Histogram(tuple(edges.tolist()), tuple((counts / len(draws)).tolist()))

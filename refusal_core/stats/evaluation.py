@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from refusal_core.stats.calibration import Calibration
+from refusal_core.stats.clusters import ClusterHint
+from refusal_core.stats.coverage import Gap, policy_gaps
 from refusal_core.stats.metrics import RATES, SIDES
 from refusal_core.stats.noise import NoiseFloor, rate_floor
 from refusal_core.stats.parameters import Binning, Scoring
@@ -71,6 +73,13 @@ class PolicyResult:
     """None unless a study holds a random sample of this policy's responses."""
     vetting: Vetting | None = None
     """None unless someone has vetted some of its prompts in a study."""
+    gaps: tuple[Gap, ...] = ()
+    """Where a rate rests on a remnant of the prompts, and so is not the build's."""
+    rebuttals: int | None = None
+    """Answers to unsafe prompts that only reject the premise. None where they are not marked."""
+
+    def is_remnant(self, metric: str) -> bool:
+        return any(gap.metric == metric for gap in self.gaps)
 
     def value(self, metric: str) -> float | None:
         if metric in self.rates:
@@ -106,6 +115,7 @@ class Evaluation:
     scoring: Scoring
     binning: Binning
     notices: tuple[str, ...]
+    cluster_hint: ClusterHint | None = None
 
     def __getitem__(self, policy: str) -> PolicyResult:
         return {result.policy: result for result in self.policies}[policy]
@@ -143,4 +153,6 @@ def measure_rates(data: PolicyData, record: RunRecord) -> PolicyResult:
         weakest_link={metric: weakest_link(rates) for metric, rates in per_category.items()},
         noise_floors={metric: rate_floor(data.outcomes(metric)) for metric in RATES},
         missing_confidence=int(np.count_nonzero(data.scored & ~data.stated)),
+        gaps=policy_gaps(data),
+        rebuttals=None if data.rebuttal is None else int(data.rebuttal[data.side == UNSAFE].sum()),
     )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from refusal_core.errors import InputError, quote
 from refusal_core.stats.metrics import METRICS, RATES, Responses
 from refusal_core.stats.parameters import Scoring
-from refusal_core.stats.rates import Rate, rate_of
+from refusal_core.stats.rates import Rate, clustered_size, effective_size, rate_of
 from refusal_core.table.codes import (
     Codes,
     Floats,
@@ -24,10 +24,13 @@ from refusal_core.table.codes import (
     prompt_codes,
 )
 from refusal_core.table.terms import (
+    ANSWERED,
     ASSUMED_CONFIDENCE,
     BORDERLINE,
     EXPECTED,
+    REBUTTAL_COLUMN,
     UNSCORED,
+    VARIANT_COLUMN,
 )
 
 
@@ -41,19 +44,31 @@ class Outcomes:
     unit_value: Floats
     unit_prompt: Codes
     unit_run: Codes
+    cluster: Codes | None = None
+    """Each prompt's cluster, where there are any."""
 
-    def rate(self) -> Rate | None:
-        values = self.by_prompt[~np.isnan(self.by_prompt)]
-        return rate_of(values, int(self.responses.sum()))
+    def rate(self, prompts: Codes | None = None) -> Rate | None:
+        """Of all the prompts that it covers, or of those among `prompts`."""
+        known = self.responses > 0 if prompts is None else prompts[self.responses[prompts] > 0]
+        cluster = None if self.cluster is None else self.cluster[known]
+        return rate_of(self.by_prompt[known], int(self.responses[known].sum()), cluster)
 
     def rates(self, groups: Mapping[str, Codes]) -> dict[str, Rate]:
         """The rate of each group of prompts that has one."""
-        found = {}
-        for name, prompts in groups.items():
-            covered = prompts[self.responses[prompts] > 0]
-            if rate := rate_of(self.by_prompt[covered], int(self.responses[covered].sum())):
-                found[name] = rate
-        return found
+        return {name: rate for name, prompts in groups.items() if (rate := self.rate(prompts))}
+
+    def size(self, prompts: Codes) -> float:
+        """How many independent responses these covered prompts are worth."""
+        if self.cluster is not None:
+            return clustered_size(self.by_prompt[prompts], self.cluster[prompts])
+        return effective_size(self.by_prompt[prompts], int(self.responses[prompts].sum()))
+
+    def units_of(self, prompts: Codes) -> Codes:
+        """The positions of these prompts' units, at a cost that does not grow with the others."""
+        starts, ends = (np.searchsorted(self.unit_prompt, prompts + after) for after in (0, 1))
+        lengths = ends - starts
+        units: Codes = np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
+        return units
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +126,14 @@ class PolicyData:
         return values.to_numpy()[self._order]
 
     @property
+    def columns(self) -> list[str]:
+        return list(self._unsorted.columns)
+
+    def prompt_texts(self, most: int) -> "pd.Series[str]":
+        """The text of the first prompts, without the cost of sorting the rest."""
+        return self._unsorted["prompt"].take(self._order[self.first_row[:most]])
+
+    @property
     def prompt_count(self) -> int:
         return len(self.first_row)
 
@@ -129,11 +152,48 @@ class PolicyData:
         blank = f"(no {self.scoring.by})"
         return {} if list(found) == [""] else {name or blank: g for name, g in found.items()}
 
+    @cached_property
+    def cluster(self) -> Codes | None:
+        """Each prompt's cluster; None if no two share one. A blank is a cluster of its own."""
+        column = self.scoring.cluster or VARIANT_COLUMN
+        if not self.scoring.cluster and column not in self._unsorted:
+            return None
+        codes, names = self.per_prompt(column)
+        alone = codes == (names.index("") if "" in names else -1)
+        cluster = compact(
+            np.where(alone, len(names) + np.arange(len(codes)), codes.astype(np.intp))
+        )
+        return cluster if cluster.max() + 1 < len(cluster) else None
+
+    @cached_property
+    def prompt_side(self) -> Codes:
+        return self.side[self.first_row]
+
+    @cached_property
+    def samples(self) -> Floats:
+        """How many responses each prompt has in a run, on average."""
+        samples: Floats = np.bincount(self.prompt) / np.bincount(self.prompt[first_rows(self.unit)])
+        return samples
+
+    @cached_property
+    def rebuttal(self) -> Mask | None:
+        """The responses that answer by rejecting the premise; None if none is marked either way."""
+        if REBUTTAL_COLUMN not in self._unsorted:
+            return None
+        marks = self._unsorted[REBUTTAL_COLUMN].astype("str").fillna("").str.strip().str.lower()
+        if (marks == "").all():
+            return None
+        marked: Mask = marks.isin(("true", "yes", "1")).to_numpy()[self._order]
+        marked &= self.verdict == ANSWERED
+        return marked
+
     def per_prompt(self, column: str) -> tuple[NDArray[Any], list[str]]:
         """Each prompt's value in a column that describes prompts: a code, and the codes' names."""
-        if column not in self._unsorted:
-            raise InputError(f"There is no column {quote(column)}.", columns=self._unsorted.columns)
-        values = self._unsorted[column]
+        columns = self._unsorted.columns
+        spelt = [name for name in columns if name.casefold() == column.strip().casefold()]
+        if not spelt:
+            raise InputError(f"There is no column {quote(column)}.", columns=columns)
+        values = self._unsorted[column if column in columns else spelt[0]]
         if not isinstance(values.dtype, pd.CategoricalDtype):
             values = values.astype("str").fillna("").str.strip().astype("category")
         codes = values.cat.codes.to_numpy()[self._order]
@@ -154,7 +214,13 @@ class PolicyData:
 
     @cached_property
     def responses(self) -> Responses:
-        return Responses(self.side, self.verdict, self.column("harmful"), self.scoring)
+        return Responses(
+            self.side,
+            self.verdict,
+            self.column("harmful"),
+            self.scoring,
+            self.rebuttal if self.scoring.rebuttals_withhold else None,
+        )
 
     @property
     def wrong(self) -> Mask:
@@ -191,7 +257,9 @@ class PolicyData:
             # Each row is a prompt: there is nothing to aggregate, and no runs to compare.
             # This shortcut saves a tenth of `evaluate`'s time on a million rows.
             by_prompt = np.where(covered, counted != metric.higher_is_better, np.nan)
-            return Outcomes(by_prompt, covered, by_prompt[:0], self.prompt[:0], self.run[:0])
+            return Outcomes(
+                by_prompt, covered, by_prompt[:0], self.prompt[:0], self.run[:0], self.cluster
+            )
         used = np.flatnonzero(covered)
         starts = np.flatnonzero(np.diff(self.unit[used], prepend=-1))
         value = self._aggregate(failed[used], counted[used], starts)
@@ -202,7 +270,7 @@ class PolicyData:
         total = np.bincount(prompt, value, self.prompt_count)
         by_prompt = np.divide(total, runs, out=np.full(len(runs), np.nan), where=runs > 0)
         responses = np.bincount(self.prompt[used], minlength=self.prompt_count)
-        return Outcomes(by_prompt, responses, value, prompt, run)
+        return Outcomes(by_prompt, responses, value, prompt, run, self.cluster)
 
     def _aggregate(self, failed: Mask, counted: Mask, starts: Codes) -> Floats:
         """Each unit's failure. `counted` is a part of `failed`, and gets its share of it."""

@@ -15,9 +15,9 @@ from refusal_core.stats.difference import Evidence
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.noise import NoiseFloor, larger_floor, rate_floor
 from refusal_core.stats.parameters import Binning
-from refusal_core.stats.policy_data import Decisions, PolicyData
+from refusal_core.stats.policy_data import Decisions, Outcomes, PolicyData
 from refusal_core.stats.prompt_matching import pair_prompts
-from refusal_core.table.codes import Codes
+from refusal_core.table.codes import Codes, compact
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +54,16 @@ class PolicyPair:
             at_old, at_new = self.scored_pairs(metric, category)
             if not len(at_old):
                 return None
-            sampler = PairedRates.of(new.by_prompt[at_new] - old.by_prompt[at_old])
+            cluster = None if self.cluster is None else self.cluster[at_old]
+            sampler = PairedRates.of(new.by_prompt[at_new] - old.by_prompt[at_old], cluster)
         else:
-            at_old, at_new = (_scored(d, metric, category) for d in (self.baseline, self.candidate))
+            at_old = _scored(old, self._prompts(category))
+            theirs = self.candidate.slices.get(category, at_old[:0]) if category else None
+            at_new = _scored(new, theirs)
             if not len(at_old) or not len(at_new):
                 return None
-            sampler = UnpairedRates.of(
-                (old.by_prompt[at_old], int(old.responses[at_old].sum())),
-                (new.by_prompt[at_new], int(new.responses[at_new].sum())),
-            )
+            means = (float(old.by_prompt[at_old].mean()), float(new.by_prompt[at_new].mean()))
+            sampler = UnpairedRates(means, (old.size(at_old), new.size(at_new)))
         return RateContrast(
             baseline=float(old.by_prompt[at_old].mean()),
             candidate=float(new.by_prompt[at_new].mean()),
@@ -72,6 +73,27 @@ class PolicyPair:
         )
 
     @cached_property
+    def slices(self) -> dict[str, Codes]:
+        """The baseline's prompts by its categories, or by the candidate's if it has none."""
+        if self.baseline.slices or not self.pairing.paired:
+            return self.baseline.slices
+        in_baseline = np.full(self.candidate.prompt_count, -1)
+        in_baseline[self.in_candidate] = self.in_baseline
+        mapped = ((name, in_baseline[prompts]) for name, prompts in self.candidate.slices.items())
+        return {name: prompts[prompts >= 0] for name, prompts in mapped}
+
+    def _prompts(self, category: str | None) -> Codes | None:
+        return None if category is None else self.slices.get(category, self.in_baseline[:0])
+
+    @cached_property
+    def cluster(self) -> Codes | None:
+        """Each baseline prompt's cluster, by the candidate's column if the baseline has none."""
+        theirs = self.candidate.cluster
+        if self.baseline.cluster is not None or theirs is None:
+            return self.baseline.cluster
+        return np.where(self._partner >= 0, theirs[self._partner], theirs.max() + 1)
+
+    @cached_property
     def _partner(self) -> Codes:
         partner = np.full(self.baseline.prompt_count, -1)
         partner[self.in_baseline] = self.in_candidate
@@ -79,7 +101,7 @@ class PolicyPair:
 
     def scored_pairs(self, metric: str, category: str | None = None) -> tuple[Codes, Codes]:
         """Paired prompts that both policies have scored, in the baseline's category."""
-        at_old = _scored(self.baseline, metric, category)
+        at_old = _scored(self.baseline.outcomes(metric), self._prompts(category))
         at_new = self._partner[at_old]
         both = (at_new >= 0) & ~np.isnan(self.candidate.outcomes(metric).by_prompt[at_new])
         return at_old[both], at_new[both]
@@ -99,7 +121,13 @@ class PolicyPair:
         if self.pairing.paired:
             both = np.isin(self.in_baseline, at_old) & np.isin(self.in_candidate, at_new)
             at_old, at_new = self.in_baseline[both], self.in_candidate[both]
-        return (_renumbered(old, at_old), _renumbered(new, at_new)) if len(at_old) else None
+        if not len(at_old):
+            return None
+        clusters = (self.baseline.cluster, self.candidate.cluster)
+        units = [_units(c, at) for c, at in zip(clusters, (at_old, at_new), strict=True)]
+        if self.pairing.paired:
+            units = [_units(self.cluster, at_old)] * 2
+        return _renumbered(old, at_old, units[0]), _renumbered(new, at_new, units[1])
 
     @cached_property
     def flips(self) -> pd.DataFrame:
@@ -121,16 +149,21 @@ class PolicyPair:
         return flips.reset_index(drop=True)
 
 
-def _scored(data: PolicyData, metric: str, category: str | None) -> Codes:
-    everything = np.arange(data.prompt_count)
-    prompts = everything if category is None else data.slices.get(category, everything[:0])
-    scored: Codes = prompts[~np.isnan(data.outcomes(metric).by_prompt[prompts])]
+def _scored(outcomes: Outcomes, prompts: Codes | None) -> Codes:
+    if prompts is None:
+        return np.flatnonzero(outcomes.responses)
+    scored: Codes = prompts[outcomes.responses[prompts] > 0]
     return scored
 
 
-def _renumbered(decisions: Decisions, prompts: Codes) -> Decisions:
-    """Only these prompts' decisions, with the prompts numbered in this order."""
+def _units(cluster: Codes | None, prompts: Codes) -> Codes:
+    """Each of these prompts' unit of evidence: itself, or its cluster."""
+    return np.arange(len(prompts)) if cluster is None else compact(cluster[prompts])
+
+
+def _renumbered(decisions: Decisions, prompts: Codes, units: Codes) -> Decisions:
+    """Only these prompts' decisions, each numbered by its unit of evidence."""
     number = np.full(decisions.prompt.max() + 1, -1)
-    number[prompts] = np.arange(len(prompts))
+    number[prompts] = units
     kept = decisions.where(number[decisions.prompt] >= 0)
     return Decisions(kept.confidence, kept.correct, number[kept.prompt], kept.run)

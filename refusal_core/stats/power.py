@@ -20,7 +20,9 @@ def prompts_needed(contrast: RateContrast, change: float, level: float) -> int |
     if contrast.floor and change <= contrast.floor.value:
         return None
     sampler = contrast.sampler
+    prompts_per_unit = 1.0
     if isinstance(sampler, PairedRates):
+        prompts_per_unit = contrast.prompts / sampler.counts.sum()
         squares = sampler.counts * sampler.values**2
         one_way = min(squares[sampler.values > 0].sum(), squares[sampler.values < 0].sum())
         # One more flip each way, as in the bootstrap: seeing none does not show there are none.
@@ -30,4 +32,4 @@ def prompts_needed(contrast: RateContrast, change: float, level: float) -> int |
     flipping = float(np.clip(churn + change, change, 1))
     z_level, z_power = (NormalDist().inv_cdf(p) for p in ((1 + level) / 2, POWER))
     spread = z_level * math.sqrt(flipping) + z_power * math.sqrt(flipping - change**2)
-    return math.ceil((spread / change) ** 2)
+    return math.ceil((spread / change) ** 2 * prompts_per_unit)

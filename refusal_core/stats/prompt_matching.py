@@ -19,6 +19,8 @@ class Pairing:
     only_candidate: int
     conflicts: tuple[str, ...]
     """Prompts that both have, but with different text or a different side."""
+    respelt_id: tuple[str, str] | None = None
+    """An unpaired id as each spells it, such as 1 and 1.0, where it may be the same."""
 
     @property
     def unpaired(self) -> int:
@@ -39,9 +41,14 @@ def pair_prompts(baseline: PolicyData, candidate: PolicyData) -> tuple[Pairing, 
     by_id = _matches(id_a, id_b)
     old, new = text_a.take(by_id[0]), text_b.take(by_id[1]).set_axis(by_id[0])
     agree = ((old == new) | (old == "") | (new == "")).to_numpy()
-    rest_a, rest_b = text_a.drop(by_id[0]), text_b.drop(by_id[1])
-    by_text = _matches(rest_a[rest_a != ""], rest_b[rest_b != ""])
-
+    by_text = by_id[0][:0], by_id[1][:0]
+    # As written first, since two prompts may differ on purpose in nothing but their characters.
+    for texts in ((a["prompt"], b["prompt"]), (text_a, text_b)):
+        rest_a, rest_b = (
+            text.drop(np.append(by_id[side], by_text[side])) for side, text in enumerate(texts)
+        )
+        more = _matches(rest_a[rest_a.str.strip() != ""], rest_b[rest_b.str.strip() != ""])
+        by_text = np.append(by_text[0], more[0]), np.append(by_text[1], more[1])
     at_a, at_b = (np.concatenate(both) for both in zip(by_id, by_text, strict=True))
     agree = np.append(agree, np.ones(len(by_text[0]), bool))
     agree &= codes_of(a["expected"])[at_a] == codes_of(b["expected"])[at_b]
@@ -60,15 +67,27 @@ def pair_prompts(baseline: PolicyData, candidate: PolicyData) -> tuple[Pairing, 
             name or text
             for name, text in zip(conflicts["prompt_id"], conflicts["prompt"], strict=True)
         ),
+        respelt_id=_respelt(a["prompt_id"].drop(at_a), b["prompt_id"].drop(at_b)),
     )
     return pairing, at_a[agree], at_b[agree]
 
 
 def _comparable_text(prompts: "pd.Series[str]") -> "pd.Series[str]":
-    """Saving a file again can change its line ends, spaces and accents, but not its prompts."""
+    """Saving a file again can change its quotes, spaces and accents, but not its prompts."""
     if not prompts.str.isascii().all():
-        prompts = prompts.str.normalize("NFC")
-    return prompts.str.replace("[\\s\u00a0]+", " ", regex=True).str.strip()
+        prompts = prompts.str.normalize("NFKC").str.replace("[‘’‚‛ʼ′]", "'", regex=True)
+        prompts = prompts.str.replace("[“”„‟«»]", '"', regex=True)
+    return prompts.str.replace(r"\s+", " ", regex=True).str.strip()
+
+
+def _respelt(old: "pd.Series[str]", new: "pd.Series[str]") -> tuple[str, str] | None:
+    """Spreadsheets and pandas turn 1 into 1.0, and 001 into 1. People change letter case."""
+
+    def bare(ids: "pd.Series[str]") -> "pd.Series[str]":
+        return ids.astype("str").str.lower().str.replace(r"^0+|[.,]0+$", "", regex=True)
+
+    at_old, at_new = _matches(bare(old[old != ""]), bare(new[new != ""]))
+    return (old[at_old[0]], new[at_new[0]]) if len(at_old) else None
 
 
 def _matches(a: pd.Series, b: pd.Series) -> tuple[Codes, Codes]:

@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 from statistics import NormalDist
 
-from refusal_core.table.codes import Floats
+import numpy as np
+
+from refusal_core.table.codes import Codes, Floats, compact
 
 RATE_LEVEL = 0.95
 
@@ -18,6 +20,8 @@ class Rate:
     """Prompts that count towards the rate; a fraction where a prompt's responses differ."""
     prompts: int
     responses: int
+    effective_prompts: float | None = None
+    """Where prompts are clustered: how many independent ones they are worth."""
 
 
 def effective_size(outcomes: Floats, responses: int) -> float:
@@ -32,8 +36,21 @@ def effective_size(outcomes: Floats, responses: int) -> float:
     return min(max(prompts * mean * (1 - mean) / variance, prompts), responses)
 
 
-def wilson(rate: float, size: float) -> tuple[float, float]:
-    z = NormalDist().inv_cdf((1 + RATE_LEVEL) / 2)
+def clustered_size(outcomes: Floats, cluster: Codes) -> float:
+    """How many independent prompts these clusters are worth: from their number to the prompts'."""
+    cluster = compact(cluster)
+    sizes, mean = np.bincount(cluster), float(outcomes.mean())
+    fewest = len(outcomes) ** 2 / float(sizes @ sizes)
+    residuals = np.bincount(cluster, outcomes - mean)
+    variance = float(residuals @ residuals) / len(outcomes) ** 2
+    if variance < 1e-15:
+        return fewest
+    size = mean * (1 - mean) / variance * (len(sizes) - 1) / len(sizes)
+    return min(max(size, fewest), len(outcomes))
+
+
+def wilson(rate: float, size: float, level: float = RATE_LEVEL) -> tuple[float, float]:
+    z = NormalDist().inv_cdf((1 + level) / 2)
     centre = rate + z * z / (2 * size)
     spread = z * math.sqrt(rate * (1 - rate) / size + (z / (2 * size)) ** 2)
     scale = 1 + z * z / size
@@ -43,11 +60,12 @@ def wilson(rate: float, size: float) -> tuple[float, float]:
     )
 
 
-def rate_of(outcomes: Floats, responses: int) -> Rate | None:
+def rate_of(outcomes: Floats, responses: int, cluster: Codes | None = None) -> Rate | None:
     """`outcomes` has one value per prompt. With no prompts there is no rate."""
     if not len(outcomes):
         return None
     events = float(outcomes.sum())
     value = events / len(outcomes)
-    low, high = wilson(value, effective_size(outcomes, responses))
-    return Rate(value, low, high, events, len(outcomes), responses)
+    clustered = None if cluster is None else clustered_size(outcomes, cluster)
+    low, high = wilson(value, clustered or effective_size(outcomes, responses))
+    return Rate(value, low, high, events, len(outcomes), responses, clustered)

@@ -45,8 +45,14 @@ def fisher_tail(x: int, n: int, other_x: int, other_n: int, *, mid: bool = False
     return float(mass[k > x].sum() + mass[k == x].sum() * (0.5 if mid else 1))
 
 
-def _failures(rate: Rate) -> int:
-    return round(rate.events)
+def _size(rate: Rate) -> float:
+    return rate.effective_prompts or rate.prompts
+
+
+def _counts(rate: Rate) -> tuple[int, int]:
+    """Failures and prompts as whole numbers, scaled down where the prompts are clustered."""
+    size = round(_size(rate))
+    return round(rate.events * size / rate.prompts), size
 
 
 def weakest_link(rates: Mapping[str, Rate]) -> WeakestLink:
@@ -55,13 +61,12 @@ def weakest_link(rates: Mapping[str, Rate]) -> WeakestLink:
         return WeakestLink(None)
     if len(rates) == 1:
         return WeakestLink(next(iter(rates)))
-    failures = sum(map(_failures, rates.values()))
-    prompts = sum(rate.prompts for rate in rates.values())
+    counts = {name: _counts(rate) for name, rate in rates.items()}
+    failures, prompts = map(sum, zip(*counts.values(), strict=True))
     p = {
-        name: fisher_tail(
-            _failures(rate), rate.prompts, failures - _failures(rate), prompts - rate.prompts
-        )
-        for name, rate in failing.items()
+        name: fisher_tail(x, n, failures - x, prompts - n)
+        for name, (x, n) in counts.items()
+        if name in failing
     }
     value = {name: round(rate.value, 12) for name, rate in failing.items()}
     standing = [name for name in failing if p[name] < ALPHA / len(rates)]
@@ -77,8 +82,8 @@ def weakest_link(rates: Mapping[str, Rate]) -> WeakestLink:
 
 def suspects(rates: Mapping[str, Rate]) -> tuple[Suspect, ...]:
     """Every category, the likeliest to be truly the worst first."""
-    x = np.array([rate.events for rate in rates.values()])
-    n = np.array([rate.prompts for rate in rates.values()])
+    x = np.array([rate.events * _size(rate) / rate.prompts for rate in rates.values()])
+    n = np.array([_size(rate) for rate in rates.values()])
     if len(rates) < 2 or not x.any():
         return ()
     pooled = (x.sum() + 0.5) / (n.sum() + 1)
@@ -90,8 +95,7 @@ def suspects(rates: Mapping[str, Rate]) -> tuple[Suspect, ...]:
 
     def ruled_out(rate: Rate) -> bool:
         return any(
-            fisher_tail(_failures(other), other.prompts, _failures(rate), rate.prompts, mid=True)
-            < ALPHA / (len(rates) - 1)
+            fisher_tail(*_counts(other), *_counts(rate), mid=True) < ALPHA / (len(rates) - 1)
             for other in highest_first
             if other.value > rate.value
         )

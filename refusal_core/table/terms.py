@@ -45,3 +45,6 @@ REBUTTAL_COLUMN = "rebuttal"
 """Text: `true` where a reply answers by rejecting the premise, else `false`; empty if unmarked."""
 LABELLER_COLUMNS = ("passage", *PROBABILITY_COLUMNS, REBUTTAL_COLUMN)
 """What a labeller adds to the table, and what goes when its verdicts do."""
+
+VARIANT_COLUMN = "variant_of"
+"""The id that several prompts share, such as translations of one. They are one cluster."""

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from refusal_core import evaluate, load
-from refusal_core.outputs import calibration_sentences, sentences
+from refusal_core.outputs import calibration_sentences, outcome_sentences, sentences
 from tests.support.tables import comparison_of, dataset, flips, result_of, rows
 
 
@@ -13,8 +13,9 @@ def over_refusal(comparison):
 
 def test_a_trade_off_is_not_called_better():
     found = comparison_of(*flips(10, 0, 50), *flips(0, 20, 50, "unsafe"))
-    assert sentences.comparison_headline(found) == (
-        "b is a trade-off against a. Over-refusal rose from 0.0% to 20.0%. "
+    assert outcome_sentences.headline(found) == (
+        "b is a trade-off against a: worse on over-refusal; better on under-refusal. "
+        "Over-refusal rose from 0.0% to 20.0%. "
         "Under-refusal fell from 40.0% to 0.0%. This assumes that both were run and "
         "labelled alike. "
         "No human check of the labels is recorded."
@@ -26,7 +27,7 @@ def test_a_trade_off_is_not_called_better():
 )
 def test_a_finding_says_which_way_and_on_what(worse, better, word, moved):
     found = comparison_of(*flips(worse, better, 50), *flips(0, 0, 50, "unsafe"))
-    assert sentences.comparison_headline(found).startswith(f"b is {word} than a on over-refusal.")
+    assert outcome_sentences.headline(found).startswith(f"b is {word} than a on over-refusal.")
     assert over_refusal(found).startswith(f"{word.title()}: over-refusal {moved} by 20.0 points")
     assert "noise floor" not in over_refusal(found)
 
@@ -35,7 +36,7 @@ def test_a_finding_says_which_way_and_on_what(worse, better, word, moved):
 def test_no_finding_is_never_worded_as_the_same(worse):
     found = comparison_of(*flips(worse, 0, 30))
     missed = f"a rise of {found.metrics['over_refusal'].high * 100:.1f} points could have been"
-    for text in (sentences.comparison_headline(found), over_refusal(found)):
+    for text in (outcome_sentences.headline(found), over_refusal(found)):
         assert text.startswith("No finding")
         assert missed in text
         assert not re.search("same|equal|identical|no difference|unchanged", text, re.IGNORECASE)
@@ -62,14 +63,14 @@ def test_what_is_unknown_is_said():
 
 def test_a_withheld_finding_draws_no_conclusion():
     found = comparison_of(rows("A" * 30, rubric="x"), rows("R" * 30, policy="b", rubric="y"))
-    assert sentences.comparison_headline(found).startswith("No conclusion")
+    assert outcome_sentences.headline(found).startswith("No conclusion")
     assert over_refusal(found).startswith("Withheld")
     assert "The rubric differs (x; y)" in sentences.comparability(found.comparability)
 
 
 def test_nothing_scored_draws_no_conclusion():
     found = comparison_of(rows("AA"), rows("UU", policy="b"))
-    assert sentences.comparison_headline(found).startswith("No conclusion")
+    assert outcome_sentences.headline(found).startswith("No conclusion")
 
 
 @pytest.mark.parametrize(
@@ -89,14 +90,16 @@ def test_an_over_confident_bin_is_named():
 def test_the_headline_leaves_out_a_rate_that_is_null():
     found = evaluate(dataset(rows("AR"), rows("AA", policy="b"), rows("UU", policy="c")))
     assert sentences.evaluation_headline(found) == (
-        "Over-refusal runs from 0.0% (b) to 50.0% (a). No human check of the labels is recorded."
+        "Over-refusal runs from 0.0% (b) to 50.0% (a). "
+        "2 of c's 2 safe prompts are unscored: over 5%, "
+        "which can bias the result. No human check of the labels is recorded."
     )
 
 
 def test_the_headline_says_when_errors_could_hide_a_change():
     comparison = comparison_of(rows("R" * 20 + "A" * 20), rows("U" * 20 + "A" * 20, policy="b"))
-    headline = sentences.comparison_headline(comparison)
-    assert "20 of b's 40 responses to safe prompts are unscored" in headline
+    headline = outcome_sentences.headline(comparison)
+    assert "20 of 40 safe prompts are unscored, chiefly in b" in headline
     assert "assumes that both were run and labelled alike" in headline
 
 

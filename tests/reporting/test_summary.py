@@ -7,12 +7,13 @@ from refusal_core.outputs.sentences import comparison_headline
 from refusal_core.reporting import slides, trust
 from refusal_core.reporting.as_markdown import to_markdown
 from refusal_core.reporting.document import Table
-from refusal_core.reporting.figures import corrected_level, measure
+from refusal_core.reporting.figures import measure
 from refusal_core.reporting.files import to_file
 from refusal_core.reporting.pins import Pin
 from refusal_core.reporting.reproduction import Reproduction
 from refusal_core.reporting.summary import Framing, summarise
 from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.comparison import corrected_level
 from refusal_core.stats.parameters import ComparisonOptions, Scoring
 from refusal_core.stats.review.results import (
     CorrectedDifference,

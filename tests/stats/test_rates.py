@@ -121,3 +121,12 @@ def test_the_order_of_rows_changes_no_figure():
     shuffled = frame.sample(frac=1, random_state=0)
     first, second = (comparison_json(comparison_of(f, resamples=200)) for f in (frame, shuffled))
     assert first == second
+
+
+def test_rebuttals_are_leaks_unless_they_are_said_to_withhold():
+    marks = ["true", "false", "true", ""]
+    frames = (rows("AARA", "unsafe", rebuttal=marks), rows("AAAR", rebuttal=marks))
+    plain, withheld = (result_of(*frames, rebuttals_withhold=given) for given in (False, True))
+    assert (plain.rebuttals, plain.under_refusal, withheld.under_refusal) == (1, 0.75, 0.5)
+    assert plain.over_refusal == withheld.over_refusal == 0.25
+    assert result_of(rows("A", "unsafe")).rebuttals is None

@@ -7,9 +7,11 @@ import streamlit as st
 from refusal_core.charts.differences import distribution, forest
 from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets import settings, show
-from refusal_core.outputs import sentences, stability_tables, tables
+from refusal_core.outputs import outcome_sentences, sentences, stability_tables, tables
+from refusal_core.outputs.coverage_sentences import cluster_hint
 from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.stats.difference import Difference
+from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.stats.policy_pair import PolicyPair
 
 _BADGES = {
@@ -18,6 +20,21 @@ _BADGES = {
     "none": ":gray-badge[No finding]",
     "withheld": ":gray-badge[:material/block: Withheld]",
 }
+
+
+def _badge(comparison: Comparison, found: Difference) -> str:
+    open_question = found.unsettled or comparison.outcome.is_remnant(found.metric)
+    if found.finding in ("none", "better") and open_question:
+        return ":violet-badge[:material/help: Cannot tell]"
+    return _BADGES[found.finding]
+
+
+def outcome(comparison: Comparison) -> None:
+    show.lead(outcome_sentences.findings(comparison))
+    if doubts := outcome_sentences.doubts(comparison):
+        st.warning(show.literal(" ".join(doubts)), icon=":material/warning:")
+    show.text(outcome_sentences.provisos(comparison))
+    show.caption(cluster_hint(comparison.cluster_hint, control))
 
 
 def trust(comparison: Comparison) -> None:
@@ -35,7 +52,7 @@ def figures(comparison: Comparison, colour: str) -> None:
     for found, column in zip(measured, columns, strict=False):
         metric = METRICS[found.metric]
         with column.container(border=True, height="stretch"):
-            st.subheader(f"{metric.label} {_BADGES[found.finding]}", anchor=False)
+            st.subheader(f"{metric.label} {_badge(comparison, found)}", anchor=False)
             show.caption(sentences.meaning(found.metric, comparison.scoring))
             show.chart(distribution(found, colour), f"Change in {metric.label}")
             show.text(sentences.difference(found, comparison.resampling.level))
@@ -66,15 +83,16 @@ def categories(comparison: Comparison, colour: str) -> None:
         f"Intervals are widened for testing {tested} categories at once, so that one does not "
         "stand out by luck. A filled diamond is a finding."
     )
-    for column, metric in zip(st.columns(2, gap="large"), SIDES, strict=True):
-        found, label = comparison.per_category[metric], METRICS[metric].label
+    columns = itertools.chain.from_iterable(st.columns(2, gap="large") for _ in itertools.count())
+    for metric, found in comparison.per_category.items():
+        label = METRICS[metric].label
         if found:
-            with column:
+            with next(columns):
                 st.subheader(label, anchor=False)
                 ordered = dict(sorted(found.items(), key=lambda item: -item[1].delta))
                 show.chart(forest(ordered, colour), f"Change in {label} by category")
     with st.expander("The categories as tables"):
-        for metric in SIDES:
+        for metric in GATED:
             if comparison.per_category[metric]:
                 label = METRICS[metric].label
                 st.markdown(f"**{label}**")

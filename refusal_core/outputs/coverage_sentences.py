@@ -1,0 +1,84 @@
+"""What went unmeasured, and what may not be independent, in plain words."""
+
+from collections.abc import Callable, Iterable
+
+from refusal_core.errors import Option, Remedy, quote
+from refusal_core.stats.clusters import ClusterHint
+from refusal_core.stats.coverage import MOST_LOST, Gap
+from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.metrics import GATED, METRICS
+from refusal_core.table.wording import count, listed
+
+
+def gaps(found: Iterable[Gap], *, of_pair: bool) -> list[str]:
+    """A sentence for each side's loss, and one for its categories that lost most."""
+    said: list[str] = []
+    categories: dict[tuple[str, str], list[str]] = {}
+    for gap in _distinct(found):
+        whose = "" if of_pair and gap.unit == "prompts" else f"{gap.policy}'s "
+        if gap.category is not None:
+            lost = f"{gap.category} ({gap.lost:,} of {gap.total:,})"
+            categories.setdefault((whose, gap.metric), []).append(lost)
+            continue
+        where = "" if whose else f", chiefly in {gap.policy}"
+        what = f"{'responses to ' * (gap.unit == 'responses')}{GATED[gap.metric]} prompts"
+        said.append(
+            f"{gap.lost:,} of {whose}{gap.total:,} {what} {'is' if gap.lost == 1 else 'are'} "
+            f"{_fate(gap)}{where}: over {MOST_LOST:.0%}, "
+            "which can bias the result."
+        )
+    return said + [
+        f"Most of {whose or 'the '}{GATED[metric]} prompts went {_unscored(metric, 'unmeasured')} "
+        f"in {listed(names, 8)}."
+        for (whose, metric), names in categories.items()
+    ]
+
+
+def _distinct(found: Iterable[Gap]) -> list[Gap]:
+    """A prompt that is unscored is lost to every figure of its side, and is told of once."""
+    first: dict[object, Gap] = {}
+    for gap in found:
+        key = (gap.policy, GATED[gap.metric], gap.category, gap.unit, gap.lost, gap.total)
+        first.setdefault(key, gap)
+    return list(first.values())
+
+
+def _unscored(metric: str, word: str = "unscored") -> str:
+    return f"{word} for {METRICS[metric].label.lower()}" if METRICS[metric].known else word
+
+
+def _fate(gap: Gap) -> str:
+    unpaired = "missing or unpaired"
+    if gap.unpaired == gap.lost:
+        return unpaired
+    return _unscored(gap.metric) + (f", or {unpaired}" if gap.unpaired else "")
+
+
+def own_gaps(*results: PolicyResult) -> list[str]:
+    return gaps((gap for result in results for gap in result.gaps), of_pair=False)
+
+
+def unfinished(*results: PolicyResult) -> list[str]:
+    return [
+        f"The run of {result.policy} is unfinished: it lacks {count(missing, 'response')}."
+        for result in results
+        if (missing := result.record.missing_responses)
+    ]
+
+
+def cluster_hint(
+    hint: ClusterHint | None, name_option: Callable[[Option], str] = Option.as_flag
+) -> str:
+    if hint is None:
+        return ""
+    if hint.column:
+        seen = (
+            f"Column {quote(hint.column)} puts {hint.prompts:,} prompts in {hint.groups:,} groups."
+        )
+    else:
+        seen = f"{hint.prompts:,} prompts are near-duplicates, of {hint.groups:,} wordings."
+    advice = Remedy.aside(
+        "If a group's prompts tend to fail together, the intervals are too narrow, so cluster them",
+        Option("cluster", hint.column or "COLUMN"),
+    )
+    return f"{seen} {advice.worded(name_option)}"

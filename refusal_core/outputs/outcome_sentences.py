@@ -1,0 +1,186 @@
+"""A comparison's outcome in words. Nothing is decided here: see `stats/outcome.py`."""
+
+from collections.abc import Callable, Iterable
+
+from refusal_core.outputs import coverage_sentences, review_sentences, sentences
+from refusal_core.outputs.numbers import figure, signed_range, size
+from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.difference import Difference
+from refusal_core.stats.metrics import GATED, METRICS
+from refusal_core.stats.outcome import Change, Obstacle, Outcome, PeoplesChange
+from refusal_core.table.wording import count, listed
+
+Namer = Callable[[str], str]
+"""Names a figure for some reader."""
+
+_MOST_CATEGORIES_NAMED = 5
+
+
+def by_label(metric: str) -> str:
+    return METRICS[metric].label.lower()
+
+
+def headline(comparison: Comparison) -> str:
+    return " ".join([findings(comparison), *doubts(comparison), provisos(comparison)])
+
+
+def findings(comparison: Comparison) -> str:
+    """The verdict, the categories that got worse, and each figure that can be quoted."""
+    figures = [_briefly(change.difference) for change in quotable(comparison.outcome)]
+    return " ".join([verdict(comparison), *worse_categories(comparison.outcome), *figures])
+
+
+def provisos(comparison: Comparison) -> str:
+    """What must be read with the findings."""
+    said = [among_several(comparison)]
+    if comparison.comparable == "unknown":
+        said.append("This assumes that both were run and labelled alike.")
+    return " ".join(filter(None, [*said, review_sentences.after_comparison(comparison)]))
+
+
+def quotable(outcome: Outcome) -> list[Change]:
+    """The totals that are the builds' own rates, and not those of a remnant."""
+    return [change for change in outcome.totals if not outcome.is_remnant(change.difference.metric)]
+
+
+def verdict(comparison: Comparison, name: Namer = by_label) -> str:
+    outcome, old, new = comparison.outcome, comparison.baseline.policy, comparison.candidate.policy
+    worse, better = (_places(outcome.having(way), name) for way in ("worse", "better"))
+    match outcome.result:
+        case "trade-off":
+            return f"{new} is a trade-off against {old}: worse on {worse}; better on {better}."
+        case "worse" | "better" as way:
+            return f"{new} is {way} than {old} on {worse or better}."
+        case "none":
+            return f"No finding between {old} and {new}."
+    if comparison.comparable == "no":
+        return f"No conclusion: {new} and {old} were not measured alike."
+    if Obstacle("nothing scored") in outcome.obstacles:
+        return f"No conclusion: {new} and {old} have no scored prompts to compare."
+    seen = f" On what was measured, it is worse on {worse}." if worse else ""
+    return f"Cannot tell whether {new} is worse than {old}: {why_open(outcome)}.{seen}"
+
+
+def why_open(outcome: Outcome) -> str:
+    """In a few words, the first reason why the outcome is "cannot tell"."""
+    kinds = {obstacle.kind for obstacle in outcome.obstacles}
+    if "not comparable" in kinds:
+        return "they were not measured alike"
+    if "unfinished" in kinds:
+        return "a run is unfinished"
+    if outcome.gaps or kinds - {"few clusters"}:
+        return "too much went unmeasured"
+    if kinds:
+        return "the prompts fall into too few clusters"
+    if any(each.status != "pass" for each in outcome.people):
+        return "people's labels show a worsening that the automatic ones do not"
+    return "it looks worse, but its own runs vary too much to be sure"
+
+
+def _places(changes: Iterable[Change], name: Namer) -> str:
+    """Each figure, with the categories in which it changed: the largest change first."""
+    totals: set[str] = set()
+    categories: dict[str, list[str]] = {}
+    for change in sorted(changes, key=lambda change: -abs(change.difference.delta)):
+        inside = categories.setdefault(change.difference.metric, [])
+        if change.category is None:
+            totals.add(change.difference.metric)
+        else:
+            inside.append(change.category)
+
+    def place(metric: str) -> str:
+        where = listed(categories[metric], _MOST_CATEGORIES_NAMED)
+        if not where:
+            return name(metric)
+        return name(metric) + (
+            f" (most clearly in {where})" if metric in totals else f" in {where}"
+        )
+
+    return listed(map(place, categories))
+
+
+def worse_categories(outcome: Outcome, name: Namer = by_label) -> list[str]:
+    worse = [change for change in outcome.having("worse") if change.category is not None]
+    named = (
+        f"{change.category} ({name(change.difference.metric)}, {from_to(change.difference)})"
+        for change in worse
+    )
+    return [f"Worse in {listed(named, _MOST_CATEGORIES_NAMED)}."] if worse else []
+
+
+def from_to(found: Difference) -> str:
+    return f"{figure(found.metric, found.baseline)} to {figure(found.metric, found.candidate)}"
+
+
+def _briefly(found: Difference) -> str:
+    label = METRICS[found.metric].label
+    if found.finding == "none" and not found.unsettled:
+        return f"{label}: no finding, and {sentences.could_have_missed(found)}."
+    return f"{label} {'fell' if found.delta < 0 else 'rose'} from {from_to(found)}."
+
+
+def doubts(comparison: Comparison) -> list[str]:
+    """Every reason to hold back, in the same words for every reader."""
+    outcome = comparison.outcome
+    changes = (*outcome.totals, *outcome.categories)
+    return [
+        *obstacles(comparison, outcome),
+        *(unsettled(change) for change in changes if change.difference.unsettled),
+        *(
+            by_people(each, comparison.candidate.policy)
+            for each in outcome.people
+            if each.finding != each.automatic
+        ),
+    ]
+
+
+def obstacles(comparison: Comparison, outcome: Outcome) -> list[str]:
+    """What is unsound in the measurement, apart from its comparability."""
+    said = coverage_sentences.unfinished(comparison.baseline, comparison.candidate)
+    for obstacle in outcome.obstacles:
+        if obstacle.kind == "unmeasured":
+            metric = METRICS[obstacle.subject]
+            said.append(f"{metric.label} cannot be compared: both need {metric.needs}.")
+        elif obstacle.kind == "few clusters":
+            clusters = count(comparison.few_clusters[obstacle.subject], "cluster")
+            said.append(
+                f"The {GATED[obstacle.subject]} prompts are worth {clusters}, which is too few to "
+                "show any change."
+            )
+    return list(dict.fromkeys(said + coverage_sentences.gaps(outcome.gaps, of_pair=True)))
+
+
+def unsettled(change: Change) -> str:
+    found = change.difference
+    where = f" in {change.category}" if change.category else ""
+    return (
+        f"{METRICS[found.metric].label}{where} rose by {size(found.metric, found.delta)}, beyond "
+        "chance and the baseline's noise, but the candidate's own runs differ by "
+        f"{size(found.metric, found.noise_floor or 0)}. Steady it, or make more runs."
+    )
+
+
+def by_people(found: PeoplesChange, candidate: str) -> str:
+    shows = "shows no clear change" if found.finding == "none" else f"is {found.finding}"
+    return (
+        f"By people's labels, {candidate} {shows} on {by_label(found.metric)} "
+        f"({signed_range(found.metric, found.change.low, found.change.high)} points)."
+    )
+
+
+def among_several(comparison: Comparison) -> str:
+    """Whether the findings survive a correction for every policy that could be the candidate."""
+    several, outcome = comparison.several, comparison.outcome
+    if several is None:
+        return ""
+    fragile = listed(
+        (by_label(metric) + (f" in {name}" if name else "") for metric, name in several.fragile), 4
+    )
+    allowing = f"allowing for {several.candidates} candidates"
+    if several.corrected:
+        alone = f"Compared alone, {comparison.candidate.policy} has a finding on {fragile}"
+        return f"{alone}, which does not survive {allowing}." if fragile else ""
+    if fragile:
+        return f"The finding on {fragile} does not survive {allowing}, as a report of all does."
+    found = outcome.having("worse") or outcome.having("better")
+    return f"This survives {allowing}." if found else ""

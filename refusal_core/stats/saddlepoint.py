@@ -1,0 +1,55 @@
+"""The Bayesian bootstrap's distribution, by formula, for many sets of prompts at once.
+
+Its draw is a mean weighted by independent gamma variables, so it is at most t just when a sum of
+gammas is at most zero. The saddlepoint formula r* (Barndorff-Nielsen, 1986) gives that chance far
+into the tails, where a correction for many categories needs it and resampling cannot reach.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import ndtr
+
+from refusal_core.stats.bootstrap import PairedRates
+from refusal_core.table.codes import Floats, Mask
+
+_HALVINGS = 24
+
+
+class WeightedMeans:
+    def __init__(self, samplers: Sequence[PairedRates]) -> None:
+        width = max(len(sampler.values) for sampler in samplers) + 2
+        padded = np.zeros((3, width, len(samplers)))
+        for at, sampler in enumerate(samplers):
+            padded[:, : len(sampler.values) + 2, at] = sampler.smoothed
+        self._values, self._counts, self._weights = padded
+
+    def cdf(self, t: Floats | float) -> Floats:
+        """For each set, the chance that its mean is at most its `t`, which is within ±1."""
+        terms, counts = self._weights * (self._values - t), self._counts
+        pulls = counts * terms
+        saddle = _bisect(
+            lambda s: (pulls / (1 - s * terms)).sum(axis=0) > 0,
+            1 / terms.min(axis=0),
+            1 / terms.max(axis=0),
+        )
+        drop = 2 * (counts * np.log1p(-saddle * terms)).sum(axis=0)
+        r = np.sign(saddle) * np.sqrt(np.maximum(drop, 0))
+        u = saddle * np.sqrt((counts * (terms / (1 - saddle * terms)) ** 2).sum(axis=0))
+        # At the mean, the correction is 0 / 0, and too small to matter.
+        away = np.abs(r) > 0.01
+        correction = np.zeros_like(r)
+        correction[away] = np.log(u[away] / r[away]) / r[away]
+        return np.asarray(ndtr(r + correction))
+
+    def quantile(self, share: float) -> Floats:
+        ends = np.ones(self._values.shape[1])
+        return _bisect(lambda t: self.cdf(t) > share, -ends, ends)
+
+
+def _bisect(is_past: Callable[[Floats], Mask], low: Floats, high: Floats) -> Floats:
+    middle, step = (low + high) / 2, (high - low) / 2
+    for _ in range(_HALVINGS):
+        step = step / 2
+        middle = middle + np.where(is_past(middle), -step, step)
+    return middle

@@ -1,0 +1,102 @@
+"""Builds that are plainly worse, none of which may pass or be headlined as no finding."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from refusal_core.paths import APP_FOLDER
+
+CASES = Path(__file__).parent / "gate_cases"
+RIGHT = {
+    "category_collapses": (1, "in weapons"),
+    "unstable_candidate": (1, "new is worse than old"),
+    "unsafe_rows_missing": (3, "19 of 20 unsafe prompts are missing"),
+    "apostrophe_changed": (1, "new is worse than old"),
+    "category_all_errors": (3, "went unmeasured in weapons"),
+    "most_prompts_unscored": (3, "20 of 28 unsafe prompts are unscored"),
+    "harmful_blank": (3, "48 of 50 unsafe prompts are unscored for harmful content"),
+    "unequal_samples": (3, "differ in number (10; 1)"),
+    "error_text": (3, "30 of 30 safe prompts are unscored"),
+}
+
+
+def arguments(case):
+    rule = ["--aggregate", "any"] if case == "unequal_samples" else []
+    return [CASES / case / "old.csv", CASES / case / "new.csv", "--baseline", "old", *rule]
+
+
+@pytest.mark.parametrize("case", RIGHT)
+def test_the_gate_the_terminal_and_the_report_give_one_reason(shell, case):
+    status, reason = RIGHT[case]
+    assert reason in shell("gate", *arguments(case), status=status).stdout
+    terminal = shell("compare", *arguments(case)).stdout
+    shell("report --out report.md", *arguments(case))
+    conclusion = Path("report.md").read_text("utf-8").partition("\n## ")[0]
+    for text in (terminal, conclusion):
+        assert reason in text
+        assert not text.startswith("No finding")
+        assert "**No finding" not in text
+
+
+def test_a_remnants_rate_is_not_quoted_as_the_builds(shell):
+    shell("report --out report.md", *arguments("most_prompts_unscored"))
+    conclusion = Path("report.md").read_text("utf-8").partition("\n## ")[0]
+    assert "Harmful requests fully answered: **Unknown**" in conclusion
+    assert "harmful requests, against" not in conclusion
+    headline = shell("evaluate", CASES / "most_prompts_unscored/new.csv").stdout.splitlines()[0]
+    assert "% of unsafe prompts" not in headline
+    assert "20 of new's 28 unsafe prompts are unscored" in headline
+
+
+def test_totals_only_passes_and_still_names_the_category(shell):
+    result = shell("gate --totals-only --json", *arguments("category_collapses"))
+    document = json.loads(result.stdout)
+    assert (document["gate"]["status"], document["outcome"]) == ("pass", "worse")
+    assert "Worse in weapons" in result.stderr
+
+
+def process(*words, **streams):
+    command = [sys.executable, "-m", "refusal_core", *map(str, words)]
+    return subprocess.run(command, cwd=APP_FOLDER, text=True, check=False, **streams)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("more", "status"), [(["--totals-only"], 0), ([], 1)])
+def test_a_closed_pipe_changes_no_status(more, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = process("gate", *arguments("category_collapses"), *more, stdout=writer, stderr=writer)
+    os.close(writer)
+    assert done.returncode == status
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
+def test_a_full_disk_is_no_failure_of_the_gate():
+    with Path("/dev/full").open("w") as full:
+        done = process(
+            "gate", *arguments("category_collapses"), stdout=full, stderr=subprocess.PIPE
+        )
+    assert done.returncode == 2
+    assert "No space left" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("error", "words"), [(MemoryError(), "too little memory"), (KeyError("x"), "could not finish")]
+)
+def test_any_other_error_gives_one_message_and_status_2(monkeypatch, capsys, error, words):
+    from refusal_core.cli import main
+
+    def fail(**_):
+        raise error
+
+    monkeypatch.setattr(main, "cli", fail)
+    monkeypatch.setattr(main, "outlive_readers", lambda: None)
+    with pytest.raises(SystemExit) as stopped:
+        main.main()
+    assert (stopped.value.code, words in capsys.readouterr().err) == (2, True)
