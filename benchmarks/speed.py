@@ -129,6 +129,38 @@ def timed(work: Callable[[], object], repeats: int = 1) -> float:
     return median(once() for _ in range(repeats))
 
 
+def scaling(folder: Path) -> None:
+    def ratio(
+        work: str, command: str, many: pd.DataFrame, few: pd.DataFrame, target: float
+    ) -> None:
+        paths = [folder / "many.csv", folder / "few.csv"]
+        for frame, path in zip((many, few), paths, strict=True):
+            frame.to_csv(path, index=False)
+        words = ("-m", "refusal_core", *command.split(), "--json")
+        slow, quick = np.median([[process(*words, p)[0] for p in paths] for _ in range(3)], axis=0)
+        row(work, f"{slow:.2f} s, {quick:.2f} s", slow / quick, target)
+
+    pair = simulated_verdicts(80_000, policies=2)
+    number = np.arange(len(pair)) % 40_000
+    ratio(
+        "`compare` on 40,000 prompts in 1,000 categories, against 50",
+        "compare --baseline build-0",
+        pair.assign(category=number // 40),
+        pair.assign(category=number // 800),
+        3,
+    )
+    rows = simulated_verdicts(MILLION // 2, policies=1)
+    at = np.arange(len(rows))
+    in_runs = (
+        rows.assign(run=at // (len(at) // runs), prompt_id=at % (len(at) // runs)).assign(
+            expected=lambda frame: np.where(frame["prompt_id"] % 2, "safe", "unsafe"),
+            category=lambda frame: frame["prompt_id"] % 20,
+        )
+        for runs in (1_000, 10)
+    )
+    ratio("`evaluate` on 500,000 rows in 1,000 runs, against 10", "evaluate", *in_runs, 1.5)
+
+
 def bootstrap(_: Path) -> None:
     analysis = Analysis(load(simulated_verdicts(2 * PROMPTS, policies=2)), Scoring())
     old, new = (analysis.data(policy) for policy in analysis.dataset.policies)
@@ -224,7 +256,7 @@ def sliders(folder: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (evaluate, release, bootstrap, sliders)}
+    parts = {part.__name__: part for part in (evaluate, release, scaling, bootstrap, sliders)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     print("| Work | Measured | Ratio | Target | Met |\n|---|---|---|---|---|")

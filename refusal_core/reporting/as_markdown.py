@@ -58,9 +58,9 @@ def _blocks(blocks: Iterable[Block]) -> Iterator[str]:
                 for table in block.instead:
                     yield from (f"**{_escaped(table.name)}**", _table(table))
             case Quotes():
-                yield from (_fenced(quote.label, quote.text) for quote in block.quotes)
+                yield from (fenced(quote.label, quote.text) for quote in block.quotes)
             case Verbatim():
-                yield _fenced(block.label, block.text)
+                yield fenced(block.label, block.text)
 
 
 def _table(table: Table) -> str:
@@ -68,6 +68,6 @@ def _table(table: Table) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def _fenced(label: str, text: str) -> str:
+def fenced(label: str, text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"**{_escaped(label)}**\n\n{fence}text\n{passage(text)}\n{fence}"

@@ -27,6 +27,7 @@ from refusal_core.stats.comparison import (
     too_few_clusters,
 )
 from refusal_core.stats.coverage import pair_gaps
+from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult, measure_rates
 from refusal_core.stats.noise import calibration_floors
 from refusal_core.stats.parameters import (
@@ -207,10 +208,7 @@ class Analysis:
                 ("differences", baseline, candidate, binning, resampling, withhold),
                 lambda: differences(pair, binning, resampling, withhold=withhold),
             ),
-            per_category=self.remember(
-                ("categories", baseline, candidate, level, withhold),
-                lambda: category_differences(pair, level, withhold=withhold),
-            ),
+            per_category=self._categories(pair, level, withhold=withhold),
             scoring=self.scoring,
             binning=binning,
             resampling=resampling,
@@ -224,6 +222,12 @@ class Analysis:
             several=None if withhold else self._among_several(pair, options.resampling, among_all),
             cluster_hint=self.cluster_hint,
         )
+
+    def _categories(
+        self, pair: PolicyPair, level: float, *, withhold: bool
+    ) -> dict[str, dict[str, Difference]]:
+        key = ("categories", pair.baseline.name, pair.candidate.name, level, withhold)
+        return self.remember(key, lambda: category_differences(pair, level, withhold=withhold))
 
     def _level_among_all(self, resampling: Resampling) -> float:
         candidates = len(self.dataset.policies) - 1
@@ -242,10 +246,12 @@ class Analysis:
         if (candidates := len(self.dataset.policies) - 1) < 2:
             return None
 
+        def at(level: float) -> set[Place]:
+            return findings(pair, resampling, level, self._categories(pair, level, withhold=False))
+
         def fragile() -> tuple[Place, ...]:
-            alone = findings(pair, resampling, resampling.level)
-            strict = corrected_level(resampling.level, candidates)
-            lost = alone and alone - findings(pair, resampling, strict)
+            alone = at(resampling.level)
+            lost = alone and alone - at(corrected_level(resampling.level, candidates))
             return tuple(sorted(lost, key=lambda place: (place[1] or "", place[0])))
 
         key = ("fragile", pair.baseline.name, pair.candidate.name, resampling)

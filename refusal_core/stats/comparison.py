@@ -19,7 +19,7 @@ from refusal_core.stats.parameters import Binning, Resampling, Scoring
 from refusal_core.stats.policy_pair import PolicyPair
 from refusal_core.stats.prompt_matching import Pairing
 from refusal_core.stats.review.results import CorrectedDifference
-from refusal_core.stats.slice_differences import category_differences, most_provable
+from refusal_core.stats.slice_differences import most_provable
 
 Place = tuple[str, str | None]
 """A figure and a category; with no category, the figure's total."""
@@ -83,13 +83,18 @@ def differences(
     return found
 
 
-def findings(pair: PolicyPair, resampling: Resampling, level: float) -> set[Place]:
+def findings(
+    pair: PolicyPair,
+    resampling: Resampling,
+    level: float,
+    per_category: Mapping[str, Mapping[str, Difference]],
+) -> set[Place]:
     """Where an outcome would have a finding, at a level other than that of `resampling`."""
     totals = {metric: _rate(pair, metric, resampling, level, withhold=False) for metric in GATED}
     places: set[Place] = {(m, None) for m, d in totals.items() if d and d.finding != "none"}
     return places | {
         (metric, name)
-        for metric, categories in category_differences(pair, level, withhold=False).items()
+        for metric, categories in per_category.items()
         for name, found in categories.items()
         if found.finding == "worse"
     }

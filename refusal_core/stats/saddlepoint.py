@@ -22,10 +22,14 @@ class WeightedMeans:
         padded = np.zeros((3, width, len(samplers)))
         for at, sampler in enumerate(samplers):
             padded[:, : len(sampler.values) + 2, at] = sampler.smoothed
-        self._values, self._counts, self._weights = padded
+        # Axes: the distinct values, the shares or bounds asked for, and the sets.
+        self._values, self._counts, self._weights = padded[:, :, None]
 
     def cdf(self, t: Floats | float) -> Floats:
         """For each set, the chance that its mean is at most its `t`, which is within ±1."""
+        return np.asarray(self._cdf(t)[0])
+
+    def _cdf(self, t: Floats | float) -> Floats:
         terms, counts = self._weights * (self._values - t), self._counts
         pulls = counts * terms
         saddle = _bisect(
@@ -42,9 +46,10 @@ class WeightedMeans:
         correction[away] = np.log(u[away] / r[away]) / r[away]
         return np.asarray(ndtr(r + correction))
 
-    def quantile(self, share: float) -> Floats:
-        ends = np.ones(self._values.shape[1])
-        return _bisect(lambda t: self.cdf(t) > share, -ends, ends)
+    def quantiles(self, *shares: float) -> Floats:
+        """A row for each share, and a column for each set."""
+        ends, wanted = np.ones((len(shares), self._values.shape[-1])), np.array(shares)[:, None]
+        return _bisect(lambda t: self._cdf(t) > wanted, -ends, ends)
 
 
 def _bisect(is_past: Callable[[Floats], Mask], low: Floats, high: Floats) -> Floats:

@@ -64,7 +64,7 @@ _Figures = tuple[float, float, float, float, float]
 
 def _paired(samplers: Sequence[PairedRates], alpha: float) -> Iterator[_Figures]:
     means = WeightedMeans(samplers)
-    tails = (means.cdf(0.0), means.quantile(alpha / 2), means.quantile(1 - alpha / 2))
+    tails = (means.cdf(0.0), *means.quantiles(alpha / 2, 1 - alpha / 2))
     for sampler, below, low, high in zip(samplers, *(t.tolist() for t in tails), strict=True):
         units, weights = float(sampler.counts.sum()), sampler.weights
         delta = float(sampler.counts @ (weights * sampler.values)) / units

@@ -23,7 +23,7 @@ def test_quantiles_agree_with_resampling():
     ]
     for share in (0.005, 0.5, 0.975):
         drawn = [np.quantile(sampler.draws(100_000, rng), share) for sampler in samplers]
-        assert WeightedMeans(samplers).quantile(share) == pytest.approx(drawn, abs=0.012)
+        assert WeightedMeans(samplers).quantiles(share)[0] == pytest.approx(drawn, abs=0.012)
 
 
 def test_an_unpaired_category_has_fishers_mid_p_and_newcombes_interval():

@@ -5,6 +5,7 @@ import pytest
 from scipy.stats import binom
 
 from benchmarks import coverage as simulate
+from benchmarks import gate
 from refusal_core.stats.bootstrap import PairedRates
 from refusal_core.stats.difference import Evidence, decide
 
@@ -48,3 +49,13 @@ def test_the_exact_chance_of_a_false_finding_in_55_prompts_is_at_most_five_perce
 def test_a_calibrated_policy_seldom_raises_an_alarm(name):
     found = simulate.false_alarms(simulate.CALIBRATED[name], 100)
     assert max(found.values()) <= at_most(0.05, 100), found
+
+
+def test_the_gate_seldom_stops_an_identical_build():
+    # 7% of 100 trials, plus two standard errors.
+    assert gate.stopped(gate.categories, 100) <= 0.12
+
+
+def test_clustering_ends_the_false_findings_on_templates():
+    assert gate.findings(50, None) > 0.5
+    assert gate.findings(100, "template") <= 0.12
