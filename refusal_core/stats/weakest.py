@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import betaln, softmax
@@ -32,6 +33,7 @@ class Suspect:
     ruled_out: bool
 
 
+@lru_cache(4_096)
 def fisher_tail(x: int, n: int, other_x: int, other_n: int, *, mid: bool = False) -> float:
     """The chance of `x` or more failures in `n`, given the two groups' totals.
 
