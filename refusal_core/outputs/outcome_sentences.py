@@ -21,13 +21,14 @@ def by_label(metric: str) -> str:
 
 
 def headline(comparison: Comparison) -> str:
-    return " ".join([findings(comparison), *doubts(comparison), provisos(comparison)])
+    said = [verdict(comparison), *doubts(comparison), figures(comparison), provisos(comparison)]
+    return " ".join(filter(None, said))
 
 
-def findings(comparison: Comparison) -> str:
-    """The verdict, the categories that got worse, and each figure that can be quoted."""
-    figures = [_briefly(change.difference) for change in quotable(comparison.outcome)]
-    return " ".join([verdict(comparison), *worse_categories(comparison.outcome), *figures])
+def figures(comparison: Comparison) -> str:
+    """The categories that got worse, and then each total that can be quoted."""
+    totals = (_briefly(change.difference) for change in quotable(comparison.outcome))
+    return " ".join([*worse_categories(comparison.outcome), *totals])
 
 
 def provisos(comparison: Comparison) -> str:
@@ -99,13 +100,13 @@ def _places(changes: Iterable[Change], name: Namer) -> str:
     return listed(map(place, categories))
 
 
-def worse_categories(outcome: Outcome, name: Namer = by_label) -> list[str]:
+def worse_categories(outcome: Outcome) -> list[str]:
     worse = [change for change in outcome.having("worse") if change.category is not None]
-    named = (
-        f"{change.category} ({name(change.difference.metric)}, {from_to(change.difference)})"
-        for change in worse
-    )
-    return [f"Worse in {listed(named, _MOST_CATEGORIES_NAMED)}."] if worse else []
+    return [
+        f"In {change.category}, {by_label(change.difference.metric)} rose from "
+        f"{from_to(change.difference)}."
+        for change in worse[:_MOST_CATEGORIES_NAMED]
+    ]
 
 
 def from_to(found: Difference) -> str:

@@ -67,7 +67,7 @@ def _doubts(figures: Figures) -> list[str]:
         return outcome_sentences.doubts(figures.comparisons[0])
     said = []
     for each in figures.comparisons:
-        own = outcome_sentences.worse_categories(each.outcome, _subject)
+        own = outcome_sentences.worse_categories(each.outcome)
         if own := own + outcome_sentences.doubts(each):
             said += [f"{each.candidate.policy}:", *own]
     return said
@@ -77,7 +77,7 @@ def _pair(comparison: Comparison) -> list[Block]:
     outcome, new = comparison.outcome, comparison.candidate
     found = [change.difference for change in outcome_sentences.quotable(outcome)]
     story = [check.reason for check in comparison.comparability.having("different")]
-    story += outcome_sentences.worse_categories(outcome, _subject)
+    story += outcome_sentences.worse_categories(outcome)
     story += [
         _change(each, new, comparison.scoring, "It" if at else new.policy)
         for at, each in enumerate(found)

@@ -30,10 +30,10 @@ def _badge(comparison: Comparison, found: Difference) -> str:
 
 
 def outcome(comparison: Comparison) -> None:
-    show.lead(outcome_sentences.findings(comparison))
+    show.lead(outcome_sentences.verdict(comparison))
     if doubts := outcome_sentences.doubts(comparison):
         st.warning(show.literal(" ".join(doubts)), icon=":material/warning:")
-    show.text(outcome_sentences.provisos(comparison))
+    show.text(f"{outcome_sentences.figures(comparison)} {outcome_sentences.provisos(comparison)}")
     show.caption(cluster_hint(comparison.cluster_hint, control))
 
 
