@@ -36,7 +36,7 @@ def policy_gaps(data: PolicyData) -> tuple[Gap, ...]:
     for metric in GATED:
         if _applies(metric, data):
             on_side, known = _on_side(data, metric), data.outcomes(metric).responses > 0
-            lost = _lost_prompts(metric, data.name, data.slices, on_side, known)
+            lost = lost_prompts(metric, data.name, data.slices, on_side, known)
             gaps += lost or _lost_responses(metric, data, on_side)
     return tuple(gaps)
 
@@ -61,7 +61,7 @@ def pair_gaps(pair: PolicyPair, *, shared_only: bool) -> tuple[Gap, ...]:
             owed = _on_side(data, metric) & (shared if shared_only else True)
             own = owed & (data.outcomes(metric).responses == 0)
             lacking = data if own.sum() * 2 > (owed & ~compared).sum() else other
-            by_prompts += _lost_prompts(metric, lacking.name, slices, owed, compared, shared)
+            by_prompts += lost_prompts(metric, lacking.name, slices, owed, compared, shared)
             by_responses += _lost_responses(metric, data, owed)
         # Both policies lose the same prompts, so each loss is told once, by its larger count.
         by_prompts.sort(key=lambda gap: gap.lost)
@@ -86,7 +86,7 @@ def _mask(data: PolicyData, prompts: Codes) -> Mask:
     return mask
 
 
-def _lost_prompts(
+def lost_prompts(
     metric: str,
     policy: str,
     slices: Mapping[str, Codes],

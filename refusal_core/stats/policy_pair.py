@@ -16,7 +16,7 @@ from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.noise import NoiseFloor, larger_floor, rate_floor
 from refusal_core.stats.parameters import Binning
 from refusal_core.stats.policy_data import Decisions, Outcomes, PolicyData
-from refusal_core.stats.prompt_matching import pair_prompts
+from refusal_core.stats.prompt_matching import Pairing, pair_prompts
 from refusal_core.table.codes import Codes, compact
 
 
@@ -36,9 +36,16 @@ class RateContrast:
 
 
 class PolicyPair:
-    def __init__(self, baseline: PolicyData, candidate: PolicyData) -> None:
+    def __init__(
+        self,
+        baseline: PolicyData,
+        candidate: PolicyData,
+        matched: tuple[Pairing, Codes, Codes] | None = None,
+    ) -> None:
+        """`matched` is what `pair_prompts` gives, for a caller that has it already."""
         self.baseline, self.candidate = baseline, candidate
-        self.pairing, self.in_baseline, self.in_candidate = pair_prompts(baseline, candidate)
+        matched = matched or pair_prompts(baseline, candidate)
+        self.pairing, self.in_baseline, self.in_candidate = matched
         self._rates: dict[tuple[str, str | None], RateContrast | None] = {}
         self._calibration: tuple[Binning, CalibrationContrast | None] | None = None
 
