@@ -1,35 +1,66 @@
-"""Rates by policy and category."""
+"""Rates by policy and slice, or their change from a baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import altair as alt
 import pandas as pd
 
 from refusal_core.charts.theme import COLUMN_WIDTH, LABEL_LIMIT, NEUTRAL, Chart, rows_of
-from refusal_core.outputs.numbers import NO_DATA, events, percent, with_interval
+from refusal_core.outputs.numbers import (
+    NO_DATA,
+    events,
+    out_of,
+    percent,
+    signed,
+    signed_range,
+    with_interval,
+)
+from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import METRICS
+from refusal_core.table.ranges import in_ascending_order
 
 CELL = "cell"
 """The name of the selection that a click makes."""
-MOST_COLUMNS = 8
-"""More policies than this go in further heatmaps, so that every cell keeps its counts."""
-_COLOURS = ("#F4F8FB", "#9CC7E4", "#2B7BBA", "#08306B")
+MOST_COLUMNS = 30
+"""More policies than this go in further heatmaps."""
+MOST_WITH_COUNTS = 8
+_MOST_WITH_UNITS = 16
+ROW_HEIGHT = 28
+_BLUES = ("#F4F8FB", "#9CC7E4", "#2B7BBA", "#08306B")
+_BETTER_TO_WORSE = ("#0B5A8F", "#8FBFE0", "#F6F6F4", "#F0B27F", "#A63F00")
 _OUTLINE = "#F28E00"
 _MOST_LEVEL_CHARACTERS = 110
+_IMAGE_WIDTH = 900
+_FINDINGS = {"worse": "Worse", "better": "Better", "withheld": "Not comparable"}
+# Builds' names tend to differ at the end, so a long one loses its middle.
+_SHORT_NAME = (
+    "length(datum.label) > 28 ? slice(datum.label, 0, 11) + '…' + slice(datum.label, -16)"
+    " : datum.label"
+)
+
+
+@dataclass(frozen=True)
+class _Cell:
+    value: float | None = None
+    label: str = NO_DATA
+    detail: str = NO_DATA
+    outlined: bool = False
 
 
 def category_order(
     results: Sequence[PolicyResult], metric: str, most: int | None = None
 ) -> list[str]:
-    """The categories that fail most come first. `most` never cuts off a weakest link."""
-    totals: dict[str, float] = {}
+    """Those that fail most come first, but numbers ascend. `most` never cuts a weakest link."""
+    rates: dict[str, list[float]] = {}
     for result in results:
         for category, rate in result.per_category[metric].items():
-            totals[category] = totals.get(category, 0) + rate.value
-    order = sorted(totals, key=lambda category: (-totals[category], category))
+            rates.setdefault(category, []).append(rate.value)
+    order = sorted(rates, key=lambda name: (-sum(rates[name]) / len(rates[name]), name))
     kept = {*order[:most], *(result.weakest_link[metric].category for result in results)}
-    return [category for category in order if category in kept]
+    order = [category for category in order if category in kept]
+    return in_ascending_order(order) or order
 
 
 def heatmaps(
@@ -39,49 +70,120 @@ def heatmaps(
     clickable: bool = False,
     most_rows: int | None = None,
 ) -> list[Chart]:
-    categories = category_order(results, metric, most_rows)
-    if not categories:
+    if not (slices := category_order(results, metric, most_rows)):
         return []
-    highest = max(rate.value for result in results for rate in result.per_category[metric].values())
+    cells = {r.policy: [_rate(r, name, metric, len(results)) for name in slices] for r in results}
+    darkest = max(0.2, *(cell.value or 0 for column in cells.values() for cell in column))
+    scale = alt.Scale(domain=[darkest * at / 3 for at in range(4)], range=_BLUES)
+    description = (
+        f"{METRICS[metric].label} by policy and slice. A star marks each policy's weakest link."
+    )
+    return _charts(cells, slices, scale, darkest * 0.55, description, clickable)
+
+
+def change_heatmaps(
+    comparisons: Sequence[Comparison],
+    metric: str,
+    *,
+    clickable: bool = False,
+    most_rows: int | None = None,
+) -> list[Chart]:
+    """Each candidate less their one baseline, in points, on the prompts that both have scored."""
+    size: dict[str, float] = {}
+    for comparison in comparisons:
+        for name, found in comparison.per_category[metric].items():
+            # A finding outranks any change that could be chance.
+            rank = abs(found.delta) + 2 * (found.finding in ("better", "worse"))
+            size[name] = max(size.get(name, 0), rank)
+    if not size:
+        return []
+    slices = sorted(size, key=lambda name: (-size[name], name))[:most_rows]
+    slices = in_ascending_order(slices) or slices
+    cells = {
+        each.candidate.policy: [_change(each, name, metric, len(comparisons)) for name in slices]
+        for each in comparisons
+    }
+    reach = max(0.2, *(abs(cell.value or 0) for column in cells.values() for cell in column))
+    scale = alt.Scale(domain=[reach * at / 2 for at in range(-2, 3)], range=_BETTER_TO_WORSE)
+    description = (
+        f"{METRICS[metric].label}: the change from {comparisons[0].baseline.policy} in points, by "
+        "policy and slice. An outline marks a change beyond chance."
+    )
+    return _charts(cells, slices, scale, reach * 0.75, description, clickable)
+
+
+def _rate(result: PolicyResult, name: str, metric: str, columns: int) -> _Cell:
+    rates, link = result.per_category[metric], result.weakest_link[metric]
+    if (rate := rates.get(name)) is None:
+        return _Cell()
+    weakest = link.category == name and len(rates) > 1
+    star, label = ("★ " if link.stands_out else "☆ ") * weakest, percent(rate.value, 0)
+    if columns <= MOST_WITH_COUNTS:
+        label = f"{star}{label} · {events(rate)}/{rate.prompts}"
+    else:
+        label = star + label if columns <= _MOST_WITH_UNITS else label.removesuffix("%")
+    detail = f"{with_interval(rate)}; {out_of(rate)} prompts"
+    return _Cell(rate.value, label, detail, weakest and link.stands_out)
+
+
+def _change(comparison: Comparison, name: str, metric: str, columns: int) -> _Cell:
+    if (found := comparison.per_category[metric].get(name)) is None:
+        return _Cell()
+    points = round(found.delta * 100)
+    label = f"{points:+}".replace("-", "−") if points else "0"
+    is_finding = found.finding in ("better", "worse")
+    if is_finding and columns <= MOST_WITH_COUNTS:
+        label += f" · {found.finding}"
+    detail = (
+        f"{_FINDINGS.get(found.finding, 'Could be chance')}: {percent(found.baseline)} → "
+        f"{percent(found.candidate)}, {signed(metric, found.delta)} points "
+        f"({signed_range(metric, found.low, found.high)})"
+    )
+    return _Cell(found.delta, label, detail, is_finding)
+
+
+def _charts(
+    cells: Mapping[str, Sequence[_Cell]],
+    slices: Sequence[str],
+    scale: alt.Scale,
+    dark_from: float,
+    description: str,
+    clickable: bool,
+) -> list[Chart]:
+    def ink(cell: _Cell) -> str:
+        return NEUTRAL if cell.value is None else "white" if abs(cell.value) > dark_from else "#111"
+
+    roomy = len(cells) <= MOST_WITH_COUNTS
+    frame = pd.DataFrame(
+        {"Policy": policy, "Category": name, **vars(cell), "ink": ink(cell)}
+        | ({} if roomy or cell.value is not None else {"label": "–"})
+        for policy, column in cells.items()
+        for name, cell in zip(slices, column, strict=True)
+    ).astype({"value": float})
+    policies = list(cells)
+    groups = (policies[at : at + MOST_COLUMNS] for at in range(0, len(policies), MOST_COLUMNS))
     return [
-        _heatmap(results[at : at + MOST_COLUMNS], categories, metric, max(highest, 0.2), clickable)
-        for at in range(0, len(results), MOST_COLUMNS)
+        _chart(frame[frame["Policy"].isin(group)], group, slices, scale, description, clickable)
+        for group in groups
     ]
 
 
-def _cell(result: PolicyResult, category: str, metric: str, darkest: float) -> dict[str, object]:
-    rate, link = result.per_category[metric].get(category), result.weakest_link[metric]
-    weakest = link.category == category and len(result.per_category[metric]) > 1
-    star = ("★ " if link.stands_out else "☆ ") if weakest else ""
-    return {
-        "Policy": result.policy,
-        "Category": category,
-        "Rate": with_interval(rate),
-        "value": rate.value if rate else None,
-        "label": f"{star}{percent(rate.value, 0)} · {events(rate)}/{rate.prompts}"
-        if rate
-        else NO_DATA,
-        "ink": NEUTRAL if not rate else "white" if rate.value > darkest * 0.55 else "#111111",
-        "weakest": weakest,
-    }
-
-
-def _heatmap(
-    results: Sequence[PolicyResult],
-    categories: list[str],
-    metric: str,
-    darkest: float,
+def _chart(
+    frame: pd.DataFrame,
+    policies: list[str],
+    slices: Sequence[str],
+    scale: alt.Scale,
+    description: str,
     clickable: bool,
 ) -> Chart:
-    frame = pd.DataFrame(
-        _cell(result, category, metric, darkest) for category in categories for result in results
-    ).astype({"value": float})
-    policies = [result.policy for result in results]
-    level = max(map(len, policies)) * len(policies) <= _MOST_LEVEL_CHARACTERS
+    longest = max(map(len, policies))
+    level = (longest + 1) * len(policies) <= _MOST_LEVEL_CHARACTERS
+    shortened = {name if len(name) <= 28 else (name[:11], name[-16:]) for name in policies}
     axis = alt.Axis(
         orient="top",
-        labelAngle=0 if level else -25,
-        labelLimit=LABEL_LIMIT,
+        labelAngle=0 if level else -35 if len(policies) <= _MOST_WITH_UNITS else -55,
+        labelExpr=_SHORT_NAME if not level and len(shortened) == len(policies) else "datum.label",
+        labelLimit=2 * LABEL_LIMIT,
         ticks=False,
         domain=False,
         labelOverlap=False,
@@ -89,30 +191,39 @@ def _heatmap(
     )
     base = alt.Chart(frame).encode(
         x=alt.X("Policy:N", scale=alt.Scale(domain=policies), title=None, axis=axis),
-        y=rows_of("Category", categories),
-        tooltip=["Policy:N", "Category:N", alt.Tooltip("Rate:N", title="Rate (95% interval)")],
+        y=rows_of("Category", slices),
+        tooltip=[
+            "Policy:N",
+            alt.Tooltip("Category:N", title="Slice"),
+            alt.Tooltip("detail:N", title="Result"),
+        ],
     )
-    shade = alt.Color(
-        "value:Q",
-        scale=alt.Scale(domain=[darkest * at / 3 for at in range(4)], range=_COLOURS),
-        legend=None,
-    )
+    shade = alt.Color("value:Q", scale=scale, legend=None)
     cells = base.mark_rect(stroke=NEUTRAL, strokeWidth=0.4, invalid=None).encode(
         color=alt.when("isValid(datum.value)").then(shade).otherwise(alt.value("transparent"))
     )
+    outline = base.mark_rect(filled=False, stroke=_OUTLINE, strokeWidth=2.5)
+    labels = base.mark_text(fontSize=12 if len(policies) <= _MOST_WITH_UNITS else 11)
+    layers = [
+        cells,
+        outline.transform_filter("datum.outlined"),
+        labels.encode(text="label:N", fill=alt.Fill("ink:N", scale=None)),
+    ]
     if clickable:
-        cells = cells.add_params(
-            alt.selection_point(CELL, fields=["Policy", "Category"], toggle=False)
-        )
-    outline = base.mark_rect(filled=False, stroke=_OUTLINE, strokeWidth=3).transform_filter(
-        "datum.weakest"
-    )
-    labels = base.mark_text(fontSize=12).encode(text="label:N", fill=alt.Fill("ink:N", scale=None))
+        click = alt.selection_point(CELL, fields=["Policy", "Category"], toggle=False, empty=False)
+        layers[0] = cells.add_params(click)
+        # Two strokes, so that the mark shows on a light cell and on a dark one.
+        layers += [
+            base.mark_rect(filled=False, stroke=colour, strokeWidth=width).transform_filter(click)
+            for colour, width in (("#111", 5), ("white", 1.5))
+        ]
+    # On a page it stretches; in an image, each column must be wide enough for its name.
+    width = max(120, 7 * longest + 10 if level else 0)
+    if len(policies) > MOST_WITH_COUNTS:
+        width = _IMAGE_WIDTH // len(policies)
     return alt.LayerChart(
-        layer=[cells, outline, labels],
-        height=alt.Step(30),
-        # On a page it stretches; in an image, each column must be wide enough for its name.
-        usermeta={COLUMN_WIDTH: min(7 * max(map(len, policies)), LABEL_LIMIT) + 10 if level else 0},
-        description=f"{METRICS[metric].label} by policy and category, with counts. "
-        "A star marks each policy's weakest link.",
+        layer=layers,
+        height=alt.Step(ROW_HEIGHT),
+        usermeta={COLUMN_WIDTH: width},
+        description=description,
     )

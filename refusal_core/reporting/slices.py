@@ -5,7 +5,13 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from refusal_core.charts.heatmap import MOST_COLUMNS, category_order, heatmaps
+from refusal_core.charts.heatmap import (
+    MOST_COLUMNS,
+    MOST_WITH_COUNTS,
+    ROW_HEIGHT,
+    category_order,
+    heatmaps,
+)
 from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.numbers import percent
 from refusal_core.reporting.conclusion import plain_labels
@@ -51,16 +57,19 @@ def weakest(figures: Figures) -> list[Section]:
     blocks += _worse_categories(figures)
     key = note(
         "Each cell gives failed prompts out of those scored. In a chart, ★ is a weakest link that "
-        "stands out, and ☆ one that could be chance.",
+        "stands out, and ☆ one that could be chance."
+        if len(results) <= MOST_WITH_COUNTS
+        else "A chart's cells are percentages, and an outline is a weakest link that stands out.",
         "A prompt that failed in only some of its responses counts in part."
         * any(result.runs > 1 or result.has_samples for result in results),
-        "Only the categories that fail most are shown."
+        "Only the slices that fail most are shown."
         * any(len(category_order(results, m)) > _MOST_CATEGORIES for m in metrics),
     )
     for group in in_groups(drawn, 2 if len(results) <= 2 else 1):
         pictures, instead = zip(*group, strict=True)
         blocks += [Pictures(pictures, instead), key]
-    return [Section("The weakest link", tuple(blocks))]
+    by = figures.scoring.by
+    return [Section("The weakest link" + f", by {by}" * (by != "category"), tuple(blocks))]
 
 
 def _worse_categories(figures: Figures) -> Iterable[Text]:
@@ -87,8 +96,9 @@ def _heatmaps(figures: Figures, metric: str) -> Iterable[tuple[Picture, Table]]:
         counts = tables.category_counts(part, metric)
         counts = counts[counts.iloc[:, 0].isin(order)]
         links = " ".join(f"{r.policy}: {sentences.weakest(r, metric)}" for r in results)
+        above = 50 if len(results) <= MOST_WITH_COUNTS else 150
         titled = chart.properties(title=title)
         yield (
-            Picture(title, titled, f"{chart.description} {links}", 50 + 30 * len(order)),
+            Picture(title, titled, f"{chart.description} {links}", above + ROW_HEIGHT * len(order)),
             Table(title, counts),
         )
