@@ -63,7 +63,8 @@ def values_of(dataset: Dataset, column: str) -> pd.Categorical:
         of_policy = {policy: stems[file.name] for file in dataset.files for policy in file.policies}
         return recode(pd.Categorical(table["policy"]), lambda policy: of_policy.get(policy, ""))
     if column == LENGTH_COLUMN and column not in table:
-        cells = table["prompt"].str.strip().str.len().astype("Int64").replace(0, pd.NA)
+        lengths = table["prompt"].str.strip().str.len().astype("Int64")
+        cells = lengths.mask(lengths == 0)
     elif isinstance(table[column].dtype, pd.CategoricalDtype):
         return pd.Categorical(table[column])
     else:

@@ -119,7 +119,7 @@ def _matching(dataset: Dataset, column: str, wanted: Sequence[str]) -> Mask:
                 remedy=f"It has {listed(map(quote, names), 20)}.",
             )
         keep |= found
-    return keep[values.codes]
+    return np.take(keep, values.codes)
 
 
 def _without_unused_names(table: pd.DataFrame) -> pd.DataFrame:

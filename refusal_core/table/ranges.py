@@ -54,7 +54,7 @@ def scale_of(values: Sequence[str], column: str) -> Scale | None:
     found = _days(given, column) if numbers is None else numbers
     if found is None:
         return None
-    return Scale(found.reindex(texts.index).to_numpy(float), dates=numbers is None)
+    return Scale(np.asarray(found.reindex(texts.index), np.float64), dates=numbers is None)
 
 
 def _numbers(texts: "pd.Series[str]") -> "pd.Series[float] | None":
