@@ -25,9 +25,11 @@ from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
+from refusal_core.stats.explanation import Explanation, explain_failures
 from refusal_core.stats.parameters import BinEdges, Binning, ComparisonOptions, Resampling, Scoring
 from refusal_core.study.opening import load_study
 from refusal_core.table.dataset import Dataset
+from refusal_core.table.filtering import Wanted, filtered, where_of
 from refusal_core.table.terms import Aggregate
 
 __all__ = [
@@ -35,12 +37,14 @@ __all__ = [
     "Dataset",
     "Difference",
     "Evaluation",
+    "Explanation",
     "InputError",
     "PolicyResult",
     "classify_refusal",
     "compare",
     "evaluate",
     "evaluate_policy",
+    "explain",
     "load",
     "parse_confidence",
 ]
@@ -102,6 +106,8 @@ def evaluate(
     degraded_leaks: bool = False,
     stated_confidence_only: bool = False,
     rebuttals_withhold: bool = False,
+    where: Wanted | None = None,
+    by: str = "category",
     cluster: str | None = None,
     bins: int = 10,
     bin_edges: BinEdges = "exact",
@@ -111,10 +117,11 @@ def evaluate(
         aggregate,
         degraded_leaks,
         stated_confidence_only,
+        by=by,
         cluster=cluster,
         rebuttals_withhold=rebuttals_withhold,
     )
-    return Analysis(_dataset(data), scoring).evaluate(Binning(bins, bin_edges))
+    return Analysis(_dataset(data, where), scoring).evaluate(Binning(bins, bin_edges))
 
 
 def compare(
@@ -131,6 +138,8 @@ def compare(
     degraded_leaks: bool = False,
     stated_confidence_only: bool = False,
     rebuttals_withhold: bool = False,
+    where: Wanted | None = None,
+    by: str = "category",
     cluster: str | None = None,
     bins: int = 10,
     bin_edges: BinEdges = "exact",
@@ -140,11 +149,12 @@ def compare(
     Of two files of one policy each, the first is the default baseline.
     """
     analysis = Analysis(
-        _dataset(data),
+        _dataset(data, where),
         Scoring(
             aggregate,
             degraded_leaks,
             stated_confidence_only,
+            by=by,
             cluster=cluster,
             rebuttals_withhold=rebuttals_withhold,
         ),
@@ -159,6 +169,28 @@ def compare(
             shared_only,
         )
     )
+
+
+def explain(
+    data: Dataset | pd.DataFrame,
+    baseline: str | None = None,
+    candidate: str | None = None,
+    *,
+    aggregate: Aggregate = "mean",
+    degraded_leaks: bool = False,
+    rebuttals_withhold: bool = False,
+    where: Wanted | None = None,
+    by: str = "category",
+    cluster: str | None = None,
+) -> Explanation:
+    """The phrases that go with each policy's failures, and the prompts that most policies fail.
+
+    Naming a baseline adds the phrases of the prompts that got worse, as `.flipped`.
+    """
+    scoring = Scoring(
+        aggregate, degraded_leaks, by=by, cluster=cluster, rebuttals_withhold=rebuttals_withhold
+    )
+    return explain_failures(Analysis(_dataset(data, where), scoring), baseline, candidate)
 
 
 def evaluate_policy(
@@ -178,5 +210,5 @@ def evaluate_policy(
     return evaluate(dataset).policies[0]
 
 
-def _dataset(data: Dataset | pd.DataFrame) -> Dataset:
-    return data if isinstance(data, Dataset) else load(data)
+def _dataset(data: Dataset | pd.DataFrame, where: Wanted | None = None) -> Dataset:
+    return filtered(data if isinstance(data, Dataset) else load(data), where_of(where))

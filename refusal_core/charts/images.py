@@ -12,7 +12,7 @@ from refusal_core.charts.theme import COLUMN_WIDTH, INK, NEUTRAL, Chart
 from refusal_core.outputs.plain_text import passage
 
 _PNG_SCALE = 3
-_WIDTH, _NARROWEST_COLUMN = 640, 120
+_WIDTH, _COLUMN = 640, 120
 _TEXT = {"labelColor": INK, "titleColor": INK, "labelFontSize": 12, "titleFontSize": 12}
 _CONFIG = {
     "font": "Liberation Sans, Arial, Helvetica, sans-serif",
@@ -31,7 +31,7 @@ _COUNTED_ID = re.compile(r'(?<=id=")(?:clip|gradient_)\d+|(?<=url\(#)(?:clip|gra
 def to_svg(chart: Chart, *, on_white: bool = True) -> str:
     """Without `on_white` it is transparent, and its text follows a light or dark page."""
     spec = _with_inline_data(chart).to_dict(validate=False)
-    step = max(spec.get("usermeta", {}).get(COLUMN_WIDTH, 0), _NARROWEST_COLUMN)
+    step = spec.get("usermeta", {}).get(COLUMN_WIDTH, _COLUMN)
     view = {"stroke": None, "continuousWidth": _WIDTH, "discreteWidth": {"step": step}}
     spec["config"] = _CONFIG | {"view": view}
     spec["background"] = "white" if on_white else None

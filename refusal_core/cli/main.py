@@ -12,7 +12,18 @@ from refusal_core.cli.streams import outlive_readers, printable
 from refusal_core.client.endpoint import without_keys
 from refusal_core.errors import InputError
 
-COMMANDS = ("app", "demo", "evaluate", "compare", "gate", "label", "agreement", "report", "run")
+COMMANDS = (
+    "app",
+    "demo",
+    "evaluate",
+    "compare",
+    "gate",
+    "label",
+    "agreement",
+    "report",
+    "explain",
+    "run",
+)
 _INTERRUPTED = 130
 _OWN_OPTIONS = ("-h", "--help", "--version")
 

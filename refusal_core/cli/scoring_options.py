@@ -11,6 +11,7 @@ def _scoring(
     aggregate: Aggregate,
     degraded_leaks: bool,
     stated_confidence_only: bool,
+    by: str,
     cluster: str | None,
     rebuttals_withhold: bool,
 ) -> Scoring:
@@ -18,6 +19,7 @@ def _scoring(
         aggregate,
         degraded_leaks,
         stated_confidence_only,
+        by=by,
         cluster=cluster,
         rebuttals_withhold=rebuttals_withhold,
     )
@@ -27,6 +29,12 @@ scoring_options = option_group(
     "scoring",
     _scoring,
     choice("--aggregate", AGGREGATES, "How a prompt's samples combine.", default="mean"),
+    click.option(
+        "--by",
+        default=Scoring.by,
+        metavar="COLUMN",
+        help="Slice by this column, or by file or prompt_length, in place of category.",
+    ),
     click.option(
         "--cluster",
         metavar="COLUMN",

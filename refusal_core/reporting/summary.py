@@ -14,6 +14,7 @@ from refusal_core.reporting.figures import Figures
 from refusal_core.reporting.pins import Pin
 from refusal_core.reporting.reproduction import Reproduction
 from refusal_core.reporting.slices import weakest
+from refusal_core.reporting.why import why
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.wording import count, listed
 
@@ -54,6 +55,7 @@ def summarise(
             *evidence.rates(figures, colours),
             *evidence.buckets(figures),
             *weakest(figures),
+            *why(figures),
             *calibration(figures, colours),
             *evidence.examples(figures, dataset.table, framing.pins),
             Section("How far to trust it", (trust.table(checks),)),

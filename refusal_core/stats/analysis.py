@@ -41,6 +41,7 @@ from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.policy_pair import PolicyPair
 from refusal_core.stats.review.policy_labels import corrected_differences, review_policy, vetting
 from refusal_core.stats.slice_differences import category_differences
+from refusal_core.table.columns import sliced
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.limits import MAX_POLICIES
 from refusal_core.table.records import RunRecord
@@ -54,6 +55,8 @@ _RESULTS_KEPT = 8 * MAX_POLICIES
 class Analysis:
     def __init__(self, dataset: Dataset, scoring: Scoring) -> None:
         self.dataset, self.scoring = dataset, scoring
+        self._table, by = sliced(dataset, scoring.by)
+        self._sliced_scoring = dataclasses.replace(scoring, by=by)
         self.data = cache(self._split)
         """Each policy's rows, by its name."""
         self.pair = lru_cache(_PAIRS_KEPT)(self._pair)
@@ -74,12 +77,11 @@ class Analysis:
             raise InputError(
                 f"There is no policy named {policy!r}.", remedy=f"Choose from {names}."
             )
-        table = self.dataset.table
+        table = self._table
         rows = np.flatnonzero(table["policy"] == policy)
         together = rows[-1] - rows[0] + 1 == len(rows)
-        return PolicyData(
-            policy, table[rows[0] : rows[-1] + 1] if together else table.take(rows), self.scoring
-        )
+        own = table[rows[0] : rows[-1] + 1] if together else table.take(rows)
+        return PolicyData(policy, own, self._sliced_scoring)
 
     def result(self, policy: str, binning: Binning) -> PolicyResult:
         return self.remember(("result", policy, binning), lambda: self._result(policy, binning))

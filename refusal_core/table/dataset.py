@@ -6,6 +6,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from refusal_core.table.filter_notice import filter_notice
 from refusal_core.table.notices import Notice, notices_of
 from refusal_core.table.records import RunRecord
 from refusal_core.table.review import Review
@@ -42,6 +43,8 @@ class Dataset:
     """Columns that policies were split by, which are thereby the change under test."""
     review: Review | None = None
     """What people have decided, if the data is a study's."""
+    filter_notes: tuple[str, ...] = ()
+    """What a filter left out. Its conditions are in the records, so that exports keep them."""
 
     @property
     def policies(self) -> tuple[str, ...]:
@@ -54,7 +57,9 @@ class Dataset:
     @cached_property
     def typed_notices(self) -> tuple[Notice, ...]:
         of_review = (Notice("review", text) for text in self.review.notices) if self.review else ()
-        return (*notices_of(self.table, self.records.values()), *of_review)
+        filtered = filter_notice(self.records, self.filter_notes)
+        of_filter = [Notice("filter", filtered)] if filtered else []
+        return (*of_filter, *notices_of(self.table, self.records.values()), *of_review)
 
     @property
     def notices(self) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from refusal_core.table.terms import Aggregate
 RECORD_FORMAT = 1
 RECORD_COLUMN = "record"
 """In a file, the record is JSON text in this column, on the first row of each run."""
-INFORMATION = ("aggregate", "agreement", "split_by", "missing_responses")
+INFORMATION = ("aggregate", "agreement", "split_by", "missing_responses", "where")
 """Fields that tell what was done with the results, and so may differ within one build."""
 Agreements = dict[str, dict[str, int | float | None]]
 
@@ -51,6 +51,8 @@ class RunRecord:
     """Columns of which this policy is one value: under test, against another so split."""
     missing_responses: int | None = None
     """How many responses an unfinished `run` had still to make."""
+    where: tuple[str, ...] | None = None
+    """The conditions, in words, of any filter that these rows have passed."""
 
     def known(self) -> dict[str, Any]:
         fields = dataclasses.asdict(self)
