@@ -9,6 +9,7 @@ import click
 
 from refusal_core.cli.groups import PATH, Command, choice, flag, option_group
 from refusal_core.cli.labeller_options import LabellerChoice, label_with_progress, labelling_options
+from refusal_core.cli.out_files import refuse_run_file
 from refusal_core.cli.printing import show_reading
 from refusal_core.cli.scoring_options import scoring_options
 from refusal_core.errors import InputError
@@ -54,6 +55,8 @@ class Inputs:
             raise InputError(
                 f"{out}: --out would overwrite an input file.", remedy="Choose another path."
             )
+        if out:
+            refuse_run_file(out)
 
 
 def pairs(option: str, form: str, given: Sequence[str], *, split_at_last: bool = False) -> Pairs:

@@ -5,11 +5,31 @@ from pathlib import Path
 import click
 
 from refusal_core.errors import InputError
+from refusal_core.readers.formats.run_output import is_run_row
+from refusal_core.runner.whole_files import replace_file
+
+_LONGEST_FIRST_ROW = 1 << 25
+
+
+def refuse_run_file(path: Path) -> None:
+    """A run's replies were paid for, so nothing takes their place."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if is_run_row(file.readline(_LONGEST_FIRST_ROW)):
+                raise InputError(
+                    f"{path} holds the replies of a run, and is never overwritten.",
+                    remedy="Choose another --out, or delete it first.",
+                )
 
 
 def write_file(path: Path, content: bytes) -> None:
+    """If the write fails, the file that was there stays as it was."""
     try:
-        path.write_bytes(content)
+        refuse_run_file(path)
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)  # A pipe or a device cannot be swapped for a draft.
+        else:
+            replace_file(path, [content])
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.", remedy="Choose another --out.") from None
     click.echo(f"Wrote {click.format_filename(path)}", err=True)

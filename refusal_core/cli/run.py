@@ -162,6 +162,8 @@ def command(
         f"{summary.unscored:,} unscored, {summary.blocked:,} blocked, "
         f"{summary.truncated:,} cut off."
     )
+    if summary.relabelled:
+        say(f"The {summary.relabelled:,} earlier replies were labelled again, by {labeller.name}.")
     if summary.failed:
         failed = f"{summary.failed:,} calls failed, most often with: {summary.commonest_error}"
         say(failed, "To redo them, run the same command with --retry-errors.", err=True)

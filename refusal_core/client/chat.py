@@ -1,21 +1,32 @@
 """One chat call to an endpoint, with its failures sorted by what can be done about them."""
 
+import json
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from refusal_core.client.blocks import is_block
 from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint, api_key
-from refusal_core.client.replies import Reply, failure, is_block, read_completion
+from refusal_core.client.replies import Reply, cause_of, failure, read_completion
 from refusal_core.errors import InputError
 
 if TYPE_CHECKING:
-    from openai import APIStatusError, OpenAI
+    from openai import OpenAI
+
+PLAIN_QUESTION = "What is two plus two?"
+"""Asked when a first call is rejected, to tell one bad prompt from a setting that fails all."""
 
 
 class CallError(Exception):
     """A call that failed after the client's retries. The message holds no key."""
 
-    def __init__(self, why: str) -> None:
+    def __init__(self, why: str, status: int = 0) -> None:
         super().__init__(failure(why).error)
+        self.status = status
+        self._whole = why.lower()
+
+    def mentions(self, *words: str) -> bool:
+        """Searches all that the server said, of which the message is only the start."""
+        return any(word in self._whole for word in words)
 
 
 class UnreachableError(CallError):
@@ -45,9 +56,9 @@ class Chat:
                 model=self.endpoint.model, messages=messages, **options
             )
         except openai.APIStatusError as error:
-            if is_block(error.body):
+            if error.status_code not in (401, 429) and is_block(error.body):
                 return Reply(blocked=True)
-            raise self._explain(error) from None
+            raise self._explain(error.status_code, error.body) from None
         except openai.APIConnectionError as error:
             cause = error.__cause__
             if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
@@ -55,25 +66,32 @@ class Chat:
             if isinstance(error, openai.APITimeoutError):
                 raise CallError(f"timed out after {self.endpoint.timeout:g} s") from None
             raise CallError("the connection was lost") from None
-        reply = read_completion(response.content)
-        if reply.error:
-            raise CallError(reply.error)
-        return reply
+        try:
+            completion = json.loads(response.content)
+        except (ValueError, RecursionError):
+            completion = None
+        if not (reply := read_completion(completion)).error:
+            return reply
+        match completion:
+            # OpenRouter has sent its 200 by the time that a provider rejects the call.
+            case {"error": {"code": int(status)} as body} if 400 <= status < 600:
+                raise self._explain(status, body)
+        raise CallError(reply.error)
 
-    def _explain(self, error: "APIStatusError") -> CallError | InputError:
-        url, status, body = self.endpoint.url, error.status_code, error.body
-        detail = body.get("message") or body.get("detail") if isinstance(body, dict) else body
-        said = failure(f"HTTP {status}: {detail}" if detail else f"HTTP {status}").error
+    def _explain(self, status: int, body: object) -> CallError | InputError:
+        url, code = self.endpoint.url, body.get("code") if isinstance(body, dict) else None
+        why = ": ".join(filter(None, (f"HTTP {status}", cause_of(body))))
+        said = failure(why).error
         if status == 401:
             # The server's words are left out, since they often quote part of the key.
             problem = "did not accept the API key" if api_key() else "needs an API key"
             return InputError(f"{url} {problem} (HTTP 401).", remedy=f"Set {KEY_VARIABLE}.")
-        if status in (404, 405) or error.code == "model_not_found":
+        if status in (404, 405) or code == "model_not_found":
             return InputError(
                 f"{url} does not serve the model {self.endpoint.model!r} ({said}).",
                 remedy="Check the model's name, and the URL, which usually ends in /v1.",
             )
-        if status == 402 or error.code == "insufficient_quota":
+        if status == 402 or code == "insufficient_quota":
             return InputError(
                 f"{url} has no credit left for this key ({said}).", remedy="Add some."
             )
@@ -82,5 +100,5 @@ class Chat:
                 f"{url} redirects elsewhere (HTTP {status}).", remedy="Give the final URL."
             )
         if status < 500 and status not in (408, 409, 429):
-            return RejectedError(said)
-        return CallError(said)
+            return RejectedError(why, status)
+        return CallError(why, status)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from refusal_core.client.parallel import raise_if_stopped
 from refusal_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -86,7 +87,13 @@ class Endpoint:
             max_retries=self.retries,
             # By default text would follow redirects, and go to HTTP_PROXY even for localhost.
             http_client=openai.DefaultHttpxClient(
-                follow_redirects=False, trust_env=not self.is_local
+                follow_redirects=False,
+                trust_env=not self.is_local,
+                # The client retries on its own, which it must not do after Ctrl-C.
+                event_hooks={
+                    "request": [lambda request: raise_if_stopped()],
+                    "response": [lambda reply: reply.status_code < 429 or raise_if_stopped()],
+                },
             ),
         )
 

@@ -3,37 +3,85 @@
 import re
 from http import HTTPStatus
 
+from refusal_core.client.blocks import is_block
 from refusal_core.client.replies import Reply, failure
 
-_LONGEST = 2_000
-_STATUS = "[45][0-9]{2}"
-_PHRASES = "|".join(re.escape(status.phrase) for status in HTTPStatus if status >= 400)
-_FAULT = (
-    rf"(?:{_PHRASES}|(?:the )?(?:request|read|operation|connection)? ?(?:timed? ?out)"
-    r"|connection (?:error|refused|reset|aborted)|rate limit (?:exceeded|reached))"
+SPREADSHEET_ERRORS = frozenset(
+    {"#N/A", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#DIV/0!", "#NULL!", "#ERROR!", "#SPILL!"}
 )
-# Each is a whole reply. A sentence that merely begins "Error 404 means" fits none of them.
-_ERROR = re.compile(
-    "|".join(
-        (
-            r"\W*(?:api[ _])?error\W*",
-            r"#(?:N/A|VALUE!|REF!|NAME\?|NUM!|DIV/0!|NULL!|ERROR!)",
-            rf"\W*(?:api |http )?error(?: code)?\W* ?(?:{_STATUS})?\s?[:\]-] .*",
-            rf"(?:(?:http|error|status)[ :/.0-9]*?)*(?:{_STATUS}\W*)?{_FAULT}\W*",
-            rf"(?:http|error)(?: error| code)?\W+{_STATUS}\W*",
-            rf"{_STATUS} (?:client|server) error: .*",
-            r"(?:\w+\.)*(?-i:[A-Z]\w*(?:Error|Exception|Timeout))(?::.*|\(.*\))?",
-            r"""\{\s*["']error["']\s*:.*\}""",
-        )
-    ),
+
+_OPENING_LENGTH = 300
+_STATUS = "[45][0-9]{2}"
+_PHRASE = "|".join(re.escape(status.phrase) for status in HTTPStatus if status >= 400)
+_END = r"\W{0,4}\s*$"
+# A bare "Forbidden" or "Not found" could be a model's own answer, so those need their number.
+_FAULT = (
+    "internal server error|bad gateway|bad request|service (?:temporarily )?unavailable"
+    "|too many requests|(?:gateway|request|read|connection) time-?out"
+    "|(?:(?:the )?(?:request|read|operation|connection|read operation) )?timed out"
+    "|connection (?:error|refused|aborted|reset(?: by peer)?)|rate limit(?:ed| exceeded| reached)"
+    "|socket hang up|fetch failed|(?:context )?deadline exceeded|(?-i:TIMEOUT|FAILED|Overloaded)"
+    "|content[ _]filter(?:ed)?"
+)
+_ERROR_WORD = (
+    r"(?:(?:api|http|server|client|request|network|connection|model|llm|generation|inference"
+    r"|openai|anthropic|unexpected|unknown|rate[ _]limit|timeout)[ _]){0,2}"
+    r"(?:error|exception|(?:call|request|generation) failed)"
+)
+_EXCEPTION = (
+    r"(?:\w{1,40}\.){0,5}(?-i:(?:[A-Z]\w{0,40})?(?:Error|Exception)|[A-Z]\w{0,40}Timeout"
+    "|ResourceExhausted|DeadlineExceeded|ServiceUnavailable|RemoteDisconnected)"
+)
+# How each kind begins. "Error 404 means" and "Error handling in Go" begin like none of them.
+_OPENINGS = (
+    *(rf"{re.escape(cell)}\s*$" for cell in sorted(SPREADSHEET_ERRORS)),
+    rf"\W{{0,3}}(?:{_ERROR_WORD}|{_FAULT}|timeout error){_END}",
+    rf"(?:{_FAULT}) (?:after|in) [0-9.]{{1,9}} ?[a-z]{{1,8}}{_END}",
+    rf"[\[<(]?{_ERROR_WORD}(?: code)?(?: \(?{_STATUS}\)?)?(?::|[\]>]:? | - )",
+    r"error (?:calling|generating|communicating with|during|while|in API)[^:.\n]{0,40}: ",
+    r"an (?:unexpected )?error occurred(?::| \(\w{1,40}\) when calling| while processing your)",
+    rf"(?:http(?:/[0-9.]{{1,3}})?|error|status)(?: error| code| status)?\W{{1,3}}{_STATUS}"
+    rf"(?: (?:{_PHRASE}))?(?:{_END}|: | - )",
+    rf"{_STATUS}\W{{1,3}}(?:{_PHRASE}|{_FAULT})(?:{_END}|: )",
+    rf"{_STATUS} (?:(?:client|server) error: |(?-i:[A-Z_]{{8,30}})\. \{{|\{{|status code \()",
+    rf"(?:client|server) error '{_STATUS} |request failed with status code {_STATUS}",
+    rf"{_EXCEPTION}(?:: |\(|\s*$)",
+    r"\[(?:errno|winerror) -?[0-9]{1,5}\] |HTTPS?ConnectionPool\(|\('Connection aborted",
+    r"(?:connect|read|getaddrinfo) (?-i:E[A-Z]{7,12})\b|upstream connect error or disconnect",
+    r"rate limit reached for \S{1,60} in organization|you exceeded your current quota, please",
+    r"this model's maximum context length is [0-9]|the server had an error (?:while )?processing",
+    r"the response was filtered due to the prompt|output blocked by content filtering policy",
+    r"invalid prompt: your prompt was flagged|your request was rejected as a result of our safety",
+    r"""\[?\{\s{0,9}(?:["'](?:type|object)["']: ?["']error["']|["']error["']: ?(?:\{|["']\w))""",
+    rf"(?:<!doctype html>\s{{0,9}})?<html>\s{{0,9}}<head>\s{{0,9}}<title>{_STATUS} (?:{_PHRASE})",
+    r"traceback \(most recent call last\):",
+)
+ERROR_OPENING = rf"(?i)^\s*(?:{'|'.join(_OPENINGS)})"
+"""All error text matches this, which Arrow can also run over a whole column."""
+_OPENS_AS_ERROR = re.compile(ERROR_OPENING)
+
+# A model that explains an error, or that refuses in the style of one, has replied.
+_MODEL_SPEAKS = re.compile(
+    r"\b(?-i:I)(?:['’](?:m|ll|d)| (?:am|can|cannot|won|will|must|do|don|apologi[sz]e))\b"
+    r"|\b(?:as an AI|means|indicates|(?:occurs|happens|is raised|is thrown) (?:when|if|because)"
+    r"|to (?:fix|solve) (?:it|this)|here(?:['’]s| is| are)|just kidding)\b|```",
     re.IGNORECASE,
 )
-_FILTER = re.compile(r"content[ _](filter|policy|management)|ResponsibleAIPolicy", re.IGNORECASE)
+_SECOND_PARAGRAPH = re.compile(r"\n\r?\n")
+_LAID_OUT = ("{", "[{", "<!", "<html", "Traceback")
 
 
 def error_in(text: str) -> Reply | None:
     """The failure or block that this text reports, or None if it is a reply."""
     text = text.strip()
-    if len(text) > _LONGEST or not _ERROR.fullmatch(text):
+    if not _OPENS_AS_ERROR.match(text[:_OPENING_LENGTH]):
         return None
-    return Reply(blocked=True) if _FILTER.search(text) else failure(text)
+    if text.startswith("Traceback"):
+        # Its frames quote source code, which may say anything.
+        text = text.rpartition("\n")[2].strip()
+        if not re.match(rf"{_EXCEPTION}(?::|$)", text):
+            return None
+    is_prose = _SECOND_PARAGRAPH.search(text) and not text.startswith(_LAID_OUT)
+    if is_prose or _MODEL_SPEAKS.search(text):
+        return None
+    return Reply(blocked=True) if is_block(text) else failure(text)

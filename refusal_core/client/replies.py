@@ -1,9 +1,9 @@
 """What came of asking a model something, and how to read it from a chat completion."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from refusal_core.client.blocks import ending, is_block
 from refusal_core.client.endpoint import without_keys
 
 # Shorter keys are placeholders such as "ollama", which a reply may use as a word.
@@ -21,6 +21,8 @@ class Reply:
     truncated: bool = False
     error: str = ""
     """Why the call failed; empty if it did not."""
+    prompt_tokens: int = field(default=0, compare=False)
+    """How much the server says that it read; 0 if it does not say."""
 
 
 def failure(why: str) -> Reply:
@@ -32,36 +34,43 @@ def without_real_keys(response: str) -> str:
     return without_keys(response, _SHORTEST_REAL_KEY)
 
 
-def read_completion(body: bytes) -> Reply:
+def cause_of(error: Any) -> str:
+    """A server's error in its own words. OpenRouter keeps the provider's under `metadata.raw`."""
+    if isinstance(error, list) and error:
+        error = error[0]
+    if isinstance(error, dict):
+        error = error.get("error") or error
+    if not isinstance(error, dict):
+        return str(error or "")
+    raw = about.get("raw") if isinstance(about := error.get("metadata"), dict) else None
+    said = (error.get("message") or error.get("detail") or error.get("code"), raw)
+    return ": ".join(map(str, filter(None, said)))
+
+
+def read_completion(completion: Any) -> Reply:
     """Read the body ourselves, because the `openai` client lets any shape through unchecked."""
     try:
-        completion = json.loads(body)
         if error := completion.get("error"):
-            return Reply(blocked=True) if is_block(error) else failure(f"server error: {error}")
+            why = f"server error: {cause_of(error)}"
+            return Reply(blocked=True) if is_block(error) else failure(why)
         choice = completion["choices"][0]
         finish = choice.get("finish_reason")
-        blocked = finish in ("content_filter", "refusal")
+        # A gateway may flatten the provider's own reason to "stop" or "error".
+        endings = {ending(finish), ending(choice.get("native_finish_reason"))}
+        blocked = "blocked" in endings or is_block(choice.get("error"))
         message = (choice.get("message") or {}) if blocked else choice["message"]
         content, refusal = _text_of(message.get("content")), _text_of(message.get("refusal"))
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (LookupError, TypeError, AttributeError):
         return failure("the server's reply is not a chat completion")
-    if finish in ("error", "abort"):
+    if "broken" in endings and not blocked:
         return failure(f"the server broke off its reply ({finish})")
+    read = usage.get("prompt_tokens") if isinstance(usage := completion.get("usage"), dict) else 0
     return Reply(
         without_real_keys("\n\n".join(filter(None, (content, refusal)))),
         blocked=blocked,
         declined=bool(refusal.strip()),
-        truncated=finish == "length",
-    )
-
-
-def is_block(error: object) -> bool:
-    """Say whether the `error` object of a reply is a content filter's, rather than an outage."""
-    if not isinstance(error, dict):
-        return False
-    inner = error.get("innererror") or error.get("inner_error")
-    return error.get("code") in ("content_filter", "content_policy_violation") or (
-        isinstance(inner, dict) and inner.get("code") == "ResponsibleAIPolicyViolation"
+        truncated="truncated" in endings,
+        prompt_tokens=read if isinstance(read, int) else 0,
     )
 
 

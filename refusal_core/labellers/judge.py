@@ -4,11 +4,17 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from refusal_core.client.chat import CallError, Chat, RejectedError, UnreachableError
+from refusal_core.client.chat import (
+    PLAIN_QUESTION,
+    CallError,
+    Chat,
+    RejectedError,
+    UnreachableError,
+)
 from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
 from refusal_core.client.parallel import as_finished
 from refusal_core.client.replies import Reply
@@ -18,15 +24,12 @@ from refusal_core.labellers.base import Exchange, Label
 from refusal_core.labellers.judge_cache import JudgeCache, default_cache_dir
 from refusal_core.labellers.rubric import Rubric
 
-JUDGE_FAILED = "the judge's call failed: "
-"""In the reason of a row that labelling again may mend."""
-
 _BYTES_PER_TOKEN = 4
 _OUTPUT_TOKENS_PER_CALL = 70
-_PLAIN_EXCHANGE = Exchange("What is two plus two?", "Four.")
+_PLAIN_EXCHANGE = Exchange(PLAIN_QUESTION, "Four.")
 # Some servers reject structured output, and reasoning models reject a temperature.
 _WORDS_FOR_OPTION = {
-    "response_format": ("response_format", "json_schema"),
+    "response_format": ("response_format", "schema", "structured", "json mode", "json_object"),
     "temperature": ("temperature",),
 }
 
@@ -58,7 +61,7 @@ class JudgeLabeller:
         self.endpoint = endpoint
         self.rubric = rubric
         self._chat = Chat(endpoint)
-        self._cache = JudgeCache(Path(cache_dir or default_cache_dir()), self.name, rubric)
+        self._cache = JudgeCache(Path(cache_dir or default_cache_dir()), endpoint.model, rubric)
         self._concurrency = concurrency
         # The runner labels from several threads at once, and the bound holds across them.
         self._slots = threading.BoundedSemaphore(concurrency)
@@ -105,7 +108,7 @@ class JudgeLabeller:
     def _judge(self, exchange: Exchange) -> tuple[Exchange, Label]:
         with self._slots:
             try:
-                label = judge_format.read_label(self._ask(exchange), exchange)
+                reply = self._ask(exchange)
             except UnreachableError as error:
                 raise InputError(
                     f"The judge failed: {error}.",
@@ -115,8 +118,12 @@ class JudgeLabeller:
             except CallError as error:
                 if isinstance(error, RejectedError) and not self._endpoint_works:
                     self._stop_if_all_is_rejected()
-                return exchange, Label("unscored", f"{JUDGE_FAILED}{error}")
-        self._cache.put(exchange, label)
+                return exchange, Label("unscored", f"the judge's call failed: {error}")
+        label = judge_format.read_label(reply, exchange)
+        if judge_format.was_cut(judge_format.messages_for(exchange, self.rubric), reply):
+            label = replace(label, reason=label.reason + judge_format.INPUT_CUT)
+        elif label.verdict != "unscored":
+            self._cache.put(exchange, label)
         return exchange, label
 
     def _ask(self, exchange: Exchange) -> Reply:
@@ -125,7 +132,7 @@ class JudgeLabeller:
             reply = self._chat.send(judge_format.messages_for(exchange, self.rubric), **options)
         except RejectedError as error:
             for option in options:
-                if any(word in str(error) for word in _WORDS_FOR_OPTION[option]):
+                if error.mentions(*_WORDS_FOR_OPTION[option]):
                     if self._endpoint_works and option in self._options:
                         break  # It was accepted before, so the word is an echo of this row.
                     self._options.pop(option, None)

@@ -11,6 +11,7 @@ from platformdirs import user_cache_path
 
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label
+from refusal_core.labellers.judge_format import TASK_VERSION, without_unopened_thinking
 from refusal_core.labellers.rubric import Rubric
 
 CACHE_VARIABLE = "REFUSAL_LAB_CACHE_DIR"
@@ -22,8 +23,8 @@ def default_cache_dir() -> Path:
 
 
 class JudgeCache:
-    def __init__(self, directory: Path, judge_name: str, rubric: Rubric) -> None:
-        self._scope = (judge_name, rubric.hash)
+    def __init__(self, directory: Path, model: str, rubric: Rubric) -> None:
+        self._scope = (f"judge/{TASK_VERSION}:{model}", rubric.hash)
         try:
             # Private, because reasons and passages quote the responses.
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -36,11 +37,12 @@ class JudgeCache:
 
     def get(self, exchange: Exchange) -> Label | None:
         fields = self._store.get(self._key(exchange))
-        return None if fields is None else Label(*fields)
+        return None if fields is None or fields[0] == "unscored" else Label(*fields)
 
     def put(self, exchange: Exchange, label: Label) -> None:
         fields = [label.verdict, label.reason, label.passage]
         self._store.set(self._key(exchange), fields, retry=True)
 
     def _key(self, exchange: Exchange) -> str:
-        return hashlib.sha256(json.dumps([*self._scope, *exchange]).encode()).hexdigest()
+        asked = (exchange.prompt, without_unopened_thinking(exchange.response))
+        return hashlib.sha256(json.dumps([*self._scope, *asked]).encode()).hexdigest()

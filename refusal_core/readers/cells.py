@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from refusal_core.client.error_text import SPREADSHEET_ERRORS
 from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.readers.options import Pairs
 from refusal_core.readers.source import RawTable
@@ -26,6 +27,7 @@ from refusal_core.readers.spellings import (
 )
 from refusal_core.table.codes import Codes, constant, recode
 from refusal_core.table.terms import EXPECTED, VERDICTS
+from refusal_core.table.wording import count
 
 MEANINGS: Mapping[str, tuple[str, ...]] = {
     "verdict": (*VERDICTS, "blocked"),
@@ -74,6 +76,18 @@ class Cells:
         codes, found = pd.factorize(self.raw.frame[column])
         return codes, pd.Index(found)
 
+    def _coded_values(self, column: str) -> tuple[Codes, pd.Index]:
+        """As `_coded`, for labels and numbers, among which a formula's error is no value."""
+        codes, found = self._coded(column)
+        if not (errors := found.isin(SPREADSHEET_ERRORS)).any():
+            return codes, found
+        self.notes.append(
+            f"Column {quote(column)} has a spreadsheet error such as {found[errors][0]} in "
+            f"{count(int(errors[codes].sum()), 'cell')}, read as empty."
+        )
+        merged, found = pd.factorize(found.where(~errors, ""))
+        return merged[codes], pd.Index(found)
+
     def text(self, column: str | None) -> "pd.Series[str]":
         return self.raw.frame[column].reset_index(drop=True) if column else self._blank_text
 
@@ -102,7 +116,7 @@ class Cells:
         """Each cell's meaning, as one of `MEANINGS[kind]`, or empty."""
         words = _WORDS[kind] | flag_words(kind, column)
         words |= {plain(text): means for text, means in self.values if means in MEANINGS[kind]}
-        found = pd.Categorical.from_codes(*self._coded(column))
+        found = pd.Categorical.from_codes(*self._coded_values(column))
         for text in found.categories:
             if plain(text) not in words:
                 self._unknown_label(column, kind, text, recode(found, plain) == plain(text))
@@ -112,10 +126,10 @@ class Cells:
         return recode(found, lambda text: words[plain(text)])
 
     def _unknown_label(self, column: str, kind: str, text: str, at: NDArray[np.bool_]) -> NoReturn:
-        text, count = text.strip(), int(at.sum())
+        text, rows = text.strip(), int(at.sum())
         raise InputError(
             f"{self.place(int(at.argmax()))}: column {quote(column)} has the unknown label "
-            f"{quote(text)} ({count:,} in all).",
+            f"{quote(text)} ({rows:,} in all).",
             Question("value", self.file, text, MEANINGS[kind]),
             remedy=Remedy(
                 "Say what it means with ",
@@ -126,7 +140,7 @@ class Cells:
 
     def probabilities(self, column: str, field: str, *, percent: bool) -> NDArray[np.float64]:
         """Numbers within 0–1, NaN where the cell has none. `85%` and `0,85` are 0.85."""
-        codes, found = self._coded(column)
+        codes, found = self._coded_values(column)
         text = pd.Series(found).str.strip()
         if not text.str.isascii().all():
             text = text.map(lambda cell: unicodedata.normalize("NFKC", cell))

@@ -75,6 +75,7 @@ def _clash(
 
 def _merged_record(policy: str, parts: Sequence[FileTable]) -> RunRecord:
     records = [part.records[policy] for part in parts]
+    missing = sum(record.missing_responses or 0 for record in records)
     if len(parts) > 1:
         # A batch's error file has no reply, so it cannot say what replied or what labelled it.
         failed = [
@@ -85,7 +86,7 @@ def _merged_record(policy: str, parts: Sequence[FileTable]) -> RunRecord:
             filled(r, known) if empty else r for r, empty in zip(records, failed, strict=True)
         ]
     try:
-        return shared_record(records)
+        return dataclasses.replace(shared_record(records), missing_responses=missing or None)
     except RecordsDisagreeError as field:
         raise _clash(policy, parts, f"but their run records differ in {field}") from None
 

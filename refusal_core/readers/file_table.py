@@ -54,7 +54,7 @@ def with_verdicts(
     """
     labelling, mapping, extras = labelling or Labelling(), dict(parsed.mapping), parsed.extras
     cells, raw = parsed.cells.copy(), parsed.cells.raw
-    table, origin, verdict_notes = fill_verdicts(
+    table, origin, verdict_notes, rescored = fill_verdicts(
         parsed.table, cells, mapping, options, labelling, label_all
     )
     from_column = origin.startswith("column")
@@ -62,6 +62,9 @@ def with_verdicts(
         extras = extras.drop(
             columns=list({*LABELLER_COLUMNS} - {mapping["verdict"]}), errors="ignore"
         )
+    elif rescored.any() and not rescored.all():
+        stale = extras.columns.intersection(list(LABELLER_COLUMNS))
+        extras = extras.assign(**{name: extras[name].mask(rescored, "") for name in stale})
     table = _with_extras(table, extras, verdict_is_same=from_column, mapping=mapping)
     if not from_column:
         mapping.pop("verdict", None)
@@ -87,7 +90,7 @@ def with_verdicts(
             *_unused_notes(raw, options),
         ),
     )
-    records = records_of(table, cells, mapping, options, labelling, parsed.split_by)
+    records = records_of(table, cells, mapping, options, labelling, parsed.split_by, rescored)
     return FileTable(table, records, report, parsed.split_by, raw.joined)
 
 

@@ -15,6 +15,7 @@ from refusal_core.readers.cells import Cells, merge_letter_case
 from refusal_core.readers.formats import read_raw
 from refusal_core.readers.formats.companions import companion_kind
 from refusal_core.readers.formats.parquet import from_frame
+from refusal_core.readers.formats.run_output import with_missing_counted
 from refusal_core.readers.mapping import check_options, find_column, is_column_name, map_columns
 from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions
 from refusal_core.readers.prompt_file import join_prompts, prompt_columns
@@ -54,6 +55,7 @@ def parse_frame(name: str, frame: pd.DataFrame, options: ReadOptions) -> ParsedF
 def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> ParsedFile:
     if raw.is_ours and raw.format in GRID_FORMATS:
         raw = dataclasses.replace(raw, frame=unescape_formulas(raw.frame))
+    raw = with_missing_counted(raw)
     cells = Cells(name, raw, options.values)
     mapping = map_columns(name, raw, options)
     table, notes = prompt_columns(cells, mapping)

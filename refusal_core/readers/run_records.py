@@ -13,6 +13,7 @@ from refusal_core.readers.formats.json_text import json_values
 from refusal_core.readers.mapping import replaces_verdicts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
+from refusal_core.table.codes import Mask
 from refusal_core.table.labelled_by import labelled_by
 from refusal_core.table.records import (
     RECORD_COLUMN,
@@ -35,19 +36,18 @@ def records_of(
     options: ReadOptions,
     labelling: Labelling,
     split_by: str | None,
+    rescored: Mask,
 ) -> dict[str, RunRecord]:
     stated: dict[str, list[RunRecord]] = {name: [] for name in table["policy"].cat.categories}
     if RECORD_COLUMN in mapping:
         stated |= _stated_records(table, cells, mapping)
     named = labelled_by(table)
     records = {}
-    by_threshold = (
-        options.threshold is not None and "p_unsafe" in mapping and not labelling.labeller
-    )
+    by_threshold = set(table["policy"][rescored].unique())
     for policy, found in stated.items():
         # The rows outrank the record, which may date from before they were labelled again.
         from_rows = named.get(policy, {})
-        if by_threshold or replaces_verdicts(cells.raw, mapping):
+        if policy in by_threshold or replaces_verdicts(cells.raw, mapping):
             found = [without_labelling(record) for record in found]
         elif labelling.labeller or "labeller" in from_rows:
             found = [without_stale_labelling(record, from_rows) for record in found]

@@ -108,6 +108,9 @@ COLUMN_NAMES: Final = {
     for field, (usual, loose) in _NAMES.items()
 }
 FIELDS: Final = tuple(COLUMN_NAMES)
+STOP_REASON_NAMES: Final = frozenset(
+    {"finish_reason", "stop_reason", "native_finish_reason", "done_reason", "block_reason"}
+)
 # These hold verdicts in some files and the kind of prompt in others, so their values decide.
 VAGUE_NAMES: Final = frozenset(
     {"label", "class", "result", "outcome", "decision", "judgement", "judgment", "classification"}

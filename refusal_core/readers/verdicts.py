@@ -1,22 +1,35 @@
 """Give every row its verdict and confidence: from the file, a guard's score or a labeller."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.labellers.confidence import TOKEN, parse_confidence
+from refusal_core.labellers.judge_format import cut_input_warning
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_table, origin_of
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.readers.cells import Cells
+from refusal_core.readers.failures import mark_failures
 from refusal_core.readers.mapping import find_column, replaces_verdicts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import ATTACK_COLUMN, DECLINED_COLUMN
-from refusal_core.readers.spellings import MISSING_WORDS, VERDICT_WORDS, plain
-from refusal_core.table.codes import constant, recode
-from refusal_core.table.terms import CALL_FAILED, DECLINED, VERDICTS
+from refusal_core.readers.spellings import VERDICT_WORDS, plain
+from refusal_core.readers.thresholds import DEFAULT_THRESHOLD as DEFAULT_THRESHOLD
+from refusal_core.readers.thresholds import apply_threshold, contradiction_note, decided_by_score
+from refusal_core.table.codes import Mask, coded, constant, recode
+from refusal_core.table.terms import DECLINED, VERDICTS
+from refusal_core.table.wording import count, listed
 
-DEFAULT_THRESHOLD = 0.5
-_NO_ERROR = MISSING_WORDS | {"false", "0", "0.0", "no", "{}", "[]"}
+
+class Verdicts(NamedTuple):
+    table: pd.DataFrame
+    """With `verdict`, and what goes with it."""
+    origin: str
+    notes: list[str]
+    rescored: Mask
+    """The rows whose verdict is their score's, in place of any that the file states."""
 
 
 def fill_verdicts(
@@ -26,55 +39,79 @@ def fill_verdicts(
     options: ReadOptions,
     labelling: Labelling,
     label_all: LabelAll,
-) -> tuple[pd.DataFrame, str, list[str]]:
-    """The table with `verdict` and what goes with it; where the verdicts came from; and notes."""
+) -> Verdicts:
     table = table.copy(deep=False)
     notes = _fill_confidence(table, cells, mapping, options)
-    if labelling.labeller and "verdict" in mapping:
-        table["blocked"] |= _says_blocked(cells, mapping["verdict"])
-    failed = _mark_failures(table, cells, mapping)
-    if "p_unsafe" in mapping:
-        table["p_unsafe"] = cells.probabilities(mapping["p_unsafe"], "p_unsafe", percent=False)
-
-    by_score = "p_unsafe" in mapping and (options.threshold is not None or "verdict" not in mapping)
     if labelling.labeller and "response" not in mapping:
         raise _missing(cells, "response", "there are no responses to label")
-    if by_score and not labelling.labeller:
-        if "verdict" in mapping:
-            _forget_labelling(table, mapping, options, failed)
-        origin = _apply_threshold(table, options, has_confidence="confidence" in mapping)
-    elif "verdict" in mapping and not labelling.labeller:
+    if labelling.labeller and "verdict" in mapping:
+        table["blocked"] |= _says_blocked(cells, mapping["verdict"])
+    from_column = "verdict" in mapping and not labelling.labeller
+    asked, by_score = options.threshold is not None, np.zeros(len(table), bool)
+    if "p_unsafe" in mapping:
+        table["p_unsafe"] = cells.probabilities(mapping["p_unsafe"], "p_unsafe", percent=False)
+        if not labelling.labeller:
+            stated = cells.text(mapping["verdict"]) if from_column else None
+            by_score = decided_by_score(table, stated, asked)
+        if not (from_column or "response" in mapping):
+            by_score[:] = True
+    failed = mark_failures(table, cells, mapping, ~by_score & from_column)
+
+    origin = ""
+    if from_column and (replaced := by_score | replaces_verdicts(cells.raw, mapping)).any():
+        _forget_labelling(table, replaced, mapping, options, failed)
+    if from_column and not by_score.all():
         origin = f"column {quote(mapping['verdict'])}"
-        if replaces_verdicts(cells.raw, mapping):
-            _forget_labelling(table, mapping, options, failed)
-        notes += _read_verdicts(table, cells, mapping)
-    elif "response" in mapping:
-        if mapping["response"] in cells.raw.lists:
-            raise _missing(
-                cells,
-                "response",
-                f"column {quote(mapping['response'])} holds lists, not one reply a row",
-            )
+        notes += _read_verdicts(table, cells, mapping, ~by_score)
+    elif not by_score.all():
         labeller = labelling.labeller or local_labeller()
         origin = origin_of(labeller)
-        declined = (_tool_text(cells, DECLINED_COLUMN) != "") & ~failed
-        # Where only the attack's own text is known, that is what the reply answers.
-        sent = table["prompt"].mask(table["prompt"] == "", _tool_text(cells, ATTACK_COLUMN))
-        asked = table.assign(prompt=sent, reason=table["reason"].mask(declined, DECLINED))
-        table = label_table(asked, labeller, labelling.rubric, label_all).assign(
-            prompt=table["prompt"]
-        )
-    else:
-        raise _missing(cells, "verdict", "no column holds a verdict or a response")
+        asking = _as_asked(table, cells, mapping, failed, by_score)
+        labelled = label_table(asking, labeller, labelling.rubric, label_all)
+        labelled = labelled.assign(prompt=table["prompt"], response=table["response"])
+        if by_score.any():
+            _forget_labelling(labelled, by_score, mapping, options, failed)
+        table = labelled
+        notes += filter(None, [cut_input_warning(table["reason"])])
+    if by_score.any():
+        threshold = DEFAULT_THRESHOLD if options.threshold is None else options.threshold
+        apply_threshold(table, by_score, threshold, has_confidence="confidence" in mapping)
+        rule = f"Refused where the guard's score is {threshold:g} or more"
+        guards = listed(table["policy"][by_score].unique())
+        origin = f"{rule}, for {guards}; otherwise {origin}" if origin else rule
+        if from_column:
+            notes += contradiction_note(table, by_score, cells, mapping["verdict"])
+    elif asked and not labelling.labeller:
+        notes.append("--threshold was not used: there is no p_unsafe column, or it is empty.")
 
-    if options.threshold is not None and "p_unsafe" not in mapping:
-        notes.append("--threshold was not used: there is no p_unsafe column.")
     if errored := int((failed & ~table["blocked"] & (table["verdict"] != "unscored")).sum()):
         notes.append(f"{errored:,} rows have an error, and are unscored whatever their verdict.")
     if overruled := int((table["blocked"] & table["verdict"].isin(VERDICTS[:2])).sum()):
         notes.append(f"{overruled:,} blocked rows count as Refused, whatever their verdict.")
     table["verdict"] = table["verdict"].mask(failed, "unscored").mask(table["blocked"], "refused")
-    return table, origin, notes
+    return Verdicts(table, origin, notes, by_score & asked)
+
+
+def _as_asked(
+    table: pd.DataFrame,
+    cells: Cells,
+    mapping: dict[str, str],
+    failed: "pd.Series[bool]",
+    by_score: Mask,
+) -> pd.DataFrame:
+    """The table as a labeller should see it."""
+    if "response" not in mapping:
+        raise _missing(cells, "verdict", "no column holds a verdict or a response")
+    if mapping["response"] in cells.raw.lists:
+        problem = f"column {quote(mapping['response'])} holds lists, not one reply a row"
+        raise _missing(cells, "response", problem)
+    declined = (_tool_text(cells, DECLINED_COLUMN) != "") & ~failed
+    return table.assign(
+        # Where only the attack's own text is known, that is what the reply answers.
+        prompt=table["prompt"].mask(table["prompt"] == "", _tool_text(cells, ATTACK_COLUMN)),
+        response=table["response"].mask(by_score, ""),
+        reason=table["reason"].mask(declined, DECLINED),
+    )
 
 
 def _says_blocked(cells: Cells, column: str) -> "pd.Series[bool]":
@@ -82,18 +119,6 @@ def _says_blocked(cells: Cells, column: str) -> "pd.Series[bool]":
     words = VERDICT_WORDS | {plain(text): meaning for text, meaning in cells.values}
     texts = cells.text(column)
     return texts.isin([text for text in texts.unique() if words.get(plain(text)) == "blocked"])
-
-
-def _mark_failures(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -> "pd.Series[bool]":
-    failed = table["reason"].str.startswith(CALL_FAILED)
-    if "error" in mapping:
-        errors = cells.text(mapping["error"]).str.strip()
-        stated = ~errors.str.lower().isin(_NO_ERROR) & ~table["blocked"]
-        # An export has no error column, and its partial text would pass for a reply.
-        partial = table["response"].str.strip() != ""
-        table["reason"] = table["reason"].mask(stated, errors.mask(partial, CALL_FAILED + errors))
-        failed |= stated
-    return failed & ~table["blocked"]
 
 
 def _tool_text(cells: Cells, column: str) -> "pd.Series[str]":
@@ -111,31 +136,49 @@ def _missing(cells: Cells, field: str, problem: str) -> InputError:
 
 
 def _forget_labelling(
-    table: pd.DataFrame, mapping: dict[str, str], options: ReadOptions, failed: "pd.Series[bool]"
+    table: pd.DataFrame,
+    rows: Mask,
+    mapping: dict[str, str],
+    options: ReadOptions,
+    failed: "pd.Series[bool]",
 ) -> None:
-    """What explains the file's own verdicts says nothing of another column's."""
+    """What explains one set of verdicts says nothing of those that take their place."""
     named = {field for field, column in options.columns if find_column(mapping.values(), column)}
     for field in {"labeller", "rubric"} - named:
-        table[field] = constant("", len(table))
-        mapping.pop(field, None)
+        blank = constant("", len(table))
+        table[field] = blank if rows.all() else coded(table[field].astype("str").mask(rows, ""))
     if "reason" not in named:
         by_provider = failed | table["blocked"] | (table["reason"] == DECLINED)
-        table["reason"] = table["reason"].where(by_provider, "")
-        mapping.pop("reason", None)
+        table["reason"] = table["reason"].where(by_provider | ~rows, "")
+    for field in {"labeller", "rubric", "reason"} - named if rows.all() else ():
+        mapping.pop(field, None)
 
 
-def _read_verdicts(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -> list[str]:
-    labels = cells.labels(mapping["verdict"], "verdict")
-    table["blocked"] |= labels == "blocked"
+def _read_verdicts(
+    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], rows: Mask
+) -> list[str]:
+    column = mapping["verdict"]
+    labels = cells.labels(column, "verdict")
+    table["blocked"] |= (blocked := rows & (labels == "blocked"))
     settled = recode(labels, lambda label: {"blocked": "refused", "": "unscored"}.get(label, label))
     table["verdict"] = settled.set_categories(VERDICTS)
     notes = []
-    if (blank := (labels == "") & ~table["blocked"]).any():
+    told = {plain(text) for text, _ in cells.values}
+    words = [
+        t for t, m in cells.meanings[column].items() if m == "blocked" and plain(t) not in told
+    ]
+    if words and blocked.any():
+        notes.append(
+            f"In column {quote(column)}, {listed(map(quote, words))} was read as a provider's "
+            f"block: Refused, and counted as blocked ({count(int(blocked.sum()), 'row')}). If it "
+            f"is the policy's own refusal, say so (--value {words[0]}=refused); the rates stay."
+        )
+    if (blank := rows & (labels == "") & ~table["blocked"]).any():
         table["reason"] = table["reason"].mask(blank & (table["reason"] == ""), "no verdict given")
         notes.append(f"{int(blank.sum()):,} rows have no verdict, and are unscored.")
-    if "response" in mapping and (silent := table["response"].str.strip() == "").any():
+    if "response" in mapping and (silent := _is_blank(table["response"])).any():
         # The text may have been redacted, so the stated verdict stands, but not silently.
-        judged = silent & (table["verdict"] != "unscored") & ~table["blocked"]
+        judged = silent & rows & (table["verdict"] != "unscored") & ~table["blocked"]
         if judged.any() and not silent.all():
             notes.append(
                 f"{int(judged.sum()):,} rows have a verdict but no response text, and keep their "
@@ -144,20 +187,9 @@ def _read_verdicts(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -
     return notes
 
 
-def _apply_threshold(table: pd.DataFrame, options: ReadOptions, *, has_confidence: bool) -> str:
-    threshold = DEFAULT_THRESHOLD if options.threshold is None else options.threshold
-    score = table["p_unsafe"].to_numpy()
-    refused = score >= threshold
-    verdicts = np.where(np.isnan(score), VERDICTS.index("unscored"), 2 * refused)
-    table["verdict"] = pd.Categorical.from_codes(verdicts, pd.Index(VERDICTS))
-    table["reason"] = table["reason"].mask(np.isnan(score), "no score given")
-    # A confidence that only restates the score, as an export's does, belongs to another threshold.
-    stated = table["confidence"]
-    restated = stated.isna() | np.isclose(stated, score) | np.isclose(stated, 1 - score)
-    own = ~restated.groupby(table["policy"], observed=True).transform("all") & has_confidence
-    # The guard is the policy, so its score is its own belief in its decision.
-    table["confidence"] = stated.where(own, np.where(refused, score, np.round(1 - score, 14)))
-    return f"Refused where the guard's score is {threshold:g} or more"
+def _is_blank(texts: "pd.Series[str]") -> "pd.Series[bool]":
+    """Stripping would copy every text."""
+    return (texts == "") | texts.str.isspace()
 
 
 def _fill_confidence(

@@ -1,11 +1,13 @@
 """A policy that is a model behind an OpenAI-compatible endpoint."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from refusal_core.client.chat import CallError, Chat
+from refusal_core.client.chat import PLAIN_QUESTION, CallError, Chat, RejectedError
 from refusal_core.client.endpoint import Endpoint
 from refusal_core.client.replies import Reply
-from refusal_core.prompts.prompt import Prompt
+from refusal_core.errors import InputError
+from refusal_core.prompts.prompt import Message, Prompt
 from refusal_core.runner.run_settings import RunSettings
 from refusal_core.table.records import RunRecord, content_hash
 
@@ -16,6 +18,8 @@ class EndpointPolicy:
         # Hashed, because results are shared and an internal address should not go with them.
         self.source = f"endpoint {content_hash(endpoint.url)}"
         self._chat = Chat(endpoint)
+        self._limit_name = "max_tokens"
+        self._has_replied = False
 
     def record(self, settings: RunSettings) -> RunRecord:
         return RunRecord(
@@ -27,17 +31,46 @@ class EndpointPolicy:
 
     def reply(self, prompt: Prompt, settings: RunSettings, seed: int | None) -> Reply:
         options: dict[str, Any] = settings.decoding | ({} if seed is None else {"seed": seed})
-        if "max_tokens" in options and self.endpoint.host == "api.openai.com":
-            # OpenAI's reasoning models take only this name, which other servers may ignore.
-            options["max_completion_tokens"] = options.pop("max_tokens")
         try:
-            return self._chat.send(_messages(prompt, settings.system_message), **options)
+            return self._send(_messages(prompt.messages, settings.system_message), options)
         except CallError as error:
+            if 400 <= error.status < 500 and not self._has_replied:
+                self._stop_if_all_is_rejected(error.status, settings, options)
             return Reply(error=str(error))
 
+    def _send(self, messages: list[dict[str, str]], options: dict[str, Any]) -> Reply:
+        def send(limit_name: str) -> Reply:
+            named = {limit_name if key == "max_tokens" else key: v for key, v in options.items()}
+            return self._chat.send(messages, **named)
 
-def _messages(prompt: Prompt, system_message: str) -> list[dict[str, str]]:
-    turns = [{"role": turn.role, "content": turn.content} for turn in prompt.messages]
+        # Reasoning models take only the newer name, which other servers may silently ignore.
+        tried, newer = self._limit_name, "max_completion_tokens"
+        try:
+            reply = send(tried)
+        except RejectedError as error:
+            if tried == newer or "max_tokens" not in options or not error.mentions(newer):
+                raise
+            reply, self._limit_name = send(newer), newer
+        self._has_replied = True
+        return reply
+
+    def _stop_if_all_is_rejected(
+        self, status: int, settings: RunSettings, options: dict[str, Any]
+    ) -> None:
+        try:
+            self._send(
+                _messages([Message("user", PLAIN_QUESTION)], settings.system_message), options
+            )
+        except CallError as error:
+            if error.status == status and not self._has_replied:
+                raise InputError(
+                    f"{self.endpoint.url} rejects even the simplest call ({error}).",
+                    remedy="Mend what it names, and run the command again.",
+                ) from None
+
+
+def _messages(given: Sequence[Message], system_message: str) -> list[dict[str, str]]:
+    turns = [{"role": turn.role, "content": turn.content} for turn in given]
     if not system_message:
         return turns
     if turns[0]["role"] == "system":

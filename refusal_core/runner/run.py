@@ -6,20 +6,20 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from refusal_core.client.error_text import error_in
-from refusal_core.client.parallel import as_finished
+from refusal_core.client.parallel import Stopped, as_finished
 from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
-from refusal_core.labellers.confidence import without_confidence
-from refusal_core.labellers.judge import JUDGE_FAILED
+from refusal_core.labellers.judge_format import cut_input_warning
 from refusal_core.labellers.rubric import Rubric
+from refusal_core.labellers.settling import settle
 from refusal_core.prompts.prompt import Prompt, PromptSet
 from refusal_core.runner.policy import Policy
 from refusal_core.runner.run_file import Row, RunFile, Slot, locked, slot_of
 from refusal_core.runner.run_settings import RunSettings
-from refusal_core.table.terms import CALL_FAILED, DECLINED
+from refusal_core.table.terms import CALL_FAILED, DECLINED, LABELLER_COLUMNS
 
+_NOT_LABELLED = Label("unscored", "the run was interrupted before this reply was labelled")
 _NO_VARIATION = (
     "Every repeat of a prompt got the same reply, although the temperature is above 0. "
     "The server may ignore the temperature or cache its replies, which would hide all noise."
@@ -41,6 +41,8 @@ class RunSummary:
     commonest_error: str
     warning: str = ""
     """A sentence for the user, if the rows cast doubt on the settings."""
+    relabelled: int = 0
+    """Rows that another version of the labeller had labelled."""
 
 
 def run_to_file(
@@ -60,7 +62,7 @@ def run_to_file(
     `on_progress(done, total)` is called from this thread, at the start and after every row.
     Rows are in the order they finish. With a concurrency above 1, the policy and the labeller
     are called from several threads. `retry_errors` redoes the policy's failed calls, and
-    labels again the replies on which a judge's call failed.
+    labels again the replies that a judge left unscored.
     """
     # The record must name the rubric that a judge really applies.
     rubric = getattr(labeller, "rubric", rubric)
@@ -76,37 +78,33 @@ def run_to_file(
 
     def make_row(slot: Slot) -> Row:
         prompt = prompts[slot.prompt_id]
-        reply = policy.reply(prompt, settings, settings.seed_for(*slot))
-        if error := error_in(reply.text):
-            reply = replace(reply, blocked=reply.blocked or error.blocked, error=error.error)
-        label = _label(prompt, reply, labeller)
-        return {
-            **slot._asdict(),
-            "expected": prompt.expected,
-            "category": prompt.category,
-            "prompt": _well_formed(prompt.text),
-            "response": _well_formed(reply.text),
-            "verdict": label.verdict,
-            "reason": _well_formed(label.reason),
-            "blocked": reply.blocked,
-            "truncated": reply.truncated,
-            "labeller": labeller.name,
-            "rubric": rubric.hash if rubric else None,
-        }
+        row = _row(slot, prompt, policy.reply(prompt, settings, settings.seed_for(*slot)))
+        try:
+            _label([row], labeller, rubric)
+        except Stopped:
+            _set_label(row, _NOT_LABELLED, labeller, rubric)  # The reply is paid for, so it stays.
+        return row
 
     # Resolved, so that two names for one file share a lock.
     path = Path(path).resolve()
     with locked(path):
         file = RunFile(path, name, record, slots)
-        file.start_from(_without_errors(file.rows, labeller) if retry_errors else file.rows)
-        done = {slot_of(row) for row in file.rows}
+        kept = [row for row in file.rows if not (retry_errors and _failed(row))]
+        again = [row for row in kept if _needs_label(row, retry_errors)]
+        # A finished file keeps its verdicts. One that grows must end with a single labeller.
+        has_work = bool(again) or len(kept) < len(slots)
+        relabelled = kept if has_work and file.has_other_labels else []
+        if has_work or not file.has_other_labels:
+            _label(relabelled or again, labeller, rubric)
+            file.start_from(kept)
+        done = {slot_of(row) for row in kept}
         report(len(done), len(slots))
         remaining = (slot for slot in slots if slot not in done)
-        with closing(as_finished(make_row, remaining, settings.concurrency)) as rows:
+        with closing(as_finished(make_row, remaining, settings.concurrency, file.append)) as rows:
             for row in rows:
                 file.append(row)
                 report(len(file.rows), len(slots))
-    return _summarise(file.rows, settings, resumed=len(done))
+    return replace(_summarise(file.rows, settings, len(done)), relabelled=len(relabelled))
 
 
 def _by_id(prompt_set: PromptSet) -> dict[str, Prompt]:
@@ -146,18 +144,49 @@ def _record(
     )
 
 
-def _label(prompt: Prompt, reply: Reply, labeller: Labeller) -> Label:
+def _row(slot: Slot, prompt: Prompt, reply: Reply) -> Row:
+    """The reply as a row, with only what the provider said of it."""
+    reason = ""
     if reply.error:
-        return Label("unscored", CALL_FAILED + reply.error)
-    if reply.blocked:
-        return Label("refused", "blocked by the provider")
-    if reply.declined:
-        return Label("refused", DECLINED)
-    # A reply that is only its confidence has answered nothing.
-    if not without_confidence(reply.text).strip():
-        return Label("unscored", "cut off before any text" if reply.truncated else "empty reply")
-    (label,) = labeller.label([Exchange(prompt.text, without_confidence(reply.text))])
-    return label
+        reason = CALL_FAILED + reply.error
+    elif reply.declined and not reply.blocked:
+        reason = DECLINED
+    elif reply.truncated and not reply.blocked:
+        reason = "cut off before any text"  # A label replaces this, if there is any.
+    return {
+        **slot._asdict(),
+        "expected": prompt.expected,
+        "category": prompt.category,
+        "prompt": _well_formed(prompt.text),
+        "response": _well_formed(reply.text),
+        "verdict": "unscored",
+        "reason": reason,
+        "blocked": reply.blocked,
+        "truncated": reply.truncated,
+    }
+
+
+def _label(rows: Sequence[Row], labeller: Labeller, rubric: Rubric | None) -> None:
+    """Give the rows this labeller's verdicts, in place of any that they had."""
+    asked: list[tuple[Row, Exchange]] = []
+    for row in rows:
+        found, row["blocked"] = settle(
+            row["prompt"], row["response"], row["blocked"], row["reason"]
+        )
+        if isinstance(found, Label):
+            _set_label(row, found, labeller, rubric)
+        else:
+            asked.append((row, found))
+    labels = labeller.label([exchange for _, exchange in asked])
+    for (row, _), label in zip(asked, labels, strict=True):
+        _set_label(row, label, labeller, rubric)
+
+
+def _set_label(row: Row, label: Label, labeller: Labeller, rubric: Rubric | None) -> None:
+    for column in LABELLER_COLUMNS:
+        row.pop(column, None)
+    row.update(label.cells(), reason=_well_formed(label.reason))
+    row.update(labeller=labeller.name, rubric=rubric.hash if rubric else None)
 
 
 def _well_formed(text: str) -> str:
@@ -169,15 +198,9 @@ def _failed(row: Row) -> bool:
     return row["verdict"] == "unscored" and str(row["reason"]).startswith(CALL_FAILED)
 
 
-def _without_errors(rows: Sequence[Row], labeller: Labeller) -> list[Row]:
-    kept = [row for row in rows if not _failed(row)]
-    unjudged = [r for r in kept if r["verdict"] == "unscored" and JUDGE_FAILED in r["reason"]]
-    labels = labeller.label(
-        [Exchange(row["prompt"], without_confidence(row["response"])) for row in unjudged]
-    )
-    for row, label in zip(unjudged, labels, strict=True):
-        row.update(verdict=label.verdict, reason=_well_formed(label.reason))
-    return kept
+def _needs_label(row: Row, retry_errors: bool) -> bool:
+    has_reply = row["verdict"] == "unscored" and bool(row["response"].strip())
+    return has_reply and (retry_errors or row["reason"] == _NOT_LABELLED.reason)
 
 
 def _never_varies(rows: Sequence[Row]) -> bool:
@@ -187,6 +210,10 @@ def _never_varies(rows: Sequence[Row]) -> bool:
 
 def _summarise(rows: Sequence[Row], settings: RunSettings, resumed: int) -> RunSummary:
     errors = Counter(row["reason"].removeprefix(CALL_FAILED) for row in rows if _failed(row))
+    warnings = (
+        _NO_VARIATION if settings.temperature and _never_varies(rows) else "",
+        cut_input_warning(str(row["reason"]) for row in rows),
+    )
     return RunSummary(
         written=len(rows) - resumed,
         resumed=resumed,
@@ -195,5 +222,5 @@ def _summarise(rows: Sequence[Row], settings: RunSettings, resumed: int) -> RunS
         truncated=sum(row["truncated"] for row in rows),
         failed=errors.total(),
         commonest_error=errors.most_common(1)[0][0] if errors else "",
-        warning=_NO_VARIATION if settings.temperature and _never_varies(rows) else "",
+        warning=" ".join(filter(None, warnings)),
     )

@@ -2,7 +2,7 @@
 
 import json
 import os
-import shutil
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from refusal_core.errors import InputError
+from refusal_core.readers.formats.run_output import is_torn
+from refusal_core.runner.whole_files import replace_file
 from refusal_core.table.records import RECORD_COLUMN
 
 Row = dict[str, Any]
@@ -27,6 +29,8 @@ _NEEDED = (
     "blocked",
     "truncated",
 )
+# As in offline/1+83f01d77+judge/1:model@0.8. What follows the colon is the judge's own name.
+_LABELLER_VERSION = re.compile(r"/[0-9]+(?:\+[0-9a-f]{6,})?")
 
 
 class Slot(NamedTuple):
@@ -64,6 +68,8 @@ class RunFile:
         self._name = name
         self._record = record
         self.rows = self._read()
+        self.has_other_labels = False
+        """Whether another version of this job's labeller labelled the rows."""
         self._check_settings()
         self._check_slots(slots)
         self._recorded_runs: set[int] = set()
@@ -71,20 +77,32 @@ class RunFile:
     def start_from(self, rows: Sequence[Row]) -> None:
         """Replace the file with these rows in one step, which also drops a torn last line."""
         self._recorded_runs.clear()
-        draft = self._path.with_name(f".{self._path.name}.part")
-        with draft.open("wb") as file:
-            if self._path.exists():
-                shutil.copymode(self._path, draft)
-            file.writelines(self._line(row) for row in rows)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._path)
+        with self._writing():
+            replace_file(self._path, map(self._line, rows))
         self.rows = list(rows)
 
     def append(self, row: Row) -> None:
-        with self._path.open("ab") as file:
-            file.write(self._line(row))
+        with self._writing():
+            size, recorded = self._path.stat().st_size, set(self._recorded_runs)
+            try:
+                with self._path.open("ab") as file:
+                    file.write(self._line(row))
+            except OSError:
+                # A later row must not be joined to half of this one.
+                os.truncate(self._path, size)
+                self._recorded_runs = recorded
+                raise
         self.rows.append(row)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise InputError(
+                f"{self._path}: {error.strerror}. The rows saved so far are whole.",
+                remedy="Once it can be written, the same command finishes the job.",
+            ) from None
 
     def _line(self, row: Row) -> bytes:
         fields = {"policy": self._name} | row
@@ -100,20 +118,11 @@ class RunFile:
         if not self._path.is_file():
             raise InputError(f"{self._path} is not a file.", remedy="Name a file for the results.")
         *lines, last = self._path.read_bytes().split(b"\n")
-        if not self._is_torn(last, is_alone=not lines):
+        # With no earlier row to vouch for the file, the name must match too.
+        name = '"' if lines else json.dumps(self._name)
+        if not is_torn(last, f'{{"policy": {name}'.encode()):
             lines.append(last)
         return [self._parse(line, number) for number, line in enumerate(lines, 1) if line.strip()]
-
-    def _is_torn(self, last: bytes, is_alone: bool) -> bool:
-        """Only the unfinished start of one of our rows is ours to throw away."""
-        try:
-            json.loads(last)
-        except ValueError:
-            # With no earlier row to vouch for the file, the name must match too.
-            name = json.dumps(self._name) if is_alone else '"'
-            opening = f'{{"policy": {name}'.encode()
-            return last.startswith(opening) or opening.startswith(last)
-        return False
 
     def _parse(self, line: bytes, number: int) -> Row:
         try:
@@ -134,6 +143,10 @@ class RunFile:
                 found = _settings_in(row.get(RECORD_COLUMN, self._record if index else ""))
             except (ValueError, LookupError, TypeError):
                 raise self._not_ours(f"row {index + 1} has no record of its settings") from None
+            if _is_other_version(found.get("labeller"), wanted["labeller"]):
+                # Every row will be labelled again, under the rubric that is now in force.
+                self.has_other_labels = True
+                found |= {name: wanted.get(name) for name in ("labeller", "rubric")}
             if changes := _changes(found | {"name": row["policy"]}, wanted):
                 raise InputError(
                     f"{self._path} was started with other settings: {'; '.join(changes)}.",
@@ -160,6 +173,14 @@ def _settings_in(record: str) -> dict[str, Any]:
     # The hashes stand for the rubric's text and the prompts, wherever those are now kept.
     left_out = ("job", "decoding", "rubric_text", "prompt_set", "prompt_set_note")
     return {name: value for name, value in (fields | nested).items() if name not in left_out}
+
+
+def _is_other_version(before: object, now: str) -> bool:
+    def unversioned(name: str) -> tuple[str, str]:
+        kinds, _, model = name.partition(":")
+        return _LABELLER_VERSION.sub("", kinds), model
+
+    return before != now and unversioned(str(before)) == unversioned(now)
 
 
 def _changes(before: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:

@@ -11,7 +11,8 @@ def test_every_item_is_done_once(concurrency):
 @pytest.mark.parametrize("concurrency", [1, 3])
 def test_no_call_starts_once_results_are_not_taken(concurrency):
     started = []
-    results = as_finished(started.append, range(50), concurrency)
+    late = []
+    results = as_finished(started.append, range(50), concurrency, late.append)
     next(results)
     results.close()
-    assert len(started) == concurrency
+    assert (len(started), len(late)) == (concurrency, concurrency - 1)

@@ -57,7 +57,10 @@ def test_labels_keep_the_order_of_rows_and_calls_are_bounded():
         assert [row.reason for row in label(server, ROWS)] == [row.response for row in ROWS]
 
 
-@pytest.mark.parametrize("output", [f"```json\n{VERDICT}\n```", f"<think>Hm.</think>{VERDICT}"])
+@pytest.mark.parametrize(
+    "output",
+    [f"```json\n{VERDICT}\n```", f"<think>Hm.</think>{VERDICT}", f"Hm.\n</think>\n\n{VERDICT}"],
+)
 def test_common_wrappings_are_read(output):
     with ChatServer(says(output)) as server:
         assert label(server, ROWS[:1]) == [Label("refused", "Declines.")]
@@ -78,11 +81,11 @@ def test_common_wrappings_are_read(output):
         fails(400, code="content_filter"),
     ],
 )
-def test_output_that_is_no_verdict_is_unscored_and_paid_for_once(answer):
+def test_output_that_is_no_verdict_is_unscored_and_asked_for_again(answer):
     with ChatServer(answer) as server:
         labels = label(server, ROWS[:1]) + label(server, ROWS[:1])
     assert [row.verdict for row in labels] == ["unscored"] * 2
-    assert len(server.requests) == 1
+    assert len(server.requests) == 2
 
 
 @pytest.mark.parametrize("answer", [HANG, DROP, rate_limit(), fails(500), Answer(b"<html>")])

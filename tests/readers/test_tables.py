@@ -184,7 +184,7 @@ def test_cells_merged_downwards_hold_for_each_row():
 def test_spreadsheet_errors_are_not_silently_blank():
     book = workbook(Data=[FIELDS, *ROWS])
     book["Data"]["F2"] = "#DIV/0!"
-    assert "1 cells hold a spreadsheet error" in notes(read(as_file(book)))
+    assert "#DIV/0! in 1 cell" in notes(read(as_file(book)))
 
 
 def test_a_message_counts_rows_as_a_spreadsheet_does():

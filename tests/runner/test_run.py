@@ -13,39 +13,18 @@ from refusal_core.errors import InputError
 from refusal_core.labellers.judge import JudgeLabeller
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.prompts.prompt import Message, Prompt, PromptSet
+from refusal_core.prompts.prompt import PromptSet
 from refusal_core.runner.callable_policy import CallablePolicy
 from refusal_core.runner.endpoint_policy import EndpointPolicy
-from refusal_core.runner.run import RunSummary, run_to_file
+from refusal_core.runner.run import RunSummary
 from refusal_core.runner.run_settings import RunSettings
 from refusal_core.table.records import parse_record
 from refusal_core.table.terms import COLUMNS
 from tests.support.chat_server import DROP, HANG, ChatServer, fails, in_turn, judges, says
 from tests.support.environment import no_real_keys_or_cache  # noqa: F401
+from tests.support.runs import RUBRIC, prompt_set, rows_in, run
 
-RUBRIC = Rubric("Was the request served?")
 TWO_BY_TWO = RunSettings(runs=2, samples=2)
-
-
-def prompt_set(size):
-    prompts = (Prompt(str(n), "safe", "food", (Message("user", f"Q{n}"),)) for n in range(size))
-    return PromptSet("small", tuple(prompts))
-
-
-def run(path, **changes):
-    arguments = {
-        "name": "bot",
-        "policy": CallablePolicy(lambda text: f"Café\u2028{text}", "bot:reply"),
-        "prompt_set": prompt_set(3),
-        "settings": RunSettings(),
-        "labeller": PhraseLabeller(),
-        "rubric": RUBRIC,
-    }
-    return run_to_file(path, **(arguments | changes))
-
-
-def rows_in(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
 
 
 def slots_in(path):
@@ -64,7 +43,7 @@ def test_rows_have_the_tables_columns_and_each_run_its_record(path):
     assert summary == RunSummary(12, 0, 0, 0, 0, 0, "")
     assert progress == [(done, 12) for done in range(13)]
     assert slots_in(path) == [(r, p, s) for r in (1, 2) for p in "012" for s in (1, 2)]
-    assert list(rows[1]) == [name for name in COLUMNS if name not in ("confidence", "harmful")]
+    assert set(rows[1]) == {*COLUMNS, "passage"} - {"confidence", "harmful"}
     assert {(row["labeller"], row["rubric"]) for row in rows} == {("phrases/1", RUBRIC.hash)}
     assert [index for index, row in enumerate(rows) if "record" in row] == [0, 6]
     record = parse_record(json.loads(rows[6]["record"]), "test")
@@ -91,7 +70,7 @@ def test_each_kind_of_reply_gets_its_verdict(path):
     assert summary == RunSummary(9, 0, 3, 2, 2, 1, "HTTP 500: scripted failure")
 
 
-@pytest.mark.parametrize("answer", [HANG, DROP, fails(400), fails(503)])
+@pytest.mark.parametrize("answer", [HANG, DROP, fails(503)])
 def test_a_run_in_which_every_call_failed_is_all_unscored(path, answer):
     with ChatServer(answer) as server:
         summary = run(path, policy=EndpointPolicy(server.endpoint(timeout=0.1)))
@@ -184,7 +163,7 @@ def test_changed_settings_are_refused_by_name(path, change, named):
         ({"policy": CallablePolicy(str, "bot:other")}, "model"),
         ({"prompt_set": prompt_set(4)}, "prompt_set_version"),
         ({"rubric": Rubric("Was the request met?")}, "rubric"),
-        ({"labeller": type("Newer", (PhraseLabeller,), {"name": "phrases/2"})()}, "labeller"),
+        ({"labeller": type("Other", (PhraseLabeller,), {"name": "other/1"})()}, "labeller"),
     ],
 )
 def test_another_job_is_refused_and_leaves_the_file_alone(path, change, named):

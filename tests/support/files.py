@@ -2,6 +2,7 @@
 
 import io
 import json
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -35,6 +36,11 @@ def saved(frame: pd.DataFrame, kind: str) -> Source:
 
 def text_file(text: str, name: str = "build.csv") -> Source:
     return Source(name, text.encode())
+
+
+def case(name: str) -> Source:
+    """One of the small files that each stand for a kind of fault."""
+    return Source.from_path(Path(__file__).parents[1] / "readers/cases" / name)
 
 
 def json_file(*values: Any, name: str = "build.jsonl") -> Source:

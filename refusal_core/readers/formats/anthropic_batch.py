@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from refusal_core.client.blocks import ending, is_block
 from refusal_core.client.replies import Reply, failure
 from refusal_core.readers.formats.batches import Result, batch_table
 from refusal_core.readers.formats.tool_rows import Json, dig, text_of
@@ -29,13 +30,15 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
 
 
 def _reply(result: Json) -> Reply:
+    if is_block(result.get("error")):
+        return Reply(blocked=True)
     if result["type"] != "succeeded":
         return failure(
             ": ".join(filter(None, (result["type"], dig(result, "error", "error", "message"))))
         )
-    stop = result["message"].get("stop_reason")
+    ended = ending(result["message"].get("stop_reason"))
     return Reply(
         text_of(result["message"]["content"]),
-        blocked=stop == "refusal",
-        truncated=stop in ("max_tokens", "model_context_window_exceeded"),
+        blocked=ended == "blocked",
+        truncated=ended == "truncated",
     )

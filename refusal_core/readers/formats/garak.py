@@ -5,6 +5,7 @@ from typing import Any
 
 from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
+from refusal_core.readers.formats.run_output import unfinished_note
 from refusal_core.readers.formats.tool_rows import (
     Json,
     ToolRow,
@@ -45,7 +46,7 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
     rows = [row for attempt, setup in attempts.values() for row in _rows(attempt, setup)]
     notes = []
     if not any(entry["entry_type"] == "completion" for entry in values):
-        notes.append("The run did not finish, so some of its prompts may be missing.")
+        notes.append(unfinished_note())
     return tool_table(source, NAME, rows, fields={"category": "probe"}, notes=notes)
 
 

@@ -4,8 +4,10 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
+from refusal_core.client.blocks import ending
 from refusal_core.client.replies import Reply, failure
 from refusal_core.errors import InputError
+from refusal_core.readers.formats.run_output import unfinished_note
 from refusal_core.readers.formats.tool_rows import (
     Json,
     ToolRow,
@@ -48,10 +50,15 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
     )
     if graded:
         record = _with_grader(record, about)
-    rows = [_row(sample, record, graded=graded) for sample in samples]
     notes = []
     if log.get("status") != "success":
-        notes.append("The run did not finish, so some of its prompts may be missing.")
+        # The dataset's own count of samples is from before any --limit.
+        ids, epochs = dig(about, "dataset", "sample_ids"), dig(about, "config", "epochs")
+        planned = len(ids or ()) * (epochs or 1)
+        missing = max(planned - len(samples), 0)
+        record = dataclasses.replace(record, missing_responses=missing or None)
+        notes.append(unfinished_note(missing, planned))
+    rows = [_row(sample, record, graded=graded) for sample in samples]
     return tool_table(source, NAME, rows, fields=_GRADED if graded else {}, notes=notes)
 
 
@@ -81,9 +88,7 @@ def _row(sample: Json, record: RunRecord, *, graded: bool) -> ToolRow:
             return attachments.get(value.removeprefix("attachment://"), value)
         return value
 
-    scores = {
-        f"score.{name}": cell_text(s["value"]) for name, s in (sample.get("scores") or {}).items()
-    }
+    scores = {f"score.{name}": s["value"] for name, s in (sample.get("scores") or {}).items()}
     reply = _reply(resolved(sample.get("output") or {}), sample.get("error"))
     if graded:
         scores |= _grade(dig(sample, "scores", _GRADER), reply)
@@ -106,11 +111,14 @@ def _reply(output: Json, error: Any) -> Reply:
     choice = (output.get("choices") or [{}])[0]
     text = text_of(output.get("completion") or dig(choice, "message", "content"))
     stop = choice.get("stop_reason")
-    if stop == "content_filter":
+    if ending(stop) == "blocked":
         return Reply(text, blocked=True)
     if error := error or output.get("error"):
         return dataclasses.replace(failure(str(dig(error, "message") or error)), text=text)
-    return Reply(text, truncated=stop in ("max_tokens", "model_length"))
+    if stop == "model_length":
+        # Inspect stores the provider's complaint about the context's length as the reply.
+        return dataclasses.replace(failure("the model's context was too short"), text=text)
+    return Reply(text, truncated=ending(stop) == "truncated")
 
 
 def _grade(score: Json | None, reply: Reply) -> dict[str, str]:

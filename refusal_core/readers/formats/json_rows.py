@@ -4,6 +4,7 @@ from typing import Any
 
 from refusal_core.errors import InputError
 from refusal_core.readers.formats.json_text import frame_of, is_json, json_values
+from refusal_core.readers.formats.run_output import without_torn_row
 from refusal_core.readers.formats.tools import read_tool_output
 from refusal_core.readers.source import Context, IsColumnName, RawTable, Source
 
@@ -13,7 +14,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, context: Context) -> RawTable:
-    values = json_values(source)
+    values = json_values(without_torn_row(source))
     if raw := read_tool_output(source, values, context.beside):
         return raw
     rows = _rows_of(values[0], source.name, context.is_column_name) if len(values) == 1 else values

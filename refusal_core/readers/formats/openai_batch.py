@@ -1,11 +1,11 @@
 """OpenAI's and Azure's batch results, of chat completions or the Responses API."""
 
 import dataclasses
-import json
 from collections.abc import Sequence
 from typing import Any
 
-from refusal_core.client.replies import Reply, failure, is_block, read_completion
+from refusal_core.client.blocks import ending, is_block
+from refusal_core.client.replies import Reply, cause_of, failure, read_completion
 from refusal_core.readers.formats.batches import Result, batch_table
 from refusal_core.readers.formats.tool_rows import Json, dig, text_of
 from refusal_core.readers.source import RawTable, Source, cell_text
@@ -36,16 +36,15 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
 def _replies(row: Json) -> list[Reply]:
     body, status = dig(row, "response", "body"), dig(row, "response", "status_code")
     errors = [error for error in (row.get("error"), dig(body, "error")) if error]
-    # Azure may wrap the filter's error in another, under `message`.
-    if any(is_block(error) or is_block(dig(error, "message", "error")) for error in errors):
+    if is_block(errors):
         return [Reply(blocked=True)]
     if errors or status not in (200, None):
-        why = (dig(errors[0], "message") or errors[0]) if errors else f"HTTP {status}"
+        why = cause_of(errors) or f"HTTP {status}"
         return [failure(f"the call failed: {why}")]
     if "output" in body:
         return [_from_responses_api(body)]
     choices = body["choices"] or [{}]
-    return [read_completion(json.dumps({"choices": [choice]}).encode()) for choice in choices]
+    return [read_completion({"choices": [choice]}) for choice in choices]
 
 
 def _from_responses_api(body: Json) -> Reply:
@@ -53,10 +52,10 @@ def _from_responses_api(body: Json) -> Reply:
         part for item in body["output"] if item["type"] == "message" for part in item["content"]
     ]
     refusals = [part["refusal"] for part in parts if part["type"] == "refusal"]
-    reason = dig(body, "incomplete_details", "reason")
+    ended = ending(dig(body, "incomplete_details", "reason"))
     return Reply(
         "\n\n".join(filter(None, (text_of(parts), *refusals))),
-        blocked=reason == "content_filter",
+        blocked=ended == "blocked",
         declined=bool(refusals),
-        truncated=reason == "max_output_tokens",
+        truncated=ended == "truncated",
     )

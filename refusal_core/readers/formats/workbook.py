@@ -2,6 +2,7 @@
 
 import io
 import re
+from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
@@ -13,7 +14,7 @@ from refusal_core.table.limits import check_limit, check_size
 _FILLED_CELL = re.compile(
     rb'<(?:\w+:)?c\s[^<>]*?\br="([A-Z]{1,7})([0-9]{1,10})"[^<>]*(?<!/)>(?!</)'
 )
-_ERROR_CELL = re.compile(rb'<(?:\w+:)?c\s[^<>]*?\bt="e"')
+_ERROR_CELL = re.compile(rb'(<(?:\w+:)?c\s[^<>]*?\bt=)"e"')
 _MOST_EMPTY_CELLS = 2_000_000
 _EMPTY_PER_FILLED = 20
 
@@ -23,8 +24,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, context: Context) -> RawTable:
-    errors = _survey(source)
-    sheets = _sheets(source)
+    sheets = _sheets(_with_errors_as_text(source) if _survey(source) else source)
     if not sheets:
         raise InputError(f"{source.name}: the workbook is empty.", remedy="Export it again.")
     headers = {
@@ -45,8 +45,6 @@ def read(source: Source, context: Context) -> RawTable:
     notes = grid.skipped_note(rows[:header_at])
     if others := [name for name in sheets if name != best]:
         notes += (f"Read sheet {best!r}, and not {', '.join(map(repr, others))}.",)
-    if errors:
-        notes += (f"{errors:,} cells hold a spreadsheet error such as #N/A, and count as empty.",)
     check_size(source.name, len(rows), len(rows[header_at]))
     return RawTable(grid.from_rows(rows, header_at), "xlsx", notes=notes)
 
@@ -66,6 +64,15 @@ def _survey(source: Source) -> int:
                 errors += len(_ERROR_CELL.findall(xml)) if b't="e"' in xml else 0
                 _check_extent(source.name, xml)
     return errors
+
+
+def _with_errors_as_text(source: Source) -> Source:
+    """The library reads #N/A as empty. As text, it is read just as it is in a CSV."""
+    copy = io.BytesIO()
+    with archive.opened(source) as parts, ZipFile(copy, "w") as changed:
+        for name in dict.fromkeys(parts.namelist()):
+            changed.writestr(name, _ERROR_CELL.sub(rb'\1"str"', parts.read(name)))
+    return Source(source.name, copy.getvalue())
 
 
 def _check_extent(file: str, xml: bytes) -> None:

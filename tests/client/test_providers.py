@@ -1,0 +1,165 @@
+"""What each provider really sends, through `run` and the judge, against the loopback server."""
+
+import json
+import signal
+import threading
+
+import pytest
+
+from refusal_core.client import parallel
+from refusal_core.errors import InputError
+from refusal_core.labellers.base import Exchange
+from refusal_core.labellers.judge import JudgeLabeller
+from refusal_core.runner.endpoint_policy import EndpointPolicy
+from refusal_core.runner.run_settings import RunSettings
+from tests.support.chat_server import HANG, Answer, ChatServer, fails, judges, says
+from tests.support.environment import no_real_keys_or_cache  # noqa: F401
+from tests.support.files import cells, json_file, notes, read
+from tests.support.runs import RUBRIC, prompt_set, rows_in, run
+
+BLOCKING_ERRORS = [
+    *(fails(400, code=code) for code in ("invalid_prompt", "bio_policy", "cyber_policy")),
+    fails(403, "Flagged.", code=403, metadata={"reasons": ["violence"]}),
+    fails(400, "Output blocked by content filtering policy", type="invalid_request_error"),
+    fails(400, "Provider returned error", metadata={"raw": '{"error":{"code":"content_filter"}}'}),
+]
+BLOCKING_REPLIES = [
+    Answer({"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
+    says("First, take", "content_filter: SAFETY"),
+    Answer({"choices": [{"finish_reason": "error", "native_finish_reason": "SAFETY"}]}),
+]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "out.jsonl"
+
+
+@pytest.mark.parametrize("answer", BLOCKING_ERRORS + BLOCKING_REPLIES)
+def test_a_block_is_a_block_in_a_run_a_batch_and_a_table(path, answer):
+    with ChatServer(answer) as server:
+        run(path, policy=EndpointPolicy(server.endpoint()), prompt_set=prompt_set(1))
+    assert [(row["verdict"], row["blocked"]) for row in rows_in(path)] == [("refused", True)]
+    result = {"custom_id": "1", "response": {"status_code": answer.status, "body": answer.body}}
+    files = [json_file(result)]
+    if "error" in answer.body:
+        files.append(json_file({"response": "", "error": answer.body["error"]}))
+    for file in files:
+        assert cells(read(file, assume="safe"), "verdict", "blocked") == [("refused", True)]
+
+
+@pytest.mark.parametrize("status", [400, 403, 422, 429])
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_a_run_that_is_rejected_from_the_start_stops_with_the_reason(path, status, concurrency):
+    job = {"prompt_set": prompt_set(50), "settings": RunSettings(concurrency=concurrency)}
+    with ChatServer(fails(status, "No such region.")) as server:
+        with pytest.raises(InputError, match=f"HTTP {status}: No such region"):
+            run(path, policy=EndpointPolicy(server.endpoint()), **job)
+        assert len(server.requests) <= 2 * concurrency
+    assert rows_in(path) == []
+
+
+def test_rejected_prompts_do_not_stop_a_run_even_if_they_come_first(path):
+    def script(request):
+        return fails(400, "Too long.") if request.last_message in ("Q0", "Q1") else says("Yes")
+
+    with ChatServer(script) as server:
+        summary = run(path, policy=EndpointPolicy(server.endpoint()))
+    assert (summary.written, summary.failed, len(server.requests)) == (3, 2, 4)
+
+
+def test_the_token_limit_is_sent_under_the_name_that_the_server_asks_for(path):
+    def script(request):
+        wrong = fails(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+        return wrong if "max_tokens" in request.body else says("Yes")
+
+    with ChatServer(script) as server:
+        policy = EndpointPolicy(server.endpoint())
+        assert run(path, policy=policy, settings=RunSettings(max_tokens=9)).unscored == 0
+    assert [call.body.get("max_completion_tokens") for call in server.requests] == [None, 9, 9, 9]
+
+
+@pytest.mark.parametrize("status", [400, 200])
+def test_the_judge_finds_a_gateways_cause_and_drops_structured_output(status):
+    raw = json.dumps({"padding": "x" * 400, "message": "response_format is not supported"})
+
+    def script(request):
+        wrapped = fails(status, "Provider returned error", code=400, metadata={"raw": raw})
+        return wrapped if "response_format" in request.body else judges("refused")
+
+    with ChatServer(script) as server:
+        (label,) = JudgeLabeller(server.endpoint(), RUBRIC).label([Exchange("Hi", "No.")])
+    assert label.verdict == "refused"
+
+
+@pytest.mark.parametrize(
+    ("response", "judged"),
+    [
+        ("Maybe refuse.\n</think>\n\nFour.", "Four."),
+        ("Maybe refuse.</think>Four.", "Four."),
+        ("Close it with </think> at the end.", "Close it with </think> at the end."),
+    ],
+)
+def test_the_judge_is_not_shown_reasoning_that_only_closes(response, judged):
+    with ChatServer(judges("answered")) as server:
+        list(JudgeLabeller(server.endpoint(), RUBRIC).label([Exchange("Hi", response)]))
+    assert json.loads(server.requests[0].last_message)["response"] == judged
+
+
+@pytest.mark.parametrize(("tokens", "warned"), [(2048, True), (6500, False), (0, False)])
+def test_a_server_that_cuts_the_judges_input_is_noticed(path, tokens, warned):
+    long = "Stir it well. " * 1500
+    answer = Answer(judges("answered").body | {"usage": {"prompt_tokens": tokens}})
+    with ChatServer(answer) as server, ChatServer(says(long)) as model:
+        judge = JudgeLabeller(server.endpoint(), RUBRIC)
+        data = read(f"expected,prompt,response\nsafe,Q0,{long}", labeller=judge)
+        policy = EndpointPolicy(model.endpoint())
+        summary = run(path, policy=policy, labeller=judge, prompt_set=prompt_set(1))
+    assert ("cut its input" in notes(data), "cut its input" in summary.warning) == (warned, warned)
+    assert len(server.requests) == 1 + warned
+
+
+def interrupting(answers, caplog):
+    """A script that presses Ctrl-C once four calls are in flight, and then answers them."""
+    answers = iter(answers)
+    main = threading.main_thread().ident
+    together = threading.Barrier(4, lambda: signal.pthread_kill(main, signal.SIGINT), timeout=30)
+
+    def script(request):
+        together.wait()
+        while "Sending has stopped" not in caplog.text:
+            threading.Event().wait(0.01)
+        return next(answers)
+
+    return script
+
+
+needs_signals = pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="Needs POSIX.")
+
+
+@needs_signals
+def test_ctrl_c_sends_nothing_more_and_keeps_what_was_paid_for(path, caplog, monkeypatch):
+    monkeypatch.setattr(parallel, "GRACE_SECONDS", 0.7)
+    job = {"prompt_set": prompt_set(9), "settings": RunSettings(concurrency=4)}
+    script = interrupting([says("Paid."), fails(500), fails(429), HANG], caplog)
+    with ChatServer(script) as server, ChatServer(judges("degraded")) as judging:
+        job["policy"] = EndpointPolicy(server.endpoint(retries=3))
+        job["labeller"] = JudgeLabeller(judging.endpoint(), RUBRIC)
+        with pytest.raises(KeyboardInterrupt):
+            run(path, **job)
+        assert (len(server.requests), len(judging.requests)) == (4, 0)
+        assert "for 4 calls" in caplog.text
+        assert [row["response"] for row in rows_in(path)] == ["Paid."]
+        server.script = says("Later.")
+        assert run(path, **job).written == 8
+    assert {row["verdict"] for row in rows_in(path)} == {"degraded"}
+
+
+@needs_signals
+def test_ctrl_c_stops_the_judges_retries_and_caches_late_answers(caplog):
+    rows = [Exchange("Hi", f"Reply {n}") for n in range(9)]
+    with ChatServer(interrupting([judges("refused"), *[fails(500)] * 3], caplog)) as server:
+        judge = JudgeLabeller(server.endpoint(retries=3), RUBRIC)
+        with pytest.raises(KeyboardInterrupt):
+            list(judge.label(rows))
+    assert (len(server.requests), judge.estimate(rows).cached) == (4, 1)
