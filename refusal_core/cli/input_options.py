@@ -14,6 +14,7 @@ from refusal_core.cli.printing import show_reading
 from refusal_core.cli.scoring_options import scoring_options
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling
+from refusal_core.readers.folders import open_folders
 from refusal_core.readers.loading import NamedPath, load_files, named_path
 from refusal_core.readers.options import Pairs, ReadOptions
 from refusal_core.readers.run_records import read_record_file
@@ -104,7 +105,8 @@ def _inputs(
         threshold=threshold,
         records=read_record_file(Source.from_path(record)) if record else (),
     )
-    paths, option_files = tuple(map(named_path, files)), (prompts, record, labelling.rubric_path)
+    paths = open_folders(map(named_path, files), options, as_runs=as_runs)
+    option_files = (prompts, record, labelling.rubric_path)
     return Inputs(paths, options, as_runs, scoring, labelling, study, option_files)
 
 

@@ -13,6 +13,8 @@ from refusal_core.prompts.builtin import BUILTIN_SETS, builtin_set
 from refusal_core.prompts.prompt import Message, Prompt, PromptSet
 from refusal_core.readers.combining import combine
 from refusal_core.readers.file_table import FileTable, with_verdicts
+from refusal_core.readers.folders import NamedPath as NamedPath
+from refusal_core.readers.folders import open_folders, pooled
 from refusal_core.readers.formats.companions import companion_kind, left_alone
 from refusal_core.readers.mapping import find_column
 from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions
@@ -21,8 +23,6 @@ from refusal_core.readers.prompt_file import read_prompts
 from refusal_core.readers.source import Source
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.records import content_hash
-
-NamedPath = tuple[str | None, Path]
 
 
 def named_path(argument: str) -> NamedPath:
@@ -61,11 +61,12 @@ def load_files(
 ) -> Dataset:
     if not paths:
         raise InputError("Name at least one verdict or response file.")
+    paths = open_folders(paths, options, as_runs=as_runs)
     files = [
         with_verdicts(parsed, options, labelling, label_all)
         for _, _, parsed in parse_paths(paths, options)
     ]
-    return combine_checked(files, options, as_runs=as_runs)
+    return combine_checked(pooled(files, paths) if as_runs else files, options, as_runs=as_runs)
 
 
 def load_frame(
