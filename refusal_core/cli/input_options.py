@@ -23,6 +23,7 @@ from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.parameters import Scoring
 from refusal_core.study.opening import load_study
 from refusal_core.table.dataset import Dataset
+from refusal_core.table.filtering import Where, filtered, parse_where
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Inputs:
     labeller_choice: LabellerChoice
     study: Path | None = None
     option_files: tuple[Path | None, ...] = ()
+    where: Where = ()
 
     def read(self, labelling: Labelling, label_all: LabelAll) -> Dataset:
         if self.study:
@@ -44,6 +46,7 @@ class Inputs:
     def load(self, labelling: Labelling | None = None) -> Dataset:
         self.labeller_choice.refuse_idle_judge()
         dataset = self.read(labelling or self.labeller_choice.labelling, label_with_progress)
+        dataset = filtered(dataset, self.where)
         show_reading(dataset)
         return dataset
 
@@ -88,7 +91,9 @@ def _inputs(
     assume: str | None,
     prompts: Path | None,
     split_by: str | None,
+    variants: tuple[str, ...],
     repeats: bool,
+    where: Sequence[str],
     as_runs: bool,
     record: Path | None,
     labelling: LabellerChoice,
@@ -100,6 +105,7 @@ def _inputs(
         spelling_options(columns, values, assume),
         prompts=Source.from_path(prompts) if prompts else None,
         split_by=split_by,
+        variants=variants,
         repeats=repeats,
         percent_confidence=percent_confidence,
         threshold=threshold,
@@ -107,7 +113,9 @@ def _inputs(
     )
     paths = open_folders(map(named_path, files), options, as_runs=as_runs)
     option_files = (prompts, record, labelling.rubric_path)
-    return Inputs(paths, options, as_runs, scoring, labelling, study, option_files)
+    return Inputs(
+        paths, options, as_runs, scoring, labelling, study, option_files, parse_where(where)
+    )
 
 
 MAP = click.option(
@@ -138,11 +146,20 @@ _reading_options = option_group(
     ASSUME,
     click.option("--prompts", type=PATH, help="Join prompt text, expected and category by id."),
     click.option("--split-by", metavar="COLUMN", help="Make a policy of each value."),
+    click.option(
+        "--variants",
+        multiple=True,
+        metavar="COLUMN",
+        help="Rows that share an id but differ in this, or in file, are variants of one prompt.",
+    ),
     flag("--repeats", "Rows with the same key are samples of one prompt."),
     flag("--as-runs", "Files that give one policy name are separate runs of it."),
     click.option("--record", type=PATH, help="Run records, as JSON, for files that have none."),
     flag("--percent-confidence", "The confidence column runs from 0 to 100."),
     click.option("--threshold", type=float, help="A p_unsafe at or above this is Refused (0.5)."),
+    click.option(
+        "--where", multiple=True, metavar="COLUMN=VALUE", help="Keep only those rows. Repeatable."
+    ),
 )
 
 

@@ -11,14 +11,18 @@ from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.readers import keys
 from refusal_core.readers.cells import merge_letter_case, natural_order
 from refusal_core.readers.file_table import FileTable
+from refusal_core.readers.variants import file_labels, with_file_label
 from refusal_core.table.codes import codes_of, recode
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_ROWS, check_limit
 from refusal_core.table.records import RecordsDisagreeError, RunRecord, filled, shared_record
+from refusal_core.table.terms import VARIANT_COLUMN
+from refusal_core.table.wording import listed
 
 
 def combine(files: Sequence[FileTable], *, as_runs: bool = False) -> Dataset:
     """`as_runs` says that files which give one policy name are separate runs of that build."""
+    files = _with_file_labels(files)
     owners: dict[str, list[FileTable]] = {}
     for file in files:
         for policy in file.records:
@@ -43,6 +47,18 @@ def combine(files: Sequence[FileTable], *, as_runs: bool = False) -> Dataset:
     return Dataset(table, records, tuple(file.report for file in files), merges, splits)
 
 
+def _with_file_labels(files: Sequence[FileTable]) -> list[FileTable]:
+    """Where several files give one policy, each row says which it came from."""
+    labels = file_labels([file.report.name for file in files], [file.records for file in files])
+    variant = any(file.is_variant for file in files)
+    return [
+        dataclasses.replace(file, table=with_file_label(file.table, label, variant=variant))
+        if label
+        else file
+        for file, label in zip(files, labels, strict=True)
+    ]
+
+
 def renamed(file: FileTable, names: Mapping[str, str | None]) -> FileTable | None:
     """The file with its policies renamed, less those whose new name is None."""
     kept = {old: new for old in file.records if (new := names.get(old, old)) is not None}
@@ -63,10 +79,16 @@ def _clash(
     policy: str, parts: Sequence[FileTable], problem: str, *, may_be_runs: bool = False
 ) -> InputError:
     names = [part.report.name for part in parts]
-    as_runs = (", or ", Option("as-runs", verb="add"), " if they are runs of one build")
+    as_runs = (
+        ", ",
+        Option("as-runs", verb="add"),
+        " if they are runs of one build, or ",
+        Option("variants", "file"),
+        " if they hold variants of the same prompts, such as translations",
+    )
     return InputError(
         f"{' and '.join(names)} each give the policy {quote(policy)}, {problem}.",
-        Question("name", names[-1], policy, ("runs",) * may_be_runs),
+        Question("name", names[-1], policy, ("runs", "variants") * may_be_runs),
         remedy=Remedy(
             f"Name them apart, as in {quote('new=' + names[-1])}", *as_runs * may_be_runs, "."
         ),
@@ -99,13 +121,17 @@ def _merge_note(policy: str, parts: Sequence[FileTable], as_runs: bool) -> str:
     if not as_runs and any(_overlap(a, b) for at, a in enumerate(rows) for b in rows[:at]):
         raise _clash(policy, parts, "for what may be the same prompts", may_be_runs=True)
     how = "as separate runs" if as_runs else "as their prompts or runs differ"
-    return f"{' and '.join(part.report.name for part in parts)} were merged into {policy}, {how}."
+    if not as_runs and any(part.is_variant for part in parts):
+        how = "as variants of the same prompts"
+    return f"{listed(part.report.name for part in parts)} were merged into {policy}, {how}."
 
 
 def _overlap(a: pd.DataFrame, b: pd.DataFrame) -> bool:
     runs = set(a["run"]) & set(b["run"])
     a, b = a[a["run"].isin(runs)], b[b["run"].isin(runs)]
     known_by = [f for f in ("prompt_id", "prompt") if (a[f] != "").all() and (b[f] != "").all()]
+    if VARIANT_COLUMN in a and VARIANT_COLUMN in b:
+        known_by = known_by[:1]  # Variants may share their text.
     # Without ids or text, only being on opposite sides shows that prompts differ.
     return any(not set(a[field]).isdisjoint(b[field]) for field in known_by or ["expected"])
 

@@ -17,6 +17,7 @@ from refusal_core.readers.parsing import (
 )
 from refusal_core.readers.run_records import records_of
 from refusal_core.readers.source import RawTable, Source
+from refusal_core.readers.variants import by_file
 from refusal_core.readers.verdicts import fill_verdicts
 from refusal_core.table.dataset import FileReport
 from refusal_core.table.records import RECORD_COLUMN, RunRecord
@@ -31,6 +32,8 @@ class FileTable:
     split_by: str | None = None
     joined: Source | None = None
     """The file beside it that completed it."""
+    is_variant: bool = False
+    """It and the other files of its policies hold variants of the same prompts."""
 
 
 def read_file(
@@ -91,7 +94,8 @@ def with_verdicts(
         ),
     )
     records = records_of(table, cells, mapping, options, labelling, parsed.split_by, rescored)
-    return FileTable(table, records, report, parsed.split_by, raw.joined)
+    is_variant = by_file(options.variants, report.columns)
+    return FileTable(table, records, report, parsed.split_by, raw.joined, is_variant)
 
 
 def _with_extras(

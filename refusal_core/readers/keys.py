@@ -44,7 +44,9 @@ def settle_duplicates(
     if separating:
         remedy = Remedy(
             f"They differ in {' and '.join(map(quote, separating))}: ",
-            Option("split-by", quote(separating[0]), "add"),
+            Option("variants", quote(separating[0]), "add"),
+            " if they are variants of one prompt, such as translations, ",
+            Option("split-by", quote(separating[0])),
             " to make a policy of each value, ",
             Option("map", quote("run=" + separating[-1])),
             " if those are runs of one build, or ",

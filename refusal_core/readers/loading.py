@@ -21,6 +21,7 @@ from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions
 from refusal_core.readers.parsing import ParsedFile, parse_file, parse_frame
 from refusal_core.readers.prompt_file import read_prompts
 from refusal_core.readers.source import Source
+from refusal_core.readers.variants import check_variants
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.records import content_hash
 
@@ -87,6 +88,7 @@ def combine_checked(files: Sequence[FileTable], options: ReadOptions, *, as_runs
                 f"{files[0].report.name}: there is no column {quote(column)} for --map {field}.",
                 columns=files[0].report.columns,
             )
+    check_variants(options.variants, columns)
     dataset = combine(files, as_runs=as_runs)
     for policy, _ in options.records:
         if policy is not None and policy not in dataset.records:

@@ -30,3 +30,5 @@ class ReadOptions:
     """A guard's score at or above this is Refused."""
     records: tuple[tuple[str | None, RunRecord], ...] = ()
     """(policy, record), where no policy means every one."""
+    variants: tuple[str, ...] = ()
+    """Columns, such as language, in which prompts that share an id differ. `file` is one too."""

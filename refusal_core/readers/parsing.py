@@ -20,6 +20,7 @@ from refusal_core.readers.mapping import check_options, find_column, is_column_n
 from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions
 from refusal_core.readers.prompt_file import join_prompts, prompt_columns
 from refusal_core.readers.source import GRID_FORMATS, Context, RawTable, Source
+from refusal_core.readers.variants import tell_apart
 from refusal_core.table.codes import codes_of, combine_codes, constant, first_rows, recode
 from refusal_core.table.export import unescape_formulas
 from refusal_core.table.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, check_limit
@@ -72,10 +73,11 @@ def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> Parse
     used = {column for field, column in mapping.items() if field != "verdict"}
     extras = raw.frame[[column for column in raw.frame.columns if column not in used]]
     settings = extras.drop(columns=mapping.get("verdict", []))
+    notes += keys.repeated_text_note(table)
+    extras = tell_apart(table, extras, cells, options.variants)
     if keys.has_repeats(table):
         keys.settle_duplicates(table, settings, name, cells.place, repeats=options.repeats)
         keys.check_prompts_agree(table, cells.place)
-    notes += keys.repeated_text_note(table)
     return ParsedFile(table, extras, cells, mapping, sha256, split_by, tuple(notes))
 
 

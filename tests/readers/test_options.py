@@ -126,7 +126,9 @@ def test_files_with_one_name_merge_if_their_prompts_or_runs_differ():
 
 def test_overlapping_files_are_runs_only_if_the_user_says_so():
     again = ONE.replace("refused", "answered")
-    assert refusal(ONE, again).question == Question("name", "build.csv", "build", ("runs",))
+    assert refusal(ONE, again).question == Question(
+        "name", "build.csv", "build", ("runs", "variants")
+    )
     assert cells(read(ONE, again, as_runs=True), "run") == ["1", "2"]
     assert "exact copy" in str(refusal(ONE, ONE, as_runs=True))
 
