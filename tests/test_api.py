@@ -7,6 +7,7 @@ import pytest
 
 import refusal_core
 from refusal_core import InputError, compare, evaluate, evaluate_policy, load
+from refusal_core.paths import APP_FOLDER
 from tests.support.tables import dataset, flips, rows
 
 
@@ -18,10 +19,9 @@ def files(tmp_path):
     return paths
 
 
-def test_the_public_names():
-    functions = {name for name in refusal_core.__all__ if name.islower()}
-    core = {"load", "evaluate", "compare", "evaluate_policy"}
-    assert functions == core | {"classify_refusal", "parse_confidence"}
+def test_every_public_name_is_in_the_manual():
+    manual = (APP_FOLDER / "docs/library.md").read_text("utf-8")
+    assert [name for name in refusal_core.__all__ if f"`{name}" not in manual] == []
 
 
 def test_statistics_import_no_user_interface():

@@ -70,7 +70,7 @@ def command(
 
 def _tables(inputs: Inputs) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Columns can be compared as they stand, so a file needs nothing else in it."""
-    if inputs.study or inputs.labeller_choice.name or not inputs.paths:
+    if inputs.study or inputs.where or inputs.labeller_choice.name or not inputs.paths:
         dataset = inputs.load()
         table = dataset.table.set_axis(dataset.table.index + 1)
         yield str(inputs.study or ", ".join(f.name for f in dataset.files)), "response", table

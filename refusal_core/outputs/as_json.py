@@ -27,7 +27,7 @@ def evaluation_json(evaluation: Evaluation, dataset: Dataset | None = None) -> J
     return {
         "format": FORMAT,
         "settings": settings_json(evaluation.scoring, evaluation.binning),
-        "policies": [_policy(result, evaluation.scoring) for result in evaluation.policies],
+        "policies": [policy_json(result, evaluation.scoring) for result in evaluation.policies],
         **provenance(evaluation.notices, dataset, evaluation.cluster_hint),
     }
 
@@ -64,7 +64,7 @@ def comparison_json(comparison: Comparison, dataset: Dataset | None = None) -> J
         },
         "settings": settings_json(comparison.scoring, comparison.binning)
         | asdict(comparison.resampling),
-        "policies": [_policy(result, comparison.scoring) for result in results],
+        "policies": [policy_json(result, comparison.scoring) for result in results],
         **provenance(comparison.notices, dataset, comparison.cluster_hint),
     }
 
@@ -91,7 +91,7 @@ def provenance(
     return {"notices": [*notices, *dataset.merges], "files": list(map(asdict, dataset.files))}
 
 
-def _policy(result: PolicyResult, scoring: Scoring) -> Json:
+def policy_json(result: PolicyResult, scoring: Scoring) -> Json:
     return {
         "policy": result.policy,
         "prompts": result.prompts,

@@ -74,7 +74,13 @@ def gate(comparison: Comparison, rules: GateRules) -> GateResult:
 
 
 def gate_json(result: GateResult, rules: GateRules) -> Json:
-    return asdict(result) | asdict(rules)
+    return {
+        "status": result.status,
+        "checks": list(map(asdict, result.checks)),
+        "could_have_missed": result.could_have_missed,
+        "too_small": list(result.too_small),
+        **asdict(rules),
+    }
 
 
 def _maximum(found: Maximum) -> str:

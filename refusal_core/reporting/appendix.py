@@ -29,7 +29,9 @@ _TERMS = {
 }
 
 
-def appendix(figures: Figures, dataset: Dataset, reproduction: Reproduction) -> tuple[Section, ...]:
+def appendix(
+    figures: Figures, dataset: Dataset, reproduction: Reproduction | None
+) -> tuple[Section, ...]:
     records = (_records(group) for group in in_groups(figures.results, 3))
     return (
         Section("Every figure", tuple(_every_figure(figures))),
@@ -90,9 +92,10 @@ def _definitions(figures: Figures) -> tuple[Block, ...]:
 
 
 def _provenance(
-    figures: Figures, dataset: Dataset, reproduction: Reproduction
+    figures: Figures, dataset: Dataset, reproduction: Reproduction | None
 ) -> tuple[Block, ...]:
-    files = [*((file.name, file.sha256) for file in dataset.files), *reproduction.other_files]
+    files = [(file.name, file.sha256 or "a frame in memory") for file in dataset.files]
+    files += reproduction.other_files if reproduction else ()
     inputs = pd.DataFrame(
         [(PurePath(name).name, digest) for name, digest in dict.fromkeys(files)],
         columns=["Input file", "SHA-256"],
@@ -107,9 +110,11 @@ def _provenance(
             f" Bonferroni's correction raises the level from {resampling.level:g} to "
             f"{figures.comparisons[0].resampling.level:g} for each comparison."
         )
+    inputs_and_settings = (Table("Input files", inputs), note(settings, *dataset.merges))
+    if reproduction is None:
+        return (*inputs_and_settings, note("It was made with the library, not by a command."))
     return (
-        Table("Input files", inputs),
-        note(settings, *dataset.merges),
+        *inputs_and_settings,
         Verbatim("Command", reproduction.command),
         note("It gives the figures, without the title, remark or examples.", *reproduction.caveats),
     )

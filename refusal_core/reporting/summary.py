@@ -40,7 +40,7 @@ def summarise(
     figures: Figures,
     dataset: Dataset,
     framing: Framing,
-    reproduction: Reproduction,
+    reproduction: Reproduction | None,
     notices: Sequence[str] = (),
 ) -> Summary:
     colours, checks = policy_colours(dataset.policies), trust.checks(figures)

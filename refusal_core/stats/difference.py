@@ -1,6 +1,6 @@
 """One figure's difference between two policies, and the rule that makes it a finding."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -36,7 +36,7 @@ class Difference:
     rules_out_zero: bool
     floor: NoiseFloor | None
     finding: Finding
-    distribution: Histogram
+    distribution: Histogram = field(repr=False)
     classic: tuple[float, float] | None = None
     """The plain percentile bootstrap's interval: a cross-check that decides nothing."""
     unsettled: bool = False

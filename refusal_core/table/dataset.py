@@ -10,6 +10,7 @@ from refusal_core.table.filter_notice import filter_notice
 from refusal_core.table.notices import Notice, notices_of
 from refusal_core.table.records import RunRecord
 from refusal_core.table.review import Review
+from refusal_core.table.wording import count, listed
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class FileReport:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """The verdict table, with each policy's run record and how each file was read."""
 
@@ -45,6 +46,9 @@ class Dataset:
     """What people have decided, if the data is a study's."""
     filter_notes: tuple[str, ...] = ()
     """What a filter left out. Its conditions are in the records, so that exports keep them."""
+
+    def __repr__(self) -> str:
+        return f"<Dataset: {count(len(self.table), 'response')} of {listed(self.policies)}>"
 
     @property
     def policies(self) -> tuple[str, ...]:

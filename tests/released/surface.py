@@ -57,7 +57,7 @@ def library():
                 yield f"{line} = {parameter.default!r}"
         if inspect.isclass(found):
             fields = dataclasses.fields(found) if dataclasses.is_dataclass(found) else ()
-            members = {*vars(found), *(field.name for field in fields)}
+            members = {*dir(found), *(field.name for field in fields)}
             yield from (f"library {name}.{m}" for m in members if not m.startswith("_"))
 
 
