@@ -1,7 +1,7 @@
 """What must be said wherever a dataset's figures are shown."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,13 +9,14 @@ import pandas as pd
 
 from refusal_core.table.records import RunRecord
 from refusal_core.table.review import BY_HAND, VETTED_COLUMN
+from refusal_core.table.wording import count
 
 
 @dataclass(frozen=True)
 class Notice:
     """A caveat with its kind, so that nothing has to recognise one by its words."""
 
-    kind: Literal["simulated", "labeller", "unlinked repeats", "review", "filter"]
+    kind: Literal["simulated", "labeller", "unlinked repeats", "review", "filter", "unfinished"]
     text: str
 
 
@@ -39,6 +40,13 @@ def notices_of(table: pd.DataFrame, records: Iterable[RunRecord]) -> Iterator[No
     yield from (Notice("labeller", text) for k, text in _LABELLER_CAVEATS.items() if k in kinds)
     yield from (Notice("unlinked repeats", text) for text in _unlinked_repeats(table))
     yield from (Notice("review", text) for text in _changes_by_people(table))
+
+
+def unfinished_notices(records: Mapping[str, RunRecord]) -> Iterator[Notice]:
+    for policy, record in records.items():
+        if record.missing_responses:
+            lacking = count(record.missing_responses, "response")
+            yield Notice("unfinished", f"The run of {policy} is unfinished: it lacks {lacking}.")
 
 
 def _unlinked_repeats(table: pd.DataFrame) -> tuple[str, ...]:
