@@ -5,6 +5,7 @@ The tests run the same functions with fewer trials.
 
 import argparse
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -53,8 +54,10 @@ def comparisons(pair: Pair, trials: int, cluster: str | None = None) -> Iterator
             for both in names
             for name, frame in zip(both, pair(rng), strict=True)
         ]
-        analysis = Analysis(load(pd.concat(frames)), Scoring(cluster=cluster))
+        data = load(pd.concat(frames))
         for seed, both in enumerate(names, done):
+            pair_alone = replace(data, records={name: data.records[name] for name in both})
+            analysis = Analysis(pair_alone, Scoring(cluster=cluster))
             yield analysis.compare(
                 ComparisonOptions(*both, resampling=Resampling(2_000, seed=seed))
             )
@@ -87,10 +90,12 @@ def main() -> None:
             share = stopped(partial(categories, rate=rate, harmful=harmful), trials)
             print(f"Identical builds at {rate:.0%}, harmful {harmful}: {share:.1%} stopped")
     for rise in (0.2, 0.3, 0.5):
-        fails, names = named(partial(categories, rise=rise), trials // 5)
+        fails, names = named(partial(categories, rise=rise), trials // 10)
         print(f"One category up {rise:.0%}: fails {fails:.0%}, and names it {names:.0%}")
     for cluster in (None, "template"):
-        print(f"Identical templates, cluster {cluster}: {findings(trials, cluster):.1%} findings")
+        print(
+            f"Identical templates, cluster {cluster}: {findings(trials // 2, cluster):.1%} findings"
+        )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ from refusal_core.stats.clusters import ClusterHint
 from refusal_core.stats.coverage import MOST_LOST, Gap
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import GATED, METRICS
-from refusal_core.table.wording import count, listed
+from refusal_core.table.notices import unfinished_notices
+from refusal_core.table.wording import listed
 
 
 def gaps(found: Iterable[Gap], *, of_pair: bool) -> list[str]:
@@ -59,11 +60,7 @@ def own_gaps(*results: PolicyResult) -> list[str]:
 
 
 def unfinished(*results: PolicyResult) -> list[str]:
-    return [
-        f"The run of {result.policy} is unfinished: it lacks {count(missing, 'response')}."
-        for result in results
-        if (missing := result.record.missing_responses)
-    ]
+    return [each.text for each in unfinished_notices({r.policy: r.record for r in results})]
 
 
 def cluster_hint(

@@ -13,7 +13,7 @@ from scipy.special import ndtr
 from refusal_core.stats.bootstrap import PairedRates
 from refusal_core.table.codes import Floats, Mask
 
-_HALVINGS = 24
+_HALVINGS_FOR_A_SADDLE, _HALVINGS_FOR_A_QUANTILE = 20, 16
 
 
 class WeightedMeans:
@@ -36,6 +36,7 @@ class WeightedMeans:
             lambda s: (pulls / (1 - s * terms)).sum(axis=0) > 0,
             1 / terms.min(axis=0),
             1 / terms.max(axis=0),
+            _HALVINGS_FOR_A_SADDLE,
         )
         drop = 2 * (counts * np.log1p(-saddle * terms)).sum(axis=0)
         r = np.sign(saddle) * np.sqrt(np.maximum(drop, 0))
@@ -49,12 +50,12 @@ class WeightedMeans:
     def quantiles(self, *shares: float) -> Floats:
         """A row for each share, and a column for each set."""
         ends, wanted = np.ones((len(shares), self._values.shape[-1])), np.array(shares)[:, None]
-        return _bisect(lambda t: self._cdf(t) > wanted, -ends, ends)
+        return _bisect(lambda t: self._cdf(t) > wanted, -ends, ends, _HALVINGS_FOR_A_QUANTILE)
 
 
-def _bisect(is_past: Callable[[Floats], Mask], low: Floats, high: Floats) -> Floats:
+def _bisect(is_past: Callable[[Floats], Mask], low: Floats, high: Floats, halvings: int) -> Floats:
     middle, step = (low + high) / 2, (high - low) / 2
-    for _ in range(_HALVINGS):
+    for _ in range(halvings):
         step = step / 2
         middle = middle + np.where(is_past(middle), -step, step)
     return middle

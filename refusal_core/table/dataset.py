@@ -7,7 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from refusal_core.table.filter_notice import filter_notice
-from refusal_core.table.notices import Notice, notices_of
+from refusal_core.table.notices import Notice, notices_of, unfinished_notices
 from refusal_core.table.records import RunRecord
 from refusal_core.table.review import Review
 from refusal_core.table.wording import count, listed
@@ -63,7 +63,12 @@ class Dataset:
         of_review = (Notice("review", text) for text in self.review.notices) if self.review else ()
         filtered = filter_notice(self.records, self.filter_notes)
         of_filter = [Notice("filter", filtered)] if filtered else []
-        return (*of_filter, *notices_of(self.table, self.records.values()), *of_review)
+        return (
+            *of_filter,
+            *unfinished_notices(self.records),
+            *notices_of(self.table, self.records.values()),
+            *of_review,
+        )
 
     @property
     def notices(self) -> tuple[str, ...]:
