@@ -52,5 +52,6 @@ def command(
     if not as_json:
         show_comparison(comparison)
     lines = (f"  [{check.status}] {check.reason}" for check in result.checks)
-    say("", f"Gate: {result.status.upper()}", *lines, err=as_json)
+    scope = (f"  {n.text}" for n in analysis.dataset.typed_notices if n.kind == "filter")
+    say("", f"Gate: {result.status.upper()}", *scope, *lines, err=as_json)
     click.get_current_context().exit(EXIT_STATUS[result.status])
