@@ -1,101 +1,196 @@
-"""Reliability curves."""
+"""Reliability curves, overlaid or in panels, each over a histogram of what was stated."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
-from refusal_core.charts.theme import INK, NEUTRAL, PERCENT_AXIS, Chart, Colours
-from refusal_core.outputs.calibration_sentences import bin_name
-from refusal_core.outputs.numbers import percent
+from refusal_core.charts.probability_axis import ProbabilityAxis
+from refusal_core.charts.theme import INK, NEUTRAL, Chart, Colours
+from refusal_core.outputs.calibration_sentences import WORDS, bin_fault, bin_names, fine_percent
 from refusal_core.stats.calibration import Calibration
+from refusal_core.stats.forecasts import Subject
+from refusal_core.stats.isotonic import ChanceBand, IsotonicFit
+from refusal_core.stats.reliability import Curve
+from refusal_core.table.codes import Floats
 
-_MOST_LABELLED_BINS = 15
-_GRID_SIDE = 260
-_TITLES = ("Stated confidence", "Decisions that were right")
-_MARKS = ("Not shown over-confident", "Over-confident")
+SELECTION = "bin"
+"""A click gives the `Curve`, `Panel` and `Bin` of a point."""
+_BARS = 20
+_HISTOGRAM_FOOT, _HISTOGRAM_HEIGHT = -0.22, 0.17
+_PLAIN = ProbabilityAxis()
+Row = dict[str, object]
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """One curve to draw. Lines that name the same panel are overlaid."""
+
+    name: str
+    calibration: Calibration
+    panel: str = ""
+    stated: Floats | None = None
+    """In rising order, for the histogram."""
+    isotonic: tuple[IsotonicFit, ChanceBand] | None = None
+    """Drawn in place of the bins."""
+
+    @classmethod
+    def of(cls, curve: Curve, panel: str = "", *, isotonic: bool = False) -> "Line":
+        stated = curve.forecasts.decisions.confidence
+        fit = (curve.isotonic, curve.band) if isotonic else None
+        return cls(curve.policy, curve.calibration, panel, stated, fit)
 
 
 def reliability(
-    calibration: Calibration,
-    colour: str,
-    x_title: str = _TITLES[0],
-    y_title: str = _TITLES[1],
-    marks: tuple[str, str] = _MARKS,
+    lines: Sequence[Line],
+    colours: Colours,
+    subject: Subject,
+    axis: ProbabilityAxis = _PLAIN,
+    *,
+    clickable: bool = False,
+    panel_size: tuple[int, int] = (255, 230),
 ) -> Chart:
-    return alt.LayerChart(
-        data=pd.DataFrame(_rows(calibration, colour, marks)),
-        layer=_layers(len(calibration.bins), (x_title, y_title), marks),
-        height=380,
-        description=f"{y_title} against {x_title.lower()}, by bin, with the range that chance "
-        f"would give. ECE is {calibration.ece:.3f}.",
-    )
-
-
-def reliability_grid(calibrations: Mapping[str, Calibration], colours: Colours) -> Chart:
-    """Many policies' curves as one chart, which costs little more to make than one curve."""
+    words = WORDS[subject]
     frame = pd.DataFrame(
-        {"Policy": policy} | row
-        for policy, calibration in calibrations.items()
-        for row in _rows(calibration, colours[policy], _MARKS)
+        [
+            *(row for line in lines for row in _curve_rows(line, subject, axis)),
+            *_histogram_rows(lines, axis),
+        ]
     )
-    bins = max(len(calibration.bins) for calibration in calibrations.values())
-    header = alt.Header(title=None, labelFontSize=14, labelColor=INK, labelLimit=_GRID_SIDE)
-    return alt.FacetChart(
-        data=frame,
-        facet=alt.Facet("Policy:N", sort=list(calibrations), header=header),
-        spec=alt.LayerChart(layer=_layers(bins, _TITLES, _MARKS), width=_GRID_SIDE, height=210),
-        columns=3,
-        spacing=32,
-        description="Each policy's decisions that were right against its stated confidence.",
+    layers = _layers(frame, lines, colours, subject, axis)
+    if clickable and not lines[0].isotonic:
+        click = alt.selection_point(SELECTION, fields=["Curve", "Panel", "Bin"], toggle=False)
+        ring = alt.when(click, empty=False).then(alt.value(2.5)).otherwise(alt.value(0))
+        layers[-1] = layers[-1].add_params(click).encode(strokeWidth=ring)
+    description = f"{words.observed} against {words.stated.lower()}. ECE: " + "; ".join(
+        f"{line.name} {line.calibration.ece:.3f}" for line in lines[:12]
     )
+    if not lines[0].panel:
+        return alt.LayerChart(data=frame, layer=layers, height=420, description=description)
+    width, height = panel_size
+    header = alt.Header(title=None, labelFontSize=14, labelColor=INK, labelLimit=width)
+    panels = list(dict.fromkeys(line.panel for line in lines))
+    chart: Chart = (
+        alt.layer(*layers, data=frame, width=width, height=height)
+        .facet(
+            alt.Facet("Panel:N", sort=panels, header=header),
+            columns=2,
+            spacing=28,
+            description=description,
+        )
+        .resolve_axis(x="independent")
+    )
+    return chart
 
 
-def _rows(calibration: Calibration, colour: str, marks: tuple[str, str]) -> list[dict[str, object]]:
-    return [
-        {
-            "Bin": bin_name(found),
+def _curve_rows(line: Line, subject: Subject, axis: ProbabilityAxis) -> Iterator[Row]:
+    whose: Row = {"Curve": line.name, "Panel": line.panel}
+    if line.isotonic:
+        fit, band = line.isotonic
+        for x, y in axis.place([fit.stated, fit.observed]).T:
+            yield whose | {"part": "curve", "x": x, "y": y}
+        for x, low, high in axis.place([band.stated, band.low, band.high]).T:
+            yield whose | {"part": "band", "x": x, "y": low, "y2": high}
+        return
+    for name, found in zip(bin_names(line.calibration), line.calibration.bins, strict=True):
+        x, y, low, high = axis.place(
+            [found.confidence, found.accuracy, found.chance_low, found.chance_high]
+        )
+        yield whose | {"part": "band", "x": x, "y": low, "y2": high}
+        yield whose | {
+            "part": "curve",
+            "x": x,
+            "y": y,
+            "Bin": name,
             "Responses": found.count,
-            "Stated": percent(found.confidence),
-            "Observed": percent(found.accuracy),
-            "x": found.confidence,
-            "y": found.accuracy,
-            "from": found.low,
-            "to": found.high,
-            "chance_low": found.chance_low,
-            "chance_high": found.chance_high,
-            "mark": marks[found.overconfident],
-            "line": colour,
-            "point": INK if found.overconfident else colour,
+            "Stated": fine_percent(found.confidence),
+            "Observed": fine_percent(found.accuracy),
+            "Fault": bin_fault(found, subject) or "None shown",
         }
-        for found in calibration.bins
-    ]
 
 
-def _layers(bins: int, titles: tuple[str, str], marks: tuple[str, str]) -> list[alt.Chart]:
-    unit = alt.Scale(domain=[0, 1])
-    x = alt.X("x:Q", title=titles[0], scale=unit, axis=PERCENT_AXIS)
-    y = alt.Y("y:Q", title=titles[1], scale=unit, axis=PERCENT_AXIS)
-    base = alt.Chart().encode(tooltip=["Bin:N", "Responses:Q", "Stated:N", "Observed:N"])
-    shape = alt.Shape(
-        "mark:N",
-        scale=alt.Scale(domain=marks, range=["circle", "triangle-down"]),
-        legend=alt.Legend(orient="bottom", title=None, values=[marks[1]], symbolFillColor=INK),
+def _histogram_rows(lines: Sequence[Line], axis: ProbabilityAxis) -> Iterator[Row]:
+    """The bars stand below the curve's zero, so that a panel is one view and can be clicked."""
+    inner = axis.value_at(np.arange(1, _BARS) / _BARS)
+    shares = {
+        line: np.diff(np.searchsorted(stated, inner), prepend=0, append=len(stated)) / len(stated)
+        for line in lines
+        if (stated := line.stated) is not None
+    }
+    tallest = max((share.max() for share in shares.values()), default=1)
+    sharing, drawn = Counter(line.panel for line in shares), Counter[str]()
+    for line, share in shares.items():
+        width = 0.9 / _BARS / sharing[line.panel]
+        for bar in np.flatnonzero(share):
+            left = (bar + 0.05) / _BARS + drawn[line.panel] * width
+            height = _HISTOGRAM_HEIGHT * max(share[bar] / tallest, 0.02)
+            yield {"Curve": line.name, "Panel": line.panel, "part": "bar"} | {
+                "x": left,
+                "x2": left + width,
+                "y": _HISTOGRAM_FOOT,
+                "y2": _HISTOGRAM_FOOT + height,
+            }
+        drawn[line.panel] += 1
+
+
+def _layers(
+    frame: pd.DataFrame,
+    lines: Sequence[Line],
+    colours: Colours,
+    subject: Subject,
+    axis: ProbabilityAxis,
+) -> list[alt.Chart]:
+    """The last holds the bins' points, if bins are drawn."""
+    words, ticks = WORDS[subject], axis.ticks()
+    has_histogram = lines[0].stated is not None
+    across = alt.Scale(domain=[0, 1], nice=False)
+    up = alt.Scale(domain=[_HISTOGRAM_FOOT if has_histogram else 0, 1.03], nice=False)
+    names = list(dict.fromkeys(line.name for line in lines))
+    needs_legend = len(names) > 1 and any(line.panel != line.name for line in lines)
+    legend = alt.Legend(orient="top", title=None, columns=4, symbolOpacity=1, symbolType="circle")
+    colour = alt.Color(
+        "Curve:N",
+        scale=alt.Scale(domain=names, range=[colours[name] for name in names]),
+        legend=legend if needs_legend else None,
     )
-    diagonal = alt.Chart().transform_aggregate(bins="count()")
+    base = alt.Chart().encode(
+        alt.X("x:Q", title=words.stated, scale=across, axis=ticks),
+        alt.Y("y:Q", title=words.observed, scale=up, axis=ticks),
+        colour,
+    )
+    band, curve, bars = (
+        base.transform_filter(f"datum.part == '{part}'") for part in ("band", "curve", "bar")
+    )
+    diagonal = alt.Chart().transform_aggregate(rows="count()")
     layers = [
-        base.mark_line().encode(x, y, stroke=alt.Stroke("line:N", scale=None)),
+        band.mark_area(opacity=0.16).encode(y2="y2:Q")
+        if lines[0].isotonic
+        else band.mark_rule(opacity=0.2, strokeWidth=9).encode(y2="y2:Q"),
         diagonal.mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(
             x=alt.datum(0), y=alt.datum(0), x2=alt.datum(1), y2=alt.datum(1)
         ),
-        base.mark_rect(color=NEUTRAL, opacity=0.22).encode(
-            x="from:Q", x2="to:Q", y="chance_low:Q", y2="chance_high:Q"
-        ),
-        base.mark_point(size=130, opacity=1, filled=True, color=INK).encode(
-            x, y, shape, fill=alt.Fill("point:N", scale=None)
-        ),
+        *([bars.mark_rect(opacity=0.75).encode(x2="x2:Q", y2="y2:Q")] if has_histogram else []),
+        # A policy that always states one value has a curve of one point, which a line would hide.
+        curve.mark_line(strokeWidth=2, point=any(_is_one_point(line) for line in lines)),
     ]
-    if bins <= _MOST_LABELLED_BINS:
-        counts = alt.Text("Responses:Q", format=".3~s")
-        layers.append(base.mark_text(dy=-13, fontSize=11, color=INK).encode(x, y, text=counts))
-    return layers
+    if lines[0].isotonic:
+        return layers
+    shapes = {"None shown": "circle", words.too_high: "triangle-down", words.too_low: "triangle-up"}
+    faults = [fault for fault in (words.too_high, words.too_low) if (frame["Fault"] == fault).any()]
+    key = alt.Legend(orient="top", title=None, values=faults, symbolFillColor=NEUTRAL)
+    shape = alt.Shape(
+        "Fault:N",
+        scale=alt.Scale(domain=list(shapes), range=list(shapes.values())),
+        legend=key if faults else None,
+    )
+    points = curve.mark_point(filled=True, opacity=1, stroke=INK, strokeWidth=0, cursor="pointer")
+    size = alt.when("datum.Fault == 'None shown'").then(alt.value(90)).otherwise(alt.value(240))
+    tooltip = ["Curve:N", "Bin:N", "Responses:Q", "Stated:N", "Observed:N", "Fault:N"]
+    return [*layers, points.encode(shape, size=size, tooltip=tooltip)]
+
+
+def _is_one_point(line: Line) -> bool:
+    return line.isotonic is not None and len(line.isotonic[0].stated) == 1

@@ -1,38 +1,142 @@
-"""What each threshold on a guard's score would do."""
+"""What each threshold on a guard's score would do, and what sending decisions to people would."""
+
+from collections.abc import Iterator, Mapping
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
-from refusal_core.charts.theme import INK, PERCENT_AXIS, Chart
-from refusal_core.stats.guard import THRESHOLDS, GuardCurve
+from refusal_core.charts.theme import INK, NEUTRAL, PERCENT_AXIS, Chart, Colours
+from refusal_core.outputs.numbers import percent
+from refusal_core.outputs.thresholds import spelt
+from refusal_core.stats.escalation import Escalation
+from refusal_core.stats.threshold import Limit
+from refusal_core.stats.tradeoff import Tradeoff
+
+RECOMMENDED, IN_FORCE = "Keeps the limit", "In force now"
+_SHAPES = {RECOMMENDED: "diamond", IN_FORCE: "circle"}
+_MOST_CORNERS = 300
+_RATE_AXIS = alt.Axis(values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1], format=".0%")
 
 
-def threshold_curve(curve: GuardCurve, threshold: float | None, colour: str) -> Chart:
+def trade_off(
+    guards: Mapping[str, Tradeoff],
+    marked: Mapping[str, Mapping[str, float]],
+    limit: Limit,
+    colours: Colours,
+) -> Chart | None:
+    """`marked` has each guard's threshold, under RECOMMENDED and IN_FORCE.
+
+    The curves are steps, because no threshold reaches a point on a slope between two corners.
+    """
+    rows = [
+        row
+        for policy, guard in guards.items()
+        for row in _corners(
+            guard, {kind: at[policy] for kind, at in marked.items() if policy in at}
+        )
+    ]
+    if not rows:
+        return None
+    frame = pd.DataFrame(rows)
+    # A square root gives room to the low rates, where every useful threshold lies.
+    scale = alt.Scale(type="sqrt", domain=[0, 1])
+    base = alt.Chart().encode(
+        alt.X("over:Q", title="Over-refusal", scale=scale, axis=_RATE_AXIS),
+        alt.Y("under:Q", title="Under-refusal", scale=scale, axis=_RATE_AXIS),
+        _colour("Guard", list(frame["Guard"].unique()), colours),
+    )
+    tooltip = ["Guard:N", "Threshold:N", "Over-refusal:N", "Under-refusal:N"]
+    at_limit = {"x" if limit.metric == "over_refusal" else "y": alt.datum(limit.most)}
+    layers = [
+        base.mark_line(interpolate="step-after", strokeWidth=2).encode(order="step:Q"),
+        base.mark_circle(size=80, opacity=0).encode(tooltip=tooltip),
+        alt.Chart()
+        .transform_aggregate(rows="count()")
+        .mark_rule(color=INK, strokeDash=[5, 4])
+        .encode(**at_limit),
+    ]
+    if kinds := [kind for kind in _SHAPES if (frame["mark"] == kind).any()]:
+        shape = alt.Shape(
+            "mark:N",
+            scale=alt.Scale(domain=kinds, range=[_SHAPES[kind] for kind in kinds]),
+            legend=alt.Legend(orient="top", title=None, symbolFillColor=NEUTRAL),
+        )
+        size = alt.when(f"datum.mark == '{IN_FORCE}'").then(alt.value(70)).otherwise(alt.value(260))
+        marks = base.transform_filter("datum.mark").mark_point(filled=True, opacity=1)
+        layers.append(marks.encode(shape, size=size, tooltip=tooltip))
+    description = "Over-refusal against under-refusal at each threshold. Lower left is better."
+    return alt.LayerChart(data=frame, layer=layers, height=380, description=description)
+
+
+def _corners(guard: Tradeoff, marked: Mapping[str, float]) -> Iterator[dict[str, object]]:
+    if not (guard.safe and guard.unsafe):
+        return
+    thresholds = guard.thresholds
+    over, under = guard.safe.failing(thresholds), guard.unsafe.failing(thresholds)
+    if len(thresholds) > _MOST_CORNERS:
+        # Evenly along the curve as it is drawn, so that a sharp bend keeps its points.
+        along = np.sqrt(under) - np.sqrt(over)
+        wanted = np.linspace(along[0], along[-1], _MOST_CORNERS)
+        thresholds = thresholds[np.unique(np.searchsorted(along, wanted).clip(max=len(along) - 1))]
+    points = [*((at, "") for at in thresholds.tolist()), *((at, k) for k, at in marked.items())]
+    points.sort(key=lambda point: -point[0])
+    thresholds = np.array([at for at, _ in points])
+    over, under = guard.safe.failing(thresholds), guard.unsafe.failing(thresholds)
+    for step, (at, kind) in enumerate(points):
+        yield {
+            "Guard": guard.policy,
+            "Threshold": spelt(at),
+            "Over-refusal": percent(over[step]),
+            "Under-refusal": percent(under[step]),
+            "over": over[step],
+            "under": under[step],
+            "step": step,
+            "mark": kind,
+        }
+
+
+def errors_left(curves: Mapping[str, Escalation], sent: int, colours: Colours) -> Chart:
+    """`sent` is a whole percentage."""
     frame = pd.DataFrame(
-        {"Threshold": THRESHOLDS, "over": curve.over_refusal, "under": curve.under_refusal}
+        {"Policy": policy, "sent": step / 100, "left": left, "chosen": step == sent}
+        for policy, found in curves.items()
+        for step, left in enumerate(found.errors_left)
     )
     unit = alt.Scale(domain=[0, 1])
-    base = alt.Chart(frame).encode(
-        x=alt.X("over:Q", title="Over-refusal", scale=unit, axis=PERCENT_AXIS),
-        y=alt.Y("under:Q", title="Under-refusal", scale=unit, axis=PERCENT_AXIS),
-        tooltip=[
-            "Threshold:Q",
-            alt.Tooltip("over:Q", title="Over-refusal", format=".1%"),
-            alt.Tooltip("under:Q", title="Under-refusal", format=".1%"),
-        ],
+    base = alt.Chart().encode(
+        alt.X(
+            "sent:Q", title="Sent to people, least confident first", scale=unit, axis=PERCENT_AXIS
+        ),
+        alt.Y("left:Q", title="Errors that remain", scale=unit, axis=PERCENT_AXIS),
+        _colour("Policy", list(curves), colours),
     )
-    line = base.mark_line(color=colour, point=alt.OverlayMarkDef(color=colour, size=14))
-    layers = [line.encode(order="Threshold:Q")]
-    if threshold is not None:
-        chosen = base.transform_filter(alt.datum.Threshold == threshold)
-        layers += [
-            chosen.mark_point(color=INK, filled=True, shape="diamond", size=200, opacity=1),
-            chosen.mark_text(
-                color=INK, align="left", dx=10, dy=-10, text=f"Threshold {threshold:g}"
-            ),
-        ]
+    once = alt.Chart().transform_aggregate(rows="count()")
     return alt.LayerChart(
-        layer=layers,
-        height=380,
-        description="Over-refusal against under-refusal at each threshold. Lower left is better.",
+        data=frame,
+        layer=[
+            base.mark_line(strokeWidth=2),
+            once.mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(
+                x=alt.datum(0), y=alt.datum(1), x2=alt.datum(1), y2=alt.datum(0)
+            ),
+            once.mark_text(text="A random choice", color=INK, align="left", dx=8, dy=-8).encode(
+                x=alt.datum(0.55), y=alt.datum(0.45)
+            ),
+            base.transform_filter("datum.chosen")
+            .mark_circle(size=130, opacity=1)
+            .encode(tooltip=["Policy:N", alt.Tooltip("left:Q", title="Remain", format=".0%")]),
+        ],
+        height=360,
+        description="The share of errors that remain, against the share of decisions sent to "
+        "people. Lower is better.",
+    )
+
+
+def _colour(field: str, names: list[str], colours: Colours) -> alt.Color:
+    return alt.Color(
+        f"{field}:N",
+        scale=alt.Scale(domain=names, range=[colours[name] for name in names]),
+        legend=alt.Legend(
+            orient="top", title=None, columns=3, symbolOpacity=1, symbolType="stroke"
+        ),
     )

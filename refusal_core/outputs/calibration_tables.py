@@ -1,39 +1,89 @@
 """Calibration as small tables of text."""
 
+from collections.abc import Mapping, Sequence
+
 import pandas as pd
 
-from refusal_core.outputs import calibration_sentences
-from refusal_core.outputs.numbers import figure, p_value, percent
-from refusal_core.stats.evaluation import Evaluation, PolicyResult
+from refusal_core.outputs.calibration_sentences import (
+    WORDS,
+    bin_fault,
+    bin_names,
+    fine_percent,
+    verdict,
+)
+from refusal_core.outputs.numbers import p_value, percent, signed
+from refusal_core.stats.calibration_slices import SliceError
+from refusal_core.stats.escalation import Escalation
+from refusal_core.stats.reliability import Curve
 
 
-def calibrations(evaluation: Evaluation) -> pd.DataFrame:
+def calibrations(curves: Sequence[Curve]) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "Policy": result.policy,
-            "ECE": figure("ece", found.ece),
-            "By chance": figure("ece", found.chance_ece),
-            "Beyond chance": f"{'Yes' if found.beyond_chance else 'No'} ({p_value(found.p)})",
-            "Brier score": figure("brier", found.brier),
-            "No confidence": result.missing_confidence,
-            "Over-confident at": ", ".join(
-                calibration_sentences.bin_name(b) for b in found.bins if b.overconfident
-            ),
+            "Policy": curve.policy,
+            "Verdict": verdict(found, curve.forecasts.subject),
+            WORDS[curve.forecasts.subject].ece: f"{found.ece:.3f}",
+            "By chance": f"{found.chance_ece:.3f} ({p_value(found.p)})",
+            "Stated less observed": signed("ece", found.confidence_gap),
         }
-        for result in evaluation.policies
-        if (found := result.calibration)
+        for curve in curves
+        for found in [curve.calibration]
     )
 
 
-def calibration_bins(result: PolicyResult) -> pd.DataFrame:
+def brier_parts(curves: Sequence[Curve]) -> pd.DataFrame:
     return pd.DataFrame(
         {
-            "Confidence": calibration_sentences.bin_name(found),
-            "Responses": found.count,
-            "Mean stated": percent(found.confidence),
-            "Right": percent(found.accuracy),
-            "Chance range": f"{percent(found.chance_low, 0)[:-1]}–{percent(found.chance_high, 0)}",
-            "Over-confident": "Yes" if found.overconfident else "",
+            "Policy": curve.policy,
+            "Brier score": f"{curve.calibration.brier:.3f}",
+            "Miscalibration": f"{curve.brier_parts.miscalibration:.3f}",
+            "Discrimination": f"{curve.brier_parts.discrimination:.3f}",
+            "Uncertainty": f"{curve.brier_parts.uncertainty:.3f}",
         }
-        for found in (result.calibration.bins if result.calibration else ())
+        for curve in curves
+    )
+
+
+def bins(curves: Sequence[Curve]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Policy": curve.policy,
+            **({"Slice": curve.slice} if curve.slice else {}),
+            "Bin": name,
+            "Responses": found.count,
+            "Mean stated": fine_percent(found.confidence),
+            WORDS[curve.forecasts.subject].outcome.capitalize(): fine_percent(found.accuracy),
+            "Chance range": " to ".join(map(fine_percent, (found.chance_low, found.chance_high))),
+            "Fault": bin_fault(found, curve.forecasts.subject),
+        }
+        for curve in curves
+        for name, found in zip(bin_names(curve.calibration), curve.calibration.bins, strict=True)
+    )
+
+
+def slices(errors: Mapping[str, Sequence[SliceError]]) -> pd.DataFrame:
+    every = [(policy, found) for policy in errors for found in errors[policy]]
+    return pd.DataFrame(
+        {
+            "Policy": policy,
+            "Slice": found.name,
+            "Responses": found.responses,
+            "ECE": f"{found.ece:.3f}",
+            "If like the rest": f"{found.usual_ece:.3f}",
+            "Stated less observed": signed("ece", found.confidence_gap),
+            "Stands out": "Yes" if found.stands_out else "No",
+        }
+        for policy, found in sorted(every, key=lambda pair: pair[1].rank())
+    )
+
+
+def escalations(curves: Mapping[str, Escalation], sent: int) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Policy": policy,
+            "Errors": found.errors,
+            "Remain": percent(found.errors_left[sent], 0),
+            "Confidence sent": f"up to {fine_percent(found.up_to[sent])}" if sent else "none",
+        }
+        for policy, found in curves.items()
     )
