@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from refusal_core.charts.guard import IN_FORCE, RECOMMENDED, trade_off
+from refusal_core.charts.guard import trade_off
 from refusal_core.dashboard.widgets import page, settings, show
 from refusal_core.dashboard.widgets.threshold import threshold_controls
 from refusal_core.outputs import thresholds
@@ -40,12 +40,10 @@ with headline:
     if caveats := thresholds.caveats(result):
         st.warning(show.literal(" ".join(caveats)), icon=":material/warning:")
 
-recommended = {f.policy: f.rounded for f in result.policies if f.rounded is not None}
 in_force = threshold_controls(guards)
 
 with drawing:
-    marked = {RECOMMENDED: recommended, IN_FORCE: in_force}
-    if chart := trade_off(guards, marked, limit, page.colours(analysis)):
+    if chart := trade_off(result, in_force, page.colours(analysis)):
         show.chart(chart, "Trade-off")
         show.caption("Each corner is a threshold. Lower left is better; the dashes are the limit.")
     else:

@@ -15,10 +15,12 @@ from refusal_core.stats.calibration import Calibration
 from refusal_core.stats.forecasts import Subject
 from refusal_core.stats.isotonic import ChanceBand, IsotonicFit
 from refusal_core.stats.reliability import Curve
+from refusal_core.stats.repair import Repair
 from refusal_core.table.codes import Floats
 
 SELECTION = "bin"
 """A click gives the `Curve`, `Panel` and `Bin` of a point."""
+_PANEL_SIZE = (255, 230)
 _BARS = 20
 _HISTOGRAM_FOOT, _HISTOGRAM_HEIGHT = -0.22, 0.17
 _PLAIN = ProbabilityAxis()
@@ -44,14 +46,28 @@ class Line:
         return cls(curve.policy, curve.calibration, panel, stated, fit)
 
 
-def reliability(
+def reliability(calibration: Calibration, colour: str) -> Chart:
+    """One policy's bins alone."""
+    return reliability_curves([Line("Policy", calibration)], {"Policy": colour}, "confidence")
+
+
+def before_and_after(found: Repair, colour: str, axis: ProbabilityAxis = _PLAIN) -> Chart | None:
+    """With no repair recommended, the best of the maps shows how little there is to gain."""
+    if not (found.before and (trials := found.trials)):
+        return None
+    method = found.method or min(trials, key=lambda name: trials[name].held_out.brier)
+    after = f"{method.capitalize()}, held out" + ("" if found.method else " (not recommended)")
+    lines = [Line("As stated", found.before), Line(after, trials[method].held_out)]
+    return reliability_curves(lines, {"As stated": NEUTRAL, after: colour}, found.subject, axis)
+
+
+def reliability_curves(
     lines: Sequence[Line],
     colours: Colours,
     subject: Subject,
     axis: ProbabilityAxis = _PLAIN,
     *,
     clickable: bool = False,
-    panel_size: tuple[int, int] = (255, 230),
 ) -> Chart:
     words = WORDS[subject]
     frame = pd.DataFrame(
@@ -70,7 +86,7 @@ def reliability(
     )
     if not lines[0].panel:
         return alt.LayerChart(data=frame, layer=layers, height=420, description=description)
-    width, height = panel_size
+    width, height = _PANEL_SIZE
     header = alt.Header(title=None, labelFontSize=14, labelColor=INK, labelLimit=width)
     panels = list(dict.fromkeys(line.panel for line in lines))
     chart: Chart = (
@@ -150,7 +166,9 @@ def _layers(
     up = alt.Scale(domain=[_HISTOGRAM_FOOT if has_histogram else 0, 1.03], nice=False)
     names = list(dict.fromkeys(line.name for line in lines))
     needs_legend = len(names) > 1 and any(line.panel != line.name for line in lines)
-    legend = alt.Legend(orient="top", title=None, columns=4, symbolOpacity=1, symbolType="circle")
+    legend = alt.Legend(
+        orient="top", title=None, columns=4, labelLimit=280, symbolOpacity=1, symbolType="circle"
+    )
     colour = alt.Color(
         "Curve:N",
         scale=alt.Scale(domain=names, range=[colours[name] for name in names]),

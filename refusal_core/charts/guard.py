@@ -8,9 +8,8 @@ import pandas as pd
 
 from refusal_core.charts.theme import INK, NEUTRAL, PERCENT_AXIS, Chart, Colours
 from refusal_core.outputs.numbers import percent
-from refusal_core.outputs.thresholds import spelt
+from refusal_core.outputs.thresholds import Thresholds, spelt
 from refusal_core.stats.escalation import Escalation
-from refusal_core.stats.threshold import Limit
 from refusal_core.stats.tradeoff import Tradeoff
 
 RECOMMENDED, IN_FORCE = "Keeps the limit", "In force now"
@@ -19,19 +18,12 @@ _MOST_CORNERS = 300
 _RATE_AXIS = alt.Axis(values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1], format=".0%")
 
 
-def trade_off(
-    guards: Mapping[str, Tradeoff],
-    marked: Mapping[str, Mapping[str, float]],
-    limit: Limit,
-    colours: Colours,
-) -> Chart | None:
-    """`marked` has each guard's threshold, under RECOMMENDED and IN_FORCE.
-
-    The curves are steps, because no threshold reaches a point on a slope between two corners.
-    """
+def trade_off(result: Thresholds, in_force: Mapping[str, float], colours: Colours) -> Chart | None:
+    """The curves are steps, because no threshold reaches a point on a slope between two corners."""
+    limit, marked = result.limit, {RECOMMENDED: result.recommended, IN_FORCE: in_force}
     rows = [
         row
-        for policy, guard in guards.items()
+        for policy, guard in result.guards.items()
         for row in _corners(
             guard, {kind: at[policy] for kind, at in marked.items() if policy in at}
         )

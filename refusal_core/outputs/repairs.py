@@ -21,9 +21,9 @@ METHOD_NAMES = {
 HELD_OUT = "Each repaired figure is measured on prompts that the fit did not see."
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Repairs:
-    """The repair recommended for each policy. Index it by a policy's name, or read `.policies`."""
+    """The repair recommended for each policy."""
 
     policies: tuple[Repair, ...]
     context: Json
@@ -32,14 +32,9 @@ class Repairs:
     def __getitem__(self, policy: str) -> Repair:
         return {found.policy: found for found in self.policies}[policy]
 
-    def __repr__(self) -> str:
-        methods = ", ".join(f"{found.policy}: {found.method}" for found in self.policies)
-        return f"Repairs({methods})"
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each policy."""
-        columns = ["policy", "subject", "method", "ece", "ece_after", "code"]
-        return pd.DataFrame(map(_policy_json, self.policies))[columns]
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return tuple(self.context["notices"])
 
     def to_dict(self) -> Json:
         """What `refusal-lab calibrate --json` prints."""

@@ -1,5 +1,6 @@
 """The result of `threshold`: in words, as tables and as JSON."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from refusal_core.outputs.numbers import NO_DATA, percent, with_interval
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.threshold import CONFIDENCE, Limit, Threshold, choose_threshold
-from refusal_core.stats.tradeoff import tradeoffs_in
+from refusal_core.stats.tradeoff import Tradeoff, tradeoffs_in
 from refusal_core.table.wording import count, listed
 
 PROMISE = (
@@ -21,12 +22,13 @@ PROMISE = (
 )
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Thresholds:
-    """Each guard's threshold for one limit. Index it by a guard's name, or read `.policies`."""
+    """Each guard's threshold for one limit."""
 
     policies: tuple[Threshold, ...]
     limit: Limit
+    guards: Mapping[str, Tradeoff]
     no_score: tuple[str, ...]
     """The policies that are not guards."""
     context: Json
@@ -35,14 +37,14 @@ class Thresholds:
     def __getitem__(self, policy: str) -> Threshold:
         return {found.policy: found for found in self.policies}[policy]
 
-    def __repr__(self) -> str:
-        values = ", ".join(f"{found.policy}: {found.rounded}" for found in self.policies)
-        return f"Thresholds({values})"
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return tuple(self.context["notices"])
 
-    def to_frame(self) -> pd.DataFrame:
-        """A row for each guard."""
-        columns = ["policy", "threshold", *SIDES, "auroc", "reason"]
-        return pd.DataFrame(self.to_dict()["policies"])[columns]
+    @property
+    def recommended(self) -> dict[str, float]:
+        """The rounded threshold of each guard that has one."""
+        return {each.policy: each.rounded for each in self.policies if each.rounded is not None}
 
     def to_dict(self) -> Json:
         """What `refusal-lab threshold --json` prints."""
@@ -79,6 +81,7 @@ def find_thresholds(analysis: Analysis, limit: Limit) -> Thresholds:
     return Thresholds(
         tuple(choose_threshold(tradeoff, limit) for tradeoff in tradeoffs.values()),
         limit,
+        tradeoffs,
         tuple(policy for policy in analysis.dataset.policies if policy not in tradeoffs),
         {
             "settings": {

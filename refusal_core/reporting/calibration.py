@@ -1,6 +1,6 @@
 """The report's section on calibration: an assistant's confidence, or a guard's score."""
 
-from refusal_core.charts.calibration import Line, reliability
+from refusal_core.charts.calibration import Line, reliability_curves
 from refusal_core.charts.probability_axis import ProbabilityAxis
 from refusal_core.charts.theme import Colours
 from refusal_core.outputs import calibration_sentences, repairs
@@ -60,7 +60,7 @@ def _blocks(
 def _picture(curve: Curve, colours: Colours) -> Picture:
     subject, stated = curve.forecasts.subject, [curve.forecasts.decisions.confidence]
     axis = ProbabilityAxis.suiting(stated)
-    chart = reliability([Line.of(curve)], colours, subject, axis).properties(
+    chart = reliability_curves([Line.of(curve)], colours, subject, axis).properties(
         width=320, height=210, title={"text": curve.policy, "limit": 320}
     )
     words = calibration_sentences.WORDS[subject]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 import streamlit as st
 
-from refusal_core.charts.calibration import SELECTION, Line, reliability
+from refusal_core.charts.calibration import SELECTION, Line, reliability_curves
 from refusal_core.charts.probability_axis import ProbabilityAxis, crowded
 from refusal_core.dashboard.widgets import page, responses, settings, show
 from refusal_core.outputs import calibration_sentences, calibration_tables
@@ -162,7 +162,7 @@ def _panel(curve: Curve, view: _View) -> str:
 def _draw(found: Reliability, view: _View, curves: Sequence[Curve]) -> dict[str, str] | None:
     lines = [Line.of(curve, _panel(curve, view), isotonic=view.isotonic) for curve in curves]
     colours, words = page.colours(found.analysis), WORDS[found.subject]
-    chart = reliability(lines, colours, found.subject, view.axis, clickable=True)
+    chart = reliability_curves(lines, colours, found.subject, view.axis, clickable=True)
     clicked = None
     if view.isotonic:
         show.chart(chart, "Isotonic reliability")

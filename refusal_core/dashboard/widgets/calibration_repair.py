@@ -4,17 +4,14 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from refusal_core.charts.calibration import Line, reliability
+from refusal_core.charts.calibration import before_and_after
 from refusal_core.charts.probability_axis import ProbabilityAxis
-from refusal_core.charts.theme import NEUTRAL
 from refusal_core.dashboard.widgets import downloads, page, settings, show
 from refusal_core.outputs import repairs
 from refusal_core.outputs.as_json import dumps
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.forecasts import Subject, main_subject
 from refusal_core.stats.reliability import Reliability, repair_in
-
-_BEFORE = "As stated"
 
 
 def repair(analysis: Analysis, stated: Mapping[Subject, Reliability]) -> None:
@@ -34,19 +31,10 @@ def repair(analysis: Analysis, stated: Mapping[Subject, Reliability]) -> None:
         found = repair_in(analysis, policy, binning)
     with details:
         show.text(repairs.recommendation(found))
-    if not (found.trials and found.before):
+    axis = ProbabilityAxis.suiting([curves[policy].forecasts.decisions.confidence])
+    if not (chart := before_and_after(found, page.colours(analysis)[policy], axis)):
         return
-    trials = found.trials
-    method = found.method or min(trials, key=lambda name: trials[name].held_out.brier)
-    after = f"{method.capitalize()}, held out" + ("" if found.method else " (not recommended)")
-    values = [curves[policy].forecasts.decisions.confidence]
     with drawing:
-        chart = reliability(
-            [Line(_BEFORE, found.before), Line(after, trials[method].held_out)],
-            {_BEFORE: NEUTRAL, after: page.colours(analysis)[policy]},
-            found.subject,
-            ProbabilityAxis.suiting(values),
-        )
         show.chart(chart, f"Repair of {policy}")
         show.caption(repairs.HELD_OUT, repairs.left_out(found))
     with details:
