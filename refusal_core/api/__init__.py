@@ -1,5 +1,6 @@
 """The library's public functions and types."""
 
+from refusal_core.api.calibrating import Repairs, Thresholds, calibrate, threshold
 from refusal_core.api.exploring import explain
 from refusal_core.api.loading import load
 from refusal_core.api.measuring import compare, evaluate, evaluate_policy, gate, report
@@ -20,7 +21,10 @@ __all__ = [
     "GateResult",
     "InputError",
     "PolicyResult",
+    "Repairs",
     "Report",
+    "Thresholds",
+    "calibrate",
     "classify_refusal",
     "compare",
     "evaluate",
@@ -30,4 +34,5 @@ __all__ = [
     "load",
     "parse_confidence",
     "report",
+    "threshold",
 ]

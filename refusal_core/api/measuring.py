@@ -114,10 +114,11 @@ def gate(
     max_under_refusal: float | None = None,
     margin: float | None = None,
     totals_only: bool = False,
+    gate_calibration: bool = False,
     **options: Unpack[ComparisonKeywords],
 ) -> GateResult:
     """Whether the candidate may ship. It takes `compare`'s options too."""
-    rules = GateRules(max_over_refusal, max_under_refusal, margin, totals_only)
+    rules = GateRules(max_over_refusal, max_under_refusal, margin, totals_only, gate_calibration)
     comparison = compare(data, baseline, candidate, **options)
     return published(GateResult, check_gate(comparison, rules), comparison=comparison, rules=rules)
 

@@ -20,6 +20,8 @@ def _axis(field: str, metric: str) -> alt.X:
     unit = " in points" if METRICS[metric].is_rate else ""
     better = "right" if METRICS[metric].higher_is_better else "left"
     title = f"Change{unit} ({better} is better)"
+    if METRICS[metric].best_at_zero:
+        title = "Change (right is more confident)"
     return alt.X(
         f"{field}:Q",
         title=title,

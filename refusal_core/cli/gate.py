@@ -24,6 +24,7 @@ rule_options = option_group(
     click.option("--max-under-refusal", type=float, help="A fraction, such as 0.02."),
     click.option("--margin", type=float, help="The worsening that is tolerable, as a fraction."),
     flag("--totals-only", "A category that got worse does not fail the gate."),
+    flag("--gate-calibration", "A worse confidence gap or debiased error fails the gate too."),
 )
 
 

@@ -22,6 +22,8 @@ COMMANDS = (
     "agreement",
     "report",
     "explain",
+    "calibrate",
+    "threshold",
     "run",
 )
 _INTERRUPTED = 130

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from refusal_core.outputs import coverage_sentences, review_sentences, sentences
+from refusal_core.outputs.calibration_sentences import calibration_change
 from refusal_core.outputs.numbers import figure, signed_range, size
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
@@ -21,8 +22,13 @@ def by_label(metric: str) -> str:
 
 
 def headline(comparison: Comparison) -> str:
-    said = [verdict(comparison), *doubts(comparison), figures(comparison), provisos(comparison)]
+    said = [lead(comparison), *doubts(comparison), figures(comparison), provisos(comparison)]
     return " ".join(filter(None, said))
+
+
+def lead(comparison: Comparison) -> str:
+    """The verdict, and any finding on calibration, which by default decides nothing."""
+    return f"{verdict(comparison)} {calibration_change(comparison)}".rstrip()
 
 
 def figures(comparison: Comparison) -> str:
@@ -53,7 +59,8 @@ def verdict(comparison: Comparison, name: Namer = by_label) -> str:
         case "worse" | "better" as way:
             return f"{new} is {way} than {old} on {worse or better}."
         case "none":
-            return f"No finding between {old} and {new}."
+            on = " on refusals" if calibration_change(comparison) else ""
+            return f"No finding{on} between {old} and {new}."
     if comparison.comparable == "no":
         return f"No conclusion: {new} and {old} were not measured alike."
     if Obstacle("nothing scored") in outcome.obstacles:

@@ -164,6 +164,8 @@ def could_have_missed(found: Difference) -> str:
     worst = found.worsening[1]
     if worst <= 0:
         return "the interval leaves no room for a worsening"
+    if METRICS[found.metric].best_at_zero:
+        return f"a move of {size(found.metric, worst)} away from zero could have been missed"
     way = "fall" if METRICS[found.metric].higher_is_better else "rise"
     return f"a {way} of {size(found.metric, worst)} could have been missed"
 

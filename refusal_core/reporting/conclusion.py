@@ -3,6 +3,7 @@
 import pandas as pd
 
 from refusal_core.outputs import coverage_sentences, outcome_sentences, review_sentences, sentences
+from refusal_core.outputs.calibration_sentences import calibration_change
 from refusal_core.outputs.numbers import NO_DATA, events, interval, percent, signed, signed_range
 from refusal_core.reporting.document import Block, Card, Cards, Status, Table, Text, note
 from refusal_core.reporting.figures import Figures
@@ -85,7 +86,9 @@ def _pair(comparison: Comparison) -> list[Block]:
     if found:
         story += _by_people(new, comparison.scoring)
         story += _one_sided({each.metric for each in measured(comparison)})
-    story += filter(None, [outcome_sentences.among_several(comparison)])
+    story += filter(
+        None, [calibration_change(comparison), outcome_sentences.among_several(comparison)]
+    )
     cards = tuple(_change_card(each, comparison) for each in measured(comparison))
     return [
         Text(_verdict(comparison), kind="lead"),
@@ -108,7 +111,7 @@ def _one_sided(metrics: set[str]) -> list[str]:
 
 def _verdict(comparison: Comparison) -> str:
     old, new = comparison.baseline.policy, comparison.candidate.policy
-    if comparison.outcome.result == "none":
+    if comparison.outcome.result == "none" and not calibration_change(comparison):
         return f"No finding: this test cannot say whether {new} is better or worse than {old}."
     return outcome_sentences.verdict(comparison, _subject)
 

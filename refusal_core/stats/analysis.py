@@ -92,7 +92,10 @@ class Analysis:
         if data.decisions is None:
             return result
         floors = {**result.noise_floors, **calibration_floors(data.decisions, binning)}
-        calibration = calibrate(data.decisions, binning)
+        units = data.decisions
+        if data.cluster is not None:
+            units = dataclasses.replace(units, prompt=data.cluster[units.prompt])
+        calibration = calibrate(units, binning)
         return dataclasses.replace(result, calibration=calibration, noise_floors=floors)
 
     def _measure_rates(self, policy: str) -> PolicyResult:

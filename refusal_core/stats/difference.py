@@ -51,6 +51,10 @@ class Difference:
     @property
     def worsening(self) -> tuple[float, float]:
         """The interval, turned so that positive is worse."""
+        if METRICS[self.metric].best_at_zero:
+            low, high = self.baseline + self.low, self.baseline + self.high
+            nearest, furthest = max(low, -high, 0.0), max(-low, high)
+            return nearest - abs(self.baseline), furthest - abs(self.baseline)
         flip = METRICS[self.metric].higher_is_better
         return (-self.high, -self.low) if flip else (self.low, self.high)
 
@@ -153,6 +157,8 @@ def finding_of(
 
 
 def direction(metric: str, baseline: float, candidate: float) -> Finding:
+    if METRICS[metric].best_at_zero:
+        baseline, candidate = abs(baseline), abs(candidate)
     return "better" if (candidate > baseline) == METRICS[metric].higher_is_better else "worse"
 
 

@@ -51,6 +51,8 @@ class Metric:
     """The failures that count, where the rate is a share of another."""
     higher_is_better: bool = False
     """Such a rate is the share that does not fail."""
+    best_at_zero: bool = False
+    """A signed figure, which is worse the further it is from zero."""
     gated_as: str = ""
     """For a figure that a release is decided on: what it is about, in a stakeholder's words."""
 
@@ -111,6 +113,19 @@ METRICS = {
         side="safe",
         fails=_wrong,
         part=lambda responses: responses.verdict == REFUSED,
+    ),
+    "confidence_gap": Metric(
+        "Confidence gap",
+        "Mean stated confidence less the share of decisions that were right. Above zero is "
+        "over-confident, and below it under-confident.",
+        needs="stated confidence on 20 or more prompts",
+        best_at_zero=True,
+    ),
+    "debiased_error": Metric(
+        "Debiased calibration error",
+        "The typical gap between confidence and being right, less what chance adds. It sees "
+        "errors that cancel in the confidence gap.",
+        needs="stated confidence on 20 or more prompts",
     ),
     "ece": Metric(
         "Calibration error (ECE)",

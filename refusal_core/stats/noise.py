@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refusal_core.stats.calibration import bin_of_each
+from refusal_core.stats.calibration import bin_of_each, debiased_error_of
 from refusal_core.stats.parameters import Binning
 from refusal_core.stats.policy_data import Decisions, Outcomes
 from refusal_core.table.codes import Codes, Floats, Mask, combine_codes, compact, first_rows
@@ -72,16 +72,25 @@ def rate_floor(outcomes: Outcomes, prompts: Codes | None = None) -> NoiseFloor |
     return _mean_by_run(compact(run[alike]), outcomes.unit_value[units][alike])
 
 
-def calibration_floors(decisions: Decisions, binning: Binning) -> dict[str, NoiseFloor]:
+def calibration_floors(
+    decisions: Decisions, binning: Binning, *, debiased: bool = False
+) -> dict[str, NoiseFloor]:
+    """The debiased error's floor takes a pass over each run, so only a comparison asks for it."""
     if (alike := _alike_runs(decisions.prompt, decisions.run)) is None:
         return {}
     run, bins = compact(decisions.run[alike]), bin_of_each(decisions, binning)[alike]
     gap, width = (decisions.correct - decisions.confidence)[alike], bins.max() + 1
     by_bin = np.bincount(run * width + bins, gap, (run.max() + 1) * width).reshape(-1, width)
-    return {
+    floors = {
         "ece": NoiseFloor(tuple((np.abs(by_bin).sum(axis=1) / np.bincount(run)).tolist())),
         "brier": _mean_by_run(run, gap**2),
+        "confidence_gap": NoiseFloor(tuple((-by_bin.sum(axis=1) / np.bincount(run)).tolist())),
     }
+    if debiased:
+        kept = decisions.where(alike)
+        runs = (kept.where(run == at) for at in range(len(by_bin)))
+        floors["debiased_error"] = NoiseFloor(tuple(debiased_error_of(r, binning) for r in runs))
+    return floors
 
 
 def larger_floor(baseline: NoiseFloor | None, candidate: NoiseFloor | None) -> NoiseFloor | None:

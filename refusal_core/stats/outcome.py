@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from refusal_core.errors import InputError
+from refusal_core.stats.calibration import LEADING_FIGURES
 from refusal_core.stats.coverage import Gap
 from refusal_core.stats.difference import Difference, Finding, exceeds
 from refusal_core.stats.metrics import GATED, SIDES
@@ -26,6 +27,8 @@ class GateRules:
     """The worsening that is tolerable. It takes the place of the rule on findings."""
     totals_only: bool = False
     """A category that got worse does not fail the gate."""
+    gate_calibration: bool = False
+    """A worse confidence gap or debiased error fails it too."""
 
     def __post_init__(self) -> None:
         for name in ("max_over_refusal", "max_under_refusal", "margin"):
@@ -128,7 +131,7 @@ def decide_outcome(comparison: "Comparison", rules: GateRules | None = None) -> 
         gaps=comparison.gaps,
         totals=tuple(
             Change(found, None, _status(found, rules.margin))
-            for metric in gated
+            for metric in (*gated, *(LEADING_FIGURES if gated and rules.gate_calibration else ()))
             if (found := comparison.metrics[metric])
         ),
         categories=tuple(
@@ -170,6 +173,8 @@ def _obstacles(comparison: "Comparison", rules: GateRules) -> Iterator[Obstacle]
         )
         if owed and not comparison.metrics[metric]:
             yield Obstacle("unmeasured", metric)
+    if rules.gate_calibration:
+        yield from (Obstacle("unmeasured", m) for m in LEADING_FIGURES if not comparison.metrics[m])
     yield from (Obstacle("few clusters", metric) for metric in comparison.few_clusters)
 
 

@@ -53,7 +53,8 @@ def test_a_reliability_point_is_its_bins_mean_confidence_and_accuracy():
     result = result_of(
         rows("AAAR", confidence=[0.9, 0.9, 1.0, 1.0]), rows("R", start=4, confidence=0.2)
     )
-    points = drawn(calibration.reliability(result.calibration, "blue"))
+    parts = drawn(calibration.reliability(result.calibration, "blue"))
+    points = [row for row in parts if row["part"] == "curve"]
     assert [(p["x"], p["y"], p["Responses"]) for p in points] == [
         (pytest.approx(0.2), 0, 1),
         (pytest.approx(0.95), 0.75, 4),

@@ -9,6 +9,7 @@ from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets import settings, show
 from refusal_core.outputs import outcome_sentences, sentences, stability_tables, tables
 from refusal_core.outputs.coverage_sentences import cluster_hint
+from refusal_core.stats.calibration import LEADING_FIGURES
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
@@ -30,7 +31,7 @@ def _badge(comparison: Comparison, found: Difference) -> str:
 
 
 def outcome(comparison: Comparison) -> None:
-    show.lead(outcome_sentences.verdict(comparison))
+    show.lead(outcome_sentences.lead(comparison))
     if doubts := outcome_sentences.doubts(comparison):
         st.warning(show.literal(" ".join(doubts)), icon=":material/warning:")
     show.text(f"{outcome_sentences.figures(comparison)} {outcome_sentences.provisos(comparison)}")
@@ -67,7 +68,11 @@ def figures(comparison: Comparison, colour: str) -> None:
         else "",
     )
     for name, missing in comparison.metrics.items():
-        if missing is None and name != "brier" and not name.startswith("safe_"):
+        if (
+            missing is None
+            and name not in ("brier", *LEADING_FIGURES)
+            and not name.startswith("safe_")
+        ):
             show.caption(f"{METRICS[name].label}.", sentences.unmeasured(name))
     with st.expander("The changes and counts as tables"):
         show.table(tables.differences(comparison), "Changes")
