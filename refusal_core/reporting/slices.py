@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable
+from itertools import chain
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from refusal_core.charts.heatmap import (
 )
 from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.numbers import percent
+from refusal_core.outputs.slicing import column_label
 from refusal_core.reporting.conclusion import plain_labels
 from refusal_core.reporting.document import (
     Block,
@@ -29,6 +31,7 @@ from refusal_core.reporting.evidence import (
     in_groups,
 )
 from refusal_core.reporting.figures import Figures
+from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import SIDES
 from refusal_core.table.wording import listed
 
@@ -67,8 +70,8 @@ def weakest(figures: Figures) -> list[Section]:
     )
     for group in in_groups(drawn, 2 if len(results) <= 2 else 1):
         pictures, instead = zip(*group, strict=True)
-        blocks += [Pictures(pictures, instead), key]
-    by = figures.scoring.by
+        blocks += [Pictures(pictures, tuple(chain(*instead))), key]
+    by = column_label(figures.scoring.by)
     return [Section("The weakest link" + f", by {by}" * (by != "category"), tuple(blocks))]
 
 
@@ -87,18 +90,24 @@ def _worse_categories(figures: Figures) -> Iterable[Text]:
                 yield Text(f"{each.candidate.policy} is worse on {where}.", kind="warning")
 
 
-def _heatmaps(figures: Figures, metric: str) -> Iterable[tuple[Picture, Table]]:
+def _heatmaps(figures: Figures, metric: str) -> Iterable[tuple[Picture, list[Table]]]:
     title = plain_labels(figures.scoring)[metric]
     order = category_order(figures.results, metric, _MOST_CATEGORIES)
     charts = heatmaps(figures.results, metric, most_rows=_MOST_CATEGORIES)
     for chart, results in zip(charts, in_groups(figures.results, MOST_COLUMNS), strict=True):
-        part = dataclasses.replace(figures.evaluation, policies=results)
-        counts = tables.category_counts(part, metric)
-        counts = counts[counts.iloc[:, 0].isin(order)]
         links = " ".join(f"{r.policy}: {sentences.weakest(r, metric)}" for r in results)
-        above = 50 if len(results) <= MOST_WITH_COUNTS else 150
-        titled = chart.properties(title=title)
+        height = (50 if len(results) <= MOST_WITH_COUNTS else 150) + ROW_HEIGHT * len(order)
+        parts = in_groups(results, MOST_WITH_COUNTS)
         yield (
-            Picture(title, titled, f"{chart.description} {links}", above + ROW_HEIGHT * len(order)),
-            Table(title, counts),
+            Picture(title, chart.properties(title=title), f"{chart.description} {links}", height),
+            [Table(title, _counts(figures, part, metric, order)) for part in parts],
         )
+
+
+def _counts(
+    figures: Figures, results: tuple[PolicyResult, ...], metric: str, shown: list[str]
+) -> pd.DataFrame:
+    part = dataclasses.replace(figures.evaluation, policies=results)
+    counts = tables.category_counts(part, metric)
+    counts.columns = pd.Index([column_label(figures.scoring.by).capitalize(), *counts.columns[1:]])
+    return counts[counts.iloc[:, 0].isin(shown)]
