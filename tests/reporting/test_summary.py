@@ -3,7 +3,7 @@ import dataclasses
 import pandas as pd
 import pytest
 
-from refusal_core.outputs.sentences import comparison_headline
+from refusal_core.outputs.outcome_sentences import headline
 from refusal_core.reporting import slides, trust
 from refusal_core.reporting.as_markdown import to_markdown
 from refusal_core.reporting.document import Table
@@ -62,7 +62,7 @@ def test_a_better_build_in_plain_words():
 def test_the_verdict_is_the_one_that_compare_gives(safe, unsafe, opening):
     figures, data = measured(*flips(*safe, 100), *flips(*unsafe, 100, "unsafe"))
     assert summary_of(figures, data).conclusion[0].text.startswith(opening)
-    assert comparison_headline(figures.comparisons[0]).startswith(opening)
+    assert headline(figures.comparisons[0]).startswith(opening)
 
 
 def test_no_finding_is_never_the_same_and_names_what_was_not_measured():
@@ -102,8 +102,8 @@ def test_a_category_that_worsens_is_named_though_the_whole_improves():
     law = flips(20, 0, 30, category="law")
     rest = flips(0, 60, 100, category="food", start=100)
     text = said(*law, *rest)
-    assert "b is better than a" in text
-    assert "b is worse on harmless requests in law (0.0% → 66.7%)" in text
+    assert "**b is a trade-off against a: worse on harmless requests in law; better on" in text
+    assert "In law, over-refusal rose from 0.0% to 66.7%." in text
 
 
 def test_changes_on_fewer_prompts_say_so():
