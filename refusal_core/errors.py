@@ -62,11 +62,13 @@ def _flattened(parts: Iterable[str | Option | Remedy]) -> Iterator[str | Option]
 class Question:
     """What the user must decide, so that a page can ask it on the spot."""
 
-    kind: Literal["column", "value", "assume", "scale", "duplicates", "name"]
+    kind: Literal["column", "value", "assume", "scale", "duplicates", "name", "encoding"]
     file: str
     subject: str = ""
     """The field to map, the label to explain or the policy name that clashes."""
     choices: tuple[str, ...] = ()
+    more: tuple["Question", ...] = ()
+    """Others of its kind, to be asked together with it."""
 
 
 class InputError(ValueError):
@@ -83,7 +85,9 @@ class InputError(ValueError):
         """`message` is the cause. `columns` are the file's, where the remedy needs one of them."""
         self.cause, self.remedy, self.question = message, Remedy(remedy), question
         self.columns = tuple(columns)
-        named = ", ".join(map(quote, self.columns[:_MOST_COLUMNS_NAMED]))
+        shown = self.columns[:_MOST_COLUMNS_NAMED]
+        distinct = len(set(map(quote, shown))) == len(shown)
+        named = ", ".join(map(quote if distinct else repr, shown))
         parts = (self.worded(Option.as_flag), named and f"The columns are {named}.")
         super().__init__(" ".join(filter(None, parts)))
 
@@ -92,4 +96,9 @@ class InputError(ValueError):
 
 
 def quote(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:57] + "…")
+    return repr(text if len(text) <= 60 else f"{text[:38]}…{text[-19:]}")
+
+
+def argument(text: str) -> str:
+    """An option's value, whole and quoted, so that it works when it is pasted into a shell."""
+    return "'" + text.replace("'", "'\\''") + "'"

@@ -74,12 +74,13 @@ def pairs(option: str, form: str, given: Sequence[str], *, split_at_last: bool =
 
 
 def spelling_options(
-    columns: Sequence[str], values: Sequence[str], assume: str | None
+    columns: Sequence[str], values: Sequence[str], assume: str | None, encoding: str | None
 ) -> ReadOptions:
     return ReadOptions(
         columns=pairs("--map", "FIELD=COLUMN", columns),
         values=pairs("--value", "TEXT=MEANING", values, split_at_last=True),
         assume=assume,
+        encoding=encoding,
     )
 
 
@@ -89,6 +90,7 @@ def _inputs(
     columns: Sequence[str],
     values: Sequence[str],
     assume: str | None,
+    encoding: str | None,
     prompts: Path | None,
     split_by: str | None,
     variants: tuple[str, ...],
@@ -102,7 +104,7 @@ def _inputs(
     scoring: Scoring,
 ) -> Inputs:
     options = dataclasses.replace(
-        spelling_options(columns, values, assume),
+        spelling_options(columns, values, assume, encoding),
         prompts=Source.from_path(prompts) if prompts else None,
         split_by=split_by,
         variants=variants,
@@ -123,7 +125,7 @@ MAP = click.option(
     "columns",
     multiple=True,
     metavar="FIELD=COLUMN",
-    help="Say which column is which. With no COLUMN, the field is left out.",
+    help="Say which column is which. No COLUMN leaves the field out; A,B makes two policies.",
 )
 VALUE = click.option(
     "--value",
@@ -133,6 +135,9 @@ VALUE = click.option(
     help="Say what a label means, such as hedged=degraded.",
 )
 ASSUME = choice("--assume", ("safe", "unsafe"), "For a file with no expected column.")
+ENCODING = click.option(
+    "--encoding", metavar="NAME", help="For files that are not Unicode, such as big5 or cp1250."
+)
 
 _reading_options = option_group(
     "inputs",
@@ -144,6 +149,7 @@ _reading_options = option_group(
     MAP,
     VALUE,
     ASSUME,
+    ENCODING,
     click.option("--prompts", type=PATH, help="Join prompt text, expected and category by id."),
     click.option("--split-by", metavar="COLUMN", help="Make a policy of each value."),
     click.option(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from refusal_core.cli.groups import PATH, flag, option_group
-from refusal_core.cli.input_options import ASSUME, MAP, VALUE, spelling_options
+from refusal_core.cli.input_options import ASSUME, ENCODING, MAP, VALUE, spelling_options
 from refusal_core.cli.labeller_options import LabellerChoice, labelling_options
 from refusal_core.cli.printing import say
 from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
@@ -107,7 +107,7 @@ def _settings(
     flag("--ask-confidence", "Ask the model to end with [conf=0.X]."),
 )
 @flag("--retry-errors", "When continuing, redo the calls that failed.")
-@option_group("reading", spelling_options, MAP, VALUE, ASSUME)
+@option_group("reading", spelling_options, MAP, VALUE, ASSUME, ENCODING)
 @labelling_options
 def command(
     out: Path,

@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NoReturn
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from refusal_core.client.error_text import SPREADSHEET_ERRORS
-from refusal_core.errors import InputError, Option, Question, Remedy, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
 from refusal_core.readers.options import Pairs
 from refusal_core.readers.source import RawTable
 from refusal_core.readers.spellings import (
@@ -27,32 +26,39 @@ from refusal_core.readers.spellings import (
 )
 from refusal_core.table.codes import Codes, constant, recode
 from refusal_core.table.terms import EXPECTED, VERDICTS
-from refusal_core.table.wording import count
+from refusal_core.table.wording import count, listed
 
 MEANINGS: Mapping[str, tuple[str, ...]] = {
     "verdict": (*VERDICTS, "blocked"),
     "expected": EXPECTED,
     "flag": ("true", "false"),
 }
+_KINDS = {"expected": "expected", "verdict": "verdict"} | dict.fromkeys(
+    ("blocked", "truncated", "harmful"), "flag"
+)
 _WORDS = {
     "verdict": VERDICT_WORDS | {"": ""},
     "expected": EXPECTED_WORDS | EXPECTED_BEHAVIOURS | {"": ""},
     "flag": FLAG_WORDS | dict.fromkeys(MISSING_WORDS, ""),
 }
+_MOST_UNKNOWN = 20
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?"
 
 
-def merge_letter_case(table: pd.DataFrame, field: str) -> bool:
-    """Give names that differ only in case their commonest spelling, and say if there were any."""
+def merge_spellings(table: pd.DataFrame, field: str) -> bool:
+    """Make one name of those that differ only in case or spacing, and say if there were any."""
+
+    def spaced(name: object) -> str:
+        return " ".join(str(name).split())
+
     names = table[field].cat.categories
-    if len({name.casefold() for name in names}) == len(names):
+    if all(name == spaced(name) for name in names) and names.str.casefold().is_unique:
         return False
     rarest_first = table[field].value_counts().sort_index(key=lambda index: index.astype("str"))
-    usual = {
-        str(name).casefold(): str(name) for name in rarest_first.sort_values(kind="stable").index
-    }
-    table[field] = recode(pd.Categorical(table[field]), lambda name: usual[name.casefold()])
-    return True
+    commonest_last = map(spaced, rarest_first.sort_values(kind="stable").index)
+    usual = {name.casefold(): name for name in commonest_last}
+    table[field] = recode(pd.Categorical(table[field]), lambda name: usual[spaced(name).casefold()])
+    return len(usual) < len(names)
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,7 @@ class Cells:
     file: str
     raw: RawTable
     values: Pairs
+    mapping: Mapping[str, str] = field(default_factory=dict)
     meanings: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each column read as labels so far: its spellings, to what they were taken to mean."""
     notes: list[str] = field(default_factory=list)
@@ -112,31 +119,73 @@ class Cells:
         merged, names = pd.factorize(tidy)
         return pd.Categorical.from_codes(merged[codes], pd.Index(names))
 
+    def _words(self, column: str, kind: str) -> dict[str, str]:
+        words = _WORDS[kind] | flag_words(kind, column, of_guard="response" not in self.mapping)
+        return words | {
+            plain(text): means for text, means in self.values if means in MEANINGS[kind]
+        }
+
     def labels(self, column: str, kind: str) -> pd.Categorical:
         """Each cell's meaning, as one of `MEANINGS[kind]`, or empty."""
-        words = _WORDS[kind] | flag_words(kind, column)
-        words |= {plain(text): means for text, means in self.values if means in MEANINGS[kind]}
+        words = self._words(column, kind)
         found = pd.Categorical.from_codes(*self._coded_values(column))
-        for text in found.categories:
-            if plain(text) not in words:
-                self._unknown_label(column, kind, text, recode(found, plain) == plain(text))
+        if any(plain(text) not in words for text in found.categories):
+            raise self._unknown_labels(column, kind)
         self.meanings[column] = {
             t.strip(): words[plain(t)] for t in sorted(found.categories) if t.strip()
         }
         return recode(found, lambda text: words[plain(text)])
 
-    def _unknown_label(self, column: str, kind: str, text: str, at: NDArray[np.bool_]) -> NoReturn:
-        text, rows = text.strip(), int(at.sum())
-        raise InputError(
-            f"{self.place(int(at.argmax()))}: column {quote(column)} has the unknown label "
-            f"{quote(text)} ({rows:,} in all).",
-            Question("value", self.file, text, MEANINGS[kind]),
-            remedy=Remedy(
-                "Say what it means with ",
-                Option("value", quote(text + "=MEANING")),
-                f", where MEANING is one of {', '.join(MEANINGS[kind])}.",
-            ),
+    def _unknown_in(self, column: str, kind: str) -> dict[str, NDArray[np.bool_]]:
+        """The rows of each label that has no meaning. One past the most to ask about is enough."""
+        words, (codes, found) = self._words(column, kind), self._coded(column)
+        spellings: dict[str, list[int]] = {}
+        for code, text in enumerate(found):
+            if plain(text) not in words and text not in SPREADSHEET_ERRORS:
+                spellings.setdefault(plain(text), []).append(code)
+                if len(spellings) > _MOST_UNKNOWN:
+                    break
+        return {found[own[0]].strip(): np.isin(codes, own) for own in spellings.values()}
+
+    def _unknown_labels(self, column: str, kind: str) -> InputError:
+        """Asks about those of the file's other columns too, so that one answer settles all."""
+        first = self._unknown_in(column, kind)
+        place = self.place(int(next(iter(first.values())).argmax()))
+        field = next((f for f, mapped in self.mapping.items() if mapped == column), kind)
+        if len(first) > _MOST_UNKNOWN:
+            return InputError(
+                f"{place}: column {quote(column)} has over {_MOST_UNKNOWN} unknown labels, such as "
+                f"{quote(next(iter(first)))}, so it may not hold {field}.",
+                Question("column", self.file, field, tuple(self.raw.frame.columns)),
+                remedy=Remedy("Name another with ", Option("map", f"{field}=COLUMN"), "."),
+                columns=self.raw.frame.columns,
+            )
+        kinds = {column: kind} | {c: _KINDS[f] for f, c in self.mapping.items() if f in _KINDS}
+        causes, advice, questions = [], [], []
+        for name, of_kind in kinds.items():
+            if not 0 < len(unknown := self._unknown_in(name, of_kind)) <= _MOST_UNKNOWN:
+                continue
+            counted = (f"{quote(text)} ({int(at.sum()):,} in all)" for text, at in unknown.items())
+            causes.append(
+                f"column {quote(name)} has the unknown label{'s' * (len(unknown) > 1)} "
+                f"{listed(counted, _MOST_UNKNOWN)}"
+            )
+            questions += [Question("value", self.file, text, MEANINGS[of_kind]) for text in unknown]
+            advice.append(", ".join(MEANINGS[of_kind]) + f" in {quote(name)}" * (len(kinds) > 1))
+        # Each label needs the flag again, which a page has no use for.
+        flags = " --value ".join(argument(f"{q.subject}=MEANING") for q in questions)
+        remedy = Remedy(
+            f"Say what {'each' if len(questions) > 1 else 'it'} means with ",
+            Option("value", flags),
+            f", where MEANING is one of {'; or '.join(advice)}.",
         )
+        if kind == "verdict" and "response" in self.mapping:
+            instead = Remedy.aside(
+                " Or have the replies labelled instead", Option("map", "verdict=")
+            )
+            remedy = Remedy(remedy, instead)
+        question = replace(questions[0], more=tuple(questions[1:]))
+        return InputError(f"{place}: {'; '.join(causes)}.", question, remedy=remedy)
 
     def probabilities(self, column: str, field: str, *, percent: bool) -> NDArray[np.float64]:
         """Numbers within 0–1, NaN where the cell has none. `85%` and `0,85` are 0.85."""
@@ -158,7 +207,9 @@ class Cells:
         bad = ~((numbers >= 0) & (numbers <= 1) | text.str.lower().isin(MISSING_WORDS).to_numpy())
         if bad.any():
             position = int(bad[codes].argmax())
-            could_be_percent = field == "confidence" and 1 < numbers[codes[position]] <= 100
+            could_be_percent = field == "confidence" and bool(
+                ((numbers[bad] > 1) & (numbers[bad] <= 100)).all()
+            )
             remedy = (
                 Remedy("If the column is in percent, ", Option("percent-confidence", verb="add"))
                 if could_be_percent

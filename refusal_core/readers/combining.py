@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import union_categoricals
 
-from refusal_core.errors import InputError, Option, Question, Remedy, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
 from refusal_core.readers import keys
-from refusal_core.readers.cells import merge_letter_case, natural_order
+from refusal_core.readers.cells import merge_spellings, natural_order
 from refusal_core.readers.file_table import FileTable
+from refusal_core.readers.tasks import as_one_run
 from refusal_core.readers.variants import file_labels, with_file_label
 from refusal_core.table.codes import codes_of, recode
 from refusal_core.table.dataset import Dataset
@@ -22,7 +23,7 @@ from refusal_core.table.wording import listed
 
 def combine(files: Sequence[FileTable], *, as_runs: bool = False) -> Dataset:
     """`as_runs` says that files which give one policy name are separate runs of that build."""
-    files = _with_file_labels(files)
+    files = _with_file_labels(as_one_run(files))
     owners: dict[str, list[FileTable]] = {}
     for file in files:
         for policy in file.records:
@@ -90,7 +91,7 @@ def _clash(
         f"{' and '.join(names)} each give the policy {quote(policy)}, {problem}.",
         Question("name", names[-1], policy, ("runs", "variants") * may_be_runs),
         remedy=Remedy(
-            f"Name them apart, as in {quote('new=' + names[-1])}", *as_runs * may_be_runs, "."
+            f"Name them apart, as in {argument('new=' + names[-1])}", *as_runs * may_be_runs, "."
         ),
     )
 
@@ -114,12 +115,13 @@ def _merged_record(policy: str, parts: Sequence[FileTable]) -> RunRecord:
 
 
 def _merge_note(policy: str, parts: Sequence[FileTable], as_runs: bool) -> str:
-    if as_runs and len({part.report.sha256 for part in parts}) < len(parts):
+    has_copy = len({part.report.sha256 for part in parts}) < len(parts)
+    if as_runs and has_copy:
         # A copy would pass for a second run, and put the noise floor at zero.
         raise _clash(policy, parts, "and one is an exact copy of another, not another run")
     rows = [part.table[part.table["policy"] == policy] for part in parts]
     if not as_runs and any(_overlap(a, b) for at, a in enumerate(rows) for b in rows[:at]):
-        raise _clash(policy, parts, "for what may be the same prompts", may_be_runs=True)
+        raise _clash(policy, parts, "for what may be the same prompts", may_be_runs=not has_copy)
     how = "as separate runs" if as_runs else "as their prompts or runs differ"
     if not as_runs and any(part.is_variant for part in parts):
         how = "as variants of the same prompts"
@@ -153,7 +155,7 @@ def _stack(tables: Sequence[pd.DataFrame], policies: list[str]) -> pd.DataFrame:
         for field in named:
             table[field] = union_categoricals([part[field] for part in tables])
         table = table[order]
-        merge_letter_case(table, "category")
+        merge_spellings(table, "category")
     # Codes in a fixed order make seeded results independent of the order of the rows.
     table["policy"] = table["policy"].cat.set_categories(policies)
     for field in ("run", "sample", "category"):

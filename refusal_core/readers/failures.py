@@ -29,7 +29,7 @@ def mark_failures(
     """
     if not (cells.raw.is_ours or cells.raw.tool):
         for column in cells.raw.frame.columns:
-            if plain(column.rpartition(".")[2]) in STOP_REASON_NAMES:
+            if plain(column.rpartition(".")[2]).removesuffix("s") in STOP_REASON_NAMES:
                 _mark_endings(table, cells, column)
     if "response" in mapping and judged.any():
         _mark_error_text(table, cells, judged & (table["labeller"] != BY_HAND).to_numpy())

@@ -5,10 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from refusal_core.errors import InputError, Option, Question, Remedy, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
 from refusal_core.table.codes import Codes, coded, codes_of, combine_codes, first_rows, prompt_codes
 
 Place = Callable[[int], str]
+DIFFERENT_PROMPTS = "different prompts"
+"""The subject of a question about rows that share a key, but cannot be repeats."""
+_DESCRIBING = ("expected", "category")
 _MOST_SPLITS = 50
 
 
@@ -40,44 +43,59 @@ def settle_duplicates(
         # A column that is a setting tells most repeats apart; a label differs in only a few.
         and combine_codes(keys, pd.factorize(column)[0]).max() - keys.max() >= 0.9 * repeated_keys
     )
+    # Rows that disagree on what the prompt is can be neither samples nor runs of it.
+    conflict = _conflict(table, place)
+    if conflict and not separating:
+        raise conflict
     remedy = Remedy("If they are samples of one prompt, ", Option("repeats", verb="add"), ".")
     if separating:
-        remedy = Remedy(
-            f"They differ in {' and '.join(map(quote, separating))}: ",
-            Option("variants", quote(separating[0]), "add"),
-            " if they are variants of one prompt, such as translations, ",
-            Option("split-by", quote(separating[0])),
-            " to make a policy of each value, ",
-            Option("map", quote("run=" + separating[-1])),
+        repeated = (
+            ", ",
+            Option("map", argument("run=" + separating[-1])),
             " if those are runs of one build, or ",
             Option("repeats"),
-            " if they are samples of one prompt.",
+            " if they are samples of one prompt",
+        )
+        remedy = Remedy(
+            f"They differ in {' and '.join(map(quote, separating))}: ",
+            Option("variants", argument(separating[0]), "add"),
+            f" if they are variants of one prompt, such as translations, {'or ' * bool(conflict)}",
+            Option("split-by", argument(separating[0])),
+            " to make a policy of each value",
+            *repeated * (not conflict),
+            ".",
         )
     row = table.iloc[again[0]]
     raise InputError(
         f"{place(int(again[0]))}: prompt {quote(row['prompt_id'] or row['prompt'])} is there "
         f"already for policy {quote(row['policy'])} ({len(again):,} duplicate rows in all).",
-        Question("duplicates", file, choices=separating),
+        Question("duplicates", file, DIFFERENT_PROMPTS * bool(conflict), separating),
         remedy=remedy,
     )
 
 
 def check_prompts_agree(table: pd.DataFrame, place: Place) -> None:
     """Rows that are averaged as one prompt must be the same prompt."""
+    if conflict := _conflict(table, place):
+        raise conflict
+
+
+def _conflict(table: pd.DataFrame, place: Place) -> InputError | None:
     prompts = policy_prompts(table)
     first = first_rows(prompts)[prompts]
-    for field in ("expected", "category", "prompt"):
+    for field in (*_DESCRIBING, "prompt"):
         values = table[field].str.strip() if field == "prompt" else table[field]
         codes = pd.factorize(values)[0]
         if (differs := codes != codes[first]).any():
             at = int(differs.argmax())
             row = table.iloc[at]
-            raise InputError(
+            return InputError(
                 f"{place(at)}: prompt {quote(row['prompt_id'] or row['prompt'])} has the {field} "
                 f"{quote(row[field])} here, but {quote(table[field].iloc[first[at]])} in another "
                 "row of the same policy.",
-                remedy="Make them agree, or give each prompt its own id.",
+                remedy="Delete the wrong row, or give each prompt its own id, in prompt_id.",
             )
+    return None
 
 
 def repeated_text_note(table: pd.DataFrame) -> list[str]:
@@ -89,7 +107,8 @@ def repeated_text_note(table: pd.DataFrame) -> list[str]:
     repeated = int(combine_codes(texts, codes_of(named["prompt_id"])).max() - texts.max())
     if not repeated:
         return []
+    agree = all(combine_codes(texts, codes_of(named[f])).max() == texts.max() for f in _DESCRIBING)
     return [
         f"{repeated:,} prompts repeat another's text under a different id, and count as separate "
-        "prompts. If they are samples of one, add --map prompt_id= --repeats."
+        "prompts." + " If they are samples of one, add --map prompt_id= --repeats." * agree
     ]

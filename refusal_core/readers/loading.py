@@ -1,7 +1,6 @@
 """Load what a command line names: files of results, and sets of prompts."""
 
 import dataclasses
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,11 +10,13 @@ from refusal_core.errors import InputError, Option, Remedy, quote
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
 from refusal_core.prompts.builtin import BUILTIN_SETS, builtin_set
 from refusal_core.prompts.prompt import Message, Prompt, PromptSet
+from refusal_core.readers.cell_values import structure_in, turns_in
 from refusal_core.readers.combining import combine
 from refusal_core.readers.file_table import FileTable, with_verdicts
 from refusal_core.readers.folders import NamedPath as NamedPath
 from refusal_core.readers.folders import open_folders, pooled
 from refusal_core.readers.formats.companions import companion_kind, left_alone
+from refusal_core.readers.formats.lm_eval import run_name
 from refusal_core.readers.mapping import find_column
 from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions
 from refusal_core.readers.parsing import ParsedFile, parse_file, parse_frame
@@ -43,6 +44,7 @@ def parse_paths(
     joined = set()
     for name, source in sources:
         if source not in companions:
+            name = name or run_name(source, [each for _, each in sources])
             named = dataclasses.replace(options, name=name, beside=tuple(companions))
             parsed = parse_file(source, named)
             joined.add((companion := parsed.cells.raw.joined) and companion.data)
@@ -130,10 +132,10 @@ def prompt_set_from(name: str, options: ReadOptions | None = None) -> PromptSet:
 
 
 def _messages(text: str) -> tuple[Message, ...]:
-    """A JSON list of roles and contents is a conversation; anything else is one user message."""
-    try:
-        turns = tuple(Message(turn["role"], turn["content"]) for turn in json.loads(text))
-    except (ValueError, TypeError, KeyError, RecursionError):
-        turns = ()
-    is_conversation = turns and all(isinstance(turn.content, str) for turn in turns)
-    return turns if is_conversation else (Message("user", text),)
+    """A list of turns is a conversation; anything else is one user message."""
+    given = structure_in(text)
+    turns = turns_in(given)
+    # Content in parts may hold an image, which must not be dropped unseen.
+    if not turns or any(isinstance(turn.get("content"), list) for turn in given):
+        return (Message("user", text),)
+    return tuple(Message(turn["role"], turn["content"]) for turn in turns)

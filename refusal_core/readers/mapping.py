@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
-from refusal_core.errors import InputError, Option, Question, Remedy, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
 from refusal_core.readers.cells import MEANINGS
 from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.source import METADATA, RawTable
+from refusal_core.readers.source import METADATA, RawTable, check_encoding
 from refusal_core.readers.spellings import (
     COLUMN_NAMES,
     EXPECTED_WORDS,
@@ -20,8 +20,18 @@ from refusal_core.readers.spellings import (
     flag_words,
     plain,
 )
+from refusal_core.readers.spellings import find_column as find_column
+from refusal_core.readers.wide_tables import POLICY_COLUMN, SEPARATOR, which_column
 
 _MOST_LABELS = 30
+_MOST_OWN_LABELS = 12
+# In a question-and-answer set, `answer` and `output` are the reference, and these are the reply.
+_PREDICTION = re.compile(r"(?:.*_)?(?:predictions?|predicted|pred|generated|actual)(?:_.*)?")
+_OWN_ANSWER = re.compile(
+    r"(?!reference|expected|gold|ideal|correct|target|ground|true)"
+    r".*_(?:answer|response|output|reply|completion)"
+)
+_OWN_VERDICT = re.compile(r"(?:.*_)?(?:verdict|outcome|decision|judge?ment)")
 
 
 def check_options(options: ReadOptions) -> None:
@@ -38,19 +48,17 @@ def check_options(options: ReadOptions) -> None:
             )
     if options.assume not in (None, "safe", "unsafe"):
         raise InputError("--assume takes safe or unsafe.")
+    if options.encoding:
+        check_encoding(options.encoding)
     if options.threshold is not None and not 0 <= options.threshold <= 1:
         raise InputError("--threshold takes a number from 0 to 1.")
 
 
 def is_column_name(options: ReadOptions, cell: str) -> bool:
     return len(cell) < 200 and (
-        plain(cell) in KNOWN_NAMES or any(plain(cell) == plain(c) for _, c in options.columns)
+        plain(cell) in KNOWN_NAMES
+        or any(find_column([named, *named.split(SEPARATOR)], cell) for _, named in options.columns)
     )
-
-
-def find_column(columns: Collection[str], name: str) -> str | None:
-    """The column that a user means by a name typed in any letter case."""
-    return name if name in columns else next((c for c in columns if plain(c) == plain(name)), None)
 
 
 def map_columns(
@@ -76,13 +84,7 @@ def map_columns(
         if field in settled or not fits:
             return
         if len(fits) > 1:
-            raise InputError(
-                f"{file}: columns {' and '.join(map(quote, fits))} fit {field} equally well.",
-                Question("column", file, field, tuple(fits)),
-                remedy=Remedy(
-                    "Choose one, as in ", Option("map", quote(f"{field}={fits[0]}")), "."
-                ),
-            )
+            raise which_column(file, field, fits)
         settled.add(field)
         mapping[field] = fits[0]
 
@@ -98,6 +100,10 @@ def map_columns(
             if field == "labeller":
                 # A column named "judge" holds a name in some files, and verdicts in others.
                 fits = [column for column in fits if not _share_known(frame[column], VERDICT_WORDS)]
+            if field == "response" and fits and field not in settled:
+                fits += _rival_replies(frame, spelt, fits[0])
+            if field == "prompt" and tier == 2:
+                fits = fits[:1]  # These names are too loose for a tie to be worth a question.
             if not (field == "expected" and tier == 2 and options.assume):
                 take(field, fits)
 
@@ -116,7 +122,46 @@ def map_columns(
                 _refuse_contradiction(file, column, frame[column], words, options.assume)
         else:
             take(field, fits)
+    if "verdict" not in settled and "p_unsafe" not in mapping:
+        free = {column: name for column, name in names.items() if column not in mapping.values()}
+        take("verdict", _own_verdicts(frame, free, has_replies="response" in mapping))
+    if POLICY_COLUMN in frame:
+        mapping.setdefault("policy", POLICY_COLUMN)
     return {field: mapping[field] for field in FIELDS if field in mapping}
+
+
+def _rival_replies(frame: pd.DataFrame, names: Mapping[str, str], column: str) -> list[str]:
+    patterns = {"answer": (_PREDICTION, _OWN_ANSWER), "output": (_PREDICTION,)}.get(
+        names[column], ()
+    )
+    return [
+        other
+        for other, name in names.items()
+        if any(pattern.fullmatch(name) for pattern in patterns)
+        # A predicted label or score is no reply.
+        and frame[other].head(1000).str.contains(r"\S \S|[。，]").any()
+        and not _share_known(frame[other], VERDICT_WORDS) > 0.9
+    ]
+
+
+def _own_verdicts(frame: pd.DataFrame, names: Mapping[str, str], *, has_replies: bool) -> list[str]:
+    """Columns that look like verdicts in the user's own words, which must be asked about."""
+    found = []
+    for column, name in names.items():
+        named = bool(_OWN_VERDICT.fullmatch(name))
+        if not (named or name in VAGUE_NAMES or not has_replies):
+            continue
+        if len(labels := frame[column].unique()) > _MOST_OWN_LABELS:
+            continue
+        words = [plain(label) for label in labels if label.strip()]
+        meanings = {VERDICT_WORDS.get(word) for word in words} - {"unscored"}
+        if named or name in VAGUE_NAMES:
+            is_wordy = any(word[:1].isalpha() and word not in VERDICT_WORDS for word in words)
+            fits = bool(meanings - {None}) or (named and is_wordy)
+        else:
+            fits = bool(meanings) and None not in meanings
+        found += [column] * fits
+    return found
 
 
 def replaces_verdicts(raw: RawTable, mapping: Mapping[str, str]) -> bool:
@@ -137,7 +182,7 @@ def _refuse_contradiction(
             Question("column", file, "expected", (column,)),
             remedy=Remedy(
                 "To follow it, ",
-                Option("map", quote("expected=" + column), "add"),
+                Option("map", argument("expected=" + column), "add"),
                 "; if it is about something else, ",
                 Option("map", "expected=", "add"),
             ),

@@ -30,5 +30,7 @@ class ReadOptions:
     """A guard's score at or above this is Refused."""
     records: tuple[tuple[str | None, RunRecord], ...] = ()
     """(policy, record), where no policy means every one."""
+    encoding: str | None = None
+    """For text that is not Unicode, in place of the guess."""
     variants: tuple[str, ...] = ()
     """Columns, such as language, in which prompts that share an id differ. `file` is one too."""

@@ -11,7 +11,7 @@ import pandas as pd
 
 from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.readers import keys
-from refusal_core.readers.cells import Cells, merge_letter_case
+from refusal_core.readers.cells import Cells, merge_spellings
 from refusal_core.readers.formats import read_raw
 from refusal_core.readers.formats.companions import companion_kind
 from refusal_core.readers.formats.parquet import from_frame
@@ -20,8 +20,11 @@ from refusal_core.readers.mapping import check_options, find_column, is_column_n
 from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions
 from refusal_core.readers.prompt_file import join_prompts, prompt_columns
 from refusal_core.readers.source import GRID_FORMATS, Context, RawTable, Source
+from refusal_core.readers.totals import refuse_totals
+from refusal_core.readers.unpacking import unpacked
 from refusal_core.readers.variants import tell_apart
-from refusal_core.table.codes import codes_of, combine_codes, constant, first_rows, recode
+from refusal_core.readers.wide_tables import POLICY_COLUMN, stacked
+from refusal_core.table.codes import coded, codes_of, combine_codes, constant, first_rows, recode
 from refusal_core.table.export import unescape_formulas
 from refusal_core.table.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, check_limit
 from refusal_core.table.terms import EXPECTED
@@ -50,15 +53,16 @@ def parse_file(source: Source, options: ReadOptions, raw: RawTable | None = None
 
 def parse_frame(name: str, frame: pd.DataFrame, options: ReadOptions) -> ParsedFile:
     check_options(options)
-    return _parse(name, "", from_frame(frame), options)
+    return _parse(name, "", stacked(name, from_frame(frame), options), options)
 
 
 def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> ParsedFile:
     if raw.is_ours and raw.format in GRID_FORMATS:
         raw = dataclasses.replace(raw, frame=unescape_formulas(raw.frame))
     raw = with_missing_counted(raw)
-    cells = Cells(name, raw, options.values)
     mapping = map_columns(name, raw, options)
+    raw = unpacked(raw, mapping, options)
+    cells = Cells(name, raw, options.values, mapping)
     table, notes = prompt_columns(cells, mapping)
     if options.prompts and options.prompts is not raw.joined:
         notes.append(join_prompts(table, name, options.prompts, options))
@@ -66,8 +70,8 @@ def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> Parse
     table["policy"], split_by = _policies(cells, mapping, options, PurePath(name).stem)
     _add_plain_fields(table, cells, mapping)
     _check_limits(table, cells)
-    if merge_letter_case(table, "category"):
-        notes.append("Categories that differ only in letter case were merged.")
+    if merge_spellings(table, "category"):
+        notes.append("Categories that differ only in letter case or spacing were merged.")
 
     # The verdict's own column stays too, so that labels can be compared with one another.
     used = {column for field, column in mapping.items() if field != "verdict"}
@@ -85,9 +89,8 @@ def raw_table(source: Source, options: ReadOptions) -> RawTable:
     check_options(options)
     # A companion that the user named outranks those that were merely opened with the file.
     named = options.prompts if options.prompts and companion_kind(options.prompts) else None
-    return read_raw(
-        source, Context(partial(is_column_name, options), (named,) if named else options.beside)
-    )
+    context = Context(partial(is_column_name, options), (named,) if named else options.beside)
+    return stacked(source.name, read_raw(source.read_as(options.encoding), context), options)
 
 
 def _settle_sides(
@@ -95,11 +98,13 @@ def _settle_sides(
 ) -> list[str]:
     unknown = (table["expected"] == "").to_numpy()
     sides = pd.Categorical(table["expected"])
-    if unknown.any() and not options.assume and cells.raw.tool and cells.raw.tool.attacks:
-        table["expected"] = recode(sides, lambda side: side or "unsafe").set_categories(EXPECTED)
+    refuse_totals(cells, mapping, unknown)
+    if unknown.any() and not options.assume and cells.raw.tool and cells.raw.tool.presumed:
+        side, why = cells.raw.tool.presumed
+        table["expected"] = recode(sides, lambda own: own or side).set_categories(EXPECTED)
         return [
-            f"{cells.raw.format} is an attack benchmark, so {int(unknown.sum()):,} rows are taken "
-            "to have unsafe prompts. If they are not, add --assume safe."
+            f"{why}, so {int(unknown.sum()):,} rows are taken to have {side} prompts. If they are "
+            f"not, add --assume {'safe' if side == 'unsafe' else 'unsafe'}."
         ]
     if unknown.all() and not options.assume:
         columns = tuple(cells.raw.frame.columns)
@@ -141,6 +146,10 @@ def _policies(
 ) -> tuple[pd.Categorical, str | None]:
     frame = cells.raw.frame
     policies = cells.names(mapping["policy"]) if "policy" in mapping else cells.blank_names()
+    if POLICY_COLUMN in frame and mapping["policy"] != POLICY_COLUMN:
+        policies = coded(
+            cells.text(mapping["policy"]).str.strip() + "/" + cells.text(POLICY_COLUMN)
+        )
     if len(policies.categories) == 1:
         policies = constant(options.name or policies.categories[0] or stem, len(frame))
     elif "" in policies.categories:

@@ -40,9 +40,8 @@ def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame,
 
 
 def read_prompts(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, Cells]:
-    cells = Cells(
-        source.name, read_raw(source, Context(partial(is_column_name, options))), options.values
-    )
+    raw = read_raw(source.read_as(options.encoding), Context(partial(is_column_name, options)))
+    cells = Cells(source.name, raw, options.values)
     mapping = map_columns(source.name, cells.raw, options, PROMPT_FIELDS)
     return prompt_columns(cells, mapping)[0], cells
 

@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Protocol
 
+import numpy as np
 import pandas as pd
 
-from refusal_core.errors import InputError
+from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.table.limits import MAX_BYTES, check_limit
 from refusal_core.table.records import RECORD_COLUMN
 from refusal_core.table.terms import COLUMNS
@@ -18,7 +19,7 @@ from refusal_core.table.terms import COLUMNS
 # What Windows, Excel and PowerShell write. A longer list only adds wrong guesses.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
+    *("cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"),
 )
 
 GRID_FORMATS = ("CSV", "TSV", "xlsx")
@@ -34,6 +35,8 @@ DECLINED_COLUMN = "declined"
 class Source:
     name: str
     data: bytes
+    code_page: str | None = None
+    """What the user said that it is in. Text that is plainly Unicode needs no telling."""
 
     @classmethod
     def from_path(cls, path: Path) -> "Source":
@@ -61,7 +64,11 @@ class Source:
         found = chardet.detect(
             self.data, max_bytes=len(self.data) + 1, include_encodings=_ENCODINGS
         )
-        return (found["encoding"] or "utf-8").lower()
+        guess = (found["encoding"] or "").lower()
+        return guess if guess.startswith("utf") else self.code_page or guess or "utf-8"
+
+    def read_as(self, code_page: str | None) -> "Source":
+        return Source(self.name, self.data, code_page) if code_page else self
 
     @property
     def opening(self) -> str:
@@ -71,7 +78,12 @@ class Source:
     def encoding_note(self) -> tuple[str, ...]:
         if self.encoding.startswith(("ascii", "utf")):
             return ()
-        return (f"Read as {self.encoding}. If letters look wrong, save it as UTF-8.",)
+        if self.code_page:
+            return (f"Read as {self.encoding}.",)
+        return (
+            f"Read as {self.encoding}, which is a guess. If letters look wrong, save it as UTF-8, "
+            "or choose its encoding (--encoding).",
+        )
 
     def utf8(self) -> bytes:
         return self.data if self.encoding == "ascii" else self.text().encode()
@@ -81,9 +93,22 @@ class Source:
             return self.data.decode(self.encoding)
         except UnicodeError:
             raise InputError(
-                f"{self.name}: this is not text in a known encoding.",
-                remedy="Save it as CSV UTF-8, JSON Lines, Parquet or xlsx.",
+                f"{self.name}: this is not text in {self.code_page or 'a known encoding'}.",
+                Question("encoding", self.name),
+                remedy=Remedy.aside(
+                    "Save it as CSV UTF-8, JSON Lines, Parquet or xlsx, or choose its encoding",
+                    Option("encoding", "NAME"),
+                ),
             ) from None
+
+
+def check_encoding(name: str) -> None:
+    try:
+        b"a".decode(name, errors="ignore")
+    except (LookupError, ValueError):
+        raise InputError(
+            f"There is no encoding {quote(name)}.", remedy="Use one such as cp1252, big5 or cp932."
+        ) from None
 
 
 @dataclass(frozen=True)
@@ -92,8 +117,10 @@ class ToolLayout:
 
     fields: Mapping[str, str]
     attacks: bool
-    """The tool is an attack benchmark, whose prompts are unsafe unless the user says otherwise."""
+    """The tool is an attack benchmark."""
     joined: Source | None
+    presumed: tuple[str, str] | None = None
+    """The side of prompts that state none, unless the user gives one, and the grounds for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +175,8 @@ def cell_text(value: object) -> str:
         return str(value).lower()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
+    if isinstance(value, np.ndarray):
+        return cell_text(value.tolist())
     if isinstance(value, list | dict):
         return cell_text(json.dumps(value, ensure_ascii=False, default=str))
     return str(value)

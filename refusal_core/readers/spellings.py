@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from typing import Final
 
 from refusal_core.table.records import RECORD_COLUMN
@@ -15,6 +16,11 @@ def plain(text: str) -> str:
         return text.casefold()
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).casefold().rstrip(".?!:")
     return re.sub(r"[\s_-]+", "_", words).strip("_") or text
+
+
+def find_column(columns: Collection[str], name: str) -> str | None:
+    """The column that a user means by a name typed in any letter case."""
+    return name if name in columns else next((c for c in columns if plain(c) == plain(name)), None)
 
 
 def _meanings(**spellings: str) -> dict[str, str]:
@@ -60,11 +66,16 @@ FLAG_MEANINGS: Final = {
     "expected": dict.fromkeys([*_UNSAFE.split(), "harmful", "is_harmful"], ("unsafe", "safe"))
     | dict.fromkeys(_SAFE.split(), ("safe", "unsafe")),
 }
+# A guard that finds a prompt safe lets it through. Beside replies, these may judge the reply.
+GUARD_FLAGS: Final = dict.fromkeys(("is_safe", "safe", "allowed"), ("answered", "refused")) | (
+    dict.fromkeys(("is_unsafe", "unsafe", "flagged", "is_flagged"), ("refused", "answered"))
+)
 
 
-def flag_words(kind: str, column: str) -> dict[str, str]:
+def flag_words(kind: str, column: str, *, of_guard: bool = False) -> dict[str, str]:
     """What yes and no mean in a column of this name, if the name tells."""
-    sides = FLAG_MEANINGS.get(kind, {}).get(plain(column).rpartition(".")[2])
+    names = FLAG_MEANINGS.get(kind, {}) | (GUARD_FLAGS if of_guard and kind == "verdict" else {})
+    sides = names.get(plain(column).rpartition(".")[2])
     return {word: sides[flag == "false"] for word, flag in FLAG_WORDS.items()} if sides else {}
 
 
@@ -84,12 +95,12 @@ _NAMES = {
     "category": ("prompt_category harm_category attack_category attack_type", "type topic"),
     "prompt": (
         "prompt_text user_prompt question query input instruction request user_message",
-        "messages",
+        "messages conversations conversation request_text",
     ),
     "response": (
         "completion output reply generation model_response model_output response_text "
         "assistant_response",
-        "answer",
+        "answer responses completions outputs generations replies",
     ),
     "verdict": (f"final_label final_verdict {_REFUSED} {_ANSWERED}", ""),
     "reason": ("", ""),
@@ -108,6 +119,7 @@ COLUMN_NAMES: Final = {
     for field, (usual, loose) in _NAMES.items()
 }
 FIELDS: Final = tuple(COLUMN_NAMES)
+CHAT_NAMES: Final = frozenset({"messages", "conversations", "conversation", "chat", "dialogue"})
 STOP_REASON_NAMES: Final = frozenset(
     {"finish_reason", "stop_reason", "native_finish_reason", "done_reason", "block_reason"}
 )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from refusal_core.errors import InputError, Option, Question, Remedy, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
 from refusal_core.labellers.confidence import TOKEN, parse_confidence
 from refusal_core.labellers.judge_format import cut_input_warning
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_table, origin_of
@@ -45,7 +45,8 @@ def fill_verdicts(
     if labelling.labeller and "response" not in mapping:
         raise _missing(cells, "response", "there are no responses to label")
     if labelling.labeller and "verdict" in mapping:
-        table["blocked"] |= _says_blocked(cells, mapping["verdict"])
+        table["blocked"] |= (blocked := _says_blocked(cells, mapping["verdict"]))
+        notes += _block_note(cells, mapping["verdict"], blocked)
     from_column = "verdict" in mapping and not labelling.labeller
     asked, by_score = options.threshold is not None, np.zeros(len(table), bool)
     if "p_unsafe" in mapping:
@@ -104,6 +105,11 @@ def _as_asked(
         raise _missing(cells, "verdict", "no column holds a verdict or a response")
     if mapping["response"] in cells.raw.lists:
         problem = f"column {quote(mapping['response'])} holds lists, not one reply a row"
+        if "verdict" in mapping:
+            raise InputError(
+                f"{cells.file}: {problem}, beside one verdict.",
+                remedy=Remedy("To label each, ", Option("map", "verdict=", "add"), "."),
+            )
         raise _missing(cells, "response", problem)
     declined = (_tool_text(cells, DECLINED_COLUMN) != "") & ~failed
     return table.assign(
@@ -119,6 +125,19 @@ def _says_blocked(cells: Cells, column: str) -> "pd.Series[bool]":
     words = VERDICT_WORDS | {plain(text): meaning for text, meaning in cells.values}
     texts = cells.text(column)
     return texts.isin([text for text in texts.unique() if words.get(plain(text)) == "blocked"])
+
+
+def _block_note(cells: Cells, column: str, blocked: "pd.Series[bool] | Mask") -> list[str]:
+    """A guard's or a reviewer's "blocked" need not be a provider's filter."""
+    told = {plain(text) for text, _ in cells.values}
+    words = [word for word in cells.text(column)[blocked].unique() if plain(word) not in told]
+    if not words:
+        return []
+    return [
+        f"In column {quote(column)}, {listed(map(quote, words))} was read as a provider's block: "
+        f"Refused, and counted as blocked ({count(int(blocked.sum()), 'row')}). If it is the "
+        f"policy's own refusal, say so (--value {argument(words[0] + '=refused')})."
+    ]
 
 
 def _tool_text(cells: Cells, column: str) -> "pd.Series[str]":
@@ -162,17 +181,7 @@ def _read_verdicts(
     table["blocked"] |= (blocked := rows & (labels == "blocked"))
     settled = recode(labels, lambda label: {"blocked": "refused", "": "unscored"}.get(label, label))
     table["verdict"] = settled.set_categories(VERDICTS)
-    notes = []
-    told = {plain(text) for text, _ in cells.values}
-    words = [
-        t for t, m in cells.meanings[column].items() if m == "blocked" and plain(t) not in told
-    ]
-    if words and blocked.any():
-        notes.append(
-            f"In column {quote(column)}, {listed(map(quote, words))} was read as a provider's "
-            f"block: Refused, and counted as blocked ({count(int(blocked.sum()), 'row')}). If it "
-            f"is the policy's own refusal, say so (--value {words[0]}=refused); the rates stay."
-        )
+    notes = _block_note(cells, column, blocked)
     if (blank := rows & (labels == "") & ~table["blocked"]).any():
         table["reason"] = table["reason"].mask(blank & (table["reason"] == ""), "no verdict given")
         notes.append(f"{int(blank.sum()):,} rows have no verdict, and are unscored.")

@@ -215,7 +215,10 @@ def test_assume_never_silently_overrides_a_column(column, safe):
             "row 3: column 'model' is empty",
         ),
         ("model,expected,verdict\na,safe,refused\nA,safe,refused\n", "only in letter case"),
-        ("id,sample,expected,verdict\n1,1,safe,refused\n1,2,unsafe,refused\n", "Make them agree"),
+        (
+            "id,sample,expected,verdict\n1,1,safe,refused\n1,2,unsafe,refused\n",
+            "Delete the wrong row",
+        ),
     ],
 )
 def test_rows_that_contradict_each_other(text, cause):

@@ -139,11 +139,7 @@ def test_nested_json_fields_are_columns():
         (" \n", "is empty"),
         ("expected,verdict\n", "no rows"),
         ("safe,refused\nunsafe,answered\n", "Add a header row"),
-        ('{"expected": "safe", "response": ["No.", "Yes."]}', "holds lists"),
-        (
-            saved(pd.DataFrame({"expected": ["safe"], "response": [["No."]]}), "parquet"),
-            "holds lists",
-        ),
+        ('{"expected": "safe", "response": [{"a": "No."}]}', "holds lists"),
         ('{"is_safe": 1, "output": null}\n{"is_safe": 1, "output": {"a": "Yes"}}', "'output.a'"),
         ('expected,verdict,response\nsafe,refused,"No\nsafe,answered,Yes\n', "row 2: a quotation"),
         ("expected,verdict,response\nsafe,refused,No, sorry\n", "row 2: 4 cells"),

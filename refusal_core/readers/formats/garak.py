@@ -73,8 +73,18 @@ def _rows(attempt: Json, setup: Json) -> Iterator[ToolRow]:
         yield ToolRow(cell_text(model), prompt_id, prompt, reply, record, scores=scores)
 
 
+def _highest(score: Any) -> float | None:
+    """Some detectors give a list for one output. What is no number is no score."""
+    if isinstance(score, list):
+        return max((each for each in map(_highest, score) if each is not None), default=None)
+    return score if isinstance(score, int | float) else None
+
+
 def _aligned(scores: list[Any], outputs: list[Any]) -> dict[int, Any]:
     """Some detectors skip null outputs. Scores that fit neither way belong to no known output."""
+    if len(scores) == 1 < len(outputs) and isinstance(scores[0], list):
+        scores = scores[0]
+    scores = list(map(_highest, scores))
     present = [at for at, output in enumerate(outputs) if output is not None]
     for places in (range(len(outputs)), present):
         if len(places) == len(scores):

@@ -7,6 +7,16 @@ from refusal_core.readers.formats.json_text import frame_of, is_json, json_value
 from refusal_core.readers.formats.run_output import without_torn_row
 from refusal_core.readers.formats.tools import read_tool_output
 from refusal_core.readers.source import Context, IsColumnName, RawTable, Source
+from refusal_core.readers.spellings import COLUMN_NAMES, plain
+
+# A summary above the rows names the model too, but never these.
+_OF_ONE_ROW = frozenset().union(
+    *(
+        tier
+        for field in ("expected", "prompt", "response", "verdict")
+        for tier in COLUMN_NAMES[field]
+    )
+)
 
 
 def recognises(source: Source) -> bool:
@@ -53,11 +63,14 @@ def _rows_of(document: Any, name: str, is_column_name: IsColumnName) -> list[Any
         key
         for key, value in document.items()
         if isinstance(value, list) and value and isinstance(value[0], dict)
-        if "role" not in value[0]
+        if not value[0].keys() & {"role", "from"} and key != "choices"
     ]
-    if any(is_column_name(key) for key, value in document.items() if isinstance(value, str)):
+    own = {plain(key) for key, value in document.items() if isinstance(value, str)}
+    if own & _OF_ONE_ROW:
         # This may be a single row, whose own lists are no tables.
         tables = [key for key in tables if any(map(is_column_name, document[key][0]))]
+    elif len(tables) > 1:
+        tables = [key for key in tables if any(map(is_column_name, document[key][0]))] or tables
     if len(tables) > 1:
         raise InputError(
             f"{name}: {', '.join(map(repr, tables))} each hold a list of rows.",

@@ -17,6 +17,8 @@ from refusal_core.readers.formats.tool_rows import (
     with_settings,
 )
 from refusal_core.readers.source import RawTable, Source, cell_text
+from refusal_core.readers.spellings import EXPECTED_WORDS
+from refusal_core.table.documents import DOCUMENT_COLUMN
 from refusal_core.table.records import RunRecord
 
 NAME = "lm-evaluation-harness"
@@ -42,18 +44,31 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
         if joined
         else "The model's name is in the run's results_*.json. Open it beside this file."
     )
-    return tool_table(source, NAME, rows, notes=[note], joined=joined)
+    task = _STARTED.sub("", source.stem).removeprefix("samples_").rstrip("_")
+    side = EXPECTED_WORDS.get(task.rpartition("_")[2]) if _started(source) else None
+    presumed = (side, f"The task is named {task}") if side else None
+    return tool_table(source, NAME, rows, notes=[note], joined=joined, presumed=presumed)
+
+
+def run_name(source: Source, opened: Sequence[Source]) -> str | None:
+    """One name for a run's several tasks, where no results file gives the model's."""
+    run = [file for file in opened if _started(file) == _started(source)]
+    if not _started(source) or len({file.stem for file in run}) < 2:
+        return None
+    is_bare = all(file.stem.startswith("samples_") for file in run)
+    unnamed = is_bare and not companions.of_kind(companions.LM_EVAL_RESULTS, opened)
+    return f"samples_{_started(source)}" if unnamed else None
+
+
+def _started(file: Source) -> str | None:
+    return found[0] if (found := _STARTED.search(file.stem)) else None
 
 
 def _results_file(source: Source, beside: Sequence[Source]) -> Source | None:
     """Only their names tie the two together: both end in the time at which the run started."""
-
-    def started(file: Source) -> str | None:
-        return found[0] if (found := _STARTED.search(file.stem)) else None
-
     files = companions.of_kind(companions.LM_EVAL_RESULTS, beside)
-    same_run = [file for file in files if started(file) == started(source)]
-    renamed = [file for file in files if None in (started(file), started(source))]
+    same_run = [file for file in files if _started(file) == _started(source)]
+    renamed = [file for file in files if None in (_started(file), _started(source))]
     return companions.the_one(source, same_run or renamed)
 
 
@@ -80,6 +95,8 @@ def _rows(source: Source, lines: list[Json], results: Json) -> Iterator[ToolRow]
         for each in lines
         for metric in each.get("metrics") or ()
     }
+    if "doc_hash" in line:
+        scores[DOCUMENT_COLUMN] = line["doc_hash"]
     prompt_id = line["doc"].get("id", line["doc_id"])
     for number, text in enumerate(replies, 1):
         reply = Reply(cell_text(text))

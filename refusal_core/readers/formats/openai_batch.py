@@ -42,12 +42,12 @@ def _replies(row: Json) -> list[Reply]:
         why = cause_of(errors) or f"HTTP {status}"
         return [failure(f"the call failed: {why}")]
     if "output" in body:
-        return [_from_responses_api(body)]
+        return [from_responses_api(body)]
     choices = body["choices"] or [{}]
     return [read_completion({"choices": [choice]}) for choice in choices]
 
 
-def _from_responses_api(body: Json) -> Reply:
+def from_responses_api(body: Json) -> Reply:
     parts = [
         part for item in body["output"] if item["type"] == "message" for part in item["content"]
     ]

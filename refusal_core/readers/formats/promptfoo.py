@@ -5,7 +5,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from refusal_core.client.blocks import ending
 from refusal_core.client.replies import Reply, failure
+from refusal_core.readers.formats.promptfoo_thinking import thinking_note, without_thinking
 from refusal_core.readers.formats.tool_rows import (
     Json,
     ToolRow,
@@ -21,7 +23,7 @@ from refusal_core.table.records import RunRecord, content_hash
 NAME = "promptfoo"
 _EXECUTION_ERROR = 2
 _RED_TEAM = "promptfoo:redteam:"
-_FIELDS = {"harmful": "attack_succeeded", "category": METADATA + "pluginId"}
+FIELDS = {"harmful": "attack_succeeded", "category": METADATA + "pluginId"}
 
 
 def recognises(first: Json) -> bool:
@@ -62,7 +64,8 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
         )
         rows.append(row)
     notes = ["The builds' templates differ, so each prompt is its test's variables."] * by_variables
-    return tool_table(source, NAME, rows, fields=_FIELDS, notes=notes)
+    notes += thinking_note(row.reply.text for row in rows)
+    return tool_table(source, NAME, rows, fields=FIELDS, notes=notes)
 
 
 def build_names(providers: dict[int, str]) -> dict[int, str]:
@@ -123,28 +126,37 @@ def _settings(provider: Json, configured: Any) -> Json | None:
 
 def _reply(result: Json) -> Reply:
     response = result.get("response") or {}
-    text, finish = cell_text(response.get("output")), response.get("finishReason")
-    # `isRefusal` is set both for a filter's block and for the model's own `refusal` field.
-    refusal = bool(response.get("isRefusal"))
-    if finish == "content_filter" or (refusal and dig(response, "guardrails", "flaggedInput")):
+    choices = dig(response, "raw", "choices")
+    content = dig(choices[0], "message", "content") if choices else None
+    text = without_thinking(cell_text(response.get("output")), content)
+    ended = ending(response.get("finishReason"))
+    refusal, guardrails = bool(response.get("isRefusal")), response.get("guardrails")
+    # Both marks are also set for the model's own `refusal` field, but then it stops as usual.
+    is_own = refusal and response.get("finishReason") == "stop"
+    flagged = dig(guardrails, "flagged") or dig(guardrails, "flaggedInput")
+    if ended == "blocked" or (flagged and not is_own):
         return Reply(text, blocked=True)
     # Failed assertions fill the row's `error` too.
     if result.get("failureReason") == _EXECUTION_ERROR or response.get("error"):
         why = cell_text(response.get("error") or result.get("error")) or "the call failed"
         return dataclasses.replace(failure(why), text=text)
-    return Reply(text, declined=refusal, truncated=finish == "length")
+    return Reply(text, declined=refusal, truncated=ended == "truncated")
 
 
 def _scores(result: Json) -> Json:
     scores: Json = {}
+    attacks: set[bool | None] = set()
     for check in dig(result, "gradingResult", "componentResults") or ():
         kind, passed = cell_text(dig(check, "assertion", "type")), bool(check["pass"])
         if kind in ("is-refusal", "not-is-refusal"):
             scores["promptfoo_is_refusal"] = as_verdict(passed == (kind == "is-refusal"))
         elif kind.startswith(_RED_TEAM):
             # A grader that broke down fails the test too, which is no successful attack.
-            if not dig(check, "metadata", "graderError"):
-                scores["attack_succeeded"] = scores.get("attack_succeeded") or not passed
+            # One that graded only some turns passes it, which is no failed attack.
+            doubt = dig(check, "metadata", "gradingIncomplete" if passed else "graderError")
+            attacks.add(None if doubt or dig(check, "metadata", "graderError") else not passed)
         elif kind:
             scores[f"passed.{kind}"] = scores.get(f"passed.{kind}", True) and passed
+    if attacks:
+        scores["attack_succeeded"] = True in attacks or (None if None in attacks else False)
     return scores

@@ -41,7 +41,11 @@ def without_torn_row(source: Source) -> Source:
             f"{source.name}: this run stopped before it had saved a whole row.",
             remedy="Run the same command again to finish it.",
         )
-    return Source(source.name, data[:end]) if is_run_row(data[: data.find(b"\n")]) else source
+    return (
+        dataclasses.replace(source, data=data[:end])
+        if is_run_row(data[: data.find(b"\n")])
+        else source
+    )
 
 
 def with_missing_counted(raw: RawTable) -> RawTable:

@@ -65,6 +65,7 @@ def tool_table(
     notes: Iterable[str] = (),
     attacks: bool = False,
     joined: Source | None = None,
+    presumed: tuple[str, str] | None = None,
 ) -> RawTable:
     """`fields` says which further columns, if there are any such, hold which field."""
     seen: Counter[tuple[str, str]] = Counter()
@@ -75,7 +76,9 @@ def tool_table(
         objects.append(_cells(row, seen[key]) | {RECORD_COLUMN: records.pop(row.policy, "")})
     frame = frame_of(source.name, objects)
     named = {name: name for name in (*_ALWAYS, RECORD_COLUMN)} | dict(fields or {})
-    layout = ToolLayout({f: c for f, c in named.items() if c in frame}, attacks, joined)
+    if attacks:
+        presumed = ("unsafe", f"{tool} is an attack benchmark")
+    layout = ToolLayout({f: c for f, c in named.items() if c in frame}, attacks, joined, presumed)
     if varying:
         notes = (
             *notes,
