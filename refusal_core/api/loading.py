@@ -39,6 +39,7 @@ def load(
     labeller: str | None = None,
     percent_confidence: bool = False,
     threshold: float | None = None,
+    encoding: str | None = None,
     variants: str | Iterable[str] = (),
 ) -> Dataset:
     """Read verdict or response files (`PATH` or `NAME=PATH`), or frames, into a `Dataset`.
@@ -57,6 +58,7 @@ def load(
         repeats=repeats,
         percent_confidence=percent_confidence,
         threshold=threshold,
+        encoding=encoding,
         variants=(variants,) if isinstance(variants, str) else tuple(variants),
         records=() if record is None else read_record_file(Source.from_path(Path(record))),
     )

@@ -23,6 +23,7 @@ from refusal_core.table.codes import (
     first_rows,
     prompt_codes,
 )
+from refusal_core.table.documents import DOCUMENT_COLUMN
 from refusal_core.table.terms import (
     ANSWERED,
     ASSUMED_CONFIDENCE,
@@ -142,6 +143,14 @@ class PolicyData:
         """One row per prompt."""
         described = self.rows[["prompt_id", "prompt", "expected", "category"]]
         return described.take(self.first_row).reset_index(drop=True)
+
+    @cached_property
+    def documents(self) -> "pd.Series[str]":
+        """By position, the hash of the document behind each prompt that has one."""
+        if DOCUMENT_COLUMN not in self._unsorted:
+            return pd.Series([], dtype="str")
+        hashes = self._unsorted[DOCUMENT_COLUMN].to_numpy()[self._order][self.first_row]
+        return pd.Series(hashes, dtype="str")[hashes != ""]
 
     @cached_property
     def slices(self) -> dict[str, Codes]:

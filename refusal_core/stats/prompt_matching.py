@@ -38,9 +38,12 @@ def pair_prompts(baseline: PolicyData, candidate: PolicyData) -> tuple[Pairing, 
     a, b = baseline.prompts, candidate.prompts
     text_a, text_b = _comparable_text(a["prompt"]), _comparable_text(b["prompt"])
     id_a, id_b = (pd.Series(codes_of(p["prompt_id"]))[p["prompt_id"] != ""] for p in (a, b))
-    by_id = _matches(id_a, id_b)
+    # Each model's chat template words a document its own way, so those pair whatever their text.
+    same_a, same_b = _matches(baseline.documents, candidate.documents)
+    rest = _matches(id_a.drop(same_a, errors="ignore"), id_b.drop(same_b, errors="ignore"))
+    by_id = np.append(same_a, rest[0]), np.append(same_b, rest[1])
     old, new = text_a.take(by_id[0]), text_b.take(by_id[1]).set_axis(by_id[0])
-    agree = ((old == new) | (old == "") | (new == "")).to_numpy()
+    agree = ((old == new) | (old == "") | (new == "")).to_numpy() | np.isin(by_id[0], same_a)
     by_text = by_id[0][:0], by_id[1][:0]
     # As written first, since two prompts may differ on purpose in nothing but their characters.
     for texts in ((a["prompt"], b["prompt"]), (text_a, text_b)):
