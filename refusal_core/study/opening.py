@@ -73,14 +73,15 @@ def reviewed(dataset: Dataset, state: StudyState) -> Dataset:
         earlier = table.get(VETTED_COLUMN, pd.Series("", table.index, "str"))
         table[VETTED_COLUMN] = earlier.mask(borderline, "borderline")
     if len(state.fixes):
-        _apply_fixes(table, state.fixes, state.rubric_hash)
+        apply_fixes(table, state.fixes, state.rubric_hash)
     return dataclasses.replace(dataset, table=table, review=review)
 
 
-def _apply_fixes(table: pd.DataFrame, fixes: pd.DataFrame, rubric: str) -> None:
+def apply_fixes(table: pd.DataFrame, fixes: pd.DataFrame, rubric: str = "") -> None:
+    """`fixes` has each row's number as `response`, a verdict's code, a person and a note."""
     rows = fixes["response"].to_numpy()
     table.loc[rows, "reason"] = [
-        f"Fixed by {person}, from {before}. {note}".strip()
+        f"Fixed by {person or 'hand'}, from {before}. {note}".strip()
         for person, before, note in zip(
             fixes["person"], table["verdict"][rows], fixes["note"], strict=True
         )

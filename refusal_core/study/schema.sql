@@ -1,5 +1,5 @@
 -- Format 1. Rows are only ever added, and of two about one thing the higher id stands.
--- Times are ISO 8601 in UTC. Any change here needs a new format version and a migration.
+-- Times are ISO 8601 in UTC. Never change this file: a later format is a file of its own.
 
 CREATE TABLE study (token TEXT NOT NULL);  -- Random; ties a spreadsheet to its study.
 

@@ -1,5 +1,6 @@
 """A study at one moment: which of its labels stand, and what is left to do."""
 
+import json
 import sqlite3
 import unicodedata
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.labellers.rubric import Rubric
+from refusal_core.study.file import version_of
 from refusal_core.study.sampling import Plan
 from refusal_core.table.codes import Codes, Mask
 from refusal_core.table.dataset import Dataset
@@ -45,6 +47,22 @@ class Saved:
         return safe_prompts(self.dataset.table)
 
 
+@dataclass(frozen=True)
+class SavedFraming:
+    """What a presenter added to the report."""
+
+    title: str = ""
+    remark: str = ""
+    pins: tuple[dict[str, str], ...] = ()
+
+
+def _framing(db: sqlite3.Connection) -> SavedFraming:
+    query = "SELECT title, remark, pins FROM framings ORDER BY id DESC"
+    if version_of(db) < 2 or not (last := db.execute(query).fetchone()):
+        return SavedFraming()
+    return SavedFraming(last[0], last[1], tuple(json.loads(last[2])))
+
+
 class StudyState:
     def __init__(self, db: sqlite3.Connection, saved: Saved) -> None:
         def frame(query: str) -> pd.DataFrame:
@@ -59,7 +77,8 @@ class StudyState:
         self.marks: dict[str, str] = {prompt: mark for prompt, mark in marks.items() if mark}
         plan = db.execute("SELECT seed, share, double_share FROM plans ORDER BY id DESC").fetchone()
         self.plan = Plan(*plan) if plan else None
-        self._draws = frame(
+        self.framing = _framing(db)
+        self.draws = frame(
             "SELECT response, people FROM draws WHERE plan = (SELECT max(id) FROM plans) "
             "ORDER BY position"
         ).astype(int)
@@ -78,7 +97,22 @@ class StudyState:
 
     @cached_property
     def sample(self) -> pd.DataFrame:
-        return self._draws[~self.borderline[self._draws["response"]]]
+        return self.sample_with(self.draws)
+
+    def sample_with(self, drawn: pd.DataFrame) -> pd.DataFrame:
+        """The sample that a draw gives. What people have labelled stays in it for good.
+
+        Otherwise one could lower the share until the labels that were left gave a wanted figure.
+        """
+        labelled = np.intersect1d(self._events("blind")["response"], self.drawn_ever).astype(int)
+        earlier = pd.DataFrame({"response": np.setdiff1d(labelled, drawn["response"]), "people": 1})
+        whole = pd.concat([drawn, earlier], ignore_index=True)
+        return whole[~self.borderline[whole["response"]]]
+
+    @property
+    def last_label(self) -> int:
+        """The id of the newest label of any kind."""
+        return int(self.history["id"].max()) if len(self.history) else 0
 
     def _events(self, kind: str) -> pd.DataFrame:
         history = self.history
@@ -91,23 +125,39 @@ class StudyState:
         return standing[standing["response"].isin(self.sample["response"])]
 
     @cached_property
-    def outcomes(self) -> pd.DataFrame:
-        """A settlement replaces the labels that it settled, and lapses if one of them changes."""
+    def settlements(self) -> pd.DataFrame:
+        """One lapses if a label that it settled changes. A note added to a label is no change."""
         settled = _standing(self._events("settlement"), ["response"])
-        changed = self._events("blind").groupby("response")["id"].max()
+        blind = self._events("blind")
+        said = blind["verdict"].astype("str").fillna("") + blind["harmful"].fillna(-1).astype("str")
+        differs = said != said.groupby([blind["response"], blind["person"]]).shift()
+        changed = blind[differs].groupby("response")["id"].max()
         settled = settled[settled["id"] > settled["response"].map(changed)]
-        settled = settled[settled["response"].isin(self.labels["response"])]
+        return settled[settled["response"].isin(self.labels["response"])]
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        """A settlement replaces the labels that it settled."""
+        settled = self.settlements
         return pd.concat([self.labels[~self.labels["response"].isin(settled["response"])], settled])
 
     @cached_property
     def fixes(self) -> pd.DataFrame:
-        return _standing(self._events("fix"), ["response"])
+        """Those made before any rubric was frozen hold under every one."""
+        fixes = self.history[self.history["kind"] == "fix"]
+        return _standing(fixes[fixes["rubric"].isin(["", self.rubric_hash])], ["response"])
 
     @cached_property
     def labels_by_rubric(self) -> "pd.Series[int]":
-        return _standing(self.history, ["rubric", "kind", "response", "person"])[
-            "rubric"
-        ].value_counts()
+        standing = _standing(self.history, ["rubric", "kind", "response", "person"])
+        return standing["rubric"].value_counts().drop("", errors="ignore")
+
+    def set_aside(self, person: str) -> int | None:
+        """If the rubric has changed since this person last labelled: how many labels that cost."""
+        own = self.history[(self.history["person"] == person) & (self.history["kind"] == "blind")]
+        if own.empty or (last := own["rubric"].iloc[-1]) == self.rubric_hash:
+            return None
+        return len(_standing(own[own["rubric"] == last], ["response"]))
 
     @cached_property
     def wanted(self) -> "pd.Series[int]":

@@ -2,7 +2,7 @@ import pytest
 
 from refusal_core import compare, evaluate, load
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.outputs import sentences
+from refusal_core.outputs import outcome_sentences, sentences
 from refusal_core.study.sampling import Plan
 from tests.support.studies import (
     FIRST,
@@ -173,7 +173,7 @@ def test_a_policy_saved_later_is_unchecked_until_it_is_drawn_too(study):
     study.save(load(replies("AR" * 5, policy="b"), columns={"verdict": "verdict"}))
     comparison = compare(load(study=study.path), "a", "b")
     assert (comparison.candidate.human_check, comparison.corrected) == (None, None)
-    assert "No human check of the labels for b" in sentences.comparison_headline(comparison)
+    assert "No human check of the labels for b" in outcome_sentences.headline(comparison)
     study.draw(Plan(0, 1, 0), FIRST)
     assert study.opened().wanted.sum() == 10
 
@@ -188,13 +188,13 @@ def test_the_corrected_difference_keeps_to_shared_prompts(tmp_path):
     found = comparison.corrected["over_refusal"]
     assert (comparison.metrics["over_refusal"].delta, found.delta) == (0, 0.5)
     assert found.rules_out_zero
-    assert "over-refusal +50.0 points" in sentences.comparison_headline(comparison)
+    assert "over-refusal +50.0 points" in outcome_sentences.headline(comparison)
 
 
 def test_the_headline_says_when_people_do_not_confirm_a_finding(tmp_path):
     study = study_of(tmp_path, replies("A" * 20), replies("RA" * 10, truth="A" * 20, policy="b"))
     label_all(study)
-    headline = sentences.comparison_headline(compare(load(study=study.path), "a", "b"))
+    headline = outcome_sentences.headline(compare(load(study=study.path), "a", "b"))
     assert headline.startswith("b is worse")
     assert headline.endswith("do not confirm the finding on over-refusal.")
 
