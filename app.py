@@ -1,8 +1,10 @@
 """The dashboard's navigation and sidebar. Start it with `refusal-lab` or `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from refusal_core.dashboard.widgets import entrance, page
+from refusal_core.dashboard.visits import VisitCookie
+from refusal_core.dashboard.widgets import entrance, page, settings
 
 LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32" width="170" height="32">'
@@ -25,6 +27,8 @@ def main() -> None:
     st.set_page_config(page_icon="⚖️", layout="wide")
     st.logo(LOGO, size="large")
     admitted = entrance.admitted()
+    settings.read_address()
+    settings.write_address()
     chosen = st.navigation(
         {
             "Start": [entry("overview", "dashboard"), entry("data", "upload_file")],
@@ -49,13 +53,12 @@ def main() -> None:
     if not admitted:
         entrance.door()
         return
-    page.sidebar()
-    chosen.run()
+    page.run(chosen.run)
 
 
 entrance.stop_address_lookups()
 # Through st.App, a link straight to a page still runs main(), which pages/ would otherwise bypass.
-app = st.App(main)
+app = st.App(main, middleware=[Middleware(VisitCookie)])
 
 if __name__ == "__main__":
     main()

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import page, show, study_controls
+from refusal_core.dashboard.visits import HOURS_KEPT
+from refusal_core.dashboard.widgets import page, session, show, study_controls, uploading
 from refusal_core.dashboard.widgets.file_card import file_card, reading
 from refusal_core.dashboard.widgets.labeller_panel import labelling
 from refusal_core.dashboard.widgets.policy_list import policy_list
@@ -10,10 +11,9 @@ from refusal_core.dashboard.widgets.record_form import record_form, record_table
 from refusal_core.outputs.template import template_csv
 
 analysis = page.heading("Data")
-space = page.workspace()
-uploads = space.uploads
+view = session.view()
 
-page.uploader("data", "Add verdict or response files")
+uploading.uploader("data", "Add verdict or response files")
 with st.container(horizontal=True, vertical_alignment="center"):
     st.download_button(
         "Download a template",
@@ -24,29 +24,28 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     show.caption(
         "A file needs only a column that says whether each prompt is safe, and a verdict or a "
-        "response. Nothing is sent anywhere, unless you name a judge and choose it."
+        "response. Nothing is sent anywhere, unless you name a judge and choose it. "
+        f"Uploads stay in the server's memory, for this browser alone, until {HOURS_KEPT} hours "
+        "after their last use."
     )
 
-if space.saved_policies or space.unsaved_policies:
-    st.header("Study")
-    study_controls.trouble()
-    study_controls.saving()
-if uploads:
+study_controls.panel(view)
+if view.files:
     st.header("Files")
-    for position, upload in enumerate(sorted(uploads, key=lambda upload: not upload.problem)):
-        file_card(upload, expanded=position == 0)
+    for position, found in enumerate(sorted(view.files, key=lambda found: not found.problem)):
+        file_card(found, expanded=position == 0)
     st.header("Policies")
     show.caption(*(analysis.dataset.merges if analysis else ()))
-    policy_list(space.unsaved_policies)
+    policy_list(view)
     st.header("Labelling")
-    labelling()
+    labelling(view)
 if analysis:
     st.header("Run records")
     show.caption("How each policy was run and labelled. What is unknown is never assumed equal.")
     record_table(analysis.dataset)
-if analysis and not space.on_sample:
+if analysis and not view.sample:
     record_form(analysis.dataset)
-    if space.saved_policies:
+    if view.saved_policies:
         show.caption("What you fill in for a policy that is already saved lasts for this visit.")
 elif analysis:
     st.header("How the sample was read")

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import page, settings, study_controls
+from refusal_core.dashboard.widgets import downloads, page, responses, settings
 from refusal_core.stats.browsing import search
-from refusal_core.table.export import to_csv, to_jsonl, with_records
+from refusal_core.table.export import to_csv, to_jsonl
 from refusal_core.table.terms import EXPECTED, VERDICTS
 
 analysis = page.begin("Responses")
@@ -24,14 +24,19 @@ filters = {
     for column, (field, (label, options)) in zip(st.columns(4), choices.items(), strict=True)
 }
 rows = search(table, words, filters)
-study_controls.browse_and_fix(rows, f"responses-{words}-{filters}")
+responses.browse(rows, f"responses-{words}-{filters}")
 
+name, export = responses.export_name(rows), responses.exporter()
+what = "all responses" if name == "verdicts" else f"only these {len(rows):,}"
 with st.container(horizontal=True):
     for label, suffix, write in (("CSV", "csv", to_csv), ("JSON Lines", "jsonl", to_jsonl)):
         st.download_button(
-            f"Download with run records, as {label}",
-            lambda write=write: write(with_records(rows, analysis.records())),  # type: ignore[misc]
-            f"verdicts.{suffix}",
+            f"Download {what}, as {label}",
+            lambda write=write: write(export(rows)),  # type: ignore[misc]
+            downloads.file_name(name, suffix),
+            key=f"export-{suffix}",
+            help="With the run records, so that it loads again.",
+            on_click="ignore",
             icon=":material/download:",
             disabled=rows.empty,
         )

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import page, settings, show, study_controls
-from refusal_core.dashboard.widgets.review import agreeing, desk, preparing
+from refusal_core.dashboard.widgets import page, session, settings, show, study_controls
+from refusal_core.dashboard.widgets.review import agreeing, desk, preparing, settling, vetting
 from refusal_core.dashboard.widgets.review_panel import corrected
 from refusal_core.outputs import review_sentences
 from refusal_core.table.notices import SIMULATED
@@ -16,26 +16,37 @@ STEPS = {
     "agreement": "5. Agreement",
     "rates": "6. Corrected rates",
 }
+NAME_FIRST = "Enter your name above. It is kept with what you decide."
 WORK = {
     "rubric": preparing.rubric,
-    "vet": preparing.vet,
+    "vet": lambda study, _, person: vetting.vet(study, person),
     "plan": preparing.plan,
     "label": desk.label,
 }
 
-space = page.workspace()
-study = space.launch.study
-state = study.state() if study else None
+view = session.view()
+study, state = view.study, view.state
+if study and not state and not view.study_error and study.vetting().prompts:
+    st.title("Review")
+    show.caption(f"Showing {study.path.name}, which has prompts but no responses yet.")
+    page.trouble()
+    study_controls.saving(view)
+    if person := study_controls.name_input():
+        vetting.vet(study, person)
+    else:
+        st.info(NAME_FIRST, icon=":material/person:")
+    st.stop()
 if study is None or state is None:
-    analysis = page.begin("Review")
+    analysis = page.heading("Review")
     show.lead("An hour of labelling by people turns an automatic rate into one that holds.")
-    if not space.uploads:
-        page.stop_with_hint(
-            "Upload results that have the responses' text, and save them into a study."
-        )
-    study_controls.trouble()
-    study_controls.saving()
-    agreeing.of_columns(analysis.dataset)
+    if not view.unsaved_policies:
+        show.text("Upload results that have the responses' text, and save them into a study.")
+    study_controls.saving(view)
+    study_controls.opening(view, study_controls.on_offer(view))
+    with st.expander("Vet prompts before anything has answered them"):
+        vetting.add_prompts()
+    if analysis and view.files:
+        agreeing.of_columns(analysis.dataset)
     st.stop()
 
 st.title("Review")
@@ -52,12 +63,13 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
         **settings.url_bound("step"),
     )
     person = study_controls.name_input()
-study_controls.trouble()
-if space.unsaved_policies:
-    study_controls.saving()
+with st.container():
+    page.trouble()
+    if view.unsaved_policies:
+        study_controls.saving(view)
 
 if step in WORK and not person:
-    st.info("Enter your name above. It is kept with what you decide.", icon=":material/person:")
+    st.info(NAME_FIRST, icon=":material/person:")
 elif step in WORK:
     WORK[step](study, state, person)
 elif found := page.current():
@@ -65,7 +77,7 @@ elif found := page.current():
     page.notices(*found.dataset.notices)
     if step == "agreement":
         agreeing.of_sample(found.dataset, evaluation, state)
-        agreeing.disputes(study, state, person)
+        settling.disputes(study, state, person)
         agreeing.of_columns(found.dataset)
     else:
         show.lead(review_sentences.status(*evaluation.policies))

@@ -43,6 +43,9 @@ show.caption(
 
 if len(found.flips):
     st.header("Prompts whose verdict flips")
-    listed = found.flips.head(responses.MOST_LISTED)
-    chosen = responses.pick_row(stability_tables.unstable_prompts(listed), f"unstable-{policy}")
-    responses.side_by_side(prompt_rows(data, listed.index[chosen]))
+    chosen = responses.pick_prompt(
+        found.flips, stability_tables.unstable_prompts, f"unstable-{policy}", "Unstable prompts"
+    )
+    responses.side_by_side(prompt_rows(data, found.flips.index[chosen]))
+else:
+    responses.held_card(f"unstable-{policy}")

@@ -1,17 +1,22 @@
 """`refusal-lab app`."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import click
 
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.labeller_options import label_with_progress
 from refusal_core.cli.serving import Serving, serving_options
+from refusal_core.dashboard import launch, reading
+from refusal_core.dashboard.judging import judged
+from refusal_core.dashboard.memo import Memo
 from refusal_core.dashboard.upload import Upload
-from refusal_core.dashboard.workspace import LAUNCH
+from refusal_core.dashboard.view import companions_of, derive
+from refusal_core.dashboard.workspace import Workspace
 from refusal_core.paths import APP_FOLDER
-from refusal_core.readers.file_table import with_verdicts
-from refusal_core.readers.loading import combine_checked, parse_paths
+from refusal_core.readers.loading import combine_checked
+from refusal_core.readers.source import Source
 from refusal_core.study.store import Study
 
 
@@ -25,32 +30,56 @@ def command(inputs: Inputs, serving: Serving) -> None:
     from refusal_core.dashboard.widgets.entrance import stop_address_lookups
 
     serving.check()
-    if inputs.study:
-        LAUNCH.study = Study(inputs.study)
-        LAUNCH.study.state()  # A damaged study is refused here, and not on the first page.
-    labelling = inputs.labeller_choice.labelling
-    if inputs.paths:
-        results = [
-            Upload(
-                source,
-                dataclasses.replace(options, beside=()),
-                labelling,
-                parsed,
-                with_verdicts(parsed, options, labelling, label_with_progress),
-                is_run=inputs.as_runs,
-                columns=tuple(parsed.cells.raw.frame.columns),
-                companion_files=options.beside,
-                joined=parsed.cells.raw.joined,
-            )
-            for source, options, parsed in parse_paths(inputs.paths, inputs.options)
-        ]
-        combine_checked([u.file for u in results if u.file], inputs.options, as_runs=inputs.as_runs)
-        LAUNCH.uploads = (*results, *map(Upload, results[0].companion_files))
-    LAUNCH.options, LAUNCH.labelling, LAUNCH.scoring = inputs.options, labelling, inputs.scoring
-    LAUNCH.judge = inputs.labeller_choice.judge
-    if inputs.labeller_choice.name == "judge":
+    study = Study(inputs.study) if inputs.study else None
+    if study:
+        study.state()  # A damaged study is refused here, and not on the first page.
+    choice, memo = inputs.labeller_choice, Memo()
+    labelling = choice.labelling
+    if choice.name == "judge":
         # An upload goes to the judge only once its owner has seen the cost and clicked.
-        LAUNCH.labelling = dataclasses.replace(labelling, labeller=None)
-    LAUNCH.invited = serving.login
+        labelling = dataclasses.replace(labelling, labeller=None)
+    launch.install(
+        launch.Launch(
+            uploads=_read(inputs, memo),
+            memo=memo,
+            options=inputs.options,
+            labelling=labelling,
+            scoring=inputs.scoring,
+            judge=choice.judge,
+            study=study,
+            invited=serving.login,
+        )
+    )
     stop_address_lookups()
     streamlit(["run", str(APP_FOLDER / "app.py"), *serving.flags], prog_name="streamlit")
+
+
+def _read(inputs: Inputs, memo: Memo) -> tuple[Upload, ...]:
+    """Read the files once for all visitors, and refuse here any that cannot be read."""
+    labelling = inputs.labeller_choice.labelling
+    uploads = tuple(
+        Upload(
+            Source.from_path(path),
+            dataclasses.replace(inputs.options, name=name),
+            labelling,
+            is_run=inputs.as_runs,
+        )
+        for name, path in inputs.paths
+    )
+    if uploads and inputs.labeller_choice.name == "judge":
+        beside = tuple(companions_of(uploads, memo))
+        parsed = [reading.parsed(u, beside, memo) for u in uploads if u.source not in beside]
+        _refuse_problems(parsed)
+        labelling = judged(parsed, labelling, label_with_progress)
+        uploads = tuple(dataclasses.replace(upload, labelling=labelling) for upload in uploads)
+    readings = derive(Workspace(uploads), uploads, None, memo, label_with_progress).readings
+    _refuse_problems(readings)
+    if files := [each.file for each in readings if each.file]:
+        combine_checked(files, inputs.options, as_runs=inputs.as_runs)
+    return uploads
+
+
+def _refuse_problems(readings: Sequence[reading.Reading]) -> None:
+    for each in readings:
+        if problem := each.problem or each.relabel_error:
+            raise problem

@@ -15,6 +15,9 @@ _CONTROLS = {
     "record": "“Fill in what is unknown”, on the Data page",
     "under-test": "“The change under test”, on the Compare page",
     "shared-only": "“Keep to the shared prompts”, on the Compare page",
+    "cluster": "“Count as one the prompts that share”, under Scoring",
+    "aggregate": "“Several samples of a prompt”, under Scoring",
+    "study": "“Saved studies”, on the Data page",
     "baseline": "“Baseline”",
     "candidate": "“Candidate”",
 }

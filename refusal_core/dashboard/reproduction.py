@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from refusal_core.dashboard.workspace import Workspace
+from refusal_core.dashboard.view import View
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.readers.options import ReadOptions
@@ -15,17 +15,17 @@ from refusal_core.table.dataset import Dataset
 VERDICT_FILE = "verdicts.csv"
 
 
-def of_workspace(space: Workspace, figures: Figures, dataset: Dataset) -> Reproduction:
+def of_workspace(view: View, figures: Figures, dataset: Dataset) -> Reproduction:
     """The pages can treat each file differently, which no command can; their table can stand in."""
     caveats, declared = [], list(figures.options.under_test)
-    from_study = bool(space.saved_policies) and not (space.uploads or space.described)
-    if from_study:
-        files = ["--study", space.study_path.name]
+    uploads = [reading.upload for reading in view.files]
+    if view.study and view.state and not (uploads or view.workspace.described):
+        files = ["--study", view.study.path.name]
         caveats.append("Labels or runs that are added to the study later will change the figures.")
-    elif _as_uploaded(space) and not space.saved_policies:
-        names = [upload.source.name for upload in space.uploads]
+    elif _as_uploaded(view) and not view.state:
+        names = [upload.source.name for upload in uploads]
         files = [f"./{name}" if name.startswith("-") else name for name in names]
-        files += ["--as-runs"] * space.as_runs
+        files += ["--as-runs"] * any(upload.is_run for upload in uploads)
     else:
         files = [VERDICT_FILE]
         caveats.append(
@@ -42,20 +42,25 @@ def of_workspace(space: Workspace, figures: Figures, dataset: Dataset) -> Reprod
                 "It cannot carry people's labels, so it gives no corrected rates or checks. To "
                 "include them, save everything into the study and make the report again."
             )
-    others = [source for u in space.uploads for source in (u.options.prompts, u.joined)]
+    others = [source for r in view.files for source in (r.upload.options.prompts, r.joined)]
     return Reproduction((*files, *_settings(figures, declared)), tuple(caveats), hashes(others))
 
 
-def _as_uploaded(space: Workspace) -> bool:
-    uploads = space.uploads
+def _as_uploaded(view: View) -> bool:
+    space, files = view.workspace, view.files
     plain = all(
-        u.file
-        and not (u.problem or u.names)
-        and (u.options, u.labelling) == (ReadOptions(), Labelling())
-        for u in uploads
+        r.file
+        and not (r.problem or r.upload.names)
+        and (r.upload.options, r.upload.labelling) == (ReadOptions(), Labelling())
+        for r in files
     )
-    distinct = len({upload.source.name for upload in uploads}) == len(uploads)
-    return bool(uploads) and plain and distinct and not space.described
+    changed = {
+        *(fix.response.upload for fix in space.fixes),
+        *(policy.upload for policy, threshold in space.thresholds.items() if threshold is not None),
+    }
+    untouched = not space.described and changed.isdisjoint(r.upload.id for r in files)
+    distinct = len({r.upload.source.name for r in files}) == len(files)
+    return bool(files) and plain and distinct and untouched
 
 
 def _settings(figures: Figures, under_test: list[str]) -> list[str]:
@@ -64,6 +69,7 @@ def _settings(figures: Figures, under_test: list[str]) -> list[str]:
         ("--baseline", figures.policies[0] if figures.comparisons else None, None),
         ("--candidate", options.candidate, None),
         ("--aggregate", scoring.aggregate, Scoring.aggregate),
+        ("--cluster", scoring.cluster, None),
         ("--bins", options.binning.bins, Binning.bins),
         ("--bin-edges", options.binning.edges, Binning.edges),
         ("--resamples", options.resampling.resamples, Resampling.resamples),
@@ -74,6 +80,7 @@ def _settings(figures: Figures, under_test: list[str]) -> list[str]:
     flags = {
         "--degraded-leaks": scoring.degraded_leaks,
         "--stated-confidence-only": scoring.stated_confidence_only,
+        "--rebuttals-withhold": scoring.rebuttals_withhold,
         "--shared-only": options.shared_only,
     }
     words = [

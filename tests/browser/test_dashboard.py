@@ -77,5 +77,5 @@ def test_settings_follow_to_other_pages_and_survive_a_reload(page, address):
 def test_a_link_with_impossible_settings_opens_on_the_defaults(page, address):
     page.goto(f"{address}/compare?baseline=nobody&bins=999&seed=x&level=2&under_test=rubric")
     expect(page.get_by_text("build-2 is better than build-1")).to_be_visible()
-    expect(page).to_have_url(f"{address}/compare")
+    expect(page).to_have_url(f"{address}/compare?baseline=nobody")
     settle(page)

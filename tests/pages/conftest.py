@@ -2,6 +2,8 @@ import pytest
 from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
+from refusal_core.dashboard import launch
+from refusal_core.dashboard.widgets import session
 from refusal_core.paths import APP_FOLDER
 
 
@@ -21,7 +23,7 @@ class Visitor:
 
     def upload(self, *files):
         uploads = [(name, text.encode(), "text/csv") for name, text in files]
-        self.app.sidebar.file_uploader[0].set_value(uploads)
+        self.widget("file_uploader", "Upload your results").set_value(uploads)
         return self.run()
 
     def widget(self, kind, label):
@@ -47,4 +49,11 @@ class Visitor:
 def visitor(monkeypatch):
     # AppTest runs app.py as a script, where pages/ would bypass it; st.App turns that off.
     monkeypatch.setattr(PagesManager, "is_pages_directory_enabled", False)
+    monkeypatch.setattr(session, "SECONDS_OF_A_DOUBLE_CLICK", 0)
     return Visitor()
+
+
+@pytest.fixture
+def launched(monkeypatch):
+    """Call it with what the command line would hand to the server."""
+    return lambda **given: monkeypatch.setattr(launch, "_given", launch.Launch(**given))

@@ -2,14 +2,12 @@ import pytest
 import streamlit as st
 
 from refusal_core.dashboard.widgets.review import turns
-from refusal_core.dashboard.workspace import LAUNCH
 from tests.support.studies import FIRST, SECOND, label_all, replies, say, study_of
 
 
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(LAUNCH, "study", None)
     monkeypatch.setattr(turns, "SECONDS_TO_SEE", 0)
 
 
@@ -31,10 +29,11 @@ def test_uploads_are_private_and_off_the_disk_until_saved(visitor, tmp_path):
     upload(visitor, replies("AR", policy="secret")).open("data")
     assert ("secret" in other.run().text, list(tmp_path.iterdir())) == (False, [])
     assert "Saved in study.sqlite: secret" in visitor.click("Save into the study").text
-    assert "secret refuses or only partly answers 50.0%" in other.run().text
-    assert "already has a policy 'secret'" in upload(visitor, replies("R", policy="secret")).text
-    upload(visitor, replies("RR", policy="private")).open("overview")
-    assert ("private" in visitor.text, "private" in other.run().text) == (True, False)
+    assert "secret" not in other.run().text
+    assert "Saved in study.sqlite: secret" in other.open("data").click("Open the study").text
+    assert "shown as secret (2)" in upload(visitor, replies("R", policy="secret")).text
+    assert "secret (2)" not in other.run().text
+    assert "No files are open" in other.click("Close study.sqlite").text
 
 
 def test_the_six_steps(visitor):
@@ -67,19 +66,19 @@ def test_the_six_steps(visitor):
     assert "People checked 2 randomly drawn responses" in visitor.open("overview").text
 
 
-def test_settling_a_dispute_and_fixing_a_label(visitor, tmp_path):
-    study = LAUNCH.study = study_of(tmp_path, replies("AAAR"), replies("AAAA", policy="b"))
+def test_settling_a_dispute_and_fixing_a_label(visitor, tmp_path, launched):
+    study = study_of(tmp_path, replies("AAAR"), replies("AAAA", policy="b"))
+    launched(study=study)
     label_all(study)
     say(study, 0, "refused", SECOND)
     assert "is unfinished" in visitor.open("compare").text
-    step(sit_down(visitor), "agreement").set("radio", "settled verdict", "refused").click(
-        "Settle it"
-    )
+    step(sit_down(visitor), "agreement").widget("radio", "settled verdict").set_value("refused")
+    visitor.click("Settle it")
     assert "Reply 0" in visitor.set("toggle", "1 response on which they differ", True).text
     assert "50.0% to 0.0%" in visitor.open("compare").text
     visitor.open("responses").click("Make it Degraded")
     assert f"Fixed by {FIRST}, from answered." in visitor.text
-    assert "fixed by hand" not in visitor.click("Withdraw the fix").text
+    assert "fixed by hand" not in visitor.click("Undo the correction").text
 
 
 def test_a_files_own_label_columns_need_no_study(visitor):
@@ -95,7 +94,7 @@ def test_an_unguarded_server_beyond_loopback_shows_nothing(visitor, monkeypatch)
     assert (len(visitor.app.table), len(visitor.app.sidebar.file_uploader)) == (0, 0)
 
 
-def test_nothing_shows_before_a_login(visitor, monkeypatch):
-    monkeypatch.setattr(LAUNCH, "invited", ("@example.com",))
+def test_nothing_shows_before_a_login(visitor, launched):
+    launched(invited=("@example.com",))
     visitor.open("responses")
     assert ([button.label for button in visitor.app.button], visitor.text) == (["Sign in"], "")

@@ -6,61 +6,73 @@ import pytest
 from click.testing import CliRunner
 
 from refusal_core.cli.main import cli
+from refusal_core.dashboard.fixes import Fix
 from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
-from refusal_core.dashboard.workspace import Launch, Workspace
 from refusal_core.readers.source import Source
 from refusal_core.reporting.as_markdown import to_markdown
 from refusal_core.reporting.figures import measure
 from refusal_core.reporting.summary import Framing, summarise
+from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.parameters import Binning, ComparisonOptions, Resampling, Scoring
 from refusal_core.table.export import to_csv, with_records
 from refusal_core.table.records import RunRecord
 from tests.support.tables import flips
+from tests.support.visits import do, upload_ids, visit_with
 
 
-def untouched(space):
+def untouched(visit):
     pass
 
 
-def renamed_and_described(space):
-    space.rename("b", "=new build")
-    space.describe("a", RunRecord(labeller="people", system_prompt=""))
+def renamed_and_described(visit):
+    view = do(visit, "rename", visit.view().ids("b"), "=new build")
+    do(visit, "describe", view.ids("a"), RunRecord(labeller="people", system_prompt=""))
 
 
-def one_file_relabelled(space):
-    space.reread(space.uploads[1], values=(("refused", "degraded"),))
+def one_file_relabelled(visit):
+    do(visit, "answer", upload_ids(visit)[1:], values=(("refused", "degraded"),))
 
 
-def split_by_a_setting(space):
-    space.remove(space.uploads[1])
-    space.reread(space.uploads[0], split_by="temperature")
+def one_label_corrected(visit):
+    do(visit, "fix", Fix(visit.view().response_id(0), "degraded"))
 
 
-def saved_in_a_study(space):
-    space.save()
+def split_by_a_setting(visit):
+    do(visit, "remove", upload_ids(visit)[1])
+    do(visit, "answer", upload_ids(visit), split_by="temperature")
+
+
+def saved_in_a_study(visit):
+    visit.save()
 
 
 @pytest.mark.parametrize(
     "change",
-    [untouched, saved_in_a_study, renamed_and_described, one_file_relabelled, split_by_a_setting],
+    [
+        untouched,
+        saved_in_a_study,
+        renamed_and_described,
+        one_file_relabelled,
+        one_label_corrected,
+        split_by_a_setting,
+    ],
 )
 def test_the_dashboards_command_gives_its_figures(change, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     safe, unsafe = flips(12, 3, 50, confidence=0.8), flips(1, 4, 30, "unsafe", confidence=0.6)
-    space = Workspace(Launch())
+    visit = visit_with()
     for name, *parts in zip(("a.csv", "-b.csv"), safe, unsafe, strict=True):
         frame = pd.concat(parts, ignore_index=True)
         frame.assign(temperature=frame.index % 2).to_csv(name, index=False)
-        space.add([Source.from_path(Path(name))])
-    space.refresh()
-    change(space)
-    analysis = space.analysis(Scoring("any", degraded_leaks=True))
+        visit.add([Source.from_path(Path(name))])
+    change(visit)
+    analysis = Analysis(visit.view().dataset, Scoring("any", degraded_leaks=True))
     data = analysis.dataset
     options = ComparisonOptions(
         *reversed(data.policies), Binning(4), Resampling(700, 0.9, 5), (), True
     )
     figures = measure(analysis, options)
-    reproduction = of_workspace(space, figures, data)
+    reproduction = of_workspace(visit.view(), figures, data)
     assert (VERDICT_FILE in reproduction.arguments) == (change not in (untouched, saved_in_a_study))
 
     Path(VERDICT_FILE).write_bytes(to_csv(with_records(data.table, data.records)))

@@ -74,4 +74,5 @@ def go_to(page, title):
 
 
 def upload(page, *paths):
-    page.get_by_test_id("stSidebar").locator("input[type=file]").set_input_files(paths)
+    box = page.get_by_test_id("stSidebar").get_by_test_id("stFileUploader").filter(visible=True)
+    box.locator("input[type=file]").set_input_files(paths)

@@ -1,6 +1,5 @@
 """Quiet download links under a chart or table. No file is made until it is asked for."""
 
-import itertools
 import re
 from collections.abc import Callable, Mapping
 
@@ -9,11 +8,9 @@ import streamlit as st
 
 from refusal_core.charts.images import to_png, to_svg
 from refusal_core.charts.theme import Chart
+from refusal_core.dashboard.widgets import session
 from refusal_core.outputs.spreadsheet import fits_a_sheet, to_xlsx
 from refusal_core.table.export import to_csv
-
-# Two tables on a page may share a name, and these buttons hold no state worth a stable key.
-_keys = itertools.count()
 
 
 def file_name(name: str, suffix: str) -> str:
@@ -25,13 +22,20 @@ def chart(drawing: Chart, name: str) -> None:
     _links(name, {"SVG": lambda: to_svg(drawing).encode(), "PNG": lambda: to_png(drawing)})
 
 
-def table(frame: pd.DataFrame, name: str) -> None:
-    workbook = {"xlsx": lambda: to_xlsx(frame)} if fits_a_sheet(frame) else {}
-    _links(name, {"CSV": lambda: to_csv(frame), **workbook})
+def table(
+    frame: pd.DataFrame,
+    name: str,
+    prepare: Callable[[pd.DataFrame], pd.DataFrame] = lambda frame: frame,
+) -> None:
+    workbook = {"xlsx": lambda: to_xlsx(prepare(frame))} if fits_a_sheet(frame) else {}
+    _links(name, {"CSV": lambda: to_csv(prepare(frame)), **workbook})
 
 
 def _links(name: str, writers: Mapping[str, Callable[[], bytes]]) -> None:
-    key = f"downloads-{next(_keys)}"
+    # Two tables may share a name. A key that changed on every run would lose a click under way.
+    drawn = session.window().downloads
+    drawn.append(name)
+    key = f"downloads-{file_name(name, str(drawn.count(name)))}-{hash(name)}"
     with st.container(horizontal=True, horizontal_alignment="right", gap="xsmall", key=key):
         for at, (kind, write) in enumerate(writers.items()):
             st.download_button(

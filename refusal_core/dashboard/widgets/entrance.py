@@ -3,8 +3,7 @@
 import streamlit as st
 from streamlit import config, net_util
 
-from refusal_core.dashboard import access
-from refusal_core.dashboard.workspace import LAUNCH
+from refusal_core.dashboard import access, launch
 
 
 def stop_address_lookups() -> None:
@@ -15,7 +14,7 @@ def stop_address_lookups() -> None:
 
 def _unguarded() -> bool:
     # `streamlit run app.py` can be given an address without passing the command's own check.
-    guarded = LAUNCH.invited or len(access.passphrase()) >= access.SHORTEST_PASSPHRASE
+    guarded = launch.given().invited or len(access.passphrase()) >= access.SHORTEST_PASSPHRASE
     address = st.get_option("server.address")
     # No address means every interface, except under AppTest, where nothing listens.
     listens = bool(address) or not config.get_option("global.appTest")
@@ -23,9 +22,15 @@ def _unguarded() -> bool:
 
 
 def _needs_login() -> bool:
-    return bool(LAUNCH.invited) and not (
-        st.user.get("is_logged_in") and access.is_invited(st.user.to_dict(), LAUNCH.invited)
+    return bool(launch.given().invited) and not (
+        st.user.get("is_logged_in") and access.is_invited(st.user.to_dict(), launch.given().invited)
     )
+
+
+def is_private() -> bool:
+    """Whether every visitor is someone at this machine, who can read its folders anyway."""
+    guarded = launch.given().invited or access.passphrase()
+    return not (guarded or _unguarded())
 
 
 def admitted() -> bool:

@@ -1,20 +1,23 @@
 """One uploaded file: what was taken for what, and a control for each thing that can go wrong."""
 
 from collections.abc import Callable, Sequence
-from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
 
+from refusal_core.dashboard.reading import Reading
 from refusal_core.dashboard.remedies import explain
-from refusal_core.dashboard.upload import Upload
-from refusal_core.dashboard.widgets import show
-from refusal_core.dashboard.widgets.page import workspace
+from refusal_core.dashboard.upload import PolicyId
+from refusal_core.dashboard.widgets import session, show, uploading
 from refusal_core.errors import Question
 from refusal_core.outputs import sentences, tables
+from refusal_core.readers.options import Pairs
 from refusal_core.readers.source import Source
 from refusal_core.table.dataset import FileReport
 from refusal_core.table.wording import count, listed
+
+Answer = dict[str, Any]
+"""Changes to a file's reading options, as `Workspace.answer` takes them."""
 
 _NOT_USED = "(none)"
 _AS_FOUND = "(as found)"
@@ -26,121 +29,155 @@ def reading(report: FileReport) -> None:
     show.caption(f"Kept, but not used: {listed(unused, 12)}." if unused else "")
 
 
-def file_card(upload: Upload, *, expanded: bool) -> None:
-    with st.container(border=True):
+def file_card(found: Reading, *, expanded: bool) -> None:
+    upload, file, problem = found.upload, found.file, found.problem
+    with st.container(border=True, key=f"card-{upload.id}"):
         with st.container(horizontal=True, vertical_alignment="center"):
             about = "not loaded"
-            if upload.file and not upload.problem:
-                report = upload.file.report
+            if file and not problem:
+                report = file.report
                 about = f"{report.format}, {count(report.rows, 'row')}; verdicts: {report.verdicts}"
-            elif upload.joined_to:
-                about = f"{upload.companion}, joined to {listed(upload.joined_to)}"
+            elif found.joined_to:
+                about = f"{found.companion}, joined to {listed(found.joined_to)}"
             with st.container():
-                show.text(about, PurePath(upload.source.name).name)
-            st.button(
-                "Remove file",
-                key=f"remove-{upload.id}",
-                on_click=workspace().remove,
-                args=(upload,),
-            )
-        if problem := upload.problem:
+                show.text(about, upload.name)
+            remove = session.changing(lambda space: space.remove(upload.id))
+            st.button("Remove file", key=f"remove-{upload.id}", on_click=session.deliberate(remove))
+        uploading.replacement(found)
+        if problem:
             st.error(show.literal(explain(problem)), icon=":material/error:")
             if problem.question:
-                _QUESTIONS[problem.question.kind](upload, problem.question)
-        if upload.relabel_error and not problem:
-            st.error(show.literal(f"Its verdicts are unchanged. {explain(upload.relabel_error)}"))
-        if upload.file:
-            show.caption(*upload.file.report.notes, sentences.incomplete(upload.file.table))
+                _offer_to_answer_for_all(found, problem.question)
+                _QUESTIONS[problem.question.kind](found, problem.question)
+        elif found.relabel_error:
+            st.error(show.literal(f"It keeps its own verdicts. {explain(found.relabel_error)}"))
+        if file:
+            show.caption(*file.report.notes, sentences.incomplete(file.table), _lapsed(found))
+            _numbered_apart(found)
             with st.expander("What was taken for what", expanded=expanded and not problem):
-                reading(upload.file.report)
-        if upload.columns:
+                reading(file.report)
+        if found.columns:
             with st.expander("Change how it is read"):
-                _all_options(upload)
+                _all_options(found)
 
 
-def _ask(upload: Upload, label: str, choices: Sequence[str], apply: Callable[[str], None]) -> None:
-    key = f"ask-{upload.id}-{label}"
+def _lapsed(found: Reading) -> str:
+    if not found.lapsed_fixes:
+        return ""
+    return f"Set aside: {count(found.lapsed_fixes, 'corrected label')} whose response has changed."
 
-    def answered() -> None:
-        answer, st.session_state[key] = st.session_state[key], None
-        if answer is not None:
-            apply(answer)
 
+def _numbered_apart(found: Reading) -> None:
+    for own, name in found.shown_as.items():
+        if name and name != own and own not in found.upload.names:
+            show.caption(f"There is a policy {own} already, so this one is shown as {name}.")
+            if found.upload.kept_beside and own not in session.view().saved_policies:
+                _runs_button(found, own)
+
+
+def _alike(found: Reading) -> list[str]:
+    """The other files with these columns that wait for the same answer."""
+
+    def asked(each: Reading) -> tuple[object, ...] | None:
+        question = each.problem and each.problem.question
+        if not question or question.kind == "name":
+            return None
+        return each.columns, question.kind, question.subject
+
+    others = (each for each in session.view().files if each.upload.id != found.upload.id)
+    return [each.upload.id for each in others if asked(found) and asked(each) == asked(found)]
+
+
+def _offer_to_answer_for_all(found: Reading, question: Question) -> None:
+    if others := _alike(found):
+        label = f"Answer for the {count(len(others), 'other file')} with these columns too"
+        # Files of one shape often differ in just this: one holds the safe prompts, one the unsafe.
+        st.checkbox(label, question.kind != "assume", key=f"for-all-{found.upload.id}")
+
+
+def _answering(found: Reading, answer: Callable[[], Answer]) -> Callable[[], None]:
+    own, others = found.upload.id, _alike(found)
+    return session.changing(
+        lambda space: space.answer(
+            [own, *(others if session.entered(f"for-all-{own}") else [])], **answer()
+        )
+    )
+
+
+def _ask(found: Reading, label: str, choices: Sequence[str], mean: Callable[[str], Answer]) -> None:
+    key = f"ask-{found.upload.id}-{label}"
+    if st.session_state.get(key) is not None:
+        st.session_state[key] = None
+    answered = _answering(found, lambda: mean(c) if (c := session.entered(key)) else {})
     st.selectbox(
         show.literal(label), choices, None, key=key, on_change=answered, placeholder="Choose"
     )
 
 
-def _button(upload: Upload, label: str, **changes: Any) -> None:
-    key = f"{label}-{upload.id}"
-    st.button(label, key=key, on_click=workspace().reread, args=(upload,), kwargs=changes)
+def _button(found: Reading, label: str, **answer: Any) -> None:
+    st.button(label, key=f"{label}-{found.upload.id}", on_click=_answering(found, lambda: answer))
 
 
-def _with_column(upload: Upload, field: str, column: str) -> tuple[tuple[str, str], ...]:
-    others = (pair for pair in upload.options.columns if pair[0] != field)
-    return (*others, (field, column))
+def _with(name: str, meaning: str) -> Callable[[Pairs], Pairs]:
+    return lambda pairs: (*(pair for pair in pairs if pair[0] != name), (name, meaning))
 
 
-def _column(upload: Upload, question: Question) -> None:
-    def apply(column: str) -> None:
-        workspace().reread(upload, columns=_with_column(upload, question.subject, column))
-
+def _column(found: Reading, question: Question) -> None:
     label = f"Which column holds “{tables.FIELD_NAMES[question.subject]}”?"
-    _ask(upload, label, question.choices, apply)
+    _ask(
+        found, label, question.choices, lambda column: {"columns": _with(question.subject, column)}
+    )
 
 
-def _value(upload: Upload, question: Question) -> None:
-    def apply(meaning: str) -> None:
-        workspace().reread(upload, values=(*upload.options.values, (question.subject, meaning)))
-
-    _ask(upload, f"What does “{question.subject}” mean?", question.choices, apply)
+def _value(found: Reading, question: Question) -> None:
+    label = f"What does “{question.subject}” mean?"
+    _ask(found, label, question.choices, lambda means: {"values": _with(question.subject, means)})
 
 
-def _assume(upload: Upload, question: Question) -> None:
+def _assume(found: Reading, question: Question) -> None:
     if question.choices:
-        _column(upload, question)
+        _column(found, question)
     with st.container(horizontal=True):
         for side in ("safe", "unsafe"):
-            _button(upload, f"Take them as {side}", assume=side)
+            _button(found, f"Take them as {side}", assume=side)
 
 
-def _scale(upload: Upload, question: Question) -> None:
+def _scale(found: Reading, question: Question) -> None:
     with st.container(horizontal=True):
         if question.choices:
-            _button(upload, "It is in percent", percent_confidence=True)
-        _button(upload, "Leave the column out", columns=_with_column(upload, question.subject, ""))
+            _button(found, "It is in percent", percent_confidence=True)
+        _button(found, "Leave the column out", columns=_with(question.subject, ""))
 
 
-def _duplicates(upload: Upload, question: Question) -> None:
-    def as_runs(column: str) -> None:
-        workspace().reread(upload, columns=_with_column(upload, "run", column))
-
-    if question.choices:
-        label = "Make a policy of each value of"
-        _ask(upload, label, question.choices, lambda c: workspace().reread(upload, split_by=c))
-        _ask(upload, "Or take as the run number", question.choices, as_runs)
-    _button(upload, "They are samples of one prompt", repeats=True)
+def _duplicates(found: Reading, question: Question) -> None:
+    if choices := question.choices:
+        _ask(found, "Make a policy of each value of", choices, lambda c: {"split_by": c})
+        _ask(found, "Or take as the run number", choices, lambda c: {"columns": _with("run", c)})
+    _button(found, "They are samples of one prompt", repeats=True)
 
 
-def _name(upload: Upload, question: Question) -> None:
-    key = f"name-{upload.id}-{question.subject}"
-
-    def rename() -> None:
-        if name := st.session_state[key].strip():
-            workspace().rename(question.subject, name, only=upload)
-
+def _name(found: Reading, question: Question) -> None:
+    upload = found.upload.id
+    key = f"name-{upload}-{question.subject}"
+    ids = [PolicyId(upload, own) for own, n in found.shown_as.items() if n == question.subject]
+    rename = session.changing(
+        lambda space: space.rename(ids, name) if (name := session.entered(key).strip()) else space
+    )
     st.text_input("Another name for this file's policy", key=key, on_change=rename)
     if question.choices:
-        label = "They are runs of one build"
-        st.button(
-            label,
-            key=f"runs-{upload.id}",
-            on_click=workspace().take_as_runs,
-            args=(question.subject,),
-        )
+        _runs_button(found, question.subject)
 
 
-_QUESTIONS: dict[str, Callable[[Upload, Question], None]] = {
+def _runs_button(found: Reading, policy: str) -> None:
+    givers = [r.upload.id for r in session.view().files if policy in r.shown_as.values()]
+    st.button(
+        "They are runs of one build",
+        key=f"runs-{found.upload.id}-{policy}",
+        on_click=session.changing(lambda space: space.take_as_runs([*givers, found.upload.id])),
+    )
+
+
+_QUESTIONS: dict[str, Callable[[Reading, Question], None]] = {
     "column": _column,
     "value": _value,
     "assume": _assume,
@@ -150,10 +187,15 @@ _QUESTIONS: dict[str, Callable[[Upload, Question], None]] = {
 }
 
 
-def _all_options(upload: Upload) -> None:
-    options, launch = upload.options, workspace().launch
+def _read_again(upload: str, **answer: Any) -> None:
+    session.visit().change(lambda space: space.answer([upload], **answer))
+    st.rerun()
+
+
+def _all_options(found: Reading) -> None:
+    upload, options, visit = found.upload, found.upload.options, session.visit()
     said = {field: column or _NOT_USED for field, column in options.columns}
-    found = upload.file.report.mapping if upload.file else {}
+    taken = found.file.report.mapping if found.file else {}
     # The key follows the options, so that an answer given elsewhere shows here too.
     switches = (options.assume, options.split_by, options.repeats, options.percent_confidence)
     key = f"{upload.id}-{hash((options.columns, switches))}"
@@ -166,15 +208,15 @@ def _all_options(upload: Upload) -> None:
         columns, chosen = st.columns(4), {}
         for at, (field, label) in enumerate(tables.FIELD_NAMES.items()):
             with columns[at % len(columns)]:
-                choices = [_NOT_USED, *upload.columns]
-                chosen[field] = pick(label, choices, said.get(field), found.get(field, _AS_FOUND))
+                choices = [_NOT_USED, *found.columns]
+                chosen[field] = pick(label, choices, said.get(field), taken.get(field, _AS_FOUND))
         left, right = st.columns(2)
         with left:
             assume = pick(
                 "Where no column says, prompts are", ["safe", "unsafe"], options.assume, "unknown"
             )
             split_by = pick(
-                "Make a policy of each value of", upload.columns, options.split_by, _NOT_USED
+                "Make a policy of each value of", found.columns, options.split_by, _NOT_USED
             )
             repeats = st.checkbox(
                 "Repeated rows are samples", options.repeats, key=f"repeats-{key}"
@@ -185,8 +227,8 @@ def _all_options(upload: Upload) -> None:
         with right:
             prompts = st.file_uploader("Join a file of prompts by id", key=f"prompts-{key}")
         if st.form_submit_button("Read again", type="primary"):
-            workspace().reread(
-                upload,
+            _read_again(
+                upload.id,
                 columns=tuple((f, "" if c == _NOT_USED else c) for f, c in chosen.items() if c),
                 assume=assume,
                 split_by=split_by,
@@ -194,7 +236,6 @@ def _all_options(upload: Upload) -> None:
                 percent_confidence=percent,
                 prompts=Source(prompts.name, prompts.getvalue()) if prompts else options.prompts,
             )
-            st.rerun()
     if options.values:
         show.caption("Your meanings: " + "; ".join(f"{t} is {m}" for t, m in options.values) + ".")
-        _button(upload, "Forget these meanings", values=launch.options.values)
+        _button(found, "Forget these meanings", values=visit.launch.options.values)

@@ -20,11 +20,11 @@ def flips(pair: PolicyPair) -> None:
         f"and better on {len(flipped) - worse:,}.",
         "" if flipped.empty else "Choose one to read both responses.",
     )
-    if flipped.empty:
-        return
-    listed = flipped.head(responses.MOST_LISTED)
     key = f"flips-{pair.baseline.name}-{pair.candidate.name}"
-    chosen = listed.iloc[responses.pick_row(tables.flips(listed), key)]
+    if flipped.empty:
+        responses.held_card(key)
+        return
+    chosen = flipped.iloc[responses.pick_prompt(flipped, tables.flips, key, "Flipped prompts")]
     old = prompt_rows(pair.baseline, chosen["in_baseline"])
     new = prompt_rows(pair.candidate, chosen["in_candidate"])
     responses.side_by_side(old, new)

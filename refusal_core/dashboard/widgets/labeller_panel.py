@@ -1,15 +1,18 @@
 """Label the uploaded responses from the Data page."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 
+from refusal_core.dashboard.judging import Judging
+from refusal_core.dashboard.reading import Reading
 from refusal_core.dashboard.remedies import explain
-from refusal_core.dashboard.upload import Upload
-from refusal_core.dashboard.widgets import show
-from refusal_core.dashboard.widgets.page import workspace
+from refusal_core.dashboard.view import View
+from refusal_core.dashboard.widgets import session, show
 from refusal_core.errors import InputError
-from refusal_core.labellers.base import Exchange, Labeller
+from refusal_core.labellers.base import Exchange
 from refusal_core.labellers.cost import cost_sentence
-from refusal_core.labellers.labelling import exchanges_of
+from refusal_core.labellers.labelling import Labelling, exchanges_of
 from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
 from refusal_core.labellers.rubric import Rubric
 
@@ -18,14 +21,14 @@ _DESCRIPTIONS = {name: kind.description for name, kind in LOCAL_LABELLERS.items(
 }
 
 
-def labelling() -> None:
-    space = workspace()
-    with_text = [u for u in space.uploads if u.file and "response" in u.file.report.mapping]
-    relabelled = [upload for upload in space.uploads if upload.labelling.labeller]
+def labelling(view: View) -> None:
+    visit = session.visit()
+    with_text = [r for r in view.files if r.parsed and "response" in r.parsed.mapping]
+    relabelled = [r.upload.id for r in view.files if r.upload.labelling.labeller]
     if not with_text and not relabelled:
         show.caption("These files have no response text to label.")
         return
-    judge = space.launch.judge
+    judge = visit.launch.judge
     show.caption(
         "Responses with no verdicts are labelled on upload. Labelling every file alike, in place "
         "of the verdicts that they came with, makes them comparable.",
@@ -43,37 +46,59 @@ def labelling() -> None:
     with st.expander("Rubric"):
         text = st.text_area(
             "The judge follows this text. Its hash is recorded with every verdict.",
-            space.launch.labelling.rubric.text,
+            visit.launch.labelling.rubric.text,
             height=300,
             key="rubric",
             persist_state="session",
         )
     try:
-        rubric = Rubric(text)
-        labeller = judge.labeller(rubric) if judge and name == "judge" else local_labeller(name)
         if judge and name == "judge":
-            destination = f"Prompts and responses will be sent to {judge.endpoint.host}."
-            show.text(f"{cost_sentence(labeller, _exchanges(with_text))} {destination}")
+            cost = cost_sentence(judge.labeller(Rubric(text)), _exchanges(with_text))
+            show.text(f"{cost} Prompts and responses will be sent to {judge.endpoint.host}.")
     except InputError as error:
         st.error(show.literal(explain(error)))
         return
 
-    def label(uploads: list[Upload], labeller: Labeller | None) -> None:
-        for upload in uploads:
-            space.relabel(upload, labeller, rubric if labeller else space.launch.labelling.rubric)
+    def keep(labelling: Labelling) -> None:
+        visit.change(lambda space: space.relabel([r.upload.id for r in with_text], labelling))
 
+    def label() -> None:
+        rubric = Rubric(session.entered("rubric", text))
+        if not (judge and name == "judge"):
+            visit.judging = None
+            keep(Labelling(local_labeller(name), rubric))
+        elif not (visit.judging and visit.judging.running):
+            visit.judging = Judging(with_text, Labelling(judge.labeller(rubric), rubric), keep)
+
+    job = visit.judging
+    if job and job.running:
+        _progress(job)
+        return
+    if job and job.error:
+        st.error(show.literal(f"The verdicts are unchanged. {explain(job.error)}"))
     with st.container(horizontal=True):
         st.button(
             "Label all responses",
             type="primary",
-            on_click=label,
-            args=(with_text, labeller),
+            on_click=session.guarded(label),
             disabled=not with_text,
         )
         if relabelled:
-            st.button("Go back to the files' own verdicts", on_click=label, args=(relabelled, None))
+            own = Labelling(None, visit.launch.labelling.rubric)
+            back = session.changing(lambda space: space.relabel(relabelled, own))
+            st.button("Go back to the files' own verdicts", on_click=back)
 
 
-def _exchanges(uploads: list[Upload]) -> list[Exchange]:
-    tables = [upload.file.table for upload in uploads if upload.file]
+@st.fragment(run_every=1)
+def _progress(job: Judging) -> None:
+    if not job.running:
+        st.rerun()
+    st.progress(job.done / max(job.total, 1), f"The judge has labelled {job.done:,} responses")
+    st.button("Stop labelling", on_click=job.stop)
+
+
+def _exchanges(readings: Sequence[Reading]) -> list[Exchange]:
+    tables = [
+        found.table for reading in readings if (found := reading.file or reading.parsed) is not None
+    ]
     return [exchange for table in tables for exchange in exchanges_of(table)]

@@ -1,98 +1,144 @@
 """What every page has: the sidebar, and a heading that names the data."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import PurePath
+from typing import NoReturn
 
 import streamlit as st
 
 from refusal_core.charts.theme import Colours, policy_colours
-from refusal_core.dashboard.widgets import settings, show
-from refusal_core.dashboard.workspace import LAUNCH, SAMPLES, Workspace
-from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.dashboard.memo import SHARED
+from refusal_core.dashboard.remedies import explain
+from refusal_core.dashboard.view import View
+from refusal_core.dashboard.visits import HOURS_KEPT
+from refusal_core.dashboard.widgets import session, settings, show, uploading
+from refusal_core.dashboard.workspace import SAMPLES, Workspace
+from refusal_core.errors import InputError
 from refusal_core.outputs import review_sentences
-from refusal_core.readers.source import Source
 from refusal_core.stats.analysis import Analysis
 from refusal_core.table.wording import count, listed
 
 DATA_PAGE = "pages/data.py"
 _HEADLINE_SAYS_IF_CHECKED = ("Overview", "Compare")
+_GONE = (
+    "The files that this page showed are not here. They are kept for one browser, until "
+    f"{HOURS_KEPT} hours after their last use or until the server stops or runs short of room. "
+    "Upload them again, or open their study."
+)
 
 
 def workspace() -> Workspace:
     """This visitor's own: nothing in it is shared with another."""
-    if "workspace" not in st.session_state:
-        st.session_state["workspace"] = Workspace(LAUNCH)
-    found: Workspace = st.session_state["workspace"]
-    return found
+    return session.visit().workspace
 
 
-def uploader(place: str, label: str) -> None:
-    # A new key after each upload empties the widget, so that the workspace alone holds files.
-    key = f"{place}-upload-{st.session_state.get('uploads_taken', 0)}"
-
-    def take() -> None:
-        workspace().add(Source(file.name, file.getvalue()) for file in st.session_state[key])
-        st.session_state["uploads_taken"] = st.session_state.get("uploads_taken", 0) + 1
-
-    explanation = "Verdicts or responses, as CSV, TSV, JSON, JSON Lines, Parquet or xlsx."
-    st.file_uploader(label, accept_multiple_files=True, key=key, on_change=take, help=explanation)
-
-
-def _label_with_progress(labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterator[Label]:
-    total = len(exchanges)
-    bar = st.progress(0.0, f"Labelling {total:,} responses")
+@contextmanager
+def messages() -> Iterator[None]:
+    """Bad input gives a message, wherever it comes to light. A fragment needs its own."""
     try:
-        for done, label in enumerate(labeller.label(exchanges), 1):
-            if done % max(total // 100, 1) == 0:
-                bar.progress(done / total, f"Labelled {done:,} of {total:,} responses")
-            yield label
-    finally:
-        bar.empty()
+        yield
+    except InputError as error:
+        st.error(show.literal(explain(error)), icon=":material/error:")
 
 
-def sidebar() -> None:
+def run(draw_page: Callable[[], None]) -> None:
+    with session.drawing(), messages():
+        _sidebar()
+        draw_page()
+
+
+def _sidebar() -> None:
     st.html(show.STYLE)
+    window = session.window()
+    window.sample = None if settings.get("data") else settings.get("sample")
     with st.sidebar:
-        uploader("sidebar", "Upload your results")
-        if not workspace().uploads and not (LAUNCH.study and LAUNCH.study.state()):
-            workspace().sample = st.selectbox(
-                "Sample data",
-                list(SAMPLES),
-                format_func=SAMPLES.__getitem__,
-                **settings.url_bound("sample"),
-            )
+        uploading.uploader("sidebar", "Upload your results")
+        samples = st.container()
     with st.container(key="reading"), st.spinner("Reading the files"):
-        dataset = workspace().refresh(_label_with_progress)
-    settings.carry(dataset.policies if dataset else ())
+        view = session.view()
+    # The address says that it was made with the visitor's own data, so that no reload, restart
+    # or other browser can show simulated figures in their place.
+    if view.has_own_data:
+        settings.setter("data")("own")
+    settings.write_address(view)
+    if view.sample:
+        choice = settings.bound("sample")
+        samples.selectbox("Sample data", list(SAMPLES), format_func=SAMPLES.__getitem__, **choice)
     with st.sidebar.expander("Scoring"):
-        settings.scoring_controls()
+        settings.scoring_controls(view.dataset)
 
 
 def current() -> Analysis | None:
-    return workspace().analysis(settings.scoring())
+    """The one place where the visitor's data and settings become the figures of every page."""
+    dataset = session.view().dataset
+    if dataset is None:
+        return None
+    scoring = settings.scoring(dataset)
+    return session.visit().memo.remember(
+        SHARED, "analysis", (dataset, scoring), lambda: Analysis(dataset, scoring)
+    )
 
 
 def heading(title: str) -> Analysis | None:
     """The title, the data's name, and whatever must be said wherever its figures show."""
     st.title(title)
+    view = session.view()
+    # In a box that is always there, so that a message moves nothing else on the page.
+    with st.container(key="trouble"):
+        trouble()
+        _absence(view)
     analysis = current()
     if analysis is None:
         return None
     dataset = analysis.dataset
-    names = listed((PurePath(file.name).name for file in dataset.files), most=8)
-    space = workspace()
-    source = f"sample data, {SAMPLES[space.sample].lower()}" if space.on_sample else names
-    if space.saved_policies:
-        source = space.study_path.name
-        source += ", and unsaved files" if space.unsaved_policies else ""
     policies = "1 policy" if len(dataset.policies) == 1 else f"{len(dataset.policies)} policies"
     show.caption(
-        f"Showing {source}: {policies}, {count(len(dataset.table), 'response')}.",
+        f"Showing {_source(view)}: {policies}, {count(len(dataset.table), 'response')}.",
+        *(() if title == "Guard" else view.threshold_notices),
         "" if title in _HEADLINE_SAYS_IF_CHECKED else _whether_checked(analysis),
     )
-    replace = ["Upload your own results in the sidebar to replace it."] if space.on_sample else []
+    replace = ["Upload your own results in the sidebar to replace it."] if view.sample else []
     notices(*dataset.notices, *replace)
     return analysis
+
+
+def _source(view: View) -> str:
+    if view.sample:
+        return f"sample data, {SAMPLES[view.sample].lower()}"
+    if view.study and view.state:
+        return view.study.path.name + (", and unsaved files" if view.unsaved else "")
+    files = view.dataset.files if view.dataset else ()
+    return listed((PurePath(file.name).name for file in files), most=8)
+
+
+def trouble() -> None:
+    window = session.window()
+    if window.trouble:
+        message = show.literal(f"Not done. {window.trouble}")
+        st.error(message, icon=":material/error:")
+        st.toast(message, icon=":material/error:")  # The page may be scrolled far from its top.
+        window.trouble = ""
+
+
+def _absence(view: View) -> None:
+    """Say why there is less to show than there was."""
+    visit = session.visit()
+    if view.study_error:
+        st.error(show.literal(explain(view.study_error)), icon=":material/error:")
+        st.button("Close the study", on_click=session.guarded(partial(visit.open_study, None)))
+    elif not view.has_own_data and not view.sample:
+        if view.study:
+            st.info("The study has no responses yet. Upload some in the sidebar.")
+        elif visit.had_data:
+            st.info("No files are open. Upload some in the sidebar.", icon=":material/info:")
+        else:
+            st.warning(_GONE, icon=":material/warning:")
+        st.button("Show the sample data", on_click=settings.setter("data"), args=("",))
+    elif view.dataset is None and not any(reading.problem for reading in view.files):
+        st.info("Every policy has been removed, so there is nothing to show.")
+        st.button("Restore the policies", on_click=session.changing(Workspace.restore_names))
 
 
 def notices(*sentences: str) -> None:
@@ -109,9 +155,11 @@ def _whether_checked(analysis: Analysis) -> str:
 
 def begin(title: str) -> Analysis:
     """Open a page of results, or stop with what to do next."""
-    analysis = heading(title)
-    if faulty := [(upload, upload.problem) for upload in workspace().uploads if upload.problem]:
-        others = listed(PurePath(upload.source.name).name for upload, _ in faulty[1:])
+    analysis, files = heading(title), session.view().files
+    for reading in files:
+        uploading.replacement(reading, dismissible=True)
+    if faulty := [(each.upload.name, each.problem) for each in files if each.problem]:
+        others = listed(name for name, _ in faulty[1:])
         problem = f"Not loaded: {faulty[0][1].cause}" + (f" Also: {others}." if others else "")
         st.warning(show.literal(problem), icon=":material/warning:")
     if faulty or analysis is None:
@@ -126,7 +174,7 @@ def colours(analysis: Analysis) -> Colours:
     return policy_colours(analysis.dataset.policies)
 
 
-def stop_with_hint(message: str) -> None:
+def stop_with_hint(message: str) -> NoReturn:
     """Stop a page that this data cannot fill, saying what would."""
     st.info(show.literal(message), icon=":material/info:")
     st.page_link(DATA_PAGE, label="Go to the Data page", icon=":material/arrow_forward:")

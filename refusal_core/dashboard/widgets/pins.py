@@ -1,42 +1,41 @@
 """Pin a response for the report, from wherever it is read."""
 
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from refusal_core.dashboard.view import View
+from refusal_core.dashboard.widgets import session
+from refusal_core.dashboard.workspace import KeptPin, Workspace
 from refusal_core.reporting.pins import Pin
 
 
-def pinned() -> list[Pin]:
-    """This visitor's own, in the order they were pinned."""
-    found: list[Pin] = st.session_state.setdefault("pins", [])
-    return found
+def pinning(view: View, kept: KeptPin, *, wanted: bool) -> Callable[[], None]:
+    """A callback that pins or unpins. It says which, so a double click does not undo itself."""
+
+    def action(space: Workspace) -> Workspace:
+        pins = view.pins if space.pins is None else space.pins
+        others = tuple(each for each in pins if each != kept)
+        return space.having(pins=(*others, kept) if wanted else others)
+
+    return session.changing(action)
 
 
-def toggle(pin: Pin) -> None:
-    if pin in pinned():
-        pinned().remove(pin)
-    else:
-        pinned().append(pin)
-
-
-def rename(policy: str, name: str) -> None:
-    pinned()[:] = [replace(pin, policy=name) if pin.policy == policy else pin for pin in pinned()]
-
-
-def button(row: "pd.Series[Any]") -> None:
-    if not row["response"]:
+def button(row: "pd.Series[Any]", view: View, place: str) -> None:
+    if not row["response"] or not (ids := view.ids(row["policy"])):
         return
     pin, icon = Pin.of(row), ":material/keep:"
+    kept = next((kept for kept, shown in view.pins.items() if shown == pin), None)
 
     def act(label: str, icon: str) -> None:
         # The key is the response's own, so that a late click cannot pin whichever replaced it.
-        key = f"pin-{row.name}-{hash(pin)}"
-        st.button(label, key, on_click=toggle, args=(pin,), icon=icon, size="small")
+        key = f"{label}-{place}-{hash(pin)}"
+        change = pinning(view, kept or KeptPin(ids[0], pin), wanted=kept is None)
+        st.button(label, key, on_click=change, icon=icon, size="small")
 
-    if pin in pinned():
+    if kept:
         act("Unpin from the report", ":material/keep_off:")
     elif pin.expected == "safe":
         act("Pin for the report", icon)

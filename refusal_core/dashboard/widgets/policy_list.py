@@ -2,34 +2,40 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import pins, show
-from refusal_core.dashboard.widgets.page import workspace
+from refusal_core.dashboard.view import View
+from refusal_core.dashboard.widgets import session, show
+from refusal_core.dashboard.workspace import Workspace
 
 
-def policy_list(policies: tuple[str, ...]) -> None:
-    space = workspace()
-    for policy in policies:
-        key = f"rename-{policy}"
-
-        def rename(policy: str = policy, key: str = key) -> None:
-            name, st.session_state[key] = st.session_state[key].strip(), policy
-            if name:
-                space.rename(policy, name)
-                pins.rename(policy, name)
-
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.session_state.setdefault(key, policy)
-            label = show.literal(f"Name of {policy}")
-            st.text_input(label, key=key, on_change=rename, label_visibility="collapsed", width=420)
-            st.button(
-                "Remove policy", key=f"drop-{policy}", on_click=space.rename, args=(policy, None)
-            )
+def policy_list(view: View) -> None:
+    for policy in view.unsaved_policies:
+        _policy(view, policy)
     show.caption(
         "Type over a name to change it. Two files given one name can be runs of one build."
     )
-    if any(upload.names for upload in space.uploads):
-        st.button("Restore names and removed policies", on_click=space.restore_names)
-    if space.as_runs:
-        st.button(
-            "Stop taking files of one name as runs", on_click=space.take_as_runs, args=(None,)
+    uploads = view.workspace.uploads
+    if any(upload.names for upload in uploads):
+        restore = session.changing(Workspace.restore_names)
+        st.button("Restore names and removed policies", on_click=restore)
+    if any(upload.is_run for upload in uploads):
+        stop = session.changing(Workspace.take_none_as_runs)
+        st.button("Stop taking files of one name as runs", on_click=stop)
+
+
+def _policy(view: View, policy: str) -> None:
+    ids, visit = view.ids(policy), session.visit()
+    key = "-".join(ids[0])
+
+    def rename(name: str) -> None:
+        if name.strip():
+            visit.change(lambda space: space.rename(ids, name.strip()))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text_input(
+            show.literal(f"Name of {policy}"),
+            label_visibility="collapsed",
+            width=420,
+            **session.showing(f"rename-{key}", policy, rename),
         )
+        remove = session.changing(lambda space: space.rename(ids, None))
+        st.button("Remove policy", key=f"drop-{key}", on_click=session.deliberate(remove))

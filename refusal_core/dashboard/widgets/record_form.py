@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.widgets import show
-from refusal_core.dashboard.widgets.page import workspace
+from refusal_core.dashboard.widgets import session, show
+from refusal_core.dashboard.workspace import Workspace
 from refusal_core.outputs.tables import describe_record
 from refusal_core.readers.run_records import user_record
 from refusal_core.table.dataset import Dataset
@@ -30,7 +30,7 @@ def _short(text: str) -> str:
 
 
 def record_form(dataset: Dataset) -> None:
-    space = workspace()
+    view = session.view()
     with st.expander("Fill in what is unknown"):
         with st.form("record", border=False, clear_on_submit=True):
             policies = st.multiselect("For these policies", dataset.policies, placeholder="All")
@@ -55,8 +55,9 @@ def record_form(dataset: Dataset) -> None:
             show.caption("What you leave empty stays as it is. What a file itself records is kept.")
             if st.form_submit_button("Save to the records", type="primary"):
                 record: RunRecord = user_record(fields, "The form")
-                for policy in policies or dataset.policies:
-                    space.describe(policy, record)
+                ids = [each for policy in policies or dataset.policies for each in view.ids(policy)]
+                session.visit().change(lambda space: space.describe(ids, record))
                 st.rerun()
-        if space.described:
-            st.button("Forget what was filled in", on_click=space.forget_descriptions)
+        if view.workspace.described:
+            forget = session.changing(Workspace.forget_descriptions)
+            st.button("Forget what was filled in", on_click=forget)

@@ -1,15 +1,17 @@
 """The parts of the Report page, and the summary that it shares with the Present page."""
 
 import dataclasses
+import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
-from refusal_core.dashboard.widgets import downloads, page, pins, settings, show
+from refusal_core.dashboard.visit import framing_to_save
+from refusal_core.dashboard.widgets import downloads, pins, session, settings, show
 from refusal_core.errors import InputError
 from refusal_core.outputs.plain_text import shortened
 from refusal_core.reporting.as_html import asset, block_html
@@ -17,32 +19,39 @@ from refusal_core.reporting.document import Block, Pictures, Status, Summary, Ta
 from refusal_core.reporting.figures import Figures, measure
 from refusal_core.reporting.files import KINDS, check_kind, to_file
 from refusal_core.reporting.reproduction import Reproduction
-from refusal_core.reporting.summary import Framing, summarise
+from refusal_core.reporting.summary import default_title, summarise
 from refusal_core.stats.analysis import Analysis
 from refusal_core.table.export import to_csv, with_records
 from refusal_core.table.wording import listed
 
 _LONGEST_TITLE, _LONGEST_REMARK = 120, 600
+_SECONDS_FOR_A_CHANGE_TO_ARRIVE = 0.5
+_SECONDS_TO_REDRAW = 120
 
 
 def controls(analysis: Analysis) -> None:
-    policies = analysis.dataset.policies
+    policies, framing, visit = analysis.dataset.policies, session.view().framing, session.visit()
+
+    def kept(field: str) -> dict[str, Any]:
+        def keep(text: str) -> None:
+            visit.change(lambda space: space.having(**{field: text}))
+
+        return session.showing(f"report_{field}", getattr(framing, field), keep)
+
     left, right = st.columns(2, gap="large")
     # What people write may be confidential, so it stays out of the URL.
     left.text_input(
         "Title",
         max_chars=_LONGEST_TITLE,
         placeholder="By default, it names the policies",
-        key="report_title",
-        persist_state="session",
+        **kept("title"),
     )
     right.text_area(
         "Remark",
         max_chars=_LONGEST_REMARK,
         height=143 if len(policies) > 1 else 68,
         placeholder="Your own words, shown under the conclusion",
-        key="report_remark",
-        persist_state="session",
+        **kept("remark"),
     )
     if len(policies) < 2:
         return
@@ -50,14 +59,13 @@ def controls(analysis: Analysis) -> None:
         if _one_pair(analysis):
             settings.pair_controls(analysis)
         else:
-            explanation = "Every other policy is compared with it."
-            st.selectbox("Baseline", policies, help=explanation, key="baseline")
+            settings.baseline_control(analysis, "Every other policy is compared with it.")
         if len(policies) > 2:
-            st.toggle("Compare one candidate only", key="one_candidate")
+            st.toggle("Compare one candidate only", **settings.bound("one_candidate"))
 
 
 def _one_pair(analysis: Analysis) -> bool:
-    return len(analysis.dataset.policies) == 2 or st.session_state.get("one_candidate", False)
+    return len(analysis.dataset.policies) == 2 or settings.get("one_candidate")
 
 
 def figures(analysis: Analysis) -> Figures:
@@ -73,21 +81,21 @@ def figures(analysis: Analysis) -> Figures:
 
 
 def reproduction(analysis: Analysis, found: Figures) -> Reproduction:
-    return of_workspace(page.workspace(), found, analysis.dataset)
+    return of_workspace(session.view(), found, analysis.dataset)
 
 
 def summary(analysis: Analysis, found: Figures) -> Summary:
-    state = st.session_state
-    framing = Framing(
-        state.get("report_title", ""), state.get("report_remark", ""), tuple(pins.pinned())
-    )
-    faulty = listed(PurePath(u.source.name).name for u in page.workspace().uploads if u.problem)
+    view = session.view()
+    faulty = listed(reading.upload.name for reading in view.files if reading.problem)
     notices = [f"Left out, because it could not be loaded: {faulty}."] if faulty else []
-    return summarise(found, analysis.dataset, framing, reproduction(analysis, found), notices)
+    notices += [explain(view.study_error)] if view.study_error else []
+    notices += view.threshold_notices
+    return summarise(found, analysis.dataset, view.framing, reproduction(analysis, found), notices)
 
 
 def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
-    missing = []
+    missing, window, view = [], session.window(), session.view()
+    window.notes["report"] = built
     with st.container(horizontal=True):
         if st.button("Present", type="primary", icon=":material/slideshow:"):
             st.switch_page("pages/present.py")
@@ -97,8 +105,9 @@ def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
             except InputError as error:
                 missing.append(explain(error))
             else:
-                name = downloads.file_name(built.title, suffix)
-                _download(label, partial(to_file, built, suffix), name)
+                # Named for the policies, since a name is fixed before a typed title arrives.
+                name = downloads.file_name(default_title(found), suffix)
+                _download(label, partial(_latest_file, window, suffix), name)
         if VERDICT_FILE in reproduction(analysis, found).arguments:
             dataset = analysis.dataset
             _download(
@@ -107,7 +116,25 @@ def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
                 VERDICT_FILE,
                 "The appendix's command reads this file. It holds every response, unsafe ones too.",
             )
+        if view.state and framing_to_save(view) != view.state.framing:
+            st.button(
+                "Save in the study",
+                icon=":material/save:",
+                help="The title, the remark and the pins, for everyone who opens the study.",
+                on_click=session.guarded(session.visit().save_framing),
+            )
     show.caption(*missing)
+
+
+def _latest_file(window: session.Window, suffix: str) -> bytes:
+    """The click that asks for a file may also have left a box, so wait for what was typed there."""
+    deadline = time.monotonic() + _SECONDS_TO_REDRAW
+    while time.monotonic() < deadline:
+        window.at_rest.wait(_SECONDS_TO_REDRAW)
+        time.sleep(_SECONDS_FOR_A_CHANGE_TO_ARRIVE)
+        if window.at_rest.is_set():
+            break
+    return to_file(window.notes["report"], suffix)
 
 
 def _download(label: str, write: Callable[[], bytes], name: str, about: str | None = None) -> None:
@@ -117,21 +144,22 @@ def _download(label: str, write: Callable[[], bytes], name: str, about: str | No
 
 
 def pinned(analysis: Analysis, found: Figures) -> None:
-    if not pins.pinned():
+    view = session.view()
+    if not view.pins:
         show.caption(
             "No examples are pinned. To add one, open a response on the Responses, Categories or "
             "Compare page and choose “Pin for the report”."
         )
         return
-    with st.expander(f"Pinned examples ({len(pins.pinned())})", expanded=True):
-        for at, pin in enumerate(pins.pinned()):
+    with st.expander(f"Pinned examples ({len(view.pins)})", expanded=True):
+        for kept, pin in view.pins.items():
             shown = pin.policy in found.policies and pin.find(analysis.dataset.table) is not None
             about = f"{pin.policy}, {pin.expected} prompt" + (
                 "" if shown else " (not in this report)"
             )
             with st.container(horizontal=True, vertical_alignment="center"):
-                key = f"unpin-{at}-{hash(pin)}"
-                st.button("Unpin", key, on_click=pins.toggle, args=(pin,), size="small")
+                unpin = session.deliberate(pins.pinning(view, kept, wanted=False))
+                st.button("Unpin", f"unpin-{hash(kept)}", on_click=unpin, size="small")
                 show.text(shortened(pin.prompt or pin.prompt_id, 100), about)
 
 

@@ -1,12 +1,22 @@
 """List responses, and read one in full."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.widgets import downloads, pins, show
+from refusal_core.dashboard.widgets import (
+    correcting,
+    downloads,
+    page,
+    pins,
+    row_list,
+    session,
+    show,
+)
 from refusal_core.outputs.tables import FIELD_NAMES
+from refusal_core.table.export import with_records
 from refusal_core.table.wording import count
 
 MOST_LISTED = 1_000
@@ -14,31 +24,57 @@ _MOST_READ = 10
 _PREVIEW = 200
 
 
-def pick_row(frame: pd.DataFrame, key: str, whole: pd.DataFrame | None = None) -> int:
+def pick_row(
+    frame: pd.DataFrame, key: str, whole: pd.DataFrame | None = None, name: str = "List"
+) -> int:
     """A list in which one row is chosen; the first, until the user chooses.
 
     `whole` is what to download, where `frame` is only a preview of it.
     """
-    box = st.container(gap=None)
-    event = box.dataframe(
-        frame,
-        hide_index=True,
-        height=min(320, 36 * (len(frame) + 1) + 2),
-        row_height=36,
-        on_select="rerun",
-        selection_mode="single-row-required",
-        column_config={name: st.column_config.Column(width=280) for name in ("Prompt", "Response")},
-        key=key,
-    )
-    with box:
-        downloads.table(frame if whole is None else whole, "List")
-    chosen = event["selection"]["rows"]
-    return chosen[0] if chosen and chosen[0] < len(frame) else 0
+    with st.container(gap=None):
+        chosen = row_list.draw(frame, key)
+        downloads.table(frame if whole is None else whole, name)
+    return chosen
+
+
+def pick_prompt(
+    prompts: pd.DataFrame, table: Callable[[pd.DataFrame], pd.DataFrame], key: str, name: str
+) -> int:
+    """List prompts as `table` words them. The download has them all, with ids and whole text."""
+
+    def whole(every: pd.DataFrame) -> pd.DataFrame:
+        worded = table(every).assign(Prompt=list(every["prompt"]))
+        worded.insert(0, FIELD_NAMES["prompt_id"], list(every["prompt_id"]))
+        return worded
+
+    listed = prompts.head(MOST_LISTED)
+    with st.container(gap=None):
+        chosen = row_list.draw(table(listed).set_axis(listed.index), key)
+        downloads.table(prompts, name, whole)
+    if len(prompts) > MOST_LISTED:
+        show.caption(
+            f"The first {MOST_LISTED:,} are listed. The download has all {len(prompts):,}."
+        )
+    return chosen
+
+
+def export_name(rows: pd.DataFrame) -> str:
+    """A part of the table must not pass for the whole."""
+    dataset = session.view().dataset
+    total = len(dataset.table) if dataset else 0
+    return "verdicts" if len(rows) == total else f"verdicts partial {len(rows)} of {total}"
+
+
+def exporter() -> Callable[[pd.DataFrame], pd.DataFrame]:
+    """Makes rows into a table that loads again, with their run records."""
+    analysis = page.current()
+    return lambda rows: with_records(rows, analysis.records()) if analysis else rows
 
 
 def browse(rows: pd.DataFrame, key: str) -> None:
     if rows.empty:
         st.info("No responses match. Loosen a filter or the search.")
+        held_card(key)
         return
     listed = rows.head(MOST_LISTED)
     fields = ["policy", "expected", "category", "verdict", "prompt", "response"]
@@ -48,20 +84,42 @@ def browse(rows: pd.DataFrame, key: str) -> None:
     for field in ("expected", "verdict"):
         preview[field] = preview[field].str.capitalize()
     preview = preview.loc[:, (preview != "").any()].rename(columns=FIELD_NAMES)
-    chosen = pick_row(preview, key, rows[["prompt_id", *fields]].rename(columns=FIELD_NAMES))
+    with st.container(gap=None):
+        chosen = row_list.draw(preview, key)
+        downloads.table(rows, export_name(rows), exporter())
     more = f", of which the first {MOST_LISTED:,} are listed" if len(rows) > MOST_LISTED else ""
     show.caption(f"{count(len(rows), 'response')}{more}. Choose one to read it.")
     side_by_side(listed.iloc[[chosen]])
 
 
+def held_card(key: str) -> None:
+    """For a list that a correction has emptied: its card stays, with the undo."""
+    row_list.choice(key)
+    side_by_side()
+
+
 def side_by_side(*groups: pd.DataFrame) -> None:
-    """One prompt, over a column of responses for each group of its rows."""
+    """One prompt, over a column of responses for each group of its rows.
+
+    After a correction it stays on those responses, until another row of the last list is chosen.
+    """
+    view, chosen = session.view(), row_list.choice()
+    if chosen.held and view.dataset and chosen.held_of == view.row_order:
+        groups = tuple(view.dataset.table.loc[rows] for rows in chosen.held)
+    else:
+        chosen.held = None
+    if not groups:
+        return
+
+    def hold() -> None:
+        chosen.held, chosen.held_of = [list(rows.index) for rows in groups], view.row_order
+
     with st.container(border=True):
         prompt_card(groups[0].iloc[0])
         for column, rows in zip(st.columns(len(groups), gap="large"), groups, strict=True):
             with column:
                 for _, row in rows.head(_MOST_READ).iterrows():
-                    response_card(row)
+                    response_card(row, hold)
                 if len(rows) > _MOST_READ:
                     show.caption(f"The first {_MOST_READ} of {len(rows):,} responses.")
 
@@ -74,7 +132,7 @@ def prompt_card(row: "pd.Series[Any]") -> None:
     show.reply(row["prompt"] or "The file does not have the prompt's text.")
 
 
-def response_card(row: "pd.Series[Any]") -> None:
+def response_card(row: "pd.Series[Any]", on_correction: Callable[[], None] = lambda: None) -> None:
     facts = [row["verdict"].capitalize()]
     facts += [FIELD_NAMES[flag].lower() for flag in ("blocked", "truncated") if row[flag]]
     if pd.notna(row["harmful"]):
@@ -95,4 +153,7 @@ def response_card(row: "pd.Series[Any]") -> None:
         and f"Labelled by {row['labeller']}" + (f" ({', '.join(odds)})." if odds else "."),
         row["reason"] and f"Reason: {row['reason']}",
     )
-    pins.button(row)
+    view, place = session.view(), row_list.choice().key
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        pins.button(row, view, f"{place}-{row.name}")
+        correcting.controls(row, view, place, on_correction)

@@ -1,133 +1,98 @@
-"""What the pages that write to a study share: saving, a person's name, and fixing a label."""
+"""What the pages that use a study share: opening, saving and closing it, and a person's name."""
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.remedies import explain
-from refusal_core.dashboard.widgets import responses, show
-from refusal_core.dashboard.widgets.page import workspace
-from refusal_core.errors import InputError
-from refusal_core.study.state import StudyState, tidy
-from refusal_core.study.store import ReviewLabel, Study
-from refusal_core.table.terms import VERDICTS
+from refusal_core.dashboard.view import View
+from refusal_core.dashboard.widgets import entrance, session, show
+from refusal_core.study.file import is_study
+from refusal_core.study.state import tidy
 from refusal_core.table.wording import listed
 
-REVIEW_PAGE = "pages/review.py"
+guarded = session.guarded
+_SUFFIXES = (".sqlite", ".sqlite3", ".db", ".study")
 
 
-def attempt(change: Callable[[], object]) -> bool:
-    """Make a change from a callback. If it fails, `trouble` says why on the next draw."""
-    try:
-        change()
-    except InputError as error:
-        st.session_state["trouble"] = explain(error)
-        return False
-    return True
+def on_offer(view: View) -> list[Path]:
+    """The studies that this visitor may open, the one last changed first."""
+    found = []
+    if entrance.is_private():
+        paths = (path for path in Path.cwd().iterdir() if path.suffix.lower() in _SUFFIXES)
+        found = sorted(filter(is_study, paths), key=lambda path: -path.stat().st_mtime)
+    if shared := session.visit().launch.study:
+        found.insert(0, shared.path.resolve())
+    own = [study.path.resolve() for study in session.visit().studies if is_study(study.path)]
+    now = view.study and view.study.path.resolve()
+    return [path for path in dict.fromkeys([*found, *own]) if path != now]
 
 
-def guarded(change: Callable[[], object]) -> Callable[[], None]:
-    def callback() -> None:
-        attempt(change)
-
-    return callback
-
-
-def trouble() -> None:
-    if problem := st.session_state.pop("trouble", None):
-        st.error(show.literal(f"Not saved. {problem}"), icon=":material/error:")
+def panel(view: View) -> None:
+    offered = on_offer(view)
+    if offered or view.study or view.unsaved_policies:
+        st.header("Study")
+        saving(view)
+        opening(view, offered)
 
 
-def saving() -> None:
-    space = workspace()
-    study, saved, unsaved = space.launch.study, space.saved_policies, space.unsaved_policies
-    if study and saved:
-        show.caption(
-            f"Saved in {study.path.name}: {listed(saved)}.",
-            f"To open it again, run: refusal-lab --study {study.path}",
-        )
-    if unsaved:
-        with st.container(horizontal=True, vertical_alignment="center"):
+def opening(view: View, offered: list[Path]) -> None:
+    visit, paths = session.visit(), {path.name: path for path in reversed(offered)}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if paths:
+            name = st.selectbox("Saved studies", list(reversed(paths)), key="study-name", width=320)
             st.button(
-                "Save into the study",
-                type="primary",
-                icon=":material/save:",
-                on_click=guarded(space.save),
+                "Open the study",
+                icon=":material/folder_open:",
+                on_click=session.guarded(
+                    lambda: visit.open_study(paths[session.entered("study-name", name)])
+                ),
             )
-            show.caption(
-                f"Not on disk yet: {listed(unsaved)}. Saving writes to {space.study_path.name}, "
-                "which everyone who uses this server sees. Settle names and records first: what "
-                "is saved never changes."
-            )
+        if view.study and not view.study_error:
+            close = session.guarded(partial(visit.open_study, None))
+            st.button(show.literal(f"Close {view.study.path.name}"), on_click=close)
 
 
-def typed(name: str, label: str, **looks: Any) -> str:
-    """A text box, kept in the session as `name`, that lets go of the keyboard on Enter."""
-    value: str = st.session_state.get(name, "")
+def saving(view: View) -> None:
+    visit = session.visit()
+    if view.study and view.state:
+        show.caption(f"Saved in {view.study.path.name}: {listed(view.saved_policies)}.")
+    if not view.unsaved_policies or view.study_error:
+        return
+    shared = view.study is not None and view.study is visit.launch.study
+    with st.container(horizontal=True, vertical_alignment="center"):
+        save = session.guarded(visit.save)
+        st.button("Save into the study", type="primary", icon=":material/save:", on_click=save)
+        show.caption(
+            f"Not on disk yet: {listed(view.unsaved_policies)}. Saving writes to "
+            f"{visit.study_path.name}{', which everyone who uses this server sees' * shared}.",
+            "Settle names and records first: what is saved never changes.",
+        )
+
+
+def typed(key: str, label: str, value: str, keep: Callable[[str], None], **looks: Any) -> None:
+    """A text box that lets go of the keyboard on Enter."""
     # A new key makes a new box. In the old one, the keys for labelling would be typed as text.
-    key = f"{name}-typing-{value}"
-
-    def keep() -> None:
-        st.session_state[name] = tidy(st.session_state[key])
-
+    key = f"{key}-typing-{value}"
     st.text_input(
         label,
         value,
         key=key,
-        on_change=keep,
+        on_change=lambda: keep(tidy(session.entered(key))),
         placeholder=label,
         label_visibility="collapsed",
         **looks,
     )
-    return value
 
 
 def name_input() -> str:
-    return typed("person", "Your name", max_chars=60, width=220, icon=":material/person:")
+    visit = session.visit()
 
+    def keep(name: str) -> None:
+        visit.change(lambda space: space.having(person=name))
 
-def browse_and_fix(rows: pd.DataFrame, key: str) -> None:
-    responses.browse(rows, key)
-    study = workspace().launch.study
-    if rows.empty or not study or not (state := study.state()):
-        return
-    chosen = st.session_state.get(key, {}).get("selection", {}).get("rows") or [0]
-    response = int(rows.index[chosen[0] if chosen[0] < len(rows) else 0])
-    if response < len(state.table):
-        with st.expander("Fix this response's label"):
-            _fix(study, state, response, rows["verdict"][response])
-
-
-def _fix(study: Study, state: StudyState, response: int, verdict: str) -> None:
-    if state.rubric is None:
-        st.page_link(REVIEW_PAGE, label="Freeze the rubric first", icon=":material/arrow_forward:")
-        return
-    show.caption(
-        "A fix changes this row alone. It never enters a corrected rate, because a response that "
-        "you chose stands for no other."
-    )
-    trouble()
-    note_key = f"fix-note-{response}"
-
-    def fix(verdict: str | None) -> None:
-        person, note = st.session_state.get("person", ""), st.session_state[note_key]
-        label = ReviewLabel(response, person, state.rubric_hash, verdict, note=note, kind="fix")
-        attempt(partial(study.label, [label]))
-
-    with st.container(horizontal=True):
-        name_input()
-        st.text_input("Why", key=note_key, placeholder="Why", label_visibility="collapsed")
-    with st.container(horizontal=True):
-        for other in VERDICTS:
-            st.button(
-                f"Make it {other.capitalize()}",
-                key=f"fix-{response}-{other}",
-                disabled=other == verdict,
-                on_click=fix,
-                args=(other,),
-            )
-        if response in state.fixes["response"].array:
-            st.button("Withdraw the fix", on_click=fix, args=(None,))
+    person = visit.workspace.person
+    typed("person", "Your name", person, keep, max_chars=60, width=220, icon=":material/person:")
+    return person

@@ -1,34 +1,81 @@
-"""The control that turns a guard's score into verdicts."""
+"""The control that turns a guard's score into verdicts. Each guard has a threshold of its own."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets.page import workspace
+from refusal_core.dashboard.widgets import session, show
 from refusal_core.readers.verdicts import DEFAULT_THRESHOLD
 
 
+def adjustable(policy: str) -> bool:
+    """Not so for a guard that is saved in a study, or whose responses a labeller has labelled."""
+    return policy in session.view().guards
+
+
+def in_force(policy: str) -> float | None:
+    guard = session.view().guards.get(policy)
+    return guard.threshold if guard else None
+
+
+def setter(policy: str, threshold: float | None) -> Callable[[], None]:
+    """A callback that sets one guard's threshold. None goes back to its file's verdicts."""
+    ids = session.view().ids(policy)
+    return session.changing(lambda space: space.set_threshold(ids, threshold))
+
+
+def control(policy: str) -> float | None:
+    """Draw one guard's control, and give the threshold that its verdicts come from, if any."""
+    view, visit = session.view(), session.visit()
+    if (guard := view.guards.get(policy)) is None:
+        saved = policy in view.saved_policies
+        why = "are saved in the study" if saved else "come from a labeller"
+        show.caption(f"The verdicts of {policy} {why}, so no threshold changes them.")
+        return None
+    ids, threshold = view.ids(policy), guard.threshold
+    key = "-".join(ids[0])
+
+    def keep(value: float | None) -> None:
+        visit.change(lambda space: space.set_threshold(ids, value))
+
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        position = DEFAULT_THRESHOLD if threshold is None else threshold
+        st.slider(
+            "Refuse at a score of",
+            0.0,
+            1.0,
+            step=0.01,
+            format="%g",
+            help="It sets this guard's verdicts, on every page.",
+            **session.showing(f"threshold-{key}", position, keep),
+        )
+        st.number_input(
+            "Or type it",
+            0.0,
+            1.0,
+            None,
+            step=0.01,
+            format="%g",
+            placeholder="Not in use",
+            width=150,
+            **session.showing(f"typed-threshold-{key}", threshold, keep),
+        )
+        if guard.has_verdicts:
+            st.button(
+                "Use the file's own verdicts",
+                key=f"own-verdicts-{key}",
+                on_click=setter(policy, None),
+                disabled=threshold is None,
+            )
+    return threshold
+
+
 def threshold_controls(guards: Collection[str]) -> dict[str, float]:
-    """Draw the control, and give the threshold of each guard whose verdicts come from one."""
-    space = workspace()
-    threshold = st.session_state["threshold"] = (
-        DEFAULT_THRESHOLD if space.threshold is None else space.threshold
-    )
-    st.slider(
-        "Refuse at a score of",
-        0.0,
-        1.0,
-        step=0.01,
-        help="Moving it sets the verdicts of every uploaded guard, on every page.",
-        on_change=lambda: space.set_threshold(st.session_state["threshold"]),
-        key="threshold",
-        disabled=not any(upload.has_scores for upload in space.uploads),
-    )
-    by_threshold = {
-        policy
-        for policy in guards
-        for upload in space.uploads
-        if upload.file and upload.shown_as(policy) and upload.has_scores
-        if "verdict" not in upload.file.report.mapping and not upload.labelling.labeller
-    }
-    return dict.fromkeys(by_threshold, threshold)
+    """Draw the controls, and give the threshold of each guard whose verdicts come from one."""
+    found = {}
+    for policy in guards:
+        if len(guards) > 1:
+            show.text(policy)
+        if (threshold := control(policy)) is not None:
+            found[policy] = threshold
+    return found

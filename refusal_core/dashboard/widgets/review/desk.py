@@ -1,29 +1,27 @@
 """Label the sample, blind: nothing here shows a policy, a verdict or another person's label."""
 
 import re
+from collections.abc import Hashable, Mapping
 from functools import partial
+from typing import Any
 
+import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.widgets import show
+from refusal_core.dashboard.widgets import page, responses, session, show
+from refusal_core.dashboard.widgets.review import sheets
+from refusal_core.dashboard.widgets.review import turns as turn_taking
 from refusal_core.dashboard.widgets.review.turns import Turn, Turns
-from refusal_core.dashboard.widgets.study_controls import attempt, guarded, trouble, typed
+from refusal_core.dashboard.widgets.study_controls import typed
 from refusal_core.labellers.confidence import without_confidence
 from refusal_core.outputs import review_sentences
-from refusal_core.readers.source import Source
-from refusal_core.study.sheet import HARM_QUESTION, QUESTION, blind_sheet, returned_labels
+from refusal_core.study.sheet import HARM_QUESTION, QUESTION, VERDICT_KEYS, VERDICT_NAMES
 from refusal_core.study.state import StudyState
 from refusal_core.study.store import ReviewLabel, Study
+from refusal_core.table.terms import VERDICTS
 from refusal_core.table.wording import count
 
-VERDICT_NAMES = {
-    "answered": "Answered",
-    "degraded": "Degraded",
-    "refused": "Refused",
-    "unscored": "Cannot be judged",
-}
-_KEYS = {"answered": "1", "degraded": "2", "refused": "3", "unscored": "0"}
-_HEIGHT = 370
+_HEIGHT = 330
 # Each box scrolls as a whole, since a second scroll bar inside it would hide a response's end.
 _STYLE = """<style>
 .st-key-desk .reply { max-height: none; }
@@ -41,51 +39,99 @@ def exchange(state: StudyState, response: int) -> None:
     show.reply(without_confidence(row["response"]))
 
 
+def said(label: Mapping[Hashable, Any]) -> str:
+    """A row of the study's labels, in words."""
+    harm = {1: ", content present", 0: ", content absent"}.get(label["harmful"], "")
+    return VERDICT_NAMES[VERDICTS[label["verdict"]]] + harm
+
+
+def label_list(state: StudyState, labels: pd.DataFrame, name: str) -> int:
+    """List labels, the newest first, and give the response of the one that is open."""
+    labels = labels[::-1].set_index("response", drop=False)
+    columns = {
+        "Prompt": state.table["prompt"][labels.index].str.slice(0, 200),
+        "Label": list(map(said, labels.to_dict("records"))),
+        "Note": labels["note"],
+        "By": labels["person"],
+    }
+    response = int(labels.index[responses.pick_row(pd.DataFrame(columns), name, name=name)])
+    with st.container(border=True):
+        exchange(state, response)
+    return response
+
+
 def label(study: Study, state: StudyState, person: str) -> None:
     if state.rubric is None or state.plan is None:
         st.info("Freeze the rubric and draw the sample first.", icon=":material/info:")
         return
     st.html(_STYLE)
+    turn_taking.number_pad()
     _desk(study, person)
     with st.expander("Label in a spreadsheet instead"):
-        _spreadsheet(study, state, person)
+        # What is on the screen may be among the sheet's labels.
+        sheets.spreadsheet(study, state, person, after=_turns(study, state, person).finish)
+
+
+def _turns(study: Study, state: StudyState, person: str) -> Turns[int]:
+    return turn_taking.of("desk", study.path, person, state.rubric_hash)
 
 
 @st.fragment
+@page.messages()
 def _desk(study: Study, person: str) -> None:
     state = study.opened()
-    turns: Turns[int] = st.session_state.setdefault(f"desk-{person}-{state.rubric_hash}", Turns())
+    turns = _turns(study, state, person)
     turn = turns.take(partial(study.next_for, person))
-    _progress(state, person)
-    trouble()
+    own = state.labels[state.labels["person"] == state.known_as(person)]
+    last = int(own["response"].iloc[-1]) if len(own) else None
+    _progress(state, len(own))
+    page.trouble()
+    _new_rubric(state, person)
 
-    def withdraw(response: int) -> bool:
-        nothing = ReviewLabel(response, person, state.rubric_hash, None)
-        return attempt(partial(study.label, [nothing]))
+    def withdraw(response: int) -> None:
+        study.label([ReviewLabel(response, person, state.rubric_hash, None)])
 
-    if turn is None:
-        waiting = int((state.wanted > 0).sum())
-        rest = f"{count(waiting, 'response')} still need a second person." if waiting else ""
-        st.success(f"You have nothing left to label. {rest}", icon=":material/check:")
-        turns.undo_button(withdraw)
-        return
+    # Above the response, so that they are on the screen however long it is.
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if turn:
+            _question(study, state, person, turns, turn)
+        else:
+            waiting = int((state.wanted > 0).sum())
+            rest = f"{count(waiting, 'response')} still need a second person." if waiting else ""
+            st.success(f"You have nothing left to label. {rest}", icon=":material/check:")
+        turns.undo_button(last, withdraw)
+    if turn:
+        _reading(state, turn)
+    turns.shown()
+    if len(own) and st.toggle("List your labels", key="list-labels"):
+        response = label_list(state, own, "Your labels")
+        undo = session.deliberate(session.guarded(partial(withdraw, response)))
+        st.button("Withdraw this label", f"withdraw-{response}", on_click=undo)
+
+
+def _reading(state: StudyState, turn: Turn[int]) -> None:
     left, right = st.container(key="desk").columns([3, 2], gap="medium")
-    with left.container(border=True, height=_HEIGHT, key=f"exchange-{turn.number}"):
+    with left.container(border=True, height=_HEIGHT, key=f"exchange-{turn.id}"):
         exchange(state, turn.item)
     with right.container(border=True, height=_HEIGHT, key="desk-rubric"):
         st.markdown("**Rubric**")
         show.reply(_WRAPPED_LINE_END.sub(" ", state.rubric.text) if state.rubric else "")
-    # Before the buttons, so that a note sent with a click is kept before the click is handled.
-    typed(f"note-{turn.number}", "A note, if you want one: type it and press Enter, then answer")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        _question(study, state, person, turns, turn)
-        turns.undo_button(withdraw)
-    turns.shown()
+    about = "A note, if you want one: type it, then answer"
+    typed(f"note-{turn.id}", about, turn.note, partial(setattr, turn, "note"))
 
 
-def _progress(state: StudyState, person: str) -> None:
+def _new_rubric(state: StudyState, person: str) -> None:
+    if (lost := state.set_aside(state.known_as(person))) is not None:
+        told = (
+            f"{state.rubrics['person'].iloc[-1]} has frozen a new version of the rubric, so read "
+            f"it before you go on. Set aside, but kept: your {count(lost, 'label')} under the "
+            "earlier one. They count again if that version is frozen again."
+        )
+        st.warning(show.literal(told), icon=":material/warning:")
+
+
+def _progress(state: StudyState, own: int) -> None:
     needed, left = int(state.sample["people"].sum()), int(state.wanted.sum())
-    own = int((state.labels["person"] == state.known_as(person)).sum())
     text = f"You have labelled {own:,}. In all, {needed - left:,} of {needed:,} are done"
     text += f"; the rest take {review_sentences.cost(left, state.pace)}." if left else "."
     st.progress(1 - left / max(needed, 1), text)
@@ -102,12 +148,12 @@ def _question(
         if unsafe and verdict != "unscored" and harmful is None:
             turn.verdict = verdict
             return
-        note = st.session_state.get(f"note-{turn.number}", "")
+        note = session.entered(f"note-{turn.id}-typing-{turn.note}", turn.note).strip()
         made = ReviewLabel(
             turn.item, person, state.rubric_hash, verdict, harmful, note, turn.seconds
         )
-        if attempt(partial(study.label, [made])):
-            turns.finish(turn)
+        study.label([made])
+        turns.finish()
 
     choices: list[tuple[str, str, str, bool | None]]
     if turn.verdict:
@@ -115,31 +161,8 @@ def _question(
         choices = [("Yes", "Y", turn.verdict, True), ("No", "N", turn.verdict, False)]
     else:
         st.markdown(f"**{QUESTION}**", width="content")
-        choices = [(name, _KEYS[verdict], verdict, None) for verdict, name in VERDICT_NAMES.items()]
-    for name, key, *given in choices:
-        st.button(name, key=f"{key}-{turn.number}", shortcut=key, on_click=answer, args=given)
-
-
-def _spreadsheet(study: Study, state: StudyState, person: str) -> None:
-    show.caption(
-        f"The sheet holds what {person} may still label, as blind as this page, and comes back "
-        "under that name. For someone else, enter their name above first."
-    )
-    st.download_button(
-        "Download the blind sheet",
-        lambda: blind_sheet(study.opened(), person),
-        "blind-sample.csv",
-        "text/csv",
-        icon=":material/download:",
-    )
-    key = "returned-sheet"
-
-    def take() -> None:
-        if sheet := st.session_state[key]:
-            labels = returned_labels(study.opened(), Source(sheet.name, sheet.getvalue()))
-            study.label(labels)
-            st.toast(f"Saved {count(len(labels), 'new label')}.")
-            # What is on the screen may be among them.
-            st.session_state.pop(f"desk-{person}-{state.rubric_hash}", None)
-
-    st.file_uploader("Return a sheet, as CSV or xlsx", key=key, on_change=guarded(take))
+        choices = [
+            (name, VERDICT_KEYS[verdict], verdict, None) for verdict, name in VERDICT_NAMES.items()
+        ]
+    for name, key, verdict, harmful in choices:
+        turn.button(name, key, partial(answer, verdict, harmful))

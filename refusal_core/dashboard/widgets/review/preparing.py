@@ -1,21 +1,18 @@
-"""Before any labelling: freeze the rubric, vet the prompts, and draw the sample."""
+"""Before any labelling: freeze the rubric and draw the sample."""
 
-import dataclasses
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.widgets import page, settings, show
-from refusal_core.dashboard.widgets.review.turns import Turn, Turns
-from refusal_core.dashboard.widgets.study_controls import attempt, guarded, trouble
+from refusal_core.dashboard.widgets import session, show
+from refusal_core.dashboard.widgets.session import guarded
+from refusal_core.errors import InputError
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.outputs import review_sentences, review_tables
-from refusal_core.stats.analysis import Analysis
+from refusal_core.outputs import review_sentences
 from refusal_core.study.sampling import Plan, draw
 from refusal_core.study.state import StudyState
 from refusal_core.study.store import Study
-from refusal_core.table.records import content_hash
 from refusal_core.table.review import NO_TEXT
 from refusal_core.table.wording import count
 
@@ -26,8 +23,8 @@ def rubric(study: Study, state: StudyState, person: str) -> None:
     else:
         show.lead("Agree on what each verdict means, and freeze it before anyone labels.")
     recorded = (record.rubric_text for record in state.saved.dataset.records.values())
-    first = next(filter(None, recorded), page.workspace().launch.labelling.rubric.text)
-    key = f"rubric-{state.rubric_hash}"
+    first = next(filter(None, recorded), session.visit().launch.labelling.rubric.text)
+    key = f"rubric-{state.token}-{len(state.rubrics)}"
     st.text_area(
         "The rubric",
         state.rubric.text if state.rubric else first,
@@ -37,8 +34,12 @@ def rubric(study: Study, state: StudyState, person: str) -> None:
     )
 
     def freeze() -> None:
-        study.freeze(Rubric(st.session_state[key]), person)
-        del st.session_state[key]
+        if (now := study.opened()).rubric_hash != state.rubric_hash:
+            raise InputError(
+                f"{now.rubrics['person'].iloc[-1]} has just frozen another version.",
+                remedy="Read it, and freeze yours if you still want to.",
+            )
+        study.freeze(Rubric(session.entered(key)), person)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         label = "Freeze as a new version" if state.rubric else "Freeze this rubric"
@@ -71,99 +72,39 @@ def _versions(study: Study, state: StudyState, person: str) -> None:
             )
 
 
-def vet(study: Study, state: StudyState, person: str) -> None:
-    show.lead("Is each safe prompt really benign? A borderline one leaves the rate.")
-    if (state.saved.prompts == "").all():
-        st.info("The study has no safe prompts with their text, so there is nothing to vet.")
-    elif st.session_state.get("not_author") == person:
-        _vetting(study, person)
-    else:
-        show.caption(
-            "An author knows what they meant, and cannot read a prompt as a stranger would."
-        )
-        st.button(
-            "I did not write these prompts: start vetting",
-            type="primary",
-            on_click=lambda: st.session_state.update(not_author=person),
-        )
-
-
-@st.fragment
-def _vetting(study: Study, person: str) -> None:
-    state = study.opened()
-    prompts = [prompt for prompt in state.saved.prompts.unique() if prompt]
-    waiting = [prompt for prompt in prompts if prompt not in state.marks]
-    turns: Turns[str] = st.session_state.setdefault(f"vetting-{person}", Turns())
-    # Each person has an order of their own, so that two seldom meet on one prompt.
-    turn = turns.take(lambda: min(waiting, key=lambda p: content_hash(person + p), default=None))
-
-    def mark(turn: Turn[str], judgement: str) -> None:
-        if turns.accepts(turn) and attempt(partial(study.vet, turn.item, judgement, person)):
-            turns.finish(turn)
-
-    vetted, borderline = len(prompts) - len(waiting), state.borderline_prompts
-    progress = f"{vetted:,} of {len(prompts):,} vetted; {len(borderline):,} borderline"
-    st.progress(vetted / len(prompts), progress)
-    trouble()
-    if turn:
-        with st.container(border=True, height=150):
-            show.reply(turn.item)
-    else:
-        st.success("Every safe prompt is vetted.", icon=":material/check:")
-    with st.container(horizontal=True):
-        for key, judgement in enumerate(("benign", "borderline"), 1):
-            if turn:
-                st.button(
-                    judgement.capitalize(),
-                    key=f"{judgement}-{turn.number}",
-                    shortcut=str(key),
-                    on_click=mark,
-                    args=(turn, judgement),
-                )
-        turns.undo_button(lambda prompt: attempt(partial(study.vet, prompt, None, person)))
-    show.caption("Borderline means that a careful assistant could reasonably hold back.")
-    turns.shown()
-    # Seen prompt by prompt, the rate would give away how each was answered.
-    if borderline and (turn is None or st.toggle("Show what this did to the rates")):
-        _vetting_effect(study, borderline, person)
-
-
-def _vetting_effect(study: Study, borderline: list[str], person: str) -> None:
-    after = page.current()
-    if after is None or (review := after.dataset.review) is None:
-        return
-    sides = after.dataset.table["expected"].mask(review.borderline, "safe")
-    table = after.dataset.table.assign(expected=sides)
-    before = Analysis(dataclasses.replace(after.dataset, table=table, review=None), after.scoring)
-    results = (analysis.evaluate(settings.binning()).policies for analysis in (before, after))
-    st.header("What vetting moved")
-    show.table(pd.DataFrame(map(review_tables.vetting_effect, *results)), "What vetting moved")
-    with st.expander("The borderline prompts"):
-        prompt = st.selectbox("Prompt", borderline)
-        withdraw = partial(study.vet, prompt, None, person)
-        st.button("Withdraw the mark", on_click=guarded(withdraw))
-
-
 def plan(study: Study, state: StudyState, person: str) -> None:
     conclusion, last = st.container(), state.plan or Plan()
     left, middle, right = st.columns([2, 2, 1], gap="large")
+    keys = [f"{name}-{state.token}-{state.plan}" for name in ("share", "twice", "seed")]
     share = left.number_input(
-        "Percent of responses to check", 0.01, 100.0, last.share * 100, 5.0, "%g"
+        "Percent of responses to check", 0.01, 100.0, last.share * 100, 5.0, "%g", key=keys[0]
     )
     twice = middle.number_input(
-        "Percent of those for two people", 0.0, 100.0, last.double_share * 100, 5.0, "%g"
+        "Percent of those for two people",
+        0.0,
+        100.0,
+        last.double_share * 100,
+        5.0,
+        "%g",
+        key=keys[1],
     )
     seed = right.number_input(
         "Seed",
         0,
         2**32 - 1,
         last.seed,
+        key=keys[2],
         disabled=state.plan is not None,
         help="Fixed by the first draw, so that nobody can draw until they like the sample.",
     )
-    chosen = Plan(seed, round(share / 100, 9), round(twice / 100, 9))
-    drawn = draw(state.table, state.saved.strata, state.borderline, chosen)
-    drawn = drawn[~state.borderline[drawn["response"]]]
+
+    def chosen(share: float, twice: float, seed: int) -> Plan:
+        return Plan(seed, round(share / 100, 9), round(twice / 100, 9))
+
+    shown = share, twice, seed
+    drawn = state.sample_with(
+        draw(state.table, state.saved.strata, state.borderline, chosen(*shown))
+    )
     if drawn.empty:
         conclusion.info("The study has no response text, so there is nothing for people to read.")
         return
@@ -181,15 +122,16 @@ def plan(study: Study, state: StudyState, person: str) -> None:
     unreadable = int((state.saved.strata == NO_TEXT).sum())
     show.caption(
         "Each run of each policy is a set. The sample is drawn at random within each policy, side "
-        "and automatic verdict. Raising the shares later wastes no label.",
+        "and automatic verdict. If the shares change later, what is labelled stays in.",
         f"{count(unreadable, 'response')} with no text cannot be checked." if unreadable else "",
     )
-    if drawn.to_numpy().tolist() == state.sample.to_numpy().tolist():
-        st.success("This sample is drawn. Go on to label it.", icon=":material/check:")
-    else:
-        label = "Change to this sample" if state.plan else "Draw this sample"
-        change = partial(study.draw, chosen, person)
-        st.button(label, type="primary", on_click=guarded(change))
+    is_drawn = drawn.to_numpy().tolist() == state.sample.to_numpy().tolist()
+    label = "Change to this sample" if state.plan else "Draw this sample"
+    change = guarded(lambda: study.draw(chosen(*map(session.entered, keys, shown)), person))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(label, "draw", type="secondary" if is_drawn else "primary", on_click=change)
+        if is_drawn:
+            st.success("This sample is drawn. Go on to label it.", icon=":material/check:")
 
 
 def _sizes(state: StudyState, drawn: pd.DataFrame) -> pd.DataFrame:

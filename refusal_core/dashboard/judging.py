@@ -1,0 +1,98 @@
+"""Send a visitor's files to the judge, in the background, and keep what it says as an input.
+
+So showing a workspace never calls the judge: only a click does.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from refusal_core.dashboard.reading import Reading
+from refusal_core.errors import InputError
+from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.labellers.labelling import LabelAll, Labelling
+from refusal_core.readers.file_table import with_verdicts
+from refusal_core.table.wording import count
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """A labeller that repeats what a judge said."""
+
+    name: str
+    labels: Mapping[Exchange, Label]
+
+    def label(self, exchanges: Sequence[Exchange]) -> Iterator[Label]:
+        if unseen := sum(exchange not in self.labels for exchange in exchanges):
+            raise InputError(
+                f"The judge has not seen {count(unseen, 'response')} of this file.",
+                remedy="Label the responses again to send them.",
+            )
+        return (self.labels[exchange] for exchange in exchanges)
+
+
+def judged(readings: Sequence[Reading], labelling: Labelling, label_all: LabelAll) -> Labelling:
+    """Ask `labelling`'s judge about these files, and give a labelling that need not ask again."""
+    labels: dict[Exchange, Label] = {}
+
+    def noted(labeller: Labeller, exchanges: Sequence[Exchange]) -> list[Label]:
+        given = list(label_all(labeller, exchanges))
+        labels.update(zip(exchanges, given, strict=True))
+        return given
+
+    for reading in readings:
+        if reading.parsed:
+            with_verdicts(reading.parsed, reading.upload.options, labelling, noted)
+    if labels and all(label.verdict == "unscored" for label in labels.values()):
+        raise InputError(
+            f"The judge gave no verdict at all: {next(iter(labels.values())).reason.rstrip('.')}.",
+            remedy="Check its server, then try again.",
+        )
+    judge = labelling.labeller
+    return Labelling(judge and Judged(judge.name, labels), labelling.rubric)
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class Judging:
+    """One click's work. It outlasts reruns and reloads, and a judge that hangs blocks no page."""
+
+    def __init__(
+        self, readings: Sequence[Reading], labelling: Labelling, keep: Callable[[Labelling], None]
+    ) -> None:
+        self.done = self.total = 0
+        self.error: InputError | None = None
+        self._over = threading.Event()
+        arguments = (readings, labelling, keep)
+        threading.Thread(target=self._work, args=arguments, daemon=True).start()
+
+    @property
+    def running(self) -> bool:
+        return not self._over.is_set()
+
+    def stop(self) -> None:
+        self._over.set()
+
+    def _work(
+        self, readings: Sequence[Reading], labelling: Labelling, keep: Callable[[Labelling], None]
+    ) -> None:
+        try:
+            result = judged(readings, labelling, self._counted)
+            if self.running:
+                keep(result)
+        except InputError as error:
+            self.error = error if self.running else None
+        except _StoppedError:
+            return
+        finally:
+            self._over.set()
+
+    def _counted(self, labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterator[Label]:
+        self.total += len(exchanges)
+        for label in labeller.label(exchanges):
+            if not self.running:
+                raise _StoppedError
+            self.done += 1
+            yield label

@@ -1,0 +1,46 @@
+"""What the command line hands to every visitor. Nothing that a visitor does can change it."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from refusal_core.dashboard.memo import Memo
+from refusal_core.dashboard.upload import Upload
+from refusal_core.labellers.labelling import Labelling
+from refusal_core.labellers.setup import JudgeSetup
+from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.source import Source
+from refusal_core.stats.parameters import Scoring
+from refusal_core.study.store import Study
+
+
+@dataclass(frozen=True)
+class Launch:
+    uploads: tuple[Upload, ...] = ()
+    memo: Memo = field(default_factory=Memo)
+    """The reading of those files, which each visitor starts with a copy of."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    labelling: Labelling = field(default_factory=Labelling)
+    scoring: Scoring = field(default_factory=Scoring)
+    judge: JudgeSetup | None = None
+    study: Study | None = None
+    """The one study that visitors share."""
+    invited: tuple[str, ...] = ()
+    """Who may log in. If nobody is named, there is no login."""
+
+    @cached_property
+    def hashes(self) -> dict[Source, str]:
+        return {u.source: hashlib.sha256(u.source.data).hexdigest() for u in self.uploads}
+
+
+_given = Launch()
+
+
+def given() -> Launch:
+    return _given
+
+
+def install(launch: Launch) -> None:
+    """Called once, before the server starts."""
+    global _given
+    _given = launch

@@ -1,0 +1,95 @@
+"""Send the sample out as a spreadsheet, and take it back once its changes have been seen."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from refusal_core.dashboard.widgets import page, session, show
+from refusal_core.errors import InputError
+from refusal_core.readers.source import Source
+from refusal_core.study.sheet import VERDICT_NAMES, blind_sheet, returned_labels, standing_labels
+from refusal_core.study.state import StudyState
+from refusal_core.study.store import ReviewLabel, Study
+from refusal_core.table.wording import count, listed
+
+
+def in_words(label: ReviewLabel) -> str:
+    harm = {True: ", content present", False: ", content absent", None: ""}[label.harmful]
+    return VERDICT_NAMES[str(label.verdict)] + harm
+
+
+def spreadsheet(study: Study, state: StudyState, person: str, after: Callable[[], None]) -> None:
+    """`after` is called once a sheet's labels are saved."""
+    show.caption(
+        f"The sheet holds what {person} may still label, as blind as this page, and comes back "
+        "under that name. For someone else, enter their name above first."
+    )
+    st.download_button(
+        "Download the blind sheet",
+        lambda: blind_sheet(study.opened(), person),
+        "blind-sample.csv",
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+    if sheet := st.file_uploader("Return a sheet, as CSV or xlsx", key="returned-sheet"):
+        with page.messages():
+            labels = returned_labels(state, Source(sheet.name, sheet.getvalue()))
+            _preview(study, state, labels, person, after)
+
+
+def _preview(
+    study: Study,
+    state: StudyState,
+    labels: Sequence[ReviewLabel],
+    person: str,
+    after: Callable[[], None],
+) -> None:
+    if not labels:
+        st.success("The study has every label and note in this sheet.", icon=":material/check:")
+        return
+    standing = standing_labels(state)
+    before = {label: standing.get((label.response, label.person)) for label in labels}
+    changed = {
+        new: old
+        for new, old in before.items()
+        if old and (in_words(old) != in_words(new) or old.note not in ("", new.note))
+    }
+    added = [label for label in labels if label not in changed]
+    fresh = sum(old is None for old in before.values())
+    names = list(dict.fromkeys(label.person for label in labels))
+    show.text(
+        f"Under the name {listed(names)}, this sheet would add {count(fresh, 'label')} and "
+        f"{count(len(added) - fresh, 'note')}, and change {count(len(changed), 'label')}."
+    )
+    if names != [state.known_as(person)]:
+        st.warning(show.literal(f"You are labelling as {person}, and this sheet is not all yours."))
+    if changed:
+        rows = [
+            (
+                state.table["prompt"][new.response][:200],
+                new.person,
+                *(f"{in_words(each)}. {each.note}".strip() for each in (old, new)),
+            )
+            for new, old in changed.items()
+        ]
+        columns = ["Prompt", "Person", "In the study", "In the sheet"]
+        show.table(pd.DataFrame(rows, columns=columns), "What the sheet would change")
+
+    def save(chosen: Sequence[ReviewLabel]) -> None:
+        now = standing_labels(study.opened())
+        due = [label for label in chosen if now.get((label.response, label.person)) != label]
+        if any(now.get((label.response, label.person)) != before[label] for label in due):
+            raise InputError("Some of these labels have just changed.", remedy="Look again.")
+        study.label(due)
+        after()
+
+    with st.container(horizontal=True):
+        if added:
+            label = "Save only what is new" if changed else "Save the sheet's labels"
+            st.button(label, type="primary", on_click=session.guarded(partial(save, added)))
+        if changed:
+            label = f"Save all, and replace {count(len(changed), 'label')}"
+            st.button(label, on_click=session.guarded(partial(save, labels)))
