@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from refusal_core.paths import APP_FOLDER
+from tests.support.gate_cases import CASES, RIGHT
 from tests.support.tables import flips, rows
 
 PAGES = sorted(path.stem for path in (APP_FOLDER / "pages").glob("*.py"))
@@ -65,3 +66,12 @@ def test_many_policies_share_one_calibration_chart_and_table(visitor):
     visitor.upload(("many.csv", pd.concat(frames).to_csv(index=False))).open("calibration")
     assert len(visitor.app.get("vega_lite_chart")) == 1
     assert visitor.text.count("0.90–1.00") == 5
+
+
+@pytest.mark.parametrize("case", RIGHT)
+def test_compare_gives_the_gates_reason(visitor, case):
+    files = [(name, (CASES / case / name).read_text("utf-8")) for name in ("old.csv", "new.csv")]
+    visitor.upload(*files)
+    if case == "unequal_samples":
+        visitor.set("selectbox", "Several samples", "any")
+    assert RIGHT[case][1] in visitor.open("compare").text
