@@ -69,6 +69,8 @@ class Question:
     choices: tuple[str, ...] = ()
     more: tuple["Question", ...] = ()
     """Others of its kind, to be asked together with it."""
+    or_without: str = ""
+    """A field that the user may leave out, in place of answering."""
 
 
 class InputError(ValueError):

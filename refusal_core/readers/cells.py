@@ -179,12 +179,13 @@ class Cells:
             Option("value", flags),
             f", where MEANING is one of {'; or '.join(advice)}.",
         )
+        question = replace(questions[0], more=tuple(questions[1:]))
         if kind == "verdict" and "response" in self.mapping:
+            question = replace(question, or_without="verdict")
             instead = Remedy.aside(
                 " Or have the replies labelled instead", Option("map", "verdict=")
             )
             remedy = Remedy(remedy, instead)
-        question = replace(questions[0], more=tuple(questions[1:]))
         return InputError(f"{place}: {'; '.join(causes)}.", question, remedy=remedy)
 
     def probabilities(self, column: str, field: str, *, percent: bool) -> NDArray[np.float64]:
