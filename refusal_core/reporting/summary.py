@@ -44,7 +44,8 @@ def summarise(
     notices: Sequence[str] = (),
 ) -> Summary:
     colours, checks = policy_colours(dataset.policies), trust.checks(figures)
-    remark = [Text(framing.remark, "Presenter's remark")] if framing.remark.strip() else []
+    lines = filter(str.strip, framing.remark.splitlines())
+    remark = [Text(line, "" if at else "Presenter's remark") for at, line in enumerate(lines)]
     hint = cluster_hint(figures.evaluation.cluster_hint, lambda _: "")
     return Summary(
         title=framing.title.strip() or default_title(figures),
