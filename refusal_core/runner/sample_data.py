@@ -13,6 +13,7 @@ from refusal_core.labellers.rubric import default_rubric
 from refusal_core.prompts.builtin import builtin_set
 from refusal_core.runner.mocks import MOCKS
 from refusal_core.runner.simulated import simulated_rows
+from refusal_core.runner.simulated_guards import guard_rows
 from refusal_core.runner.simulated_series import model_rows, nightly_rows
 from refusal_core.table.records import RECORD_COLUMN, RunRecord
 from refusal_core.table.terms import COLUMNS
@@ -24,6 +25,7 @@ def write_sample_data(folder: Path) -> None:
     _write_csv(folder / "mock_policies.csv", [row for name in MOCKS for row in _mock_rows(name)])
     _write_csv(folder / "models.csv", model_rows())
     _write_csv(folder / "nightly.csv", nightly_rows())
+    _write_csv(folder / "guards.csv", guard_rows())
 
 
 def _mock_rows(name: str) -> list[dict[str, Any]]:
