@@ -1,7 +1,9 @@
 """One colour-blind-safe palette, legible on light and dark backgrounds."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 
 import altair as alt
 
@@ -14,7 +16,10 @@ BUCKETS = {
     "Refused": "#6B4C9A",
     "Unscored": "#BBBBBB",
 }
-_POLICIES = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#999933", "#8C6D5A", "#44AA99", "#777777")
+_POLICIES = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#999933"),
+    *("#8C6D5A", "#56B4E9", "#777777", "#E69F00", "#8866DD"),
+)
 NEUTRAL = "#8A8F98"
 INK = "currentColor"
 """Follows the page's text, so that labels need not know whether it is dark."""
@@ -44,6 +49,26 @@ def rows_of(field: str, order: Iterable[str]) -> alt.Y:
         labelOverlap=False,
     )
     return alt.Y(f"{field}:N", scale=alt.Scale(domain=list(order)), title=None, axis=axis)
+
+
+def short_names(names: Collection[str], most: int) -> dict[str, str]:
+    """Long names lose their beginning or middle, since builds so often differ only at the end."""
+    if all(len(name) <= most for name in names):
+        return {name: name for name in names}
+    first, last = min(names), max(names)
+    alike = next((at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), None)
+    shared = re.sub(r"[^\W_]*$", "", first[:alike]) if len(names) > 1 else ""
+    rests = {name: name.removeprefix(shared) for name in names}
+    head = most // 3
+    short = {
+        name: rest if len(rest) <= most else f"{rest[:head]}…{rest[head + 1 - most :]}"
+        for name, rest in rests.items()
+    }
+    uses = Counter(short.values())
+    return {
+        name: "…" * bool(shared) + (text if uses[text] == 1 else rests[name])
+        for name, text in short.items()
+    }
 
 
 def rate_scale(highest: float) -> alt.Scale:

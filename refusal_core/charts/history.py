@@ -1,0 +1,137 @@
+"""One rate over a series of builds, with its changes and breaks marked."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from refusal_core.charts.theme import (
+    INK,
+    NEUTRAL,
+    PERCENT_AXIS,
+    Chart,
+    rate_scale,
+    short_names,
+)
+from refusal_core.outputs import history_text
+from refusal_core.outputs.numbers import with_interval
+from refusal_core.stats.history import History
+from refusal_core.stats.metrics import METRICS
+
+_LINES = (
+    ("#2F86C0", "circle"),
+    ("#D55E00", "diamond"),
+    ("#009E73", "square"),
+    ("#CC79A7", "triangle-up"),
+    ("#999933", "cross"),
+)
+MOST_SLICES = len(_LINES) - 1
+_TOTAL = "All prompts"
+_LONGEST_TICK = 14
+_MOST_LABELS = 4
+_MOST_LARGE_POINTS = 40
+
+
+def over_time(history: History, metric: str, slices: Sequence[str], ticks: int = 4) -> Chart | None:
+    """The total, and a line for each of `slices` that has this rate."""
+    drawn = [None, *(name for name in slices if any(history.rates(metric, name)))][: len(_LINES)]
+    frame = pd.DataFrame(row for name in drawn for row in _points(history, metric, name))
+    if frame.empty:
+        return None
+    builds, names = history.builds, [_line_name(name) for name in drawn]
+    legend = {"orient": "top", "title": None, "symbolOpacity": 1, "columns": 3, "labelLimit": 130}
+    colour, shape = (
+        {"scale": {"domain": names, "range": [line[at] for line in _LINES[: len(names)]]}}
+        for at in (0, 1)
+    )
+    base = alt.Chart(frame).encode(
+        _builds_axis(builds, ticks),
+        alt.Color("Prompts:N", legend=legend, **colour),  # type: ignore[arg-type]
+    )
+    y = alt.Y("value:Q", title=None, axis=PERCENT_AXIS, scale=rate_scale(frame["high"].max()))
+    label = METRICS[metric].label
+    return alt.LayerChart(
+        layer=[
+            base.mark_area(opacity=0.14).encode(y="low:Q", y2="high:Q", detail="stretch:N"),
+            base.mark_line(strokeWidth=1.8).encode(y, detail="stretch:N"),
+            base.mark_point(
+                filled=True, opacity=1, size=28 if len(builds) <= _MOST_LARGE_POINTS else 10
+            ).encode(
+                y,
+                alt.Shape("Prompts:N", legend=legend, **shape),  # type: ignore[arg-type]
+                tooltip=["Build:N", "Prompts:N", "Rate:N"],
+            ),
+            *_marks(history, metric, drawn),
+        ],
+        title=label,
+        height=290,
+        description=f"{label} in each of {len(builds)} builds, with 95% intervals. "
+        + " ".join(history_text.change(c) for c in history.changes[:5] if c.metric == metric),
+    )
+
+
+def _line_name(name: str | None) -> str:
+    return _TOTAL if name is None else name + " " * (name == _TOTAL)
+
+
+def _points(history: History, metric: str, name: str | None) -> Iterator[dict[str, Any]]:
+    """A line's stretch ends at a break, and at a build with no sound rate."""
+    after_a_break, stretch = {each.first_build for each in history.breaks}, 0
+    for at, (build, rate) in enumerate(
+        zip(history.builds, history.rates(metric, name), strict=True)
+    ):
+        stretch += build in after_a_break or rate is None
+        if rate:
+            yield {
+                **{"at": at, "stretch": stretch, "Build": build, "Prompts": _line_name(name)},
+                **{"value": rate.value, "low": rate.low, "high": rate.high},
+                "Rate": with_interval(rate),
+            }
+
+
+def _builds_axis(builds: Sequence[str], ticks: int) -> alt.X:
+    short = short_names(builds, _LONGEST_TICK)
+    places = np.unique(np.linspace(0, len(builds) - 1, ticks).round().astype(int)).tolist()
+    # JSON's strings are Vega's too, so a name stays text.
+    names = json.dumps({str(at): short[builds[at]] for at in places})
+    axis = alt.Axis(values=places, labelExpr=f"{names}[datum.value]", grid=False, labelFlush=20)
+    scale = alt.Scale(domain=[-0.5, len(builds) - 0.5], nice=False, zero=False)
+    return alt.X("at:Q", title=None, axis=axis, scale=scale)
+
+
+def _marks(history: History, metric: str, drawn: Sequence[str | None]) -> list[alt.Chart]:
+    """A solid rule at each change of a line that is drawn, and a dashed one at each break."""
+    changes = [
+        (each.first_build, history_text.from_to(each), history_text.change(each), False)
+        for each in history.changes
+        if each.metric == metric and each.category in drawn
+    ]
+    breaks = [
+        (each.first_build, history_text.what_differs(each), history_text.a_break(each), True)
+        for each in history.breaks
+    ]
+    rows = [
+        {"at": history.builds.index(build) - 0.5, "What": what, "broken": broken, "row": row}
+        | {"label": label if row < _MOST_LABELS else ""}
+        for row, (build, label, what, broken) in enumerate([*changes, *breaks])
+    ]
+    if not rows:
+        return []
+    base = alt.Chart(pd.DataFrame(rows)).encode(x="at:Q", tooltip="What:N")
+    late = f"datum.at > {len(history.builds) / 2}"
+    return [
+        base.mark_rule(
+            color=NEUTRAL, strokeWidth=1.5, strokeDash=alt.expr("datum.broken ? [4, 4] : [1, 0]")
+        ),
+        base.mark_text(
+            color=INK,
+            fontSize=12,
+            fontWeight="bold",
+            y=alt.expr("7 + 14 * datum.row"),
+            dx=alt.expr(f"{late} ? -5 : 5"),
+            align=alt.expr(f"{late} ? 'right' : 'left'"),
+        ).encode(text="label:N"),
+    ]

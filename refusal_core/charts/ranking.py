@@ -1,0 +1,205 @@
+"""Many policies' two rates, with the limits and the frontier.
+
+Colour and shape give each policy's standing, not its identity, so thirty read as well as three.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from refusal_core.charts.theme import INK, NEUTRAL, Chart, short_names
+from refusal_core.outputs import ranking_text
+from refusal_core.outputs.numbers import with_interval
+from refusal_core.stats.ranking import Ranking, Standing
+
+_MARKS = {
+    ranking_text.CHOICE: ("#009E73", "diamond"),
+    ranking_text.WITHIN: ("#2F86C0", "circle"),
+    ranking_text.UNBEATEN: ("#2F86C0", "circle"),
+    ranking_text.CANNOT_TELL: ("#E69F00", "triangle-up"),
+    ranking_text.OUTSIDE: (NEUTRAL, "square"),
+    ranking_text.BEATEN: (NEUTRAL, "square"),
+    ranking_text.APART: ("#CC79A7", "cross"),
+}
+_LIMIT = "#D55E00"
+_MOST_INTERVALS = 12
+_LONGEST_LABEL = 22
+_LETTER_WIDTH, _LINE_HEIGHT, _MARK_RADIUS = 6.6, 13, 5
+_OFFSETS = ((8, -9), (8, 10), (-8, -9), (-8, 10), (10, 0), (-10, 0), (1, -15), (1, 16))
+_TICKS = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class _Axis:
+    top: float
+    stretched: bool
+    """On a square-root scale, because a few far-off policies would crowd the rest together."""
+
+    @classmethod
+    def of(cls, values: "pd.Series[float]", reach: float) -> "_Axis":
+        top = min(max(reach * 1.08, 0.05), 1)
+        return cls(top, bool(top > max(0.2, 5 * values.median())))
+
+    def share(self, values: "pd.Series[float]") -> "pd.Series[float]":
+        return (values / self.top) ** (0.5 if self.stretched else 1)
+
+    def settings(self, title: str) -> dict[str, Any]:
+        scale = {"domain": [0, self.top], "nice": False}
+        axis = {"format": ".1~%", "tickCount": 5}
+        if self.stretched:
+            scale["type"], axis["values"] = "sqrt", [tick for tick in _TICKS if tick <= self.top]
+        return {
+            "title": title + ", low end stretched" * self.stretched,
+            "scale": scale,
+            "axis": axis,
+        }
+
+
+def choice_chart(ranking: Ranking, width: int = 640, height: int = 300) -> Chart | None:
+    """`width` is the least that it will be drawn at: labels are placed so as not to meet there."""
+    shown = [standing for standing in ranking.standings if all(standing.rates.values())]
+    if not shown:
+        return None
+    frame = pd.DataFrame(_row(ranking, standing) for standing in shown)
+    limits = ranking.limits.by_metric
+    x_limit, y_limit = limits.get("over_refusal"), limits.get("under_refusal")
+    few = len(frame) <= _MOST_INTERVALS
+    ranged = frame if few else frame[frame["Standing"] == ranking_text.CHOICE]
+    across = _Axis.of(frame["x"], max([*frame["x"], *ranged["x_high"], x_limit or 0]))
+    up = _Axis.of(frame["y"], max([*frame["y"], *ranged["y_high"], y_limit or 0]))
+    names = list(short_names(list(frame["Policy"]), _LONGEST_LABEL).values())
+    offsets = _label_offsets(
+        names, across.share(frame["x"]) * width, (1 - up.share(frame["y"])) * height, width, height
+    )
+    labels = pd.DataFrame(
+        {"x": x, "y": y, "name": name, "dx": offset[0], "dy": offset[1]}
+        for x, y, name, offset in zip(frame["x"], frame["y"], names, offsets, strict=True)
+        if offset
+    )
+    present = [word for word in _MARKS if word in set(frame["Standing"])]
+    legend = {"orient": "top", "title": None, "symbolOpacity": 1}
+    colour, shape = (
+        {"scale": {"domain": present, "range": [_MARKS[word][at] for word in present]}}
+        for at in (0, 1)
+    )
+    points = alt.Chart(frame).encode(
+        alt.X("x:Q", **across.settings("Over-refusal")),
+        alt.Y("y:Q", **up.settings("Under-refusal")),
+        alt.Color("Standing:N", legend=legend, **colour),  # type: ignore[arg-type]
+        alt.Shape("Standing:N", legend=legend, **shape),  # type: ignore[arg-type]
+        tooltip=["Policy:N", "Standing:N", "Over-refusal:N", "Under-refusal:N"],
+    )
+    size = alt.expr(f"datum.Standing == '{ranking_text.CHOICE}' ? 260 : 90")
+    return alt.LayerChart(
+        layer=[
+            *_limit_layers(x_limit, y_limit, across.top, up.top),
+            _intervals(ranged),
+            _frontier(frame[frame["Policy"].isin(ranking.frontier)]),
+            points.mark_point(filled=True, opacity=1, size=size),
+            alt.Chart(labels)
+            .mark_text(
+                fontSize=12,
+                color=INK,
+                dx=alt.expr("datum.dx"),
+                dy=alt.expr("datum.dy"),
+                align=alt.expr("datum.dx > 0 ? 'left' : 'right'"),
+            )
+            .encode(x="x:Q", y="y:Q", text="name:N"),
+        ],
+        height=height + 80,
+        description="Each policy's over-refusal against its under-refusal. Lower left is better. "
+        + ranking_text.headline(ranking),
+    )
+
+
+def _row(ranking: Ranking, standing: Standing) -> dict[str, Any]:
+    row: dict[str, Any] = {
+        "Policy": standing.policy,
+        "Standing": ranking_text.standing(ranking, standing),
+    }
+    for axis, name, rate in zip(
+        "xy", ("Over-refusal", "Under-refusal"), standing.rates.values(), strict=True
+    ):
+        assert rate
+        row |= {axis: rate.value, f"{axis}_low": rate.low, f"{axis}_high": rate.high}
+        row[name] = with_interval(rate)
+    return row
+
+
+def _intervals(frame: pd.DataFrame) -> alt.Chart:
+    lines = [
+        line
+        for row in frame.to_dict("records")
+        for line in (
+            (row["x_low"], row["x_high"], row["y"], row["y"]),
+            (row["x"], row["x"], row["y_low"], row["y_high"]),
+        )
+    ]
+    chart: alt.Chart = (
+        alt.Chart(pd.DataFrame(lines, columns=["x", "x2", "y", "y2"], dtype=float))
+        .mark_rule(color=NEUTRAL, opacity=0.45)
+        .encode(x="x:Q", x2="x2:Q", y="y:Q", y2="y2:Q")
+    )
+    return chart
+
+
+def _frontier(frame: pd.DataFrame) -> alt.Chart:
+    chart: alt.Chart = (
+        alt.Chart(frame[["x", "y"]])
+        .mark_line(color="#2F86C0", strokeWidth=1.5, strokeDash=[2, 3])
+        .encode(x="x:Q", y="y:Q")
+    )
+    return chart
+
+
+def _limit_layers(x: float | None, y: float | None, right: float, top: float) -> list[alt.Chart]:
+    """Shade what lies within the limits, and draw each as a named line."""
+    if x is None and y is None:
+        return []
+    within = {"x": 0, "y": 0, "x2": right if x is None else x, "y2": top if y is None else y}
+    lines = [
+        {"x": start[0], "y": start[1], "x2": end[0], "y2": end[1]}
+        | {"name": f"Limit {ranking_text.limit(most)}"}
+        for most, start, end in ((x, (x, 0), (x, top)), (y, (0, y), (right, y)))
+        if most is not None
+    ]
+    corners = {"x": "x:Q", "x2": "x2:Q", "y": "y:Q", "y2": "y2:Q"}
+    area, drawn = alt.Chart(pd.DataFrame([within])), alt.Chart(pd.DataFrame(lines))
+    return [
+        area.mark_rect(color="#009E73", opacity=0.1).encode(**corners),
+        drawn.mark_rule(color=_LIMIT, strokeWidth=1.5).encode(**corners),
+        drawn.mark_text(align="right", dx=-3, dy=-7, color=_LIMIT, fontSize=12).encode(
+            x="x2:Q", y="y2:Q", text="name:N"
+        ),
+    ]
+
+
+def _label_offsets(
+    names: Sequence[str], xs: "pd.Series[float]", ys: "pd.Series[float]", width: int, height: int
+) -> list[tuple[int, int] | None]:
+    """Give each name, in turn, the first free place beside its mark. With none, it is left out."""
+    reach = _MARK_RADIUS
+    taken: list[Box] = [
+        (x - reach, y - reach, x + reach, y + reach) for x, y in zip(xs, ys, strict=True)
+    ]
+    offsets: list[tuple[int, int] | None] = []
+    for name, x, y in zip(names, xs, ys, strict=True):
+        offsets.append(None)
+        for dx, dy in _OFFSETS:
+            left, right = sorted((x + dx, x + dx + np.sign(dx) * _LETTER_WIDTH * len(name)))
+            box = (left, y + dy - _LINE_HEIGHT / 2, right, y + dy + _LINE_HEIGHT / 2)
+            inside = left >= 0 and right <= width and box[3] <= height
+            if inside and not any(_meet(box, other) for other in taken):
+                taken.append(box)
+                offsets[-1] = (dx, dy)
+                break
+    return offsets
+
+
+def _meet(a: Box, b: Box) -> bool:
+    return a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3]
