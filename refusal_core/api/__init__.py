@@ -5,6 +5,7 @@ from refusal_core.api.exploring import explain
 from refusal_core.api.loading import load
 from refusal_core.api.measuring import compare, evaluate, evaluate_policy, gate, report
 from refusal_core.api.results import Comparison, Evaluation, GateResult, PolicyResult, Report
+from refusal_core.api.surveying import History, Ranking, history, rank
 from refusal_core.errors import InputError
 from refusal_core.labellers.confidence import parse_confidence
 from refusal_core.labellers.phrases import classify_refusal
@@ -19,8 +20,10 @@ __all__ = [
     "Evaluation",
     "Explanation",
     "GateResult",
+    "History",
     "InputError",
     "PolicyResult",
+    "Ranking",
     "Repairs",
     "Report",
     "Thresholds",
@@ -31,8 +34,10 @@ __all__ = [
     "evaluate_policy",
     "explain",
     "gate",
+    "history",
     "load",
     "parse_confidence",
+    "rank",
     "report",
     "threshold",
 ]

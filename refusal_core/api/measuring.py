@@ -21,6 +21,8 @@ from refusal_core.runner.sweep import sweep
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.outcome import GateRules
 from refusal_core.stats.parameters import BinEdges, Binning, Scoring
+from refusal_core.stats.ranking import Limits
+from refusal_core.stats.survey import SurveyOptions
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.filtering import Wanted
 from refusal_core.table.terms import Aggregate
@@ -131,13 +133,17 @@ def report(
     title: str = "",
     remark: str = "",
     pins: Collection[str] = (),
+    max_over_refusal: float | None = None,
+    max_under_refusal: float | None = None,
+    order: str | None = None,
     **options: Unpack[ComparisonKeywords],
 ) -> Report:
     """The summary for those who decide. `pins` are the ids of prompts to show as examples."""
     from refusal_core.reporting.summary import Framing, summarise
 
     analysis, chosen = comparison_of(data, baseline, candidate, **options)
-    figures, dataset = measure(analysis, chosen), analysis.dataset
+    asked = SurveyOptions(Limits(max_over_refusal, max_under_refusal), order)
+    figures, dataset = measure(analysis, chosen, asked), analysis.dataset
     framing = Framing(title, remark, tuple(pins_by_id(dataset.table, pins, figures.policies)))
     return Report(summarise(figures, dataset, framing, None))
 

@@ -24,6 +24,8 @@ COMMANDS = (
     "explain",
     "calibrate",
     "threshold",
+    "rank",
+    "history",
     "run",
 )
 _INTERRUPTED = 130

@@ -10,12 +10,15 @@ from refusal_core.cli.comparison_options import (
 from refusal_core.cli.groups import PATH
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.out_files import write_file
+from refusal_core.cli.survey_options import ORDER, limit_options
 from refusal_core.readers.source import Source
 from refusal_core.reporting.figures import measure
 from refusal_core.reporting.files import check_kind, to_file
 from refusal_core.reporting.pins import pins_by_id
 from refusal_core.reporting.reproduction import Reproduction, hashes
 from refusal_core.stats.parameters import ComparisonOptions
+from refusal_core.stats.ranking import Limits
+from refusal_core.stats.survey import SurveyOptions
 
 _NOT_FIGURES = ("outs", "title", "remark", "pins")
 
@@ -23,6 +26,8 @@ _NOT_FIGURES = ("outs", "title", "remark", "pins")
 @click.command("report")
 @input_options
 @comparison_options
+@limit_options
+@ORDER
 @click.option(
     "--out",
     "outs",
@@ -43,6 +48,8 @@ _NOT_FIGURES = ("outs", "title", "remark", "pins")
 def command(
     inputs: Inputs,
     options: ComparisonOptions,
+    limits: Limits,
+    order: str | None,
     outs: tuple[Path, ...],
     title: str,
     remark: str,
@@ -50,7 +57,8 @@ def command(
 ) -> None:
     """A summary for those who decide, as HTML, Markdown or PowerPoint.
 
-    One policy gives a scorecard. Several are each compared with the baseline.
+    One policy gives a scorecard, and two a comparison. More give the choice or, for a series of
+    builds, the change; with --baseline, each is also compared with it.
     """
     from refusal_core.reporting.summary import Framing, summarise
 
@@ -59,7 +67,7 @@ def command(
         check_kind(suffix)
         inputs.refuse_to_overwrite(out)
     analysis = inputs.analysis()
-    figures, dataset = measure(analysis, options), analysis.dataset
+    figures, dataset = measure(analysis, options, SurveyOptions(limits, order)), analysis.dataset
     framing = Framing(title, remark, tuple(pins_by_id(dataset.table, pins, figures.policies)))
     reproduction = _as_typed(click.get_current_context(), inputs, {f.name for f in dataset.files})
     summary = summarise(figures, dataset, framing, reproduction)

@@ -3,7 +3,6 @@
 import dataclasses
 from dataclasses import dataclass
 
-from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import Evaluation, PolicyResult
@@ -11,6 +10,7 @@ from refusal_core.stats.parameters import (
     ComparisonOptions,
     Scoring,
 )
+from refusal_core.stats.survey import Survey, SurveyOptions, survey
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,11 @@ class Figures:
     evaluation: Evaluation
     """Of the policies in the report, the baseline first."""
     comparisons: tuple[Comparison, ...]
-    """Empty in a scorecard."""
+    """Empty in a scorecard, and for many policies with no baseline."""
     options: ComparisonOptions
     analysis: Analysis
+    survey: Survey | None = None
+    """Of more than two policies: which to choose, or when they changed."""
 
     @property
     def results(self) -> tuple[PolicyResult, ...]:
@@ -35,35 +37,31 @@ class Figures:
         return self.evaluation.scoring
 
 
-def measure(analysis: Analysis, options: ComparisonOptions) -> Figures:
-    """With no candidate named, every other policy is one."""
+def measure(
+    analysis: Analysis, options: ComparisonOptions, asked: SurveyOptions | None = None
+) -> Figures:
+    """Many policies are surveyed, and each is compared with the baseline if one is named."""
     baseline, *candidates = _policies(analysis, options)
+    many = len(candidates) > 1
+    surveyed = survey(analysis, asked or SurveyOptions(), options.under_test) if many else None
     comparisons = tuple(
         analysis.compare(
             dataclasses.replace(options, baseline=baseline, candidate=name),
-            among_all=len(candidates) > 1,
+            among_all=many,
         )
         for name in candidates
+        if options.baseline is not None or not many
     )
     results = tuple(analysis.result(name, options.binning) for name in (baseline, *candidates))
     evaluation = Evaluation(
         results, analysis.scoring, options.binning, analysis.dataset.notices, analysis.cluster_hint
     )
-    return Figures(evaluation, comparisons, options, analysis)
+    return Figures(evaluation, comparisons, options, analysis, surveyed)
 
 
 def _policies(analysis: Analysis, options: ComparisonOptions) -> tuple[str, ...]:
-    dataset, baseline = analysis.dataset, options.baseline
-    policies = dataset.policies
+    policies, baseline = analysis.dataset.policies, options.baseline
     if options.candidate is not None or len(policies) == 2:
         return analysis.choose_pair(baseline, options.candidate)
-    if baseline is None:
-        # Within one file, the order of the rows must not decide the sign of a difference.
-        if any(len(file.policies) > 1 for file in dataset.files):
-            names = ", ".join(map(repr, policies))
-            raise InputError(
-                f"The policies are {names}.",
-                remedy=Remedy("Say which to compare the others with, by ", Option("baseline"), "."),
-            )
-        baseline = policies[0]
+    baseline = policies[0] if baseline is None else baseline
     return (baseline, *(policy for policy in policies if policy != baseline))

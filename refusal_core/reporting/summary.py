@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from refusal_core.charts.theme import policy_colours
 from refusal_core.outputs.coverage_sentences import cluster_hint
-from refusal_core.reporting import evidence, trust
+from refusal_core.reporting import evidence, many, trust
 from refusal_core.reporting.appendix import appendix
 from refusal_core.reporting.calibration import calibration
 from refusal_core.reporting.conclusion import conclusion
@@ -47,18 +47,35 @@ def summarise(
     lines = filter(str.strip, framing.remark.splitlines())
     remark = [Text(line, "" if at else "Presenter's remark") for at, line in enumerate(lines)]
     hint = cluster_hint(figures.evaluation.cluster_hint, lambda _: "")
+    notice = " ".join(filter(None, [*dataset.notices, hint, *notices]))
+    examples = evidence.examples(figures, dataset.table, framing.pins)
+    if (survey := figures.survey) and (survey.history or not figures.comparisons):
+        checks = many.checks(survey, figures)
+        return Summary(
+            title=framing.title.strip() or many.title(survey),
+            subtitle=many.subtitle(survey, figures),
+            notice=notice,
+            conclusion=(*many.opening(survey, figures), trust.in_brief(figures, checks), *remark),
+            sections=(
+                *many.sections(survey, figures),
+                *examples,
+                Section("How far to trust it", (trust.table(checks),)),
+            ),
+            appendix=many.short_appendix(survey, figures, dataset, reproduction),
+        )
     return Summary(
         title=framing.title.strip() or default_title(figures),
         subtitle=_subtitle(figures, dataset),
-        notice=" ".join(filter(None, [*dataset.notices, hint, *notices])),
+        notice=notice,
         conclusion=(*conclusion(figures), trust.in_brief(figures, checks), *remark),
         sections=(
+            *(many.beside_a_baseline(survey) if survey else ()),
             *evidence.rates(figures, colours),
             *evidence.buckets(figures),
             *weakest(figures),
             *why(figures),
             *calibration(figures, colours),
-            *evidence.examples(figures, dataset.table, framing.pins),
+            *examples,
             Section("How far to trust it", (trust.table(checks),)),
         ),
         appendix=appendix(figures, dataset, reproduction),

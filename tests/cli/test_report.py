@@ -121,7 +121,6 @@ def test_responses_stay_out_unless_pinned(shell):
     ("options", "message"),
     [
         ("--out report.pdf", ".html, .md or .pptx"),
-        ("--out report.md", "--baseline"),
         ("--out report.md --baseline z", "no policy named 'z'"),
         ("--out report.md --baseline a --pin z", "prompt id 'z'"),
         ("--out report.md --baseline a --level 0.999", "too many to correct for"),
