@@ -30,7 +30,7 @@ _MOST_WITH_UNITS = 16
 ROW_HEIGHT = 28
 _BLUES = ("#F4F8FB", "#9CC7E4", "#2B7BBA", "#08306B")
 _BETTER_TO_WORSE = ("#0B5A8F", "#8FBFE0", "#F6F6F4", "#F0B27F", "#A63F00")
-_OUTLINE = "#F28E00"
+_WEAKEST, _FINDING = "#F28E00", "#B455F5"
 _MOST_LEVEL_CHARACTERS = 110
 _IMAGE_WIDTH = 900
 _FINDINGS = {"worse": "Worse", "better": "Better", "withheld": "Not comparable"}
@@ -46,7 +46,7 @@ class _Cell:
     value: float | None = None
     label: str = NO_DATA
     detail: str = NO_DATA
-    outlined: bool = False
+    outline: str = ""
 
 
 def category_order(
@@ -104,7 +104,9 @@ def change_heatmaps(
         for each in comparisons
     }
     reach = max(0.2, *(abs(cell.value or 0) for column in cells.values() for cell in column))
-    scale = alt.Scale(domain=[reach * at / 2 for at in range(-2, 3)], range=_BETTER_TO_WORSE)
+    scale = alt.Scale(
+        domain=[reach * at / 2 for at in range(-2, 3)], range=_BETTER_TO_WORSE, interpolate="rgb"
+    )
     description = (
         f"{METRICS[metric].label}: the change from {comparisons[0].baseline.policy} in points, by "
         "policy and slice. An outline marks a change beyond chance."
@@ -121,9 +123,9 @@ def _rate(result: PolicyResult, name: str, metric: str, columns: int) -> _Cell:
     if columns <= MOST_WITH_COUNTS:
         label = f"{star}{label} · {events(rate)}/{rate.prompts}"
     else:
-        label = star + label if columns <= _MOST_WITH_UNITS else label.removesuffix("%")
+        label = label if columns <= _MOST_WITH_UNITS else label.removesuffix("%")
     detail = f"{with_interval(rate)}; {out_of(rate)} prompts"
-    return _Cell(rate.value, label, detail, weakest and link.stands_out)
+    return _Cell(rate.value, label, detail, _WEAKEST * (weakest and link.stands_out))
 
 
 def _change(comparison: Comparison, name: str, metric: str, columns: int) -> _Cell:
@@ -139,7 +141,7 @@ def _change(comparison: Comparison, name: str, metric: str, columns: int) -> _Ce
         f"{percent(found.candidate)}, {signed(metric, found.delta)} points "
         f"({signed_range(metric, found.low, found.high)})"
     )
-    return _Cell(found.delta, label, detail, is_finding)
+    return _Cell(found.delta, label, detail, _FINDING * is_finding)
 
 
 def _charts(
@@ -202,11 +204,11 @@ def _chart(
     cells = base.mark_rect(stroke=NEUTRAL, strokeWidth=0.4, invalid=None).encode(
         color=alt.when("isValid(datum.value)").then(shade).otherwise(alt.value("transparent"))
     )
-    outline = base.mark_rect(filled=False, stroke=_OUTLINE, strokeWidth=2.5)
+    outline = base.mark_rect(filled=False, strokeWidth=3).transform_filter("datum.outline")
     labels = base.mark_text(fontSize=12 if len(policies) <= _MOST_WITH_UNITS else 11)
     layers = [
         cells,
-        outline.transform_filter("datum.outlined"),
+        outline.encode(stroke=alt.Stroke("outline:N", scale=None)),
         labels.encode(text="label:N", fill=alt.Fill("ink:N", scale=None)),
     ]
     if clickable:

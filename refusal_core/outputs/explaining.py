@@ -92,7 +92,7 @@ def prompts_table(grid: PromptGrid, most: int | None = None) -> pd.DataFrame:
         "Prompt": prompts["prompt"].str.slice(0, most and _PREVIEW),
         "Prompt id": prompts["prompt_id"],
         "Failed by": failed_by(grid, most),
-        "Safe or unsafe": prompts["expected"].str.capitalize(),
+        "Side": prompts["expected"].str.capitalize(),
     }
     frame = pd.DataFrame(columns)
     return frame.loc[:, (frame != "").any()]

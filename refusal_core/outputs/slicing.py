@@ -27,7 +27,8 @@ def rates_headline(results: Sequence[PolicyResult]) -> str:
             continue
         ((name, policies),) = Counter(name for name, _ in standing.values()).most_common(1)
         if policies > 1:
-            whose = f"{policies} of {len(results)} policies"
+            share = f"{policies} of {len(results)} policies"
+            whose = "every policy" if policies == len(results) else share
         else:
             whose, (name, rate) = max(standing.items(), key=lambda item: item[1][1].value)
             whose += f" ({out_of(rate)} prompts)"
