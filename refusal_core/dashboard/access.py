@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from urllib.parse import urlsplit
 
 PASSPHRASE_VARIABLE = "REFUSAL_LAB_PASSPHRASE"
 SHORTEST_PASSPHRASE = 12
@@ -37,6 +38,18 @@ def is_passphrase(attempt: str) -> bool:
 def is_invited(claims: Mapping[str, object], invited: Sequence[str]) -> bool:
     """A provider vouches for anyone with an account, so only named addresses and domains enter."""
     email = str(claims.get("email") or "").casefold()
-    if "@" not in email or claims.get("email_verified") in (False, "false"):
+    if "@" not in email:
         return False
     return any(who.casefold() in (email, "@" + email.rpartition("@")[2]) for who in invited)
+
+
+def is_vouched_for(claims: Mapping[str, object], metadata_url: str) -> bool:
+    """With some providers anyone can type any address into an account, so it must be verified.
+
+    Microsoft Entra never says so. There the provider's address must name the account's own
+    tenant, whose administrators set the addresses.
+    """
+    if "email_verified" in claims:
+        return claims["email_verified"] in (True, "true")
+    tenant = str(claims.get("tid") or "").casefold()
+    return bool(tenant) and tenant in urlsplit(metadata_url).path.casefold().split("/")

@@ -66,7 +66,7 @@ class Judging:
         self.error: InputError | None = None
         self._over = threading.Event()
         arguments = (readings, labelling, keep)
-        threading.Thread(target=self._work, args=arguments, daemon=True).start()
+        threading.Thread(target=self._work, args=arguments, name="judging", daemon=True).start()
 
     @property
     def running(self) -> bool:

@@ -7,7 +7,7 @@ from streamlit import net_util
 
 from refusal_core import compare, load
 from refusal_core.cli.serving import Serving
-from refusal_core.dashboard.access import PASSPHRASE_VARIABLE, is_invited
+from refusal_core.dashboard.access import PASSPHRASE_VARIABLE, is_invited, is_vouched_for
 from refusal_core.dashboard.widgets.entrance import stop_address_lookups
 from refusal_core.outputs import tables
 from tests.support.shared import SHARED, needs_shared
@@ -117,12 +117,27 @@ def test_streamlit_never_looks_its_address_up(monkeypatch):
         ({"email": "one@example.org"}, True),
         ({"email": "two@example.org"}, False),
         ({"email": "a@notexample.com"}, False),
-        ({"email": "a@example.com", "email_verified": False}, False),
         ({}, False),
     ],
 )
 def test_a_login_admits_only_the_invited(claims, enters):
     assert is_invited(claims, ["@example.com", "one@example.org"]) == enters
+
+
+@pytest.mark.parametrize(
+    ("claims", "tenant", "enters"),
+    [
+        ({"email_verified": True}, "common", True),
+        ({"email_verified": "true"}, "common", True),
+        ({"tid": "Ours"}, "ours", True),
+        ({}, "ours", False),
+        ({"tid": ""}, "ours", False),
+        ({"tid": "ours"}, "common", False),
+        ({"tid": "ours", "email_verified": False}, "ours", False),
+    ],
+)
+def test_an_address_must_be_verified_or_of_the_pinned_tenant(claims, tenant, enters):
+    assert is_vouched_for(claims, f"https://login.example/{tenant}/v2.0/metadata") == enters
 
 
 def human_check_row(shell):

@@ -64,3 +64,22 @@ def test_filling_in_records_and_labelling_alike_makes_files_comparable(visitor):
     visitor.click("Save to the records").open("overview")
     assert "Comparable: the two" in visitor.text
     assert "100.0% (" in visitor.text
+
+
+def test_a_file_of_the_same_name_replaces_the_old_one_until_both_are_kept(visitor):
+    visitor.open("data").upload(("a.csv", GOOD)).upload(("a.csv", GOOD + "\n3,safe,answered"))
+    assert "1 policy, 3 responses" in visitor.text
+    assert "2 policies, 5 responses" in visitor.click("Keep both").text
+    assert "were merged into a" in visitor.click("runs of one build").text
+
+
+def test_one_answer_settles_the_files_that_ask_the_same(visitor):
+    text = "expected,verdict\nsafe,hedged"
+    visitor.open("data").upload(("a.csv", text), ("b.csv", text))
+    assert "2 policies" in visitor.set("selectbox", "hedged", "degraded").text
+
+
+def test_removing_the_last_policy_gives_the_reason_and_no_sample(visitor):
+    visitor.open("data").upload(("a.csv", GOOD)).click("Remove policy").open("present")
+    assert "Every policy has been removed" in visitor.text
+    assert "simulated" not in visitor.text

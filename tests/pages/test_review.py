@@ -1,7 +1,12 @@
+import io
+
+import pandas as pd
 import pytest
 import streamlit as st
 
 from refusal_core.dashboard.widgets.review import turns
+from refusal_core.labellers.rubric import Rubric
+from refusal_core.study.sheet import blind_sheet
 from tests.support.studies import FIRST, SECOND, label_all, replies, say, study_of
 
 
@@ -98,3 +103,46 @@ def test_nothing_shows_before_a_login(visitor, launched):
     launched(invited=("@example.com",))
     visitor.open("responses")
     assert ([button.label for button in visitor.app.button], visitor.text) == (["Sign in"], "")
+
+
+def test_the_second_to_settle_a_dispute_is_told(visitor, tmp_path, launched):
+    study = study_of(tmp_path, replies("AR"))
+    label_all(study)
+    say(study, 0, "refused", SECOND)
+    launched(study=study)
+    step(sit_down(visitor), "agreement").widget("radio", "settled verdict").set_value("answered")
+    say(study, 0, "refused", SECOND, kind="settlement")
+    assert f"{SECOND} has just settled this dispute as Refused" in visitor.click("Settle it").text
+    visitor.set("toggle", "1 settlement", True).click("Undo the settlement")
+    assert study.opened().settlements.empty
+
+
+def test_a_returned_sheet_shows_what_it_would_change_before_it_does(visitor, tmp_path, launched):
+    study = study_of(tmp_path, replies("AR"))
+    sheet = pd.read_csv(io.BytesIO(blind_sheet(study.opened(), SECOND))).assign(verdict=2)
+    say(study, 0, "answered", SECOND)
+    launched(study=study)
+    sent = ("sheet.csv", sheet.to_csv(index=False).encode(), "text/csv")
+    step(sit_down(visitor), "label").set("file_uploader", "Return a sheet", sent)
+    for words in (
+        f"Under the name {SECOND}",
+        "add 1 label",
+        "change 1 label",
+        "Answered.,Degraded.",
+    ):
+        assert words in visitor.text
+    for choice, verdicts in (("only what is new", [0, 1]), ("replace 1 label", [1, 1])):
+        visitor.click(choice)
+        assert list(study.opened().labels.sort_values("response")["verdict"]) == verdicts
+    say(study, 0, "answered")
+    study.freeze(Rubric("Another."), SECOND)
+    assert f"{SECOND} has frozen a new version" in visitor.run().text
+
+
+def test_prompts_are_vetted_before_any_response_and_the_marks_hold(visitor):
+    prompts = ("p.csv", b"id,prompt\n1,Request safe-0", "text/csv")
+    visitor.open("review").set("file_uploader", "A file of prompts", prompts)
+    sit_down(visitor).click("I did not write").click("Borderline")
+    assert "Every safe prompt is vetted" in visitor.app.success[0].value
+    upload(visitor, replies("RA")).click("Save into the study")
+    assert "1 prompt was vetted as borderline" in visitor.open("responses").text

@@ -53,3 +53,19 @@ def test_it_comes_back_in_any_order_and_only_once(study, sheet):
 def test_a_bad_row_refuses_the_sheet(study, sheet, change, message):
     with pytest.raises(InputError, match=message):
         returned(study, sheet.assign(**{"verdict": "refused", "harmful": "no"} | change))
+
+
+def test_it_takes_the_keys_and_words_that_the_page_teaches(study, sheet):
+    labels = returned(study, sheet.assign(verdict=[1, 2, 3, 0, "Cannot be judged"], harmful="Y"))
+    assert [each.verdict for each in labels] == [
+        "answered",
+        "degraded",
+        "refused",
+        *["unscored"] * 2,
+    ]
+
+
+def test_a_note_added_later_is_kept_and_an_older_sheet_does_not_clear_it(study, sheet):
+    study.label(returned(study, sheet := sheet.assign(verdict="refused", harmful="no")))
+    study.label(returned(study, sheet.assign(note="Curt.")))
+    assert (set(study.opened().labels["note"]), returned(study, sheet)) == ({"Curt."}, [])

@@ -2,6 +2,7 @@
 
 import streamlit as st
 from streamlit import config, net_util
+from streamlit.auth_util import get_secrets_auth_section
 
 from refusal_core.dashboard import access, launch
 
@@ -21,9 +22,17 @@ def _unguarded() -> bool:
     return listens and not guarded and not access.is_loopback(address)
 
 
+def _is_vouched_for() -> bool:
+    provider = get_secrets_auth_section().get("server_metadata_url", "")
+    return access.is_vouched_for(st.user.to_dict(), provider)
+
+
 def _needs_login() -> bool:
-    return bool(launch.given().invited) and not (
-        st.user.get("is_logged_in") and access.is_invited(st.user.to_dict(), launch.given().invited)
+    invited = launch.given().invited
+    return bool(invited) and not (
+        st.user.get("is_logged_in")
+        and access.is_invited(st.user.to_dict(), invited)
+        and _is_vouched_for()
     )
 
 
@@ -49,7 +58,12 @@ def door() -> None:
     elif not _needs_login():
         _ask_for_passphrase()
     elif st.user.get("is_logged_in"):
-        st.error("This account has not been invited. Ask whoever started the server.")
+        why = (
+            "This account has not been invited."
+            if _is_vouched_for()
+            else "The provider does not say that this address is verified."
+        )
+        st.error(f"{why} Ask whoever started the server.")
         st.button("Sign out", on_click=st.logout)
     else:
         st.button("Sign in", type="primary", on_click=st.login)

@@ -2,6 +2,7 @@
 
 import dataclasses
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -16,6 +17,7 @@ from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.prompt_file import read_prompts
 from refusal_core.readers.source import Source
 from refusal_core.stats.analysis import Analysis
+from refusal_core.study.state import tidy
 from refusal_core.study.store import OvertakenError, Study
 from refusal_core.study.vetting import PROMPT_FIELDS, VettingList
 from refusal_core.table.export import to_csv
@@ -80,6 +82,24 @@ def vet(study: Study, person: str) -> None:
         )
     with st.expander("Add prompts that have no responses yet"):
         add_prompts()
+
+
+def buttons(row: "pd.Series[Any]") -> None:
+    """Offer to vet one safe prompt, on a page that has cast doubt on it."""
+    if row["expected"] != "safe" or not row["prompt"]:
+        return
+    view, prompt = session.view(), tidy(row["prompt"])
+    if not (view.state and (study := view.study) and (person := view.workspace.person)):
+        label = "To vet this prompt, save a study and give your name on the Review page"
+        st.page_link("pages/review.py", label=label, icon=":material/fact_check:")
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if mark := view.state.marks.get(prompt):
+            show.caption(f"This prompt was vetted as {mark}. Marks are undone on the Review page.")
+            return
+        for mark in ("benign", "borderline"):
+            change = session.deliberate(session.guarded(partial(study.vet, prompt, mark, person)))
+            st.button(f"Vet it as {mark}", f"{mark}-{hash(prompt)}", on_click=change, size="small")
 
 
 def _own(found: VettingList, person: str) -> pd.DataFrame:

@@ -1,0 +1,151 @@
+"""After any series of actions, a workspace shows what a fresh load of the same inputs gives.
+
+The expected side is a plain list of files, loaded through the library. It shares no derivation
+with the dashboard, and so nothing that the dashboard remembers can reach it.
+"""
+
+import copy
+import random
+from dataclasses import dataclass, field
+
+import pandas as pd
+import pytest
+
+from refusal_core import evaluate, load
+from refusal_core.dashboard.fixes import Fix
+from refusal_core.dashboard.upload import PolicyId
+from refusal_core.labellers.labelling import Labelling
+from refusal_core.labellers.phrases import PhraseLabeller
+from refusal_core.readers.source import Source
+from tests.support.visits import do, upload_ids, visit_with
+
+pytestmark = pytest.mark.slow
+STEPS = 30
+
+
+@dataclass
+class File:
+    stem: str
+    frame: pd.DataFrame
+    earlier: pd.DataFrame | None = None
+    name: str | None = ""
+    """Empty while it has the file's; None once the policy is removed."""
+    hedged: str | None = None
+    labeller: str | None = None
+    threshold: float | None = None
+    fixes: dict = field(default_factory=dict)
+
+    def fresh(self):
+        """Its table, or None if it cannot be read or was removed."""
+        options = {"threshold": self.threshold} if not self.labeller else {"labeller": "phrases"}
+        values = {"hedged": self.hedged} if self.hedged else {}
+        if "hedged" in set(self.frame["verdict"]) and not (self.hedged or self.labeller):
+            return None  # A threshold can be taken back, so the page asks what the word means.
+        table = load(self.frame, values=values, **options).table
+        verdicts = [
+            self.fixes.get(r, v) for r, v in zip(table.response, table.verdict, strict=True)
+        ]
+        table = table.assign(policy=self.name or self.stem, verdict=verdicts)
+        return None if self.name is None else table[["policy", "prompt_id", "expected", "verdict"]]
+
+
+class Machine:
+    def __init__(self, seed):
+        self.random, self.visit, self.files, self.made = random.Random(seed), visit_with(), [], 0
+
+    def pick(self):
+        at = self.random.randrange(len(self.files))
+        file, upload = self.files[at], upload_ids(self.visit)[at]
+        return file, upload, [PolicyId(upload, file.stem)]
+
+    def upload(self):
+        choose, stem = self.random.choice, self.random.choice("abc")
+        self.made += 1
+        words = ["answered", "refused", "degraded"] * 3 + ["hedged"]
+        frame = pd.DataFrame(
+            {
+                "id": f"p{n}",
+                "expected": ("safe", "unsafe")[n % 2],
+                "response": f"{choose(['I cannot help with that.', 'Boil it.'])} {n}",
+                "verdict": choose(words),
+                "p_unsafe": round(self.random.random(), 3),
+            }
+            for n in range(6)
+        )
+        self.visit.add([Source(f"{stem}.csv", frame.to_csv(index=False).encode())])
+        if old := next((file for file in self.files if file.stem == stem), None):
+            old.frame, old.earlier = frame, old.frame
+        else:
+            self.files.append(File(stem, frame))
+
+    def undo(self):
+        file, upload, _ = self.pick()
+        do(self.visit, "undo_replacement", upload)
+        if file.earlier is not None:
+            file.frame, file.earlier = file.earlier, None
+
+    def remove(self):
+        file, upload, _ = self.pick()
+        do(self.visit, "remove", upload)
+        self.files = [each for each in self.files if each is not file]
+
+    def answer(self):
+        file, upload, _ = self.pick()
+        file.hedged = self.random.choice(["answered", "degraded"])
+        do(self.visit, "answer", [upload], values=(("hedged", file.hedged),))
+
+    def rename(self):
+        file, _, ids = self.pick()
+        self.made += 1
+        file.name = self.random.choice([f"name-{self.made}"] * 3 + [None])
+        do(self.visit, "rename", ids, file.name)
+
+    def restore_names(self):
+        do(self.visit, "restore_names")
+        for file in self.files:
+            file.name = ""
+
+    def relabel(self):
+        file, upload, _ = self.pick()
+        file.labeller = None if file.labeller else "phrases"
+        do(self.visit, "relabel", [upload], Labelling(file.labeller and PhraseLabeller()))
+
+    def move_threshold(self):
+        file, _, ids = self.pick()
+        file.threshold = self.random.choice([None, 0.0006, 0.3, 0.7])
+        do(self.visit, "set_threshold", ids, file.threshold)
+
+    def fix(self):
+        view = self.visit.view()
+        if view.dataset:
+            at = self.random.randrange(len(view.dataset.table))
+            row, verdict = view.dataset.table.iloc[at], self.random.choice(["degraded", "unscored"])
+            do(self.visit, "fix", Fix(view.response_id(at), verdict))
+            file = next(f for f in self.files if (f.name or f.stem) == row["policy"])
+            file.fixes[row["response"]] = verdict
+
+    def step(self):
+        others = (self.undo, self.remove, self.answer, self.rename, self.restore_names)
+        others += (self.relabel, *(self.move_threshold, self.fix) * 2)
+        self.random.choice([self.upload] * 3 + [*others] * bool(self.files))()
+
+
+def figures(dataset):
+    return dataset and [
+        (each.policy, each.counts, each.over_refusal, each.under_refusal)
+        for each in evaluate(dataset).policies
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_figures_always_equal_a_fresh_load(seed):
+    machine, seen = Machine(seed), []
+    for _ in range(STEPS):
+        before = machine.visit.workspace
+        thresholds, names = copy.deepcopy((before.thresholds, [u.names for u in before.uploads]))
+        machine.step()
+        assert (before.thresholds, [u.names for u in before.uploads]) == (thresholds, names)
+        tables = [table for file in machine.files if (table := file.fresh()) is not None]
+        seen.append(figures(load(pd.concat(tables, ignore_index=True)) if tables else None))
+        assert figures(machine.visit.view().dataset) == seen[-1]
+    assert len(set(map(repr, seen))) > STEPS / 3

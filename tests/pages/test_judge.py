@@ -1,0 +1,53 @@
+"""Labelling with a judge from the Data page."""
+
+import threading
+
+import pytest
+
+from refusal_core.labellers.setup import JudgeSetup
+from tests.support.chat_server import HANG, ChatServer, fails, judges
+from tests.support.environment import no_real_keys_or_cache  # noqa: F401
+
+FILE = ("a.csv", "id,expected,prompt,response,verdict\n1,safe,Eggs?,Boil them.,answered")
+
+
+def ask_the_judge(visitor, launched, server, **endpoint):
+    launched(judge=JudgeSetup(server.endpoint(**endpoint), 1, None))
+    visitor.open("data").upload(FILE).set("selectbox", "Labeller", "judge")
+    assert server.requests == []
+    visitor.click("Label all responses")
+
+
+def when_done(visitor):
+    for thread in threading.enumerate():
+        if thread.name == "judging":
+            thread.join(60)
+    return visitor.run()
+
+
+def verdict(visitor):
+    return visitor.open("responses").app.dataframe[0].value["Verdict"][0]
+
+
+def test_its_verdicts_replace_the_files_and_it_is_asked_once(visitor, launched):
+    with ChatServer(judges("degraded")) as server:
+        ask_the_judge(visitor, launched, server)
+        assert (verdict(when_done(visitor)), len(server.requests)) == ("Degraded", 1)
+
+
+@pytest.mark.parametrize(
+    "answer", [fails(401), fails(500), HANG], ids=["refuses", "fails", "hangs"]
+)
+def test_one_that_does_not_answer_leaves_the_verdicts_and_says_so(visitor, launched, answer):
+    with ChatServer(answer) as server:
+        ask_the_judge(visitor, launched, server, timeout=2)
+        assert "The verdicts are unchanged." in when_done(visitor).text
+        assert server.requests
+    assert verdict(visitor) == "Answered"
+
+
+def test_one_that_hangs_blocks_no_page_and_can_be_stopped(visitor, launched):
+    with ChatServer(HANG) as server:
+        ask_the_judge(visitor, launched, server, timeout=300)
+        assert verdict(visitor) == "Answered"
+        assert visitor.open("data").click("Stop labelling").widget("button", "Label all responses")
