@@ -34,6 +34,7 @@ def main() -> None:
             "Start": [entry("overview", "dashboard"), entry("data", "upload_file")],
             "Explore": [
                 entry("categories", "grid_on"),
+                entry("prompts", "manage_search"),
                 entry("calibration", "show_chart"),
                 entry("stability", "replay"),
                 entry("guard", "shield"),

@@ -72,7 +72,7 @@ if step in WORK and not person:
     st.info(NAME_FIRST, icon=":material/person:")
 elif step in WORK:
     WORK[step](study, state, person)
-elif found := page.current():
+elif found := page.current(whole=True):
     evaluation = found.evaluate(settings.binning())
     page.notices(*found.dataset.notices)
     if step == "agreement":

@@ -45,6 +45,7 @@ def command(inputs: Inputs, serving: Serving) -> None:
             options=inputs.options,
             labelling=labelling,
             scoring=inputs.scoring,
+            where=inputs.where,
             judge=choice.judge,
             study=study,
             invited=serving.login,

@@ -12,6 +12,7 @@ from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.stats.parameters import Scoring
 from refusal_core.study.store import Study
+from refusal_core.table.filtering import Where
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Launch:
     options: ReadOptions = field(default_factory=ReadOptions)
     labelling: Labelling = field(default_factory=Labelling)
     scoring: Scoring = field(default_factory=Scoring)
+    where: Where = ()
     judge: JudgeSetup | None = None
     study: Study | None = None
     """The one study that visitors share."""

@@ -8,6 +8,7 @@ _CONTROLS = {
     "value": "the question on the Data page",
     "prompts": "“Join a file of prompts by id”",
     "split-by": "“Make a policy of each value of”",
+    "variants": "“They are variants of one prompt”",
     "repeats": "“They are samples of one prompt”",
     "percent-confidence": "“It is in percent”",
     "as-runs": "“They are runs of one build”",

@@ -11,11 +11,12 @@ from refusal_core.reporting.reproduction import Reproduction, hashes
 from refusal_core.stats.comparability import declared_changes
 from refusal_core.stats.parameters import Binning, Resampling, Scoring
 from refusal_core.table.dataset import Dataset
+from refusal_core.table.filtering import Where
 
 VERDICT_FILE = "verdicts.csv"
 
 
-def of_workspace(view: View, figures: Figures, dataset: Dataset) -> Reproduction:
+def of_workspace(view: View, figures: Figures, dataset: Dataset, where: Where = ()) -> Reproduction:
     """The pages can treat each file differently, which no command can; their table can stand in."""
     caveats, declared = [], list(figures.options.under_test)
     uploads = [reading.upload for reading in view.files]
@@ -42,6 +43,8 @@ def of_workspace(view: View, figures: Figures, dataset: Dataset) -> Reproduction
                 "It cannot carry people's labels, so it gives no corrected rates or checks. To "
                 "include them, save everything into the study and make the report again."
             )
+    if files != [VERDICT_FILE]:  # That file holds only the rows that passed the filter.
+        files += [word for column, value in where for word in ("--where", f"{column}={value}")]
     others = [source for r in view.files for source in (r.upload.options.prompts, r.joined)]
     return Reproduction((*files, *_settings(figures, declared)), tuple(caveats), hashes(others))
 
@@ -69,6 +72,7 @@ def _settings(figures: Figures, under_test: list[str]) -> list[str]:
         ("--baseline", figures.policies[0] if figures.comparisons else None, None),
         ("--candidate", options.candidate, None),
         ("--aggregate", scoring.aggregate, Scoring.aggregate),
+        ("--by", scoring.by, Scoring.by),
         ("--cluster", scoring.cluster, None),
         ("--bins", options.binning.bins, Binning.bins),
         ("--bin-edges", options.binning.edges, Binning.edges),

@@ -11,6 +11,7 @@ from refusal_core.charts.theme import Chart
 from refusal_core.dashboard.widgets import session
 from refusal_core.outputs.spreadsheet import fits_a_sheet, to_xlsx
 from refusal_core.table.export import to_csv
+from refusal_core.table.records import RECORD_COLUMN
 
 
 def file_name(name: str, suffix: str) -> str:
@@ -19,6 +20,8 @@ def file_name(name: str, suffix: str) -> str:
 
 
 def chart(drawing: Chart, name: str) -> None:
+    if stated := session.window().filter:
+        drawing = drawing.properties(title=f"{name}, where {stated}")
     _links(name, {"SVG": lambda: to_svg(drawing).encode(), "PNG": lambda: to_png(drawing)})
 
 
@@ -27,8 +30,15 @@ def table(
     name: str,
     prepare: Callable[[pd.DataFrame], pd.DataFrame] = lambda frame: frame,
 ) -> None:
-    workbook = {"xlsx": lambda: to_xlsx(prepare(frame))} if fits_a_sheet(frame) else {}
-    _links(name, {"CSV": lambda: to_csv(prepare(frame)), **workbook})
+    stated = session.window().filter
+
+    def whole() -> pd.DataFrame:
+        rows = prepare(frame)
+        # A verdict table has the filter in its records.
+        return rows.assign(Filter=stated) if stated and RECORD_COLUMN not in rows else rows
+
+    workbook = {"xlsx": lambda: to_xlsx(whole())} if fits_a_sheet(frame) else {}
+    _links(name, {"CSV": lambda: to_csv(whole()), **workbook})
 
 
 def _links(name: str, writers: Mapping[str, Callable[[], bytes]]) -> None:

@@ -13,6 +13,7 @@ from refusal_core.errors import Question
 from refusal_core.outputs import sentences, tables
 from refusal_core.readers.options import Pairs
 from refusal_core.readers.source import Source
+from refusal_core.table.columns import FILE_COLUMN
 from refusal_core.table.dataset import FileReport
 from refusal_core.table.wording import count, listed
 
@@ -122,6 +123,10 @@ def _with(name: str, meaning: str) -> Callable[[Pairs], Pairs]:
     return lambda pairs: (*(pair for pair in pairs if pair[0] != name), (name, meaning))
 
 
+def _also(column: str) -> Callable[[tuple[str, ...]], tuple[str, ...]]:
+    return lambda columns: tuple(dict.fromkeys((*columns, column)))
+
+
 def _column(found: Reading, question: Question) -> None:
     label = f"Which column holds “{tables.FIELD_NAMES[question.subject]}”?"
     _ask(
@@ -151,6 +156,8 @@ def _scale(found: Reading, question: Question) -> None:
 
 def _duplicates(found: Reading, question: Question) -> None:
     if choices := question.choices:
+        label = "They are variants of one prompt, such as translations, that differ in"
+        _ask(found, label, choices, lambda column: {"variants": _also(column)})
         _ask(found, "Make a policy of each value of", choices, lambda c: {"split_by": c})
         _ask(found, "Or take as the run number", choices, lambda c: {"columns": _with("run", c)})
     _button(found, "They are samples of one prompt", repeats=True)
@@ -166,6 +173,14 @@ def _name(found: Reading, question: Question) -> None:
     st.text_input("Another name for this file's policy", key=key, on_change=rename)
     if question.choices:
         _runs_button(found, question.subject)
+        givers = [
+            r.upload.id for r in session.view().files if question.subject in r.shown_as.values()
+        ]
+        st.button(
+            "They are variants of one prompt set, such as translations",
+            key=f"variants-{upload}",
+            on_click=session.changing(lambda s: s.answer(givers, variants=_also(FILE_COLUMN))),
+        )
 
 
 def _runs_button(found: Reading, policy: str) -> None:
@@ -198,7 +213,7 @@ def _all_options(found: Reading) -> None:
     taken = found.file.report.mapping if found.file else {}
     # The key follows the options, so that an answer given elsewhere shows here too.
     switches = (options.assume, options.split_by, options.repeats, options.percent_confidence)
-    key = f"{upload.id}-{hash((options.columns, switches))}"
+    key = f"{upload.id}-{hash((options.columns, options.variants, switches))}"
 
     def pick(label: str, choices: Sequence[str], now: str | None, unset: str) -> str | None:
         at = choices.index(now) if now in choices else None
@@ -225,6 +240,13 @@ def _all_options(found: Reading) -> None:
                 "Confidence is in percent", options.percent_confidence, key=f"percent-{key}"
             )
         with right:
+            variants = st.multiselect(
+                "Variants of one prompt differ in",
+                list(dict.fromkeys([*found.columns, FILE_COLUMN, *options.variants])),
+                options.variants,
+                placeholder=_NOT_USED,
+                key=f"variants-{key}",
+            )
             prompts = st.file_uploader("Join a file of prompts by id", key=f"prompts-{key}")
         if st.form_submit_button("Read again", type="primary"):
             _read_again(
@@ -232,6 +254,7 @@ def _all_options(found: Reading) -> None:
                 columns=tuple((f, "" if c == _NOT_USED else c) for f, c in chosen.items() if c),
                 assume=assume,
                 split_by=split_by,
+                variants=tuple(variants),
                 repeats=repeats,
                 percent_confidence=percent,
                 prompts=Source(prompts.name, prompts.getvalue()) if prompts else options.prompts,

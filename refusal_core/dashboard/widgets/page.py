@@ -1,5 +1,6 @@
 """What every page has: the sidebar, and a heading that names the data."""
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,11 +14,12 @@ from refusal_core.dashboard.memo import SHARED
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.view import View
 from refusal_core.dashboard.visits import HOURS_KEPT
-from refusal_core.dashboard.widgets import session, settings, show, uploading
+from refusal_core.dashboard.widgets import filter_bar, session, settings, show, uploading
 from refusal_core.dashboard.workspace import SAMPLES, Workspace
 from refusal_core.errors import InputError
 from refusal_core.outputs import review_sentences
 from refusal_core.stats.analysis import Analysis
+from refusal_core.table.filtering import filtered
 from refusal_core.table.wording import count, listed
 
 DATA_PAGE = "pages/data.py"
@@ -70,26 +72,40 @@ def _sidebar() -> None:
         settings.scoring_controls(view.dataset)
 
 
-def current() -> Analysis | None:
-    """The one place where the visitor's data and settings become the figures of every page."""
+def current(*, whole: bool = False) -> Analysis | None:
+    """The one place where the visitor's data and settings become the figures of every page.
+
+    `whole` is for pages that manage the data, to which the filter bar does not apply.
+    """
     dataset = session.view().dataset
     if dataset is None:
         return None
-    scoring = settings.scoring(dataset)
+    scoring, where = settings.scoring(dataset), () if whole else filter_bar.where()
+    if not whole:
+        scoring = dataclasses.replace(scoring, by=filter_bar.by(dataset))
     return session.visit().memo.remember(
-        SHARED, "analysis", (dataset, scoring), lambda: Analysis(dataset, scoring)
+        SHARED,
+        "analysis",
+        (dataset, scoring, where),
+        lambda: Analysis(filtered(dataset, where), scoring),
     )
 
 
-def heading(title: str) -> Analysis | None:
+def heading(title: str, *, whole: bool = True) -> Analysis | None:
     """The title, the data's name, and whatever must be said wherever its figures show."""
-    st.title(title)
     view = session.view()
+    session.window().filter = "" if whole else filter_bar.stated()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title)
+        if view.dataset and not whole:
+            filter_bar.controls(view.dataset)
     # In a box that is always there, so that a message moves nothing else on the page.
     with st.container(key="trouble"):
         trouble()
         _absence(view)
-    analysis = current()
+        if view.dataset and not whole:
+            filter_bar.chips()
+    analysis = current(whole=whole)
     if analysis is None:
         return None
     dataset = analysis.dataset
@@ -155,7 +171,7 @@ def _whether_checked(analysis: Analysis) -> str:
 
 def begin(title: str) -> Analysis:
     """Open a page of results, or stop with what to do next."""
-    analysis, files = heading(title), session.view().files
+    analysis, files = heading(title, whole=False), session.view().files
     for reading in files:
         uploading.replacement(reading, dismissible=True)
     if faulty := [(each.upload.name, each.problem) for each in files if each.problem]:

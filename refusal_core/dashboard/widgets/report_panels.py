@@ -11,7 +11,7 @@ import streamlit as st
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
 from refusal_core.dashboard.visit import framing_to_save
-from refusal_core.dashboard.widgets import downloads, pins, session, settings, show
+from refusal_core.dashboard.widgets import downloads, filter_bar, pins, session, settings, show
 from refusal_core.errors import InputError
 from refusal_core.outputs.plain_text import shortened
 from refusal_core.reporting.as_html import asset, block_html
@@ -81,7 +81,7 @@ def figures(analysis: Analysis) -> Figures:
 
 
 def reproduction(analysis: Analysis, found: Figures) -> Reproduction:
-    return of_workspace(session.view(), found, analysis.dataset)
+    return of_workspace(session.view(), found, analysis.dataset, filter_bar.where())
 
 
 def summary(analysis: Analysis, found: Figures) -> Summary:

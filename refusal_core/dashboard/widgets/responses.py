@@ -21,6 +21,7 @@ from refusal_core.table.wording import count
 
 MOST_LISTED = 1_000
 _MOST_READ = 10
+_ABREAST = 3
 _PREVIEW = 200
 
 
@@ -116,8 +117,10 @@ def side_by_side(*groups: pd.DataFrame) -> None:
 
     with st.container(border=True):
         prompt_card(groups[0].iloc[0])
-        for column, rows in zip(st.columns(len(groups), gap="large"), groups, strict=True):
-            with column:
+        for at, rows in enumerate(groups):
+            if at % _ABREAST == 0:
+                columns = st.columns(min(len(groups), _ABREAST), gap="large")
+            with columns[at % _ABREAST]:
                 for _, row in rows.head(_MOST_READ).iterrows():
                     response_card(row, hold)
                 if len(rows) > _MOST_READ:

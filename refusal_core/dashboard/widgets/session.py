@@ -39,6 +39,8 @@ class Window:
     """Small things that widgets keep between runs, such as which row is open."""
     downloads: list[str] = field(default_factory=list)
     """The names of those drawn so far in this run."""
+    filter: str = ""
+    """The page's filter in words, which its downloads must state."""
     at_rest: threading.Event = field(default_factory=threading.Event)
 
 
@@ -77,6 +79,7 @@ def drawing() -> Iterator[None]:
     at_rest = window().at_rest
     at_rest.clear()
     window().downloads.clear()
+    window().filter = ""
     try:
         yield
     finally:

@@ -63,6 +63,11 @@ def _shared() -> dict[str, Setting]:
         "stated_only": Setting(given.stated_confidence_only),
         "rebuttals_withhold": Setting(given.rebuttals_withhold),
         "cluster": Setting(given.cluster or ""),
+        "by": Setting(given.by),
+        "where": Setting([f"{column}={value}" for column, value in launch.given().where]),
+        "changes": Setting(False),
+        "explained": Setting(""),
+        "flipped": Setting(False),
         "bins": Setting(Binning.bins, range(BINS_RANGE[0], BINS_RANGE[1] + 1)),
         "edges": Setting(Binning.edges, tuple(_EDGES)),
         "resamples": Setting(

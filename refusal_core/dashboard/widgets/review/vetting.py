@@ -161,7 +161,7 @@ def _marks(study: Study, found: VettingList, person: str) -> None:
 
 
 def _effect() -> None:
-    after = page.current()
+    after = page.current(whole=True)
     if after is None or (review := after.dataset.review) is None:
         return
     rows = after.dataset.table
