@@ -67,7 +67,7 @@ def over_time(history: History, metric: str, slices: Sequence[str], ticks: int =
             *_marks(history, metric, drawn),
         ],
         title=label,
-        height=290,
+        height=320,
         description=f"{label} in each of {len(builds)} builds, with 95% intervals. "
         + " ".join(history_text.change(c) for c in history.changes[:5] if c.metric == metric),
     )

@@ -27,6 +27,8 @@ _MARKS = {
 }
 _LIMIT = "#D55E00"
 _MOST_INTERVALS = 12
+_AXIS_AND_LEGEND = 125
+"""The dashboard fits these into a chart's height too."""
 _LONGEST_LABEL = 22
 _LETTER_WIDTH, _LINE_HEIGHT, _MARK_RADIUS = 6.6, 13, 5
 _OFFSETS = ((8, -9), (8, 10), (-8, -9), (-8, 10), (10, 0), (-10, 0), (1, -15), (1, 16))
@@ -111,7 +113,7 @@ def choice_chart(ranking: Ranking, width: int = 640, height: int = 300) -> Chart
             )
             .encode(x="x:Q", y="y:Q", text="name:N"),
         ],
-        height=height + 80,
+        height=height + _AXIS_AND_LEGEND,
         description="Each policy's over-refusal against its under-refusal. Lower left is better. "
         + ranking_text.headline(ranking),
     )

@@ -93,6 +93,8 @@ def headline(history: History) -> str:
 def warnings(history: History) -> list[str]:
     """What the search for changes could not see, or could not call a change."""
     said = []
+    if history.order.by is None:
+        said.append("No date or number orders these, so they are taken in the order given.")
     if breaks := history.breaks:
         fields = _fields(list(dict.fromkeys(field for each in breaks for field in each.fields)))
         builds = listed((each.first_build for each in breaks), _MOST_NAMED)

@@ -73,14 +73,21 @@ def rivals(ranking: Ranking) -> list[str]:
     said = []
     if ranking.tied:
         said.append(f"The test cannot tell it from {listed(ranking.tied, _MOST_NAMED)}.")
+    if not set(ranking.limits.by_metric) <= set(ranking.measured):
+        return said
+
+    def deciding(each: Standing) -> float:
+        return sum(rate.value for metric in ranking.by if (rate := each.rates[metric]))
+
     unsure = [
-        each.policy
+        each
         for each in ranking.ranked
-        if each.within_limits == "cannot tell" and not (each.incomplete or each.people_object)
+        if each.within_limits == "cannot tell"
+        and not (each.incomplete or each.people_object)
+        and (ranking.choice is None or deciding(each) < deciding(ranking[ranking.choice]))
     ]
-    if unsure and set(ranking.limits.by_metric) <= set(ranking.measured):
-        names, are = listed(unsure, _MOST_NAMED), "are" if unsure[1:] else "is"
-        said.append(f"It would take more prompts to tell whether {names} {are} within the limits.")
+    if unsure:
+        said.append(f"More prompts might show {_names(unsure)} to be within the limits.")
     return said
 
 
