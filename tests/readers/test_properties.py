@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refusal_core import evaluate
-from refusal_core.dashboard.workspace import Launch, Workspace
 from refusal_core.outputs.as_json import evaluation_json
 from refusal_core.readers.options import ReadOptions
 from refusal_core.table.terms import EXPECTED, VERDICTS
 from tests.support.damage import damaged_files
 from tests.support.files import FORMATS, read, saved
+from tests.support.visits import visit_with
 
 QUICK = settings(max_examples=10, deadline=None, derandomize=True, database=None)
 ROW = st.tuples(
@@ -52,8 +52,7 @@ def test_scored_unscored_and_borderline_rows_add_up_to_the_rows_read(rows):
 
 def test_a_damaged_file_is_read_or_named_but_never_gives_a_traceback():
     for seed in range(60):
-        workspace = Workspace(Launch(options=ReadOptions(assume="unsafe")))
+        workspace = visit_with(options=ReadOptions(assume="unsafe"))
         workspace.add(damaged_files(seed))
-        workspace.refresh()
-        for upload in workspace.uploads:
-            assert upload.file or upload.joined_to or upload.source.name in str(upload.problem)
+        for each in workspace.view().files:
+            assert each.file or each.joined_to or each.upload.name in str(each.problem)

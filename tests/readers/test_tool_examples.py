@@ -5,7 +5,6 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from refusal_core.dashboard.workspace import Launch, Workspace
 from refusal_core.readers.loading import load_files
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
@@ -13,6 +12,7 @@ from refusal_core.table.export import to_csv, with_records
 from refusal_core.table.terms import COLUMNS, VERDICTS
 from tests.support.files import cells, read
 from tests.support.shared import SHARED, needs_shared
+from tests.support.visits import visit_with
 
 pytestmark = needs_shared
 
@@ -21,10 +21,10 @@ def load(pattern, assume=None):
     """Load it on the command line's path, and check that an upload and an export agree."""
     paths, options = sorted((SHARED / "formats").glob(pattern)), ReadOptions(assume=assume)
     dataset = load_files([(None, path) for path in paths], options)
-    workspace = Workspace(Launch(options=options))
+    workspace = visit_with(options=options)
     workspace.add(Source(path.name, path.read_bytes()) for path in paths)
     exported = read(Source("out.csv", to_csv(with_records(dataset.table, dataset.records))))
-    for other in (workspace.refresh(), exported):
+    for other in (workspace.view().dataset, exported):
         pd.testing.assert_frame_equal(
             other.table[list(COLUMNS)], dataset.table[list(COLUMNS)], check_categorical=False
         )
