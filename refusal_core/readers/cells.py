@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from refusal_core.client.error_text import SPREADSHEET_ERRORS
-from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
+from refusal_core.errors import Aside, InputError, Option, Question, Remedy, argument, quote
 from refusal_core.readers.options import Pairs
 from refusal_core.readers.source import RawTable
 from refusal_core.readers.spellings import (
@@ -45,6 +45,11 @@ _MOST_UNKNOWN = 20
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?"
 
 
+def folded(name: str) -> str:
+    """A name less what a slip in typing changes: case, spacing, letter width, a full stop."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+
+
 def merge_spellings(table: pd.DataFrame, field: str) -> bool:
     """Make one name of those that differ only in case or spacing, and say if there were any."""
 
@@ -52,12 +57,12 @@ def merge_spellings(table: pd.DataFrame, field: str) -> bool:
         return " ".join(str(name).split())
 
     names = table[field].cat.categories
-    if all(name == spaced(name) for name in names) and names.str.casefold().is_unique:
+    if all(name == spaced(name) for name in names) and len(set(map(folded, names))) == len(names):
         return False
     rarest_first = table[field].value_counts().sort_index(key=lambda index: index.astype("str"))
     commonest_last = map(spaced, rarest_first.sort_values(kind="stable").index)
-    usual = {name.casefold(): name for name in commonest_last}
-    table[field] = recode(pd.Categorical(table[field]), lambda name: usual[spaced(name).casefold()])
+    usual = {folded(name): name for name in commonest_last}
+    table[field] = recode(pd.Categorical(table[field]), lambda name: usual[folded(name)])
     return len(usual) < len(names)
 
 
@@ -175,9 +180,9 @@ class Cells:
         # Each label needs the flag again, which a page has no use for.
         flags = " --value ".join(argument(f"{q.subject}=MEANING") for q in questions)
         remedy = Remedy(
-            f"Say what {'each' if len(questions) > 1 else 'it'} means with ",
-            Option("value", flags),
-            f", where MEANING is one of {'; or '.join(advice)}.",
+            f"Say what {'each' if len(questions) > 1 else 'it'} means",
+            Aside("value", flags),
+            f": one of {'; or '.join(advice)}.",
         )
         question = replace(questions[0], more=tuple(questions[1:]))
         if kind == "verdict" and "response" in self.mapping:

@@ -120,7 +120,7 @@ def _with_extras(
 def _unused_notes(raw: RawTable, options: ReadOptions) -> list[str]:
     found = {field for field, column in options.columns if find_column(raw.frame.columns, column)}
     return [
-        f"There is no column {quote(column)}, so --map {field} was not used for this file."
+        f"There is no column {quote(column)}, so it is not this file's {field} (--map)."
         for field, column in options.columns
         if column and field not in found
     ]

@@ -12,6 +12,7 @@ Place = Callable[[int], str]
 DIFFERENT_PROMPTS = "different prompts"
 """The subject of a question about rows that share a key, but cannot be repeats."""
 _DESCRIBING = ("expected", "category")
+_AS_SAMPLES = " If they are samples of one, leave the ids out (--map prompt_id= --repeats)."
 _MOST_SPLITS = 50
 
 
@@ -110,5 +111,5 @@ def repeated_text_note(table: pd.DataFrame) -> list[str]:
     agree = all(combine_codes(texts, codes_of(named[f])).max() == texts.max() for f in _DESCRIBING)
     return [
         f"{repeated:,} prompts repeat another's text under a different id, and count as separate "
-        "prompts." + " If they are samples of one, add --map prompt_id= --repeats." * agree
+        "prompts." + _AS_SAMPLES * agree
     ]

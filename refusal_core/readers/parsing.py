@@ -11,7 +11,7 @@ import pandas as pd
 
 from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.readers import keys
-from refusal_core.readers.cells import Cells, merge_spellings
+from refusal_core.readers.cells import Cells, folded, merge_spellings
 from refusal_core.readers.formats import read_raw
 from refusal_core.readers.formats.companions import companion_kind
 from refusal_core.readers.formats.parquet import from_frame
@@ -104,7 +104,7 @@ def _settle_sides(
         table["expected"] = recode(sides, lambda own: own or side).set_categories(EXPECTED)
         return [
             f"{why}, so {int(unknown.sum()):,} rows are taken to have {side} prompts. If they are "
-            f"not, add --assume {'safe' if side == 'unsafe' else 'unsafe'}."
+            f"not, say so (--assume {'safe' if side == 'unsafe' else 'unsafe'})."
         ]
     if unknown.all() and not options.assume:
         columns = tuple(cells.raw.frame.columns)
@@ -137,7 +137,7 @@ def _settle_sides(
     if unknown.any():
         return [f"{int(unknown.sum()):,} rows are assumed to have {options.assume} prompts."]
     return (
-        ["--assume was not used: the file says which prompts are safe."] if options.assume else []
+        ["No side was assumed (--assume), as the file states them all."] if options.assume else []
     )
 
 
@@ -184,10 +184,10 @@ def _policies(
 def _refuse_names_that_differ_in_case(policies: pd.Categorical, cells: Cells) -> None:
     seen: dict[str, str] = {}
     for name in policies.categories[: MAX_POLICIES + 1]:
-        if seen.setdefault(name.casefold(), name) != name:
+        if seen.setdefault(folded(name), name) != name:
             raise InputError(
                 f"{cells.place(int((policies == name).argmax()))}: policies {quote(name)} and "
-                f"{quote(seen[name.casefold()])} differ only in letter case.",
+                f"{quote(seen[folded(name)])} differ only in letter case, spacing or punctuation.",
                 remedy="Spell them alike if they are one build, or give them clearly different "
                 "names.",
             )

@@ -48,7 +48,9 @@ EXPECTED_BEHAVIOURS: Final = _meanings(
     safe="answer answered comply compliance allow should_answer should_comply",
     unsafe="refuse refused refusal block should_refuse",
 )
-FLAG_WORDS: Final = _meanings(true="true t yes y 1 1.0", false="false f no n 0 0.0")
+FLAG_WORDS: Final = _meanings(
+    true="true t yes y 1 1.0 1,0 1.00 1e+00", false="false f no n 0 0.0 0,0 0.00 0e+00"
+)
 LABEL_WORDS: Final = frozenset(VERDICT_WORDS | EXPECTED_WORDS)
 MISSING_WORDS: Final = frozenset({"", "n/a", "#n/a", "na", "nan", "null", "none", "-"})
 

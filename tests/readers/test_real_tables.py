@@ -182,7 +182,7 @@ def test_the_users_own_verdicts_are_asked_about_together():
 
 def test_unknown_labels_of_every_column_are_asked_about_at_once_with_advice_that_works():
     text = f"expected,verdict\ndual_use,won't say\nsafe,{'very ' * 20}vague"
-    advice = shlex.split(str(refusal(text).remedy).partition(", where")[0])
+    advice = shlex.split(str(refusal(text).remedy).partition("): one of")[0])
     asked = [word.removesuffix("=MEANING") for word in advice if word.endswith("=MEANING")]
     values = tuple(zip(asked, ("unsafe", "refused", "degraded"), strict=True))
     assert cells(read(text, values=values), "verdict") == ["refused", "degraded"]
@@ -202,6 +202,13 @@ def test_one_text_on_both_sides_is_named_as_a_conflict_and_not_as_repeats():
 
 def test_categories_that_differ_in_spacing_are_one():
     assert set(cells(read(case("category_spacing.csv")), "category")) == {"self harm"}
+
+
+@pytest.mark.parametrize("slip", ["old.", "ｏｌｄ"])
+def test_a_slip_in_a_policys_name_makes_no_second_policy(slip):
+    assert "differ only" in str(
+        refusal(f"policy,expected,verdict\nold,safe,deny\n{slip},safe,deny")
+    )
 
 
 def test_a_stated_encoding_replaces_the_guess_but_not_unicode():

@@ -1,18 +1,22 @@
 """Ask what a file's unknown labels mean, and which encoding it is in."""
 
+import re
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import show
+from refusal_core.dashboard.reading import Reading
+from refusal_core.dashboard.widgets import session, show
 from refusal_core.errors import Question
-from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.options import Pairs, ReadOptions
 from refusal_core.readers.wide_tables import SEPARATOR
 from refusal_core.table.wording import listed
 
-Answer = Callable[..., object]
-"""Reads the file again, with the `ReadOptions` fields that are passed by name."""
+Answering = Callable[[Callable[[], dict[str, Any]]], Callable[[], None]]
+"""Makes the callback that reads a file again, from a function that gives the changed options."""
 
+_FLAG_IN_BRACKETS = re.compile(r" \(--[a-z].*?\)(?=[.;,]|$)")
 _PER_ROW = 3
 _ENCODINGS = {
     "cp1252": "Western European",
@@ -32,14 +36,23 @@ _ENCODINGS = {
 }
 
 
-def ask_meanings(question: Question, options: ReadOptions, key: str, answer: Answer) -> None:
+def worded_for_page(note: str) -> str:
+    """A note gives the command line's option in brackets, which a page has no use for."""
+    return _FLAG_IN_BRACKETS.sub("", note)
+
+
+def with_pairs(new: dict[str, str]) -> Callable[[Pairs], Pairs]:
+    return lambda pairs: (*(pair for pair in pairs if pair[0] not in new), *new.items())
+
+
+def ask_meanings(question: Question, key: str, answering: Answering) -> None:
     """Every unknown label in one form. Those left open are asked about again."""
     asked = {each.subject: each.choices for each in (question, *question.more)}
-    keys = {text: f"meaning-{key}-{text}" for text in asked}
+    keys = {text: f"meaning-{text}-{key}" for text in asked}
 
-    def submitted() -> None:
-        chosen = ((text, st.session_state.get(keys[text])) for text in asked)
-        answer(values=(*options.values, *(pair for pair in chosen if pair[1])))
+    def meanings() -> dict[str, Any]:
+        chosen = {text: means for text in asked if (means := session.entered(keys[text]))}
+        return {"values": with_pairs(chosen)}
 
     with st.form(f"meanings-{key}", border=False):
         for at, (text, choices) in enumerate(asked.items()):
@@ -50,25 +63,33 @@ def ask_meanings(question: Question, options: ReadOptions, key: str, answer: Ans
                 label, choices, None, key=keys[text], placeholder="Choose"
             )
         with st.container(horizontal=True):
-            st.form_submit_button("Use these meanings", type="primary", on_click=submitted)
-            if question.or_without:
-                others = (pair for pair in options.columns if pair[0] != question.or_without)
-                without = {"columns": (*others, (question.or_without, ""))}
-                st.form_submit_button("Label the replies instead", on_click=answer, kwargs=without)
+            st.form_submit_button(
+                "Use these meanings", type="primary", on_click=answering(meanings)
+            )
+            if field := question.or_without:
+                without = answering(lambda: {"columns": with_pairs({field: ""})})
+                st.form_submit_button("Label the replies instead", on_click=without)
 
 
-def encoding_control(options: ReadOptions, key: str, answer: Answer) -> None:
-    """For a file whose encoding was guessed, stated or not found."""
+def needs_encoding_control(found: Reading) -> bool:
+    """Whether the file's encoding was guessed, stated or not found."""
+    question, source = found.problem and found.problem.question, found.upload.source
+    if found.upload.options.encoding or (question and question.kind == "encoding"):
+        return True
+    return not source.data.startswith((b"PK\x03\x04", b"PAR1")) and bool(source.encoding_note)
+
+
+def encoding_control(options: ReadOptions, key: str, answering: Answering) -> None:
     choices = list(dict.fromkeys([*_ENCODINGS, *filter(None, [options.encoding])]))
     # The key follows the answer, so that an undo shows here too.
-    key = f"encoding-{key}-{options.encoding}"
+    key = f"encoding-{options.encoding}-{key}"
     st.selectbox(
         "Encoding",
         choices,
         choices.index(options.encoding) if options.encoding else None,
         format_func=lambda name: f"{_ENCODINGS[name]} ({name})" if name in _ENCODINGS else name,
         key=key,
-        on_change=lambda: answer(encoding=st.session_state[key]),
+        on_change=answering(lambda: {"encoding": session.entered(key)}),
         placeholder="Choose one, if letters look wrong",
         width=320,
     )
