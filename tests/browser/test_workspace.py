@@ -59,14 +59,16 @@ def download(page, name):
 
 
 def test_a_slider_moved_during_slow_reruns_gives_its_last_value_everywhere(page, address, folder):
-    go_to(opened(page, f"{address}/data", folder / "guard.csv"), "Guard")
+    opened(page, f"{address}/guard", folder / "guard.csv")
     slider = page.get_by_role("slider", name="Refuse at a score of")
     for _ in range(3):
         slider.press("ArrowRight")
         page.wait_for_timeout(350)
-    sees(page, "47.0%")
+    expect(page.get_by_role("spinbutton", name="Or type it")).to_have_value("0.53")
+    settle(page)
     expect(slider).to_have_value("0.53")
     go_to(page, "Overview")
+    sees(page, "47.0%")
     page.reload()
     sees(page, "guard refuses at a score of 0.53 or more")
     sees(page, "47.0%")
