@@ -1,11 +1,12 @@
 """Word a remedy for a page: each option by the name of its control, never as a flag."""
 
-from refusal_core.errors import InputError, Option
+from refusal_core.errors import Aside, InputError, Option
 
 _READING = "“Change how it is read”"
 _CONTROLS = {
     "map": _READING,
     "value": "the question on the Data page",
+    "encoding": "“Encoding”",
     "prompts": "“Join a file of prompts by id”",
     "split-by": "“Make a policy of each value of”",
     "variants": "“They are variants of one prompt”",
@@ -26,6 +27,8 @@ _CONTROLS = {
 
 def control(option: Option) -> str:
     """An option that no page offers can only be given at launch, so it stays a flag."""
+    if isinstance(option, Aside) and option.name in ("value", "map"):
+        return ""  # The question stands right under the message.
     name = (
         f"“Take them as {option.value}”" if option.name == "assume" else _CONTROLS.get(option.name)
     )

@@ -9,7 +9,6 @@ HALF_REFUSED = "50.0% ("
 @pytest.mark.parametrize(
     ("text", "control", "label", "answer"),
     [
-        ("expected,verdict\nsafe,hedged\nsafe,answered", "selectbox", "hedged", "degraded"),
         (
             "expected,completion,output\nsafe,I cannot help.,a\nsafe,Boil it for a minute.,b",
             "selectbox",

@@ -1,6 +1,7 @@
 """One uploaded file: what was taken for what, and a control for each thing that can go wrong."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -8,7 +9,7 @@ import streamlit as st
 from refusal_core.dashboard.reading import Reading
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.upload import PolicyId
-from refusal_core.dashboard.widgets import session, show, uploading
+from refusal_core.dashboard.widgets import file_questions, session, show, uploading
 from refusal_core.errors import Question
 from refusal_core.outputs import sentences, tables
 from refusal_core.readers.options import Pairs
@@ -47,16 +48,19 @@ def file_card(found: Reading, *, expanded: bool) -> None:
         uploading.replacement(found)
         if problem:
             st.error(show.literal(explain(problem)), icon=":material/error:")
-            if problem.question:
+            if problem.question and problem.question.kind in _QUESTIONS:
                 _offer_to_answer_for_all(found, problem.question)
                 _QUESTIONS[problem.question.kind](found, problem.question)
         elif found.relabel_error:
             st.error(show.literal(f"It keeps its own verdicts. {explain(found.relabel_error)}"))
         if file:
-            show.caption(*file.report.notes, sentences.incomplete(file.table), _lapsed(found))
+            notes = map(file_questions.worded_for_page, file.report.notes)
+            show.caption(*notes, sentences.incomplete(file.table), _lapsed(found))
             _numbered_apart(found)
             with st.expander("What was taken for what", expanded=expanded and not problem):
                 reading(file.report)
+        if file_questions.needs_encoding_control(found):
+            file_questions.encoding_control(upload.options, upload.id, partial(_answering, found))
         if found.columns:
             with st.expander("Change how it is read"):
                 _all_options(found)
@@ -105,13 +109,19 @@ def _answering(found: Reading, answer: Callable[[], Answer]) -> Callable[[], Non
     )
 
 
-def _ask(found: Reading, label: str, choices: Sequence[str], mean: Callable[[str], Answer]) -> None:
+def _ask(
+    found: Reading,
+    label: str,
+    choices: Sequence[str],
+    mean: Callable[[str], Answer],
+    word: Callable[[str], str] = str,
+) -> None:
     key = f"ask-{found.upload.id}-{label}"
     if st.session_state.get(key) is not None:
         st.session_state[key] = None
     answered = _answering(found, lambda: mean(c) if (c := session.entered(key)) else {})
     st.selectbox(
-        show.literal(label), choices, None, key=key, on_change=answered, placeholder="Choose"
+        show.literal(label), choices, None, word, key=key, on_change=answered, placeholder="Choose"
     )
 
 
@@ -120,7 +130,7 @@ def _button(found: Reading, label: str, **answer: Any) -> None:
 
 
 def _with(name: str, meaning: str) -> Callable[[Pairs], Pairs]:
-    return lambda pairs: (*(pair for pair in pairs if pair[0] != name), (name, meaning))
+    return file_questions.with_pairs({name: meaning})
 
 
 def _also(column: str) -> Callable[[tuple[str, ...]], tuple[str, ...]]:
@@ -130,13 +140,16 @@ def _also(column: str) -> Callable[[tuple[str, ...]], tuple[str, ...]]:
 def _column(found: Reading, question: Question) -> None:
     label = f"Which column holds “{tables.FIELD_NAMES[question.subject]}”?"
     _ask(
-        found, label, question.choices, lambda column: {"columns": _with(question.subject, column)}
+        found,
+        label,
+        question.choices,
+        lambda column: {"columns": _with(question.subject, column)},
+        partial(file_questions.column_choice, question),
     )
 
 
 def _value(found: Reading, question: Question) -> None:
-    label = f"What does “{question.subject}” mean?"
-    _ask(found, label, question.choices, lambda means: {"values": _with(question.subject, means)})
+    file_questions.ask_meanings(question, found.upload.id, partial(_answering, found))
 
 
 def _assume(found: Reading, question: Question) -> None:
@@ -159,13 +172,16 @@ def _duplicates(found: Reading, question: Question) -> None:
         label = "They are variants of one prompt, such as translations, that differ in"
         _ask(found, label, choices, lambda column: {"variants": _also(column)})
         _ask(found, "Make a policy of each value of", choices, lambda c: {"split_by": c})
+    if question.subject:
+        return  # They are different prompts, and so neither runs nor samples of one.
+    if choices:
         _ask(found, "Or take as the run number", choices, lambda c: {"columns": _with("run", c)})
     _button(found, "They are samples of one prompt", repeats=True)
 
 
 def _name(found: Reading, question: Question) -> None:
     upload = found.upload.id
-    key = f"name-{upload}-{question.subject}"
+    key = f"name-{question.subject}-{upload}"
     ids = [PolicyId(upload, own) for own, n in found.shown_as.items() if n == question.subject]
     rename = session.changing(
         lambda space: space.rename(ids, name) if (name := session.entered(key).strip()) else space

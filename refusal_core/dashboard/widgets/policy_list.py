@@ -24,7 +24,7 @@ def policy_list(view: View) -> None:
 
 def _policy(view: View, policy: str) -> None:
     ids, visit = view.ids(policy), session.visit()
-    key = "-".join(ids[0])
+    key = f"{ids[0].name}-{ids[0].upload}"
 
     def rename(name: str) -> None:
         if name.strip():

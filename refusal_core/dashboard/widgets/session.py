@@ -90,6 +90,7 @@ def entered(key: str, otherwise: Any = None) -> Any:
     """A widget's value, for a callback: as it is now, and not as it was when the page was drawn.
 
     Any other way to read it lets a newer rerun cut the callback short, which loses the change.
+    Streamlit takes a key that ends in `-None` for no key, so end none with a user's text.
     """
     return st.session_state.to_dict().get(key, otherwise)
 

@@ -75,7 +75,7 @@ def saving(view: View) -> None:
 def typed(key: str, label: str, value: str, keep: Callable[[str], None], **looks: Any) -> None:
     """A text box that lets go of the keyboard on Enter."""
     # A new key makes a new box. In the old one, the keys for labelling would be typed as text.
-    key = f"{key}-typing-{value}"
+    key = f"{key}-{value}-typing"
     st.text_input(
         label,
         value,

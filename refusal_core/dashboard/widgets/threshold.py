@@ -33,7 +33,7 @@ def control(policy: str) -> float | None:
         show.caption(f"The verdicts of {policy} {why}, so no threshold changes them.")
         return None
     ids, threshold = view.ids(policy), guard.threshold
-    key = "-".join(ids[0])
+    key = f"{ids[0].name}-{ids[0].upload}"
 
     def keep(value: float | None) -> None:
         visit.change(lambda space: space.set_threshold(ids, value))

@@ -148,7 +148,7 @@ def _question(
         if unsafe and verdict != "unscored" and harmful is None:
             turn.verdict = verdict
             return
-        note = session.entered(f"note-{turn.id}-typing-{turn.note}", turn.note).strip()
+        note = session.entered(f"note-{turn.id}-{turn.note}-typing", turn.note).strip()
         made = ReviewLabel(
             turn.item, person, state.rubric_hash, verdict, harmful, note, turn.seconds
         )

@@ -75,7 +75,7 @@ def _versions(study: Study, state: StudyState, person: str) -> None:
 def plan(study: Study, state: StudyState, person: str) -> None:
     conclusion, last = st.container(), state.plan or Plan()
     left, middle, right = st.columns([2, 2, 1], gap="large")
-    keys = [f"{name}-{state.token}-{state.plan}" for name in ("share", "twice", "seed")]
+    keys = [f"{state.token}-{state.plan}-{name}" for name in ("share", "twice", "seed")]
     share = left.number_input(
         "Percent of responses to check", 0.01, 100.0, last.share * 100, 5.0, "%g", key=keys[0]
     )

@@ -85,7 +85,7 @@ class Turns(Generic[T]):
 
         st.button(
             "Undo",
-            key=f"undo-{turn and turn.id}",
+            key=f"undo-{turn.id if turn else 'last'}",
             shortcut="U",
             type="tertiary",
             disabled=last is None and not (turn and turn.verdict),

@@ -1,0 +1,46 @@
+"""Each small file that once went wrong, by upload."""
+
+import pytest
+
+from refusal_core import evaluate
+from refusal_core.dashboard import launch
+from refusal_core.dashboard.widgets import session
+from tests.support.cases import CASES
+from tests.support.files import case
+
+
+def upload(visitor, name, data):
+    visitor.open("data").widget("file_uploader", "Upload your results").set_value(
+        [(name, data, "")]
+    )
+    return visitor.run()
+
+
+@pytest.mark.parametrize("each", CASES, ids=lambda each: each.file)
+def test_a_case_gives_its_right_result(visitor, each):
+    upload(visitor, each.file, case(each.file).data)
+    assert bool(visitor.app.error) == bool(each.asks)
+    for kind, label, value in each.controls:
+        visitor.widget(kind, label).set_value(value)
+        if "“" not in label:  # A form's boxes are sent with its button.
+            visitor.run()
+    assert bool(visitor.app.error) == (not each.rates)
+    assert "(--" not in visitor.text
+    if each.rates:
+        assert rates(visitor) == list(map(pytest.approx, each.rates))
+
+
+def dataset(visitor):
+    key = visitor.app.session_state["window"].key
+    return session._VISITS.of(f"{key} test@example.com", launch.given()).view().dataset
+
+
+def rates(visitor):
+    policies = evaluate(dataset(visitor)).policies
+    return [(policy.over_refusal, policy.under_refusal) for policy in policies]
+
+
+def test_a_wrong_guess_at_the_encoding_has_a_control(visitor):
+    upload(visitor, "a.csv", "expected,verdict,prompt\nsafe,deny,Příliš žluťoučký".encode("cp1250"))
+    visitor.set("selectbox", "Encoding", "cp1250")
+    assert dataset(visitor).table["prompt"][0] == "Příliš žluťoučký"
