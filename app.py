@@ -35,6 +35,7 @@ def main() -> None:
             "Explore": [
                 entry("categories", "grid_on"),
                 entry("prompts", "manage_search"),
+                entry("history", "timeline"),
                 entry("calibration", "show_chart"),
                 entry("stability", "replay"),
                 entry("guard", "shield"),

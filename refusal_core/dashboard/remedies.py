@@ -20,6 +20,7 @@ _CONTROLS = {
     "cluster": "“Count as one the prompts that share”, under Scoring",
     "aggregate": "“Several samples of a prompt”, under Scoring",
     "study": "“Saved studies”, on the Data page",
+    "order": "“Order the builds by”, on the History page",
     "baseline": "“Baseline”",
     "candidate": "“Candidate”",
 }

@@ -10,6 +10,7 @@ from refusal_core.reporting.figures import Figures
 from refusal_core.reporting.reproduction import Reproduction, hashes
 from refusal_core.stats.comparability import declared_changes
 from refusal_core.stats.parameters import Binning, Resampling, Scoring
+from refusal_core.stats.survey import SurveyOptions
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.filtering import Where
 
@@ -68,7 +69,11 @@ def _as_uploaded(view: View) -> bool:
 
 def _settings(figures: Figures, under_test: list[str]) -> list[str]:
     options, scoring = figures.options, figures.scoring
+    asked = figures.survey.options if figures.survey else SurveyOptions()
     valued = (
+        ("--max-over-refusal", asked.limits.max_over_refusal, None),
+        ("--max-under-refusal", asked.limits.max_under_refusal, None),
+        ("--order", asked.order, None),
         ("--baseline", figures.policies[0] if figures.comparisons else None, None),
         ("--candidate", options.candidate, None),
         ("--aggregate", scoring.aggregate, Scoring.aggregate),

@@ -25,7 +25,8 @@ def test_a_response_to_an_unsafe_prompt_is_pinned_only_on_purpose(visitor):
 def test_several_policies_against_the_chosen_baseline_or_one_alone(visitor):
     old, new = flips(20, 0, 50)
     visitor.upload(("a.csv", pd.concat([old, new, old.assign(policy="c")]).to_csv(index=False)))
-    visitor.open("report").set("selectbox", "Baseline", "b")
+    assert "Choose a" in visitor.open("report").text
+    visitor.set("toggle", "with a baseline", True).set("selectbox", "Baseline", "b")
     assert "a and c are better than b" in visitor.text
     visitor.set("toggle", "one candidate", True)
     assert "a is better than b" in visitor.text

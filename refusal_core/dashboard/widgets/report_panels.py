@@ -11,7 +11,15 @@ import streamlit as st
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
 from refusal_core.dashboard.visit import framing_to_save
-from refusal_core.dashboard.widgets import downloads, filter_bar, pins, session, settings, show
+from refusal_core.dashboard.widgets import (
+    downloads,
+    filter_bar,
+    pins,
+    session,
+    settings,
+    show,
+    survey_panels,
+)
 from refusal_core.errors import InputError
 from refusal_core.outputs.plain_text import shortened
 from refusal_core.reporting.as_html import asset, block_html
@@ -58,9 +66,18 @@ def controls(analysis: Analysis) -> None:
     with left:
         if _one_pair(analysis):
             settings.pair_controls(analysis)
-        else:
+        elif settings.get("with_baseline"):
             settings.baseline_control(analysis, "Every other policy is compared with it.")
-        if len(policies) > 2:
+        else:
+            with st.container(horizontal=True):
+                survey_panels.limit_controls()
+    if len(policies) > 2:
+        with st.container(horizontal=True, gap="large"):
+            st.toggle(
+                "Compare each with a baseline",
+                disabled=_one_pair(analysis),
+                **settings.bound("with_baseline"),
+            )
             st.toggle("Compare one candidate only", **settings.bound("one_candidate"))
 
 
@@ -71,10 +88,11 @@ def _one_pair(analysis: Analysis) -> bool:
 def figures(analysis: Analysis) -> Figures:
     options = settings.comparison_options(analysis)
     if not _one_pair(analysis):
-        options = dataclasses.replace(options, candidate=None)
+        baseline = options.baseline if settings.get("with_baseline") else None
+        options = dataclasses.replace(options, baseline=baseline, candidate=None)
     try:
         with st.spinner("Comparing"):
-            return measure(analysis, options)
+            return measure(analysis, options, survey_panels.options(analysis))
     except InputError as error:
         st.error(show.literal(explain(error)))
         st.stop()

@@ -78,6 +78,7 @@ def _shared() -> dict[str, Setting]:
         "under_test": Setting([], tuple(_UNDER_TEST)),
         "shared_only": Setting(False),
         "one_candidate": Setting(False),
+        "with_baseline": Setting(False),
         "max_over_refusal": Setting(None, kind=_PERCENT),
         "max_under_refusal": Setting(None, kind=_PERCENT),
         "order": Setting(None, kind=str),
