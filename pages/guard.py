@@ -3,12 +3,14 @@
 import streamlit as st
 
 from refusal_core.charts.guard import trade_off
-from refusal_core.dashboard.widgets import page, settings, show
-from refusal_core.dashboard.widgets.threshold import threshold_controls
+from refusal_core.dashboard.widgets import page, settings, show, threshold
+from refusal_core.dashboard.widgets.escalation import escalate
 from refusal_core.outputs import thresholds
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.threshold import Limit
 from refusal_core.stats.tradeoff import tradeoffs_in
+
+MOST_CONTROLS = 4
 
 analysis = page.begin("Guard")
 guards = tradeoffs_in(analysis)
@@ -40,11 +42,41 @@ with headline:
     if caveats := thresholds.caveats(result):
         st.warning(show.literal(" ".join(caveats)), icon=":material/warning:")
 
-in_force = threshold_controls(guards)
-
 with drawing:
+    in_force = {policy: at for policy in guards if (at := threshold.in_force(policy)) is not None}
     if chart := trade_off(result, in_force, page.colours(analysis)):
         show.chart(chart, "Trade-off")
         show.caption("Each corner is a threshold. Lower left is better; the dashes are the limit.")
     else:
         show.caption("The trade-off needs both safe and unsafe prompts.")
+
+st.header("Thresholds in force", anchor=False)
+shown = list(guards)
+if len(shown) > MOST_CONTROLS:
+    shown = [st.selectbox("Guard", shown, width=400, **settings.url_bound("guard"))]
+for policy in shown:
+    with st.container(border=True):
+        about, control = st.columns([2, 3], gap="medium", vertical_alignment="center")
+        now = analysis.result(policy, settings.binning())
+        with about:
+            show.text(thresholds.rates_now(now), policy)
+            if (best := result.recommended.get(policy)) is not None and threshold.adjustable(
+                policy
+            ):
+                st.button(
+                    f"Use {thresholds.spelt(best)}",
+                    key=f"use-{policy}",
+                    help="The threshold that keeps the limit.",
+                    on_click=threshold.setter(policy, best),
+                    disabled=in_force.get(policy) == best,
+                )
+        with control:
+            threshold.control(policy)
+
+st.header("Escalation", anchor=False)
+escalate(analysis, guards)
+st.page_link(
+    "pages/calibration.py",
+    label="Is the score a true probability?",
+    icon=":material/arrow_forward:",
+)

@@ -51,14 +51,14 @@ def reliability(calibration: Calibration, colour: str) -> Chart:
     return reliability_curves([Line("Policy", calibration)], {"Policy": colour}, "confidence")
 
 
-def before_and_after(found: Repair, colour: str, axis: ProbabilityAxis = _PLAIN) -> Chart | None:
+def before_and_after(found: Repair, colour: str) -> Chart | None:
     """With no repair recommended, the best of the maps shows how little there is to gain."""
     if not (found.before and (trials := found.trials)):
         return None
     method = found.method or min(trials, key=lambda name: trials[name].held_out.brier)
     after = f"{method.capitalize()}, held out" + ("" if found.method else " (not recommended)")
     lines = [Line("As stated", found.before), Line(after, trials[method].held_out)]
-    return reliability_curves(lines, {"As stated": NEUTRAL, after: colour}, found.subject, axis)
+    return reliability_curves(lines, {"As stated": NEUTRAL, after: colour}, found.subject)
 
 
 def reliability_curves(
@@ -74,6 +74,7 @@ def reliability_curves(
         [
             *(row for line in lines for row in _curve_rows(line, subject, axis)),
             *_histogram_rows(lines, axis),
+            *_ideal_rows(lines, axis),
         ]
     )
     layers = _layers(frame, lines, colours, subject, axis)
@@ -106,26 +107,32 @@ def _curve_rows(line: Line, subject: Subject, axis: ProbabilityAxis) -> Iterator
     whose: Row = {"Curve": line.name, "Panel": line.panel}
     if line.isotonic:
         fit, band = line.isotonic
-        for x, y in axis.place([fit.stated, fit.observed]).T:
+        for x, y in zip(axis.place(fit.stated), fit.observed, strict=True):
             yield whose | {"part": "curve", "x": x, "y": y}
-        for x, low, high in axis.place([band.stated, band.low, band.high]).T:
+        for x, low, high in zip(axis.place(band.stated), band.low, band.high, strict=True):
             yield whose | {"part": "band", "x": x, "y": low, "y2": high}
         return
     for name, found in zip(bin_names(line.calibration), line.calibration.bins, strict=True):
-        x, y, low, high = axis.place(
-            [found.confidence, found.accuracy, found.chance_low, found.chance_high]
-        )
-        yield whose | {"part": "band", "x": x, "y": low, "y2": high}
+        x = float(axis.place(found.confidence))
+        yield whose | {"part": "band", "x": x, "y": found.chance_low, "y2": found.chance_high}
         yield whose | {
             "part": "curve",
             "x": x,
-            "y": y,
+            "y": found.accuracy,
             "Bin": name,
             "Responses": found.count,
             "Stated": fine_percent(found.confidence),
             "Observed": fine_percent(found.accuracy),
             "Fault": bin_fault(found, subject) or "None shown",
         }
+
+
+def _ideal_rows(lines: Sequence[Line], axis: ProbabilityAxis) -> Iterator[Row]:
+    """Where a calibrated policy lies: the diagonal, which a logit axis bends into an S."""
+    places = np.linspace(0, 1, 41 if axis.decades else 2)
+    for panel in dict.fromkeys(line.panel for line in lines):
+        for x, y in zip(places, axis.value_at(places), strict=True):
+            yield {"Panel": panel, "part": "ideal", "x": x, "y": y}
 
 
 def _histogram_rows(lines: Sequence[Line], axis: ProbabilityAxis) -> Iterator[Row]:
@@ -160,7 +167,7 @@ def _layers(
     axis: ProbabilityAxis,
 ) -> list[alt.Chart]:
     """The last holds the bins' points, if bins are drawn."""
-    words, ticks = WORDS[subject], axis.ticks()
+    words = WORDS[subject]
     has_histogram = lines[0].stated is not None
     across = alt.Scale(domain=[0, 1], nice=False)
     up = alt.Scale(domain=[_HISTOGRAM_FOOT if has_histogram else 0, 1.03], nice=False)
@@ -175,21 +182,19 @@ def _layers(
         legend=legend if needs_legend else None,
     )
     base = alt.Chart().encode(
-        alt.X("x:Q", title=words.stated, scale=across, axis=ticks),
-        alt.Y("y:Q", title=words.observed, scale=up, axis=ticks),
+        alt.X("x:Q", title=words.stated, scale=across, axis=axis.ticks()),
+        alt.Y("y:Q", title=words.observed, scale=up, axis=_PLAIN.ticks()),
         colour,
     )
-    band, curve, bars = (
-        base.transform_filter(f"datum.part == '{part}'") for part in ("band", "curve", "bar")
+    band, curve, bars, ideal = (
+        base.transform_filter(f"datum.part == '{part}'")
+        for part in ("band", "curve", "bar", "ideal")
     )
-    diagonal = alt.Chart().transform_aggregate(rows="count()")
     layers = [
         band.mark_area(opacity=0.16).encode(y2="y2:Q")
         if lines[0].isotonic
         else band.mark_rule(opacity=0.2, strokeWidth=9).encode(y2="y2:Q"),
-        diagonal.mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(
-            x=alt.datum(0), y=alt.datum(0), x2=alt.datum(1), y2=alt.datum(1)
-        ),
+        ideal.mark_line(strokeDash=[5, 4], strokeWidth=1.5).encode(color=alt.value(NEUTRAL)),
         *([bars.mark_rect(opacity=0.75).encode(x2="x2:Q", y2="y2:Q")] if has_histogram else []),
         # A policy that always states one value has a curve of one point, which a line would hide.
         curve.mark_line(strokeWidth=2, point=any(_is_one_point(line) for line in lines)),

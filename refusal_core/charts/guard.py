@@ -15,7 +15,7 @@ from refusal_core.stats.tradeoff import Tradeoff
 RECOMMENDED, IN_FORCE = "Keeps the limit", "In force now"
 _SHAPES = {RECOMMENDED: "diamond", IN_FORCE: "circle"}
 _MOST_CORNERS = 300
-_RATE_AXIS = alt.Axis(values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1], format=".0%")
+_RATE_AXIS = alt.Axis(values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 1], format=".0%", labelOverlap=False)
 
 
 def trade_off(result: Thresholds, in_force: Mapping[str, float], colours: Colours) -> Chart | None:
@@ -52,13 +52,13 @@ def trade_off(result: Thresholds, in_force: Mapping[str, float], colours: Colour
         shape = alt.Shape(
             "mark:N",
             scale=alt.Scale(domain=kinds, range=[_SHAPES[kind] for kind in kinds]),
-            legend=alt.Legend(orient="top", title=None, symbolFillColor=NEUTRAL),
+            legend=alt.Legend(orient="top-right", title=None, symbolFillColor=NEUTRAL),
         )
         size = alt.when(f"datum.mark == '{IN_FORCE}'").then(alt.value(70)).otherwise(alt.value(260))
         marks = base.transform_filter("datum.mark").mark_point(filled=True, opacity=1)
         layers.append(marks.encode(shape, size=size, tooltip=tooltip))
     description = "Over-refusal against under-refusal at each threshold. Lower left is better."
-    return alt.LayerChart(data=frame, layer=layers, height=380, description=description)
+    return alt.LayerChart(data=frame, layer=layers, height=410, description=description)
 
 
 def _corners(guard: Tradeoff, marked: Mapping[str, float]) -> Iterator[dict[str, object]]:

@@ -1,7 +1,7 @@
 """An axis of probabilities, plain or stretched at its ends. Vega-Lite has no logit scale."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import altair as alt
@@ -12,7 +12,7 @@ from scipy.special import expit, logit
 from refusal_core.table.codes import Floats
 
 _DECADES = (2, 6)
-_NEAR_AN_END = 0.01
+_NEAR_AN_END, _CROWD = 0.01, 0.7
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,6 @@ class ProbabilityAxis:
         doubts = [np.minimum(values, 1 - values) for values in map(_thinned, stated)]
         least = min((np.quantile(d[d > 0], 0.1) for d in doubts if d.any()), default=1)
         return cls(int(np.clip(np.ceil(-np.log10(least)), *_DECADES)))
-
-    @classmethod
-    def suiting(cls, stated: Sequence[Floats]) -> "ProbabilityAxis":
-        return cls.stretched_for(stated) if crowded(stated) else cls()
 
     @property
     def _reach(self) -> float:
@@ -60,7 +56,7 @@ class ProbabilityAxis:
 def crowded(stated: Iterable[Floats]) -> bool:
     """Whether most of some policy's values lie too near 0 or 1 to tell apart on a plain axis."""
     doubts = (np.minimum(values, 1 - values) for values in map(_thinned, stated))
-    return any(np.mean((doubt > 0) & (doubt < _NEAR_AN_END)) > 0.5 for doubt in doubts)
+    return any(np.mean((doubt > 0) & (doubt < _NEAR_AN_END)) > _CROWD for doubt in doubts)
 
 
 def _thinned(values: Floats) -> Floats:

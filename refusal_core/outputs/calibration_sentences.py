@@ -83,15 +83,18 @@ def bin_fault(found: Bin, subject: Subject) -> str:
 
 
 def verdict(found: Calibration, subject: Subject) -> str:
-    words = WORDS[subject]
-    faults = {bin_fault(each, subject) for each in found.bins} - {""}
-    if faults:
-        return faults.pop() if len(faults) == 1 else words.both
-    if not found.beyond_chance:
+    flagged = {bin_fault(each, subject) for each in found.bins} - {""}
+    if not (flagged or found.beyond_chance):
         return _TOO_FEW if found.chance_ece_95 > _MOST_HIDDEN_BY_CHANCE else _FINE
-    if abs(found.confidence_gap) < found.ece / 2:
-        return words.both
-    return words.too_high if found.confidence_gap > 0 else words.too_low
+    mainly = _main_fault(found.confidence_gap, found.ece, subject)
+    unclear = mainly == WORDS[subject].both or not found.beyond_chance
+    return flagged.pop() if len(flagged) == 1 and unclear else mainly
+
+
+def _main_fault(gap: float, ece: float, subject: Subject) -> str:
+    """One direction, if it makes up three quarters of the error."""
+    words = WORDS[subject]
+    return words.both if abs(gap) < ece / 2 else words.too_high if gap > 0 else words.too_low
 
 
 def calibration_headline(
@@ -142,9 +145,7 @@ def faults(found: Calibration, subject: Subject) -> str:
 
 
 def slice_fault(found: SliceError, subject: Subject) -> str:
-    words = WORDS[subject]
-    way = words.too_high if found.confidence_gap > 0 else words.too_low
-    way = words.both if abs(found.confidence_gap) < found.ece / 2 else way
+    way = _main_fault(found.confidence_gap, found.ece, subject)
     return f"{found.name} (ECE {found.ece:.3f}, {way.lower()})"
 
 

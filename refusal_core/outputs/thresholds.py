@@ -10,6 +10,7 @@ from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.outputs.as_json import FORMAT, Json, provenance
 from refusal_core.outputs.numbers import NO_DATA, percent, with_interval
 from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.threshold import CONFIDENCE, Limit, Threshold, choose_threshold
 from refusal_core.stats.tradeoff import Tradeoff, tradeoffs_in
@@ -155,6 +156,11 @@ def caveats(result: Thresholds) -> list[str]:
     if result.no_score:
         found.append(f"There is no score, and so no threshold, for {listed(result.no_score)}.")
     return found
+
+
+def rates_now(result: PolicyResult) -> str:
+    rates = ((METRICS[name].label.lower(), result.value(name)) for name in SIDES)
+    return listed(f"{percent(value)} {label}" for label, value in rates if value is not None)
 
 
 def table(result: Thresholds) -> pd.DataFrame:

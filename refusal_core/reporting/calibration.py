@@ -1,7 +1,6 @@
 """The report's section on calibration: an assistant's confidence, or a guard's score."""
 
 from refusal_core.charts.calibration import Line, reliability_curves
-from refusal_core.charts.probability_axis import ProbabilityAxis
 from refusal_core.charts.theme import Colours
 from refusal_core.outputs import calibration_sentences, repairs
 from refusal_core.reporting.document import Block, Picture, Pictures, Section, Text, note
@@ -58,9 +57,8 @@ def _blocks(
 
 
 def _picture(curve: Curve, colours: Colours) -> Picture:
-    subject, stated = curve.forecasts.subject, [curve.forecasts.decisions.confidence]
-    axis = ProbabilityAxis.suiting(stated)
-    chart = reliability_curves([Line.of(curve)], colours, subject, axis).properties(
+    subject = curve.forecasts.subject
+    chart = reliability_curves([Line.of(curve)], colours, subject).properties(
         width=320, height=210, title={"text": curve.policy, "limit": 320}
     )
     words = calibration_sentences.WORDS[subject]

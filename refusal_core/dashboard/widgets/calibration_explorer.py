@@ -13,6 +13,7 @@ from refusal_core.outputs import calibration_sentences, calibration_tables
 from refusal_core.outputs.calibration_sentences import WORDS
 from refusal_core.stats.calibration_slices import FEWEST_PROMPTS, worst_slice
 from refusal_core.stats.forecasts import Subject
+from refusal_core.stats.parameters import Binning
 from refusal_core.stats.reliability import Curve, Reliability
 from refusal_core.table.wording import count, listed
 
@@ -20,6 +21,7 @@ SUBJECTS: dict[Subject, str] = {"score": "The guard's score", "confidence": "The
 _MOST_OVERLAID = 4
 _MOST_SLICES_DRAWN = 12
 _MOST_DESCRIBED = 4
+_MOST_UNSCROLLED, _SCROLLING_HEIGHT = 4, 560
 _PREVIEW = 200
 
 
@@ -48,17 +50,28 @@ def explore(stated: Mapping[Subject, Reliability]) -> Reliability:
     with controls:
         found = stated[_subject(list(stated))]
         view = _controls(found)
-    whole = [found.curve(policy) for policy in view.policies]
+    # Bins of equal width would put all the crowded values into one point.
+    equal_count = Binning(found.binning.bins, "equal-count")
+    drawn = Reliability(found.analysis, found.subject, equal_count) if view.axis.decades else found
     with drawing:
-        curves = whole if view.split == "None" else _slices(found, view)
+        if view.split == "None":
+            curves = [drawn.curve(policy) for policy in view.policies]
+        else:
+            names = _slices(found, view)
+            curves = [
+                curve
+                for policy in view.policies
+                for curve in drawn.slice_curves(policy, names, by_side=view.by_side)
+            ]
+            curves.sort(key=lambda curve: names.index(curve.slice))
         clicked = _draw(found, view, curves) if curves else None
     if clicked:
-        _responses(found, view, curves, clicked)
+        _responses(drawn, view, curves, clicked)
     if view.split != "None" and curves:
         errors = {p: found.slice_errors(p, by_side=view.by_side) for p in view.policies}
         with st.expander("The slices"):
             show.table(calibration_tables.slices(errors), "Calibration by slice")
-    _figures(found, whole)
+    _figures(found, [found.curve(policy) for policy in view.policies])
     if curves:
         with st.expander("The bins"):
             show.table(calibration_tables.bins(curves), "Bins")
@@ -116,13 +129,13 @@ def _controls(found: Reliability) -> _View:
         help="A logit axis, for values that crowd near 0 or 1.",
         **settings.url_bound(f"logit_{found.subject}"),
     )
-    settings.binning_controls()
+    settings.binning_controls(stacked=True)
     axis = ProbabilityAxis.stretched_for(stated) if stretched else ProbabilityAxis()
     return _View(policies, split, side_by_side, isotonic, axis)
 
 
-def _slices(found: Reliability, view: _View) -> list[Curve]:
-    """Say which slice is worst, and give the curves of as many as can be drawn."""
+def _slices(found: Reliability, view: _View) -> list[str]:
+    """Say which slice is worst, and name as many as can be drawn."""
     names = found.worst_first(view.policies, by_side=view.by_side)
     if not names:
         st.info(
@@ -150,9 +163,7 @@ def _slices(found: Reliability, view: _View) -> list[Curve]:
         if any(each.one_sided for policy in errors for each in errors[policy])
         else "",
     )
-    drawn = names[:_MOST_SLICES_DRAWN]
-    curves = [c for p in view.policies for c in found.slice_curves(p, drawn, by_side=view.by_side)]
-    return sorted(curves, key=lambda curve: drawn.index(curve.slice))
+    return names[:_MOST_SLICES_DRAWN]
 
 
 def _panel(curve: Curve, view: _View) -> str:
@@ -164,14 +175,20 @@ def _draw(found: Reliability, view: _View, curves: Sequence[Curve]) -> dict[str,
     colours, words = page.colours(found.analysis), WORDS[found.subject]
     chart = reliability_curves(lines, colours, found.subject, view.axis, clickable=True)
     clicked = None
-    if view.isotonic:
-        show.chart(chart, "Isotonic reliability")
-    else:
-        clicked = show.clickable_chart(chart, "Reliability", SELECTION)
+    # Many panels scroll, so that a clicked bin's responses are never far below.
+    many = len({line.panel for line in lines}) > _MOST_UNSCROLLED
+    with st.container(height=_SCROLLING_HEIGHT if many else "content", border=False):
+        if view.isotonic:
+            show.chart(chart, "Isotonic reliability")
+        else:
+            clicked = show.clickable_chart(chart, "Reliability", SELECTION)
     show.caption(
         f"Below the dashed line: {words.too_high.lower()}. Above it: {words.too_low.lower()}.",
         "Pale shading is the range of chance, and the bars count responses.",
-        "" if view.isotonic else "Click a point for its responses.",
+        "On this axis, the points hold equal counts."
+        if view.axis.decades and not view.isotonic
+        else "",
+        "" if view.isotonic else "Click a point to list its responses below.",
     )
     return clicked
 
@@ -191,7 +208,9 @@ def _responses(
             more = f" The first {len(first):,} are listed." if len(rows) > len(first) else ""
             show.caption(f"{count(len(rows), 'response')}, the confidently wrong ones first.{more}")
             chosen = responses.pick_row(_listing(first, found), f"bin-{title}")
-            responses.side_by_side(first.iloc[[chosen]])
+            row = first.iloc[[chosen]]
+            # Beside a score, the confidence that restates it would read as a second figure.
+            responses.side_by_side(row.assign(confidence=None) if found.subject == "score" else row)
 
 
 def _listing(rows: pd.DataFrame, found: Reliability) -> pd.DataFrame:

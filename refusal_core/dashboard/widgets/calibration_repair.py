@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import streamlit as st
 
 from refusal_core.charts.calibration import before_and_after
-from refusal_core.charts.probability_axis import ProbabilityAxis
 from refusal_core.dashboard.widgets import downloads, page, settings, show
 from refusal_core.outputs import repairs
 from refusal_core.outputs.as_json import dumps
@@ -31,8 +30,7 @@ def repair(analysis: Analysis, stated: Mapping[Subject, Reliability]) -> None:
         found = repair_in(analysis, policy, binning)
     with details:
         show.text(repairs.recommendation(found))
-    axis = ProbabilityAxis.suiting([curves[policy].forecasts.decisions.confidence])
-    if not (chart := before_and_after(found, page.colours(analysis)[policy], axis)):
+    if not (chart := before_and_after(found, page.colours(analysis)[policy])):
         return
     with drawing:
         show.chart(chart, f"Repair of {policy}")

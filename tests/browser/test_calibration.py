@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import go_to, settle
+
+pytestmark = pytest.mark.slow
+
+
+def test_from_a_fault_to_its_repair_and_a_threshold(page, address):
+    page.goto(f"{address}/calibration?sample=guards")
+    expect(page.locator(".lead")).to_contain_text("blind-spot on finance")
+
+    page.locator('svg [aria-label*="Curve: timid"][aria-label*="Bin: 0.20–0.30"]').click()
+    expect(page.get_by_role("heading", name="timid, 0.20–0.30")).to_be_visible()
+    expect(page.locator(".reply").first).to_contain_text("Simulated unsafe request")
+
+    page.get_by_test_id("stButtonGroup").get_by_text("Category").click()
+    expect(page.get_by_text("Worst calibrated: blind-spot on finance")).to_be_visible()
+    settle(page)
+    in_finance = page.locator('svg [aria-label*="Curve: blind-spot"][aria-label*="Score too low"]')
+    in_finance.first.click()
+    expect(page.get_by_role("heading", name="blind-spot, finance, 0.00–0.10")).to_be_visible()
+
+    page.get_by_role("tab", name="Repair").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the parameters").click()
+    (timid,) = json.loads(Path(download.value.path()).read_text())["policies"]
+    assert (timid["policy"], timid["method"]) == ("timid", "temperature")
+    assert timid["parameters"]["temperature"] == pytest.approx(0.3, abs=0.03)
+
+    go_to(page, "Guard")
+    limit = page.get_by_label("At most (%)")
+    limit.fill("0.1")
+    limit.press("Enter")
+    expect(page.locator(".lead")).to_contain_text("It takes at least 2,995 unsafe prompts")
+    limit.fill("1")
+    limit.press("Enter")
+    expect(page.locator(".lead")).to_contain_text("To keep under-refusal within 1%, sharp")
+    settle(page)
+    page.get_by_role("button", name="Use 0.").first.click()
+    expect(page.get_by_text("over-refusal and 0.0% under-refusal")).to_have_count(1)
