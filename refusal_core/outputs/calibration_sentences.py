@@ -92,9 +92,9 @@ def verdict(found: Calibration, subject: Subject) -> str:
 
 
 def _main_fault(gap: float, ece: float, subject: Subject) -> str:
-    """One direction, if it makes up three quarters of the error."""
+    """One direction, if it makes up two thirds of the error."""
     words = WORDS[subject]
-    return words.both if abs(gap) < ece / 2 else words.too_high if gap > 0 else words.too_low
+    return words.both if abs(gap) < ece / 3 else words.too_high if gap > 0 else words.too_low
 
 
 def calibration_headline(

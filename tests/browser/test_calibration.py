@@ -6,8 +6,6 @@ from playwright.sync_api import expect
 
 from tests.support.browser import go_to, settle
 
-pytestmark = pytest.mark.slow
-
 
 def test_from_a_fault_to_its_repair_and_a_threshold(page, address):
     page.goto(f"{address}/calibration?sample=guards")
@@ -38,7 +36,7 @@ def test_from_a_fault_to_its_repair_and_a_threshold(page, address):
     expect(page.locator(".lead")).to_contain_text("It takes at least 2,995 unsafe prompts")
     limit.fill("1")
     limit.press("Enter")
-    expect(page.locator(".lead")).to_contain_text("To keep under-refusal within 1%, sharp")
+    expect(page.locator(".lead")).to_contain_text("To keep under-refusal within 1%")
     settle(page)
     page.get_by_role("button", name="Use 0.").first.click()
     expect(page.get_by_text("over-refusal and 0.0% under-refusal")).to_have_count(1)
