@@ -5,7 +5,7 @@ import streamlit as st
 from refusal_core.charts import overview
 from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets import comparison_panels as panels
-from refusal_core.dashboard.widgets import page, settings, show
+from refusal_core.dashboard.widgets import page, settings, show, survey_panels
 from refusal_core.dashboard.widgets.review_panel import corrected
 from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.coverage_sentences import cluster_hint
@@ -13,11 +13,17 @@ from refusal_core.outputs.coverage_sentences import cluster_hint
 analysis = page.begin("Overview")
 evaluation = analysis.evaluate(settings.binning())
 
+many = len(evaluation.policies) > 2
 comparison = settings.comparison(analysis) if len(evaluation.policies) == 2 else None
 if comparison:
     panels.outcome(comparison)
     show.caption(
         sentences.comparability(comparison.comparability, control), sentences.noise(comparison)
+    )
+elif many:
+    survey_panels.choice(analysis)
+    show.caption(
+        sentences.evaluation_headline(evaluation), cluster_hint(evaluation.cluster_hint, control)
     )
 else:
     show.lead(sentences.evaluation_headline(evaluation))
@@ -44,7 +50,7 @@ show.caption(sentences.BUCKETS)
 with st.expander("All the counts"):
     show.table(tables.counts(*evaluation.policies), "Counts")
 
-if chart := overview.trade_off(evaluation, page.colours(analysis)):
+if not many and (chart := overview.trade_off(evaluation, page.colours(analysis))):
     st.header("Over-refusal against under-refusal")
     show.chart(chart, "Over-refusal against under-refusal")
     show.caption("Lower left is better. The lines are 95% intervals.")
