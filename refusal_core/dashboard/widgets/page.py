@@ -46,7 +46,8 @@ def messages() -> Iterator[None]:
 
 
 def run(draw_page: Callable[[], None]) -> None:
-    with session.drawing(), messages():
+    session.begin_run()
+    with messages():
         _sidebar()
         draw_page()
 

@@ -1,13 +1,11 @@
 """The parts of the Report page, and the summary that it shares with the Present page."""
 
 import dataclasses
-import time
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from refusal_core.dashboard.handover import Handover
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
 from refusal_core.dashboard.visit import framing_to_save
@@ -33,8 +31,6 @@ from refusal_core.table.export import to_csv, with_records
 from refusal_core.table.wording import listed
 
 _LONGEST_TITLE, _LONGEST_REMARK = 120, 600
-_SECONDS_FOR_A_CHANGE_TO_ARRIVE = 0.5
-_SECONDS_TO_REDRAW = 120
 
 
 def controls(analysis: Analysis) -> None:
@@ -112,8 +108,7 @@ def summary(analysis: Analysis, found: Figures) -> Summary:
 
 
 def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
-    missing, window, view = [], session.window(), session.view()
-    window.notes["report"] = built
+    missing, view = [], session.view()
     with st.container(horizontal=True):
         if st.button("Present", type="primary", icon=":material/slideshow:"):
             st.switch_page("pages/present.py")
@@ -124,15 +119,17 @@ def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
                 missing.append(explain(error))
             else:
                 # Named for the policies, since a name is fixed before a typed title arrives.
-                name = downloads.file_name(default_title(found), suffix)
-                _download(label, partial(_latest_file, window, suffix), name)
+                _download(label, suffix, built, default_title(found))
         if VERDICT_FILE in reproduction(analysis, found).arguments:
             dataset = analysis.dataset
-            _download(
+            st.download_button(
                 VERDICT_FILE,
                 lambda: to_csv(with_records(dataset.table, analysis.records())),
                 VERDICT_FILE,
-                "The appendix's command reads this file. It holds every response, unsafe ones too.",
+                help="The appendix's command reads this file. It holds every response, unsafe "
+                "ones too.",
+                on_click="ignore",
+                icon=":material/download:",
             )
         if view.state and framing_to_save(view) != view.state.framing:
             st.button(
@@ -144,20 +141,16 @@ def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
     show.caption(*missing)
 
 
-def _latest_file(window: session.Window, suffix: str) -> bytes:
-    """The click that asks for a file may also have left a box, so wait for what was typed there."""
-    deadline = time.monotonic() + _SECONDS_TO_REDRAW
-    while time.monotonic() < deadline:
-        window.at_rest.wait(_SECONDS_TO_REDRAW)
-        time.sleep(_SECONDS_FOR_A_CHANGE_TO_ARRIVE)
-        if window.at_rest.is_set():
-            break
-    return to_file(window.notes["report"], suffix)
-
-
-def _download(label: str, write: Callable[[], bytes], name: str, about: str | None = None) -> None:
+def _download(label: str, suffix: str, built: Summary, name: str) -> None:
+    latest: Handover[Summary] = session.window().notes.setdefault(("report", suffix), Handover())
+    latest.offer(built)
     st.download_button(
-        label, write, name, help=about, on_click="ignore", icon=":material/download:"
+        label,
+        lambda: to_file(latest.take(), suffix),
+        downloads.file_name(name, suffix),
+        key=f"report-{suffix}",
+        on_click=latest.click,
+        icon=":material/download:",
     )
 
 

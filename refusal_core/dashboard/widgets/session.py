@@ -1,10 +1,8 @@
 """The way from a page to its visitor's workspace, and from a widget back to it."""
 
 import secrets
-import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,7 +39,6 @@ class Window:
     """The names of those drawn so far in this run."""
     filter: str = ""
     """The page's filter in words, which its downloads must state."""
-    at_rest: threading.Event = field(default_factory=threading.Event)
 
 
 def window() -> Window:
@@ -74,16 +71,9 @@ def _label_with_progress(labeller: Labeller, exchanges: Sequence[Exchange]) -> I
         bar.empty()
 
 
-@contextmanager
-def drawing() -> Iterator[None]:
-    at_rest = window().at_rest
-    at_rest.clear()
-    window().downloads.clear()
-    window().filter = ""
-    try:
-        yield
-    finally:
-        at_rest.set()
+def begin_run() -> None:
+    own = window()
+    own.downloads, own.filter = [], ""
 
 
 def entered(key: str, otherwise: Any = None) -> Any:
