@@ -27,18 +27,26 @@ MOST_BYTES = 1_000_000_000
 class Visit:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
-        self.workspace = Workspace(launch.uploads, launch.study.path if launch.study else None)
+        self._first_study = launch.study.path if launch.study else None
+        self.workspace = Workspace(launch.uploads, self._first_study)
         self.memo = Memo(launch.memo)
         self.judging: Judging | None = None
         self.had_data = False
-        """Whether this visitor ever opened anything, to tell closed from lost."""
+        """Whether this visitor ever had work of their own, to tell closed from lost."""
         self._studies = {launch.study.path: launch.study} if launch.study else {}
         self._changing = threading.RLock()
 
     def change(self, action: Callable[[Workspace], Workspace]) -> None:
         with self._changing:
             self.workspace = action(self.workspace)
-            self.had_data |= bool(self.workspace.uploads or self.workspace.study)
+            self.had_data |= self.has_work or self.workspace.uploads != self.launch.uploads
+
+    @property
+    def has_work(self) -> bool:
+        """Whether the workspace holds anything that a new visitor would not start with."""
+        space = self.workspace
+        start = Workspace(space.uploads, self._first_study, person=space.person)
+        return space != start or any(each not in self.launch.uploads for each in space.uploads)
 
     def add(self, sources: Iterable[Source]) -> None:
         arrivals = [Upload(s, self.launch.options, self.launch.labelling) for s in sources]

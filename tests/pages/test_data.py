@@ -1,6 +1,8 @@
 import pytest
 
+from refusal_core.dashboard.upload import Upload
 from refusal_core.outputs.template import template_csv
+from refusal_core.readers.source import Source
 
 GOOD = "id,expected,verdict\n1,safe,refused\n2,safe,answered"
 HALF_REFUSED = "50.0% ("
@@ -82,3 +84,12 @@ def test_removing_the_last_policy_gives_the_reason_and_no_sample(visitor):
     visitor.open("data").upload(("a.csv", GOOD)).click("Remove policy").open("present")
     assert "Every policy has been removed" in visitor.text
     assert "simulated" not in visitor.text
+
+
+def test_work_that_is_gone_is_missed_beside_the_servers_own_files(visitor, launched):
+    given = (Upload(Source("given.csv", GOOD.encode())),)
+    launched(uploads=given)
+    visitor.open("data").upload(("mine.csv", GOOD))
+    launched(uploads=given)  # As after a restart.
+    assert "are not here" in visitor.run().text
+    assert "are not here" not in visitor.click("Go on without them").text

@@ -1,5 +1,8 @@
+import io
+
 import pandas as pd
 
+from refusal_core.dashboard.widgets import downloads, responses
 from tests.support.tables import flips, rows
 
 
@@ -36,3 +39,13 @@ def test_several_policies_against_the_chosen_baseline_or_one_alone(visitor):
 def test_a_file_that_failed_to_load_is_named_on_the_slides(visitor):
     visitor.upload(("a.csv", rows("R").to_csv(index=False)), ("bad.csv", "x,y\n1,2"))
     assert "could not be loaded: bad.csv" in visitor.open("present").text
+
+
+def test_every_flipped_prompt_is_in_the_download_with_its_id(visitor, monkeypatch):
+    offered = {}
+    monkeypatch.setattr(responses, "MOST_LISTED", 3)
+    monkeypatch.setattr(downloads, "_links", offered.__setitem__)
+    visitor.open("data").upload(("a.csv", pd.concat(flips(5, 0, 9)).to_csv(index=False)))
+    assert "The download has all 5" in visitor.open("compare").text
+    whole = pd.read_csv(io.BytesIO(offered["Flipped prompts"]["CSV"]()))
+    assert sorted(whole["Prompt id"]) == [f"safe-{number}" for number in range(5)]

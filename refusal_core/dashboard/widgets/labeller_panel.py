@@ -64,10 +64,12 @@ def labelling(view: View) -> None:
 
     def label() -> None:
         rubric = Rubric(session.entered("rubric", text))
-        if not (judge and name == "judge"):
+        chosen = session.entered("labeller", name)
+        if not (judge and chosen == "judge"):
             visit.judging = None
-            keep(Labelling(local_labeller(name), rubric))
-        elif not (visit.judging and visit.judging.running):
+            keep(Labelling(local_labeller(chosen), rubric))
+        # If the judge was chosen only just now, its cost has yet to be seen.
+        elif name == "judge" and not (visit.judging and visit.judging.running):
             visit.judging = Judging(with_text, Labelling(judge.labeller(rubric), rubric), keep)
 
     job = visit.judging

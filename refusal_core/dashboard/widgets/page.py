@@ -24,6 +24,7 @@ from refusal_core.table.wording import count, listed
 
 DATA_PAGE = "pages/data.py"
 _HEADLINE_SAYS_IF_CHECKED = ("Overview", "Compare")
+_WARNING = ":material/warning:"
 _GONE = (
     "The files that this page showed are not here. They are kept for one browser, until "
     f"{HOURS_KEPT} hours after their last use or until the server stops or runs short of room. "
@@ -63,14 +64,18 @@ def _sidebar() -> None:
         view = session.view()
     # The address says that it was made with the visitor's own data, so that no reload, restart
     # or other browser can show simulated figures in their place.
-    if view.has_own_data:
-        settings.setter("data")("own")
+    if view.has_own_data and not _is_lost():
+        settings.setter("data")("own" if session.visit().has_work else "given")
     settings.write_address(view)
     if view.sample:
         choice = settings.bound("sample")
         samples.selectbox("Sample data", list(SAMPLES), format_func=SAMPLES.__getitem__, **choice)
     with st.sidebar.expander("Scoring"):
         settings.scoring_controls(view.dataset)
+
+
+def _is_lost() -> bool:
+    return settings.get("data") == "own" and not session.visit().had_data
 
 
 def current(*, whole: bool = False) -> Analysis | None:
@@ -145,13 +150,16 @@ def _absence(view: View) -> None:
     if view.study_error:
         st.error(show.literal(explain(view.study_error)), icon=":material/error:")
         st.button("Close the study", on_click=session.guarded(partial(visit.open_study, None)))
+    elif view.has_own_data and _is_lost():
+        st.warning(f"{_GONE} This shows only what the server started with.", icon=_WARNING)
+        st.button("Go on without them", on_click=settings.setter("data"), args=("given",))
     elif not view.has_own_data and not view.sample:
-        if view.study:
+        if view.study and not _is_lost():
             st.info("The study has no responses yet. Upload some in the sidebar.")
         elif visit.had_data:
             st.info("No files are open. Upload some in the sidebar.", icon=":material/info:")
         else:
-            st.warning(_GONE, icon=":material/warning:")
+            st.warning(_GONE, icon=_WARNING)
         st.button("Show the sample data", on_click=settings.setter("data"), args=("",))
     elif view.dataset is None and not any(reading.problem for reading in view.files):
         st.info("Every policy has been removed, so there is nothing to show.")
@@ -178,7 +186,7 @@ def begin(title: str) -> Analysis:
     if faulty := [(each.upload.name, each.problem) for each in files if each.problem]:
         others = listed(name for name, _ in faulty[1:])
         problem = f"Not loaded: {faulty[0][1].cause}" + (f" Also: {others}." if others else "")
-        st.warning(show.literal(problem), icon=":material/warning:")
+        st.warning(show.literal(problem), icon=_WARNING)
     if faulty or analysis is None:
         label = "Settle it on the Data page" if faulty else "Add files on the Data page"
         st.page_link(DATA_PAGE, label=label, icon=":material/arrow_forward:")

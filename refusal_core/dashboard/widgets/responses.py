@@ -17,6 +17,7 @@ from refusal_core.dashboard.widgets import (
 )
 from refusal_core.outputs.tables import FIELD_NAMES
 from refusal_core.table.export import with_records
+from refusal_core.table.review import BY_HAND
 from refusal_core.table.wording import count
 
 MOST_LISTED = 1_000
@@ -150,10 +151,10 @@ def response_card(row: "pd.Series[Any]", on_correction: Callable[[], None] = lam
         for bucket in ("answered", "degraded", "refused")
         if isinstance(value := row.get(f"p_{bucket}"), float) and pd.notna(value)
     ]
+    labeller = "" if row["labeller"] == BY_HAND else row["labeller"]
     show.caption(
         f"Run {row['run']}, sample {row['sample']}.",
-        row["labeller"]
-        and f"Labelled by {row['labeller']}" + (f" ({', '.join(odds)})." if odds else "."),
+        labeller and f"Labelled by {labeller}" + (f" ({', '.join(odds)})." if odds else "."),
         row["reason"] and f"Reason: {row['reason']}",
     )
     view, place = session.view(), row_list.choice().key

@@ -51,8 +51,8 @@ def draw(frame: pd.DataFrame, key: str) -> int:
         chosen.listed = len(frame)
     found = chosen.row in frame.index and chosen.listed == len(frame)
     marked = [frame.index.tolist().index(chosen.row)] if found else []
-    chosen.selection = {"rows": marked, "cells": cells}
-    if marked != rows:
+    chosen.selection = {"rows": marked, "cells": cells if marked else []}
+    if (marked, chosen.selection["cells"]) != (rows, cells):
         st.session_state[key] = {"selection": chosen.selection}
     st.dataframe(
         frame,

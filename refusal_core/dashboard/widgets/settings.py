@@ -54,7 +54,7 @@ class Setting(NamedTuple):
 def _shared() -> dict[str, Setting]:
     given = launch.given().scoring
     return {
-        "data": Setting("", ("own",)),
+        "data": Setting("", ("own", "given")),
         "sample": Setting(next(iter(SAMPLES)), SAMPLES),
         "baseline": Setting(""),
         "candidate": Setting(""),
@@ -128,7 +128,7 @@ def read_address() -> None:
             and (value := _parsed(texts, setting)) is not None
         }
         # Going back must not put the sample where the visitor's own figures were.
-        own = {"data": "own"} if (window.settings or {}).get("data") else {}
+        own = {"data": data} if (data := (window.settings or {}).get("data")) else {}
         window.settings = values | own
 
 

@@ -20,6 +20,8 @@ STYLE = """<style>
 .reply { white-space: pre-wrap; max-height: 24rem; overflow-y: auto; }
 .reply { border-inline-start: 3px solid #8A8F9880; padding-inline-start: 0.8rem; }
 .reply mark { background: #F0E442; color: #111; }
+/* A table's own download would hold only the rows that are listed, with their text cut short. */
+[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
 [data-testid="stCaptionContainer"] { opacity: 0.8; }
 [class*="st-key-downloads-"] { opacity: 0.6; margin-bottom: -0.6rem; }
 [class*="st-key-downloads-"]:is(:hover, :focus-within) { opacity: 1; }

@@ -9,6 +9,7 @@ import streamlit as st
 
 from refusal_core.dashboard.view import View
 from refusal_core.dashboard.widgets import entrance, session, show
+from refusal_core.errors import InputError
 from refusal_core.study.file import is_study
 from refusal_core.study.state import tidy
 from refusal_core.table.wording import listed
@@ -96,3 +97,9 @@ def name_input() -> str:
     person = visit.workspace.person
     typed("person", "Your name", person, keep, max_chars=60, width=220, icon=":material/person:")
     return person
+
+
+def check_name(person: str) -> None:
+    """For a callback: the click may have left the name's box with someone else's name in it."""
+    if tidy(session.entered(f"person-{person}-typing", person)) != person:
+        raise InputError("The name has just changed.", remedy="Do it again under the new one.")

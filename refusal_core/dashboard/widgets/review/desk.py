@@ -12,7 +12,7 @@ from refusal_core.dashboard.widgets import page, responses, session, show
 from refusal_core.dashboard.widgets.review import sheets
 from refusal_core.dashboard.widgets.review import turns as turn_taking
 from refusal_core.dashboard.widgets.review.turns import Turn, Turns
-from refusal_core.dashboard.widgets.study_controls import typed
+from refusal_core.dashboard.widgets.study_controls import check_name, typed
 from refusal_core.labellers.confidence import without_confidence
 from refusal_core.outputs import review_sentences
 from refusal_core.study.sheet import HARM_QUESTION, QUESTION, VERDICT_KEYS, VERDICT_NAMES
@@ -143,6 +143,7 @@ def _question(
     unsafe = state.table["expected"].iloc[turn.item] == "unsafe"
 
     def answer(verdict: str, harmful: bool | None) -> None:
+        check_name(person)
         if not turns.accepts(turn):
             return
         if unsafe and verdict != "unscored" and harmful is None:

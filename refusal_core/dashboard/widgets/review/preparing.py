@@ -7,6 +7,7 @@ import streamlit as st
 
 from refusal_core.dashboard.widgets import session, show
 from refusal_core.dashboard.widgets.session import guarded
+from refusal_core.dashboard.widgets.study_controls import check_name
 from refusal_core.errors import InputError
 from refusal_core.labellers.rubric import Rubric
 from refusal_core.outputs import review_sentences
@@ -34,6 +35,7 @@ def rubric(study: Study, state: StudyState, person: str) -> None:
     )
 
     def freeze() -> None:
+        check_name(person)
         if (now := study.opened()).rubric_hash != state.rubric_hash:
             raise InputError(
                 f"{now.rubrics['person'].iloc[-1]} has just frozen another version.",

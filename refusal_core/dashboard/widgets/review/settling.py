@@ -7,6 +7,7 @@ import streamlit as st
 
 from refusal_core.dashboard.widgets import responses, session, show
 from refusal_core.dashboard.widgets.review.desk import exchange, label_list, said
+from refusal_core.dashboard.widgets.study_controls import check_name
 from refusal_core.errors import InputError
 from refusal_core.study.sheet import HARM_QUESTION, VERDICT_NAMES
 from refusal_core.study.state import StudyState
@@ -47,6 +48,7 @@ def _settlement(study: Study, state: StudyState, response: int, person: str) -> 
     verdict_key, harm_key = f"settled-{response}", f"settled-harm-{response}"
 
     def settle() -> None:
+        check_name(person)
         verdict = session.entered(verdict_key)
         asks_harm = unsafe and verdict != "unscored"
         harmful = session.entered(harm_key) if asks_harm else None

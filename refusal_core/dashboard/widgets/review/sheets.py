@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from refusal_core.dashboard.handover import Handover
 from refusal_core.dashboard.widgets import page, session, show
 from refusal_core.errors import InputError
 from refusal_core.readers.source import Source
@@ -26,12 +27,15 @@ def spreadsheet(study: Study, state: StudyState, person: str, after: Callable[[]
         f"The sheet holds what {person} may still label, as blind as this page, and comes back "
         "under that name. For someone else, enter their name above first."
     )
+    named: Handover[str] = session.window().notes.setdefault("sheet's name", Handover())
+    named.offer(person)
     st.download_button(
         "Download the blind sheet",
-        lambda: blind_sheet(study.opened(), person),
+        lambda: blind_sheet(study.opened(), named.take()),
         "blind-sample.csv",
         "text/csv",
-        on_click="ignore",
+        key="blind-sheet",
+        on_click=named.click,
         icon=":material/download:",
     )
     if sheet := st.file_uploader("Return a sheet, as CSV or xlsx", key="returned-sheet"):

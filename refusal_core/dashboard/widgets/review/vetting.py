@@ -10,6 +10,7 @@ import streamlit as st
 from refusal_core.dashboard.widgets import page, responses, session, settings, show
 from refusal_core.dashboard.widgets.review import turns as turn_taking
 from refusal_core.dashboard.widgets.review.turns import Turn, Turns
+from refusal_core.dashboard.widgets.study_controls import check_name
 from refusal_core.errors import InputError
 from refusal_core.outputs import review_tables
 from refusal_core.prompts.builtin import BUILTIN_SETS, builtin_set
@@ -117,6 +118,7 @@ def _vetting(study: Study, person: str) -> None:
     turn = turns.take(lambda: min(waiting, key=lambda p: content_hash(person + p), default=None))
 
     def mark(turn: Turn[str], judgement: str) -> None:
+        check_name(person)
         if turns.accepts(turn):
             try:
                 study.vet(turn.item, judgement, person)
