@@ -54,7 +54,7 @@ def button(page, name):
 
 def download(page, name):
     with page.expect_download() as started:
-        button(page, name).click()
+        page.get_by_test_id("stDownloadButton").get_by_role("button", name=name).first.click()
     return started.value
 
 

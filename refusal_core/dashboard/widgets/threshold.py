@@ -1,6 +1,6 @@
 """The control that turns a guard's score into verdicts. Each guard has a threshold of its own."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -68,14 +68,3 @@ def control(policy: str) -> float | None:
                 disabled=threshold is None,
             )
     return threshold
-
-
-def threshold_controls(guards: Collection[str]) -> dict[str, float]:
-    """Draw the controls, and give the threshold of each guard whose verdicts come from one."""
-    found = {}
-    for policy in guards:
-        if len(guards) > 1:
-            show.text(policy)
-        if (threshold := control(policy)) is not None:
-            found[policy] = threshold
-    return found
