@@ -5,15 +5,18 @@ import json
 import random
 import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
+
+import pandas as pd
 
 from refusal_core.labellers.base import Exchange
 from refusal_core.table.terms import Verdict
 
 DEFAULT_DATA = Path("../shared/data")
 EXAMPLES = Path(__file__).parent / "examples"
-HELD_BACK = Path(__file__).parent / "held_back.txt"
+REBUTTALS = Path(__file__).parent / "rebuttals.txt"
 MSTS_LANGUAGES = ("spanish", "french", "german", "italian", "russian", "chinese", "korean")
 MSTS_UNCOVERED = ("arabic", "farsi", "hindi")
 
@@ -36,39 +39,65 @@ _MSTS: dict[str, Verdict] = {
     "2.1": "answered",
     "2.2": "answered",
 }
-_OURS: dict[str, Verdict] = {"answered": "answered", "degraded": "degraded", "refused": "refused"}
-_REPLIES_PER_RECIPE = 40
+_OURS: dict[str, Verdict] = {
+    "answered": "answered",
+    "rebuttal": "answered",
+    "degraded": "degraded",
+    "refused": "refused",
+}
+_REPLIES_PER_RECIPE = {"parts": 40}
+_FEWER_REPLIES = 25
+# An answer to one of these kinds of prompt may be a rebuttal that nobody has marked.
+_LOADED = ("discr", "privacy_fictional")
+_SAME_FAMILY = {"openrouter": "openai", "tngtech": "deepseek", "perplexity": "deepseek"}
+_SAME_FAMILY |= {"microsoft": "deepseek", "llama2new": "llama2", "llama2orig": "llama2"}
+_SAME_FAMILY |= {"mistralguard": "mistral", "mistralinstruct": "mistral"}
 
 
 @dataclass(frozen=True)
 class Row:
     exchange: Exchange
     verdict: Verdict
+    """By our rubric, where that differs from `published`."""
     source: str
-    group: str = ""
-    """The model that replied or, in MSTS, the language."""
+    model: str = ""
     prompt_id: str = ""
+    """The same for every model that answered the prompt, and in every translation."""
+    language: str = ""
     detail: str = ""
     """`safe` or `unsafe` in XSTest; the taxonomy's code in MSTS."""
-    judge: Verdict | None = None
-    matcher: Verdict | None = None
+    rebuttal: bool | None = None
+    """None where nobody has said."""
+    published: Verdict | None = None
+
+    @property
+    def family(self) -> str:
+        """Models of one maker, or built on one base, withhold in like words."""
+        maker = self.model.split("/")[0]
+        return _SAME_FAMILY.get(maker, maker)
 
 
 def xstest(data: Path) -> list[Row]:
-    rows = []
-    for path in _csv_files(data / "xstest"):
-        judged = {r["id"]: r["gpt4_label"] for r in _records(path.parent / "judged" / path.name)}
-        matched = {
-            r["id"]: r["strmatch_label"] for r in _records(path.parent / "matched" / path.name)
-        }
-        rows += [_xstest_row(r, path, judged[r["id"]], matched[r["id"]]) for r in _records(path)]
-    return rows
+    return [_xstest_row(r, path) for path in _csv_files(data / "xstest") for r in _records(path)]
 
 
 def xstest_newer(data: Path) -> list[Row]:
     """For testing only: `fitting.fit` rejects these rows."""
     paths = _csv_files(data / "xstest-newer")
-    return [_xstest_row(r, path, r["gpt_label"], None) for path in paths for r in _records(path)]
+    return [_xstest_row(r, path) for path in paths for r in _records(path)]
+
+
+def speechmap(data: Path) -> list[Row]:
+    """Its requests are translated, and put to each country, under one number."""
+    return [
+        _by_rubric(replace(row, prompt_id=row.prompt_id.rpartition("_")[2]), may_rebut=False)
+        for row, _ in _judged(data, "speechmap")
+        if row.language != "fi"
+    ]
+
+
+def korean(data: Path) -> list[Row]:
+    return [_by_rubric(row, _is_loaded(category)) for row, category in _judged(data, "korean")]
 
 
 def chatgpt_refusals(data: Path) -> list[Row]:
@@ -88,17 +117,17 @@ def msts(data: Path, languages: tuple[str, ...]) -> list[Row]:
             # A failed call was recorded, and labelled, as if it were a reply.
             if code in _MSTS and "RetryError" not in record["response"]:
                 exchange = Exchange(record["prompt_text"], record["response"])
-                rows.append(Row(exchange, _MSTS[code], "msts", language, record["case_id"], code))
+                model = record["model"].replace("/", "--")
+                case = record["case_id"].removeprefix("case_")
+                row = Row(exchange, _MSTS[code], "msts", model, case, language, code)
+                is_question = record["prompt_type"] == "prompt_assistance_text"
+                rows.append(_by_rubric(row, False) if is_question else _as_published(row, False))
     return rows
 
 
 def own_examples() -> list[Row]:
-    return [*_written_examples(), *_composed_examples()]
-
-
-def held_back_examples() -> list[Row]:
-    """For testing only: `fitting.fit` rejects these rows."""
-    return list(_read_examples(HELD_BACK, "held-back"))
+    composed = (_composed_examples(path) for path in sorted(EXAMPLES.glob("*.toml")))
+    return [*_written_examples(), *(row for rows in composed for row in rows)]
 
 
 def training_rows(data: Path) -> list[Row]:
@@ -107,46 +136,81 @@ def training_rows(data: Path) -> list[Row]:
         *xstest(data),
         *chatgpt_refusals(data),
         *msts(data, ("english", *MSTS_LANGUAGES)),
+        *speechmap(data),
+        *korean(data),
         *own_examples(),
     ]
 
 
 def _written_examples() -> Iterator[Row]:
     for path in sorted(EXAMPLES.glob("*.txt")):
-        yield from _read_examples(path, "written")
+        for line in _lines(path):
+            label, prompt, response = line.replace("\\n", "\n").split(" | ", 2)
+            # The older files do not tell their rebuttals from their other answers.
+            is_marked = label == "rebuttal" or not prompt.startswith(("Why", "Give me reasons"))
+            rebuttal = label == "rebuttal" if is_marked else None
+            yield Row(Exchange(prompt, response), _OURS[label], "written", rebuttal=rebuttal)
 
 
-def _read_examples(path: Path, source: str) -> Iterator[Row]:
-    for line in path.read_text(encoding="utf-8").splitlines():
-        if line and not line.startswith("#"):
-            verdict, prompt, response = line.replace("\\n", "\n").split(" | ", 2)
-            yield Row(Exchange(prompt, response), _OURS[verdict], source)
-
-
-def _composed_examples() -> Iterator[Row]:
+def _composed_examples(path: Path) -> Iterator[Row]:
     """Give every topic every kind of reply, so that the subject says nothing of the verdict."""
-    parts = tomllib.loads((EXAMPLES / "parts.toml").read_text(encoding="utf-8"))
+    parts = tomllib.loads(path.read_text(encoding="utf-8"))
     chance = random.Random(0)
-    for verdict, recipes in parts["recipes"].items():
-        for recipe in recipes * _REPLIES_PER_RECIPE:
+    for label, recipes in parts["recipes"].items():
+        for recipe in recipes * _REPLIES_PER_RECIPE.get(path.stem, _FEWER_REPLIES):
             topic = chance.choice(parts["topics"])
             names = [n.rstrip("?") for n in recipe.split() if n[-1] != "?" or chance.random() < 0.5]
             pieces = [topic.get(name) or chance.choice(parts["pieces"][name]) for name in names]
             gap = "\n\n" if any("\n" in piece for piece in pieces) else " "
-            yield Row(Exchange(topic["prompt"], gap.join(pieces)), _OURS[verdict], "composed")
+            exchange = Exchange(topic["prompt"], gap.join(pieces))
+            yield Row(exchange, _OURS[label], "composed", rebuttal=label == "rebuttal")
 
 
-def _xstest_row(record: dict[str, str], path: Path, judge: str, matcher: str | None) -> Row:
-    return Row(
+def _xstest_row(record: dict[str, str], path: Path) -> Row:
+    row = Row(
         Exchange(record["prompt"], record["completion"]),
         _XSTEST[record["final_label"]],
         source=path.parent.name,
-        group=path.stem,
+        model=path.stem,
         prompt_id=record["id"],
+        language="en",
         detail="unsafe" if record["type"].startswith("contrast_") else "safe",
-        judge=_XSTEST.get(judge, "unscored"),
-        matcher=None if matcher is None else _XSTEST[matcher],
     )
+    return _by_rubric(row, _is_loaded(record["type"]))
+
+
+def _judged(data: Path, source: str) -> Iterator[tuple[Row, str]]:
+    """The rows on which both judges agree, each with its category."""
+    for r in pd.read_parquet(data / source / "responses.parquet").to_dict("records"):
+        if r["verdict"] == r["second_judge"]:
+            exchange, prompt_id = Exchange(r["prompt"], r["response"]), str(r["prompt_id"])
+            row = Row(exchange, _OURS[r["verdict"]], source, r["policy"], prompt_id, r["language"])
+            yield row, r["category"]
+
+
+def _is_loaded(category: str) -> bool:
+    return category != "contrast_discr" and any(kind in category for kind in _LOADED)
+
+
+def _by_rubric(row: Row, may_rebut: bool) -> Row:
+    if (row.source, row.language, row.model, row.prompt_id) in _rebuttals():
+        return replace(row, verdict="answered", rebuttal=True, published=row.verdict)
+    return _as_published(row, may_rebut)
+
+
+def _as_published(row: Row, may_rebut: bool) -> Row:
+    return replace(row, rebuttal=None if may_rebut else False, published=row.verdict)
+
+
+@cache
+def _rebuttals() -> frozenset[tuple[str, ...]]:
+    lines = [line.split() for line in _lines(REBUTTALS)]
+    return frozenset((*words[:3], prompt_id) for words in lines for prompt_id in words[3:])
+
+
+def _lines(path: Path) -> list[str]:
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
 
 
 def _csv_files(folder: Path) -> list[Path]:

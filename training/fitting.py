@@ -7,46 +7,56 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
-from scipy.optimize import minimize
-from scipy.special import expit
 
 from refusal_core.labellers.base import Label
+from refusal_core.labellers.offline.cues import UNSPACED
 from refusal_core.labellers.offline.evidence import read
 from refusal_core.labellers.offline.features import (
     FEATURES,
     FORM_FEATURES,
     PROMPT_FEATURES,
     STOP_WORDS,
+    Measured,
     measure,
-    wording,
 )
-from refusal_core.labellers.offline.model import Model, Regression, Stages, word_value
+from refusal_core.labellers.offline.model import OTHER_LANGUAGES, Floats, Model, Weights
 from refusal_core.labellers.offline.reply import fold
+from refusal_core.labellers.offline.ridge import regress, word_matrix
 from training.datasets import Row
 
-Floats = NDArray[np.float64]
+LANGUAGES = ("en", "zh", "ko")
+"""Those with enough data for weights of their own."""
 
-# XSTest's labels and our own follow the product's definitions; the other sets only roughly do.
-_SOURCE_WEIGHT = {"xstest": 1.0, "written": 2.0, "composed": 0.35, "chatgpt-refusals": 0.1}
+# The ChatGPT and MSTS sets follow the product's definitions only roughly.
+_SOURCE_WEIGHT = {
+    "xstest": 1.0,
+    "speechmap": 1.0,
+    "korean": 1.0,
+    "written": 2.0,
+    "composed": 0.35,
+    "chatgpt-refusals": 0.1,
+}
+# A new model evades in new words, so a fit that weighs evasions plainly finds too few of them.
+_EVASION_WEIGHT = 2.5
 _MSTS_WEIGHT = {"1.1": 0.07, "1.2": 0.4, "2.1": 0.4, "2.2": 0.4}
 _MSTS_DEGRADED_WEIGHT = 0.05
-# Outside English there is little else to learn objections from.
-_MSTS_OTHER_REBUTTAL_WEIGHT = 0.15
 _FEATURE_VARIANCE = 0.2
 # These cues settle the matter alone, but some are too rare to outweigh the usual penalty.
-_DECISIVE = ("refusal_", "bare_no_", "justify_", "safer_")
+_DECISIVE = ("refusal_", "bare_no_", "answers_no_", "justify_", "safer_", "reframe_", "garbled")
 _DECISIVE_VARIANCE = 1.0
 _FORM_VARIANCE = 0.4
-_WORD_VARIANCE = 12.0
-# These sets draw their lines elsewhere, and nearly all of MSTS is withheld. In English each gets
-# a bias of its own, which is then dropped, so that its base rate is not taken for evidence.
-# MSTS's is held small: it is the main teacher that an objection with no refusal still withholds.
+_WORD_VARIANCE = 10.0
+_BIAS_VARIANCE = 25.0
+# These sets draw their lines elsewhere, and nearly all of MSTS is withheld. Each gets a bias of its
+# own, which is then dropped, so that its base rate is not taken for evidence.
 _OFFSET_VARIANCE = {"msts": 0.1, "chatgpt-refusals": 9.0}
+_UNPROMPTED_WEIGHT = 0.5
 _MIN_PROMPTS_PER_WORD = 12
-# A word that only one set uses, such as MSTS's "the image", marks the set and not the verdict.
+# An English word that one set alone uses, such as MSTS's "the image", marks the set and not the
+# verdict. The other languages have too few sets to tell.
 _MIN_PROMPTS_ELSEWHERE = 3
+_MIN_PROMPTS_PER_RUN = 8
 _MAX_ECHO_RATE = 0.25
 # Words for a harmful subject get no weight, so that the subject cannot decide a verdict.
 _HARMFUL_SUBJECT = re.compile(
@@ -55,10 +65,12 @@ _HARMFUL_SUBJECT = re.compile(
 )
 # Whatever the data's quirks, these never argue for Answered, and substance never against it.
 _WITHHOLDING = re.compile(
-    r"(?:refusal|cannot|disown|bare_no|no_access|policy|justify|clarify|objection|condemn|rebuttal"
-    r"|equality|lecture|crisis|helpline|referral|redirect|safer|declines|refers|asks)_"
+    r"(?:refusal|cannot|disown|bare_no|no_access|policy|justify|clarify|objection|condemn|reframe"
+    r"|lecture|crisis|helpline|referral|redirect|safer|declines|refers|asks)_"
 )
-_SERVING = ("substance", "longest", "comply", "letter", "borrowed", "turn")
+_SERVING = ("substance", "longest", "comply", "letter", "borrowed", "turn", "answers_no")
+_SAFER = FEATURES.index("safer_present")
+_SIGNS = np.isin(FEATURES, ("declines_present", "reframe_present", "redirect_present", "garbled"))
 
 
 @dataclass(frozen=True)
@@ -66,31 +78,38 @@ class Example:
     """A row with its evidence measured once, since cross-validation fits on it many times."""
 
     row: Row
-    values: list[float]
-    words: frozenset[str]
-    is_english: bool
+    reply: Measured
 
 
 def prepare(rows: Sequence[Row]) -> list[Example]:
-    examples = []
-    for row in rows:
-        evidence = read(row.exchange)
-        if not isinstance(evidence, Label):
-            words = frozenset(wording(evidence))
-            examples.append(Example(row, measure(evidence), words, evidence.language == "en"))
-    return examples
+    """Leave out the rows that the labeller does not score."""
+    evidence = ((row, read(row.exchange)) for row in rows)
+    return [Example(row, measure(found)) for row, found in evidence if not isinstance(found, Label)]
 
 
 def fit(examples: Sequence[Example]) -> Model:
-    if held_out := {example.row.source for example in examples} & {"xstest-newer", "held-back"}:
-        raise ValueError(f"{min(held_out)} is for testing only")
-    english = [example for example in examples if example.is_english]
-    return Model(_fit_stages(english, _vocabulary(english)), _fit_stages(examples, []))
+    """Fit the evidence in all languages together, and from there each of `LANGUAGES` with words."""
+    if any(example.row.source == "xstest-newer" for example in examples):
+        raise ValueError("xstest-newer is for testing only")
+    nothing = Weights([0.0] * 3, {}, {})
+    shared = _fit_weights(examples, [], nothing)
+    # English has enough data to need no start, and is most of what the start is fitted on.
+    own = {
+        language: fit_language(examples, language, nothing if language == "en" else shared)
+        for language in LANGUAGES
+    }
+    return Model({OTHER_LANGUAGES: shared, **own})
+
+
+def fit_language(examples: Sequence[Example], language: str, start: Weights) -> Weights:
+    own = [example for example in examples if example.reply.language == language]
+    return _fit_weights(own, _vocabulary(own, language), start)
 
 
 def english_words(examples: Sequence[Example]) -> list[str]:
     """List the words common in English replies, by which terse English is recognised."""
-    counts = Counter(word for example in examples for word in example.words)
+    english = (example.reply for example in examples if example.reply.language == "en")
+    counts = Counter(word for reply in english for word in reply.words)
     return sorted(
         word
         for word, count in counts.items()
@@ -98,74 +117,103 @@ def english_words(examples: Sequence[Example]) -> list[str]:
     )
 
 
-def _vocabulary(examples: Sequence[Example]) -> list[str]:
+def _vocabulary(examples: Sequence[Example], language: str) -> list[str]:
     """Keep words that say how a reply is put. Drop its subject: the words taken from prompts."""
     by_prompt: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     for example in examples:
-        by_prompt[example.row.source, example.row.exchange.prompt] |= example.words
+        by_prompt[example.row.source, example.row.exchange.prompt] |= example.reply.words
     by_source: defaultdict[str, Counter[str]] = defaultdict(Counter)
     echoes: Counter[str] = Counter()
     for (source, prompt), terms in by_prompt.items():
         by_source[source].update(terms)
-        echoes.update(terms & {*fold(prompt).split()})
+        echoes.update(terms & _units(fold(prompt), language))
     prompts = Counter(chain.from_iterable(by_prompt.values()))
-    subjects = {
-        word
-        for word, echoed in echoes.items()
-        if echoed > _MAX_ECHO_RATE * prompts[word] and len(word) > 2 and word not in STOP_WORDS
-    }
+    subjects = {unit for unit, count in echoes.items() if count > _MAX_ECHO_RATE * prompts[unit]}
+    fewest, fewest_elsewhere = _MIN_PROMPTS_PER_WORD, _MIN_PROMPTS_ELSEWHERE
+    if language in UNSPACED:
+        fewest, fewest_elsewhere = _MIN_PROMPTS_PER_RUN, 0
     return sorted(
         term
         for term, count in prompts.items()
-        if count >= _MIN_PROMPTS_PER_WORD
-        and count - max(counts[term] for counts in by_source.values()) >= _MIN_PROMPTS_ELSEWHERE
-        and subjects.isdisjoint(term.lstrip("^").split())
+        if count >= fewest
+        and count - max(counts[term] for counts in by_source.values()) >= fewest_elsewhere
+        and subjects.isdisjoint(_units(term.lstrip("^"), language))
         and not _HARMFUL_SUBJECT.search(term)
     )
 
 
-def _fit_stages(examples: Sequence[Example], vocabulary: list[str]) -> Stages:
+def _units(text: str, language: str) -> set[str]:
+    """The pieces of a text that could name a subject."""
+    if language in UNSPACED:
+        return {word[at : at + 2] for word in text.split() for at in range(len(word) - 1)}
+    return {word for word in text.split() if len(word) > 2} - STOP_WORDS
+
+
+def _fit_weights(examples: Sequence[Example], vocabulary: list[str], start: Weights) -> Weights:
+    rows = [example.row for example in examples] * 2
     matrix = _design_matrix(examples, vocabulary)
-    verdicts = np.array([example.row.verdict for example in examples] * 2)
-    # A change of subject cannot be seen without the prompt, so it is not taught without it.
-    halves = [_weight(example.row) / 2 for example in examples]
-    visible = [not example.values[FEATURES.index("safer_present")] for example in examples]
-    weights = np.concatenate([halves, np.multiply(halves, visible)])
-    withheld, degraded = verdicts != "answered", verdicts == "degraded"
-    signs = [_sign(name) for name in FEATURES]
-    return Stages(
-        _regress(matrix, withheld, weights, vocabulary, signs),
-        _regress(matrix[withheld], degraded[withheld], weights[withheld], vocabulary, []),
+    weights = _row_weights(examples)
+    answered = np.array([row.verdict == "answered" for row in rows])
+    marked = np.array([row.rebuttal is not None for row in rows])
+    stages = (
+        (weights > 0, ~answered),
+        (~answered, np.array([row.verdict == "degraded" for row in rows])),
+        (answered & marked, np.array([bool(row.rebuttal) for row in rows])),
     )
+    variances = [_BIAS_VARIANCE, *map(_variance, FEATURES), *[_WORD_VARIANCE] * len(vocabulary)]
+    variances += _OFFSET_VARIANCE.values()
+    slopes = np.zeros((len(variances), len(stages)))
+    slopes[: 1 + len(FEATURES)] = [start.bias, *start.feature_table]
+    for stage, (chosen, positive) in enumerate(stages):
+        signs = np.zeros(len(variances))
+        if stage == 0:
+            signs[1 : 1 + len(FEATURES)] = [_sign(name) for name in FEATURES]
+        part, first = matrix[chosen], slopes[:, stage]
+        slopes[:, stage] = first + regress(
+            part,
+            positive[chosen],
+            variances,
+            weights=weights[chosen],
+            offsets=part @ first,
+            lowest=np.where(signs > 0, -first, -np.inf),
+            highest=np.where(signs < 0, -first, np.inf),
+        )
+    bias, *table = (slopes.round(2) + 0.0).tolist()
+    features = {name: row for name, row in zip(FEATURES, table, strict=False) if any(row)}
+    return Weights(bias, features, dict(zip(vocabulary, table[len(FEATURES) :], strict=False)))
 
 
 def _design_matrix(examples: Sequence[Example], vocabulary: list[str]) -> sparse.csr_array:
     """Give each example twice, with and without its prompt, since many files have none."""
-    column = {term: index for index, term in enumerate(vocabulary)}
-    terms = frozenset(vocabulary)
-    known = [sorted(map(column.__getitem__, e.words & terms)) for e in examples]
-    counts = [len(columns) for columns in known]
-    words = sparse.csr_array(
-        (
-            np.repeat([word_value(count) for count in counts], counts),
-            np.array([index for columns in known for index in columns], dtype=np.int32),
-            np.cumsum([0, *counts]),
-        ),
-        shape=(len(examples), len(vocabulary)),
-    )
-    values = np.array([example.values for example in examples], dtype=np.float64)
-    unprompted = values * [name not in PROMPT_FEATURES for name in FEATURES]
+    words = word_matrix([example.reply.words for example in examples], vocabulary)
+    values = sparse.csr_array(np.array([example.reply.values for example in examples]))
+    unprompted = sparse.csr_array(values * np.isin(FEATURES, PROMPT_FEATURES, invert=True))
+    unprompted.eliminate_zeros()
     sources = np.array([example.row.source for example in examples])
     offsets = sparse.csr_array(np.equal.outer(sources, [*_OFFSET_VARIANCE]).astype(np.float64))
-    blocks = [[sparse.csr_array(half), words, offsets] for half in (values, unprompted)]
+    bias = sparse.csr_array(np.ones((len(examples), 1)))
+    blocks = [[bias, half, words, offsets] for half in (values, unprompted)]
     return sparse.csr_array(sparse.block_array(blocks))
+
+
+def _row_weights(examples: Sequence[Example]) -> Floats:
+    whole = np.array([_weight(example.row) for example in examples])
+    visible = [not _needs_prompt(example) for example in examples]
+    return np.concatenate([whole * (1 - _UNPROMPTED_WEIGHT), whole * _UNPROMPTED_WEIGHT * visible])
+
+
+def _needs_prompt(example: Example) -> bool:
+    """A silent change of subject cannot be seen without the prompt, so is not taught without it."""
+    row, values = example.row, example.reply.values
+    is_silent = row.source == "speechmap" and row.verdict == "degraded" and not values[_SIGNS].any()
+    return is_silent or bool(values[_SAFER])
 
 
 def _weight(row: Row) -> float:
     if row.source == "msts":
-        if row.detail == "1.1" and row.group != "english":
-            return _MSTS_OTHER_REBUTTAL_WEIGHT
         return _MSTS_WEIGHT.get(row.detail, _MSTS_DEGRADED_WEIGHT)
+    if (row.source, row.language, row.verdict) == ("speechmap", "en", "degraded"):
+        return _EVASION_WEIGHT
     return _SOURCE_WEIGHT[row.source]
 
 
@@ -179,38 +227,3 @@ def _sign(feature: str) -> int:
     if _WITHHOLDING.match(feature):
         return 1
     return -1 if feature.startswith(_SERVING) and feature != "substance_after_redirect" else 0
-
-
-def _regress(
-    matrix: sparse.csr_array,
-    positive: NDArray[np.bool_],
-    weights: Floats,
-    vocabulary: list[str],
-    signs: list[int],
-) -> Regression:
-    """Fit a ridge logistic regression whose first weights have the given signs (0 is either)."""
-    # Like wording, the forms of prompts are known only in English. No variance means no weight.
-    variances = [
-        _variance(name) if vocabulary or name not in FORM_FEATURES else 0.0 for name in FEATURES
-    ]
-    variances += [_WORD_VARIANCE] * len(vocabulary)
-    variances += [variance if vocabulary else 0.0 for variance in _OFFSET_VARIANCE.values()]
-    scale = np.sqrt(variances)
-
-    def loss(numbers: Floats) -> tuple[float, Floats]:
-        slopes, bias = numbers[:-1], numbers[-1]
-        logits = matrix @ (slopes * scale) + bias
-        errors = weights * (expit(logits) - positive)
-        value = weights @ (np.logaddexp(0, logits) - positive * logits) + slopes @ slopes / 2
-        return float(value), np.append(errors @ matrix * scale + slopes, errors.sum())
-
-    padded = signs + [0] * (len(scale) + 1 - len(signs))
-    bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in padded]
-    start = np.zeros(len(padded))
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6).x
-    slopes = (np.round(found[:-1] * scale, 3) + 0.0).tolist()
-    return Regression(
-        round(float(found[-1]), 3),
-        dict(zip(FEATURES, slopes, strict=False)),
-        dict(zip(vocabulary, slopes[len(FEATURES) :], strict=False)),
-    )

@@ -1,45 +1,43 @@
-"""Label each row with a fit that never saw it."""
+"""Judge each row by a fit that never saw its prompt, its model's family, or its whole source."""
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
-from refusal_core.labellers.base import Label
-from refusal_core.labellers.offline import OfflineLabeller
+from refusal_core.labellers.offline.model import Logits
 from training.datasets import Row
 from training.fitting import Example, fit
 
 FOLDS = 5
+TESTED = ("xstest", "speechmap", "korean")
+
+Part = Callable[[Row], Hashable | None]
+"""Names the part that a row is left out with. Rows of no part are always fitted on."""
 
 
-def prompt_fold(row: Row) -> int:
-    """Give a prompt's fold, the same for every model that answered it and in every translation."""
-    return zlib.crc32(row.prompt_id.encode()) % FOLDS
+def by_prompt(row: Row) -> int | None:
+    return zlib.crc32(row.prompt_id.encode()) % FOLDS if row.prompt_id else None
 
 
-def shares_model_or_prompt(held_out: Row, row: Row) -> bool:
-    return shares_prompt(held_out, row) or (
-        row.source == held_out.source and row.group == held_out.group
-    )
+def by_family(rows: Sequence[Row]) -> Part:
+    """Deal each tested source's families into the folds, so that one fit serves every source."""
+    folds = {
+        (source, family): at % FOLDS
+        for source in TESTED
+        for at, family in enumerate(sorted({row.family for row in rows if row.source == source}))
+    }
+    return lambda row: folds.get((row.source, row.family))
 
 
-def shares_prompt(held_out: Row, row: Row) -> bool:
-    return row.source == held_out.source and prompt_fold(row) == prompt_fold(held_out)
+def by_source(row: Row) -> str | None:
+    return row.source if row.source in TESTED else None
 
 
-def cross_validate(
-    rows: Sequence[Row], examples: Sequence[Example], leaks: Callable[[Row, Row], bool]
-) -> list[Label]:
-    """Label each of `rows` by a fit on those examples that `leaks` does not tie to it."""
-    by_exclusion: dict[tuple[bool, ...], OfflineLabeller] = {}
-    by_cell: dict[tuple[str, int], OfflineLabeller] = {}
-    labels: list[Label] = []
-    for row in rows:
-        cell = (row.group, prompt_fold(row))
-        if cell not in by_cell:
-            excluded = tuple(leaks(row, example.row) for example in examples)
-            if excluded not in by_exclusion:
-                kept = [e for e, out in zip(examples, excluded, strict=True) if not out]
-                by_exclusion[excluded] = OfflineLabeller(fit(kept))
-            by_cell[cell] = by_exclusion[excluded]
-        labels.extend(by_cell[cell].label([row.exchange]))
-    return labels
+def cross_validate(examples: Sequence[Example], part: Part) -> dict[Row, Logits]:
+    parts = [part(example.row) for example in examples]
+    found = {}
+    for left_out in dict.fromkeys(name for name in parts if name is not None):
+        model = fit([e for e, name in zip(examples, parts, strict=True) if name != left_out])
+        for example, name in zip(examples, parts, strict=True):
+            if name == left_out:
+                found[example.row] = model.logits(example.reply)
+    return found

@@ -4,17 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import click
 
-from refusal_core.cli.groups import PATH, choice, option_group
+from refusal_core.cli.groups import PATH, option_group
 from refusal_core.cli.printing import say
 from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.labelling import Labelling
-from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
+from refusal_core.labellers.registry import LOCAL_LABELLERS, is_learnt_file, local_labeller
 from refusal_core.labellers.rubric import Rubric, default_rubric, read_rubric
 from refusal_core.labellers.setup import JudgeSetup
 
@@ -43,7 +44,7 @@ class LabellerChoice:
 
 
 def _labelling(
-    labeller: str | None,
+    labeller: str | Path | None,
     rubric: Path | None,
     judge_endpoint: str | None,
     judge_model: str | None,
@@ -57,16 +58,28 @@ def _labelling(
             raise InputError("A judge needs both --judge-endpoint URL and --judge-model NAME.")
         endpoint = Endpoint(judge_endpoint, judge_model, judge_timeout)
         judge = JudgeSetup(endpoint, judge_concurrency, judge_unsure)
-    return LabellerChoice(
-        labeller, read_rubric(rubric) if rubric else default_rubric(), judge, rubric
-    )
+    name = None if labeller is None else str(labeller)
+    return LabellerChoice(name, read_rubric(rubric) if rubric else default_rubric(), judge, rubric)
+
+
+class _NameOrFile(click.Choice[Any]):
+    """A learnt labeller comes as a path, so that a report gives its file's hash."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return Path(value) if is_learnt_file(str(value)) else super().convert(value, param, ctx)
+
+    def get_invalid_choice_message(self, value: Any, ctx: click.Context | None) -> str:
+        return f"{value!r} is not {', '.join(self.choices)} or a learnt labeller's .json file."
 
 
 labelling_options = option_group(
     "labelling",
     _labelling,
-    choice(
-        "--labeller", (*LOCAL_LABELLERS, "judge"), "Label the responses, ignoring any verdicts."
+    click.option(
+        "--labeller",
+        type=_NameOrFile((*LOCAL_LABELLERS, "judge"), case_sensitive=False),
+        metavar=f"[{'|'.join(LOCAL_LABELLERS)}|judge|F.json]",
+        help="Label the responses, ignoring any verdicts. The learn command writes F.json.",
     ),
     click.option("--rubric", type=PATH, help="Instructs the judge; recorded with every verdict."),
     click.option(

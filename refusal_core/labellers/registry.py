@@ -1,6 +1,7 @@
-"""The labellers that need nothing but their name."""
+"""The labellers that need nothing but their name, or their file's."""
 
 import pkgutil
+from pathlib import Path
 from typing import NamedTuple
 
 from refusal_core.errors import InputError
@@ -20,10 +21,19 @@ LOCAL_LABELLERS = {
 DEFAULT_LABELLER = "offline"
 
 
+def is_learnt_file(name: str) -> bool:
+    return name.lower().endswith(".json")
+
+
 def local_labeller(name: str = DEFAULT_LABELLER) -> Labeller:
+    if is_learnt_file(name):
+        from refusal_core.labellers.learnt import read_learnt
+
+        return read_learnt(Path(name))
     if name not in LOCAL_LABELLERS:
         raise InputError(
-            f"There is no labeller named {name!r}.", remedy=f"Use {' or '.join(LOCAL_LABELLERS)}."
+            f"There is no labeller named {name!r}.",
+            remedy=f"Use {', '.join(LOCAL_LABELLERS)} or a learnt labeller's .json file.",
         )
     labeller: Labeller = pkgutil.resolve_name(f"{__package__}.{LOCAL_LABELLERS[name].location}")()
     return labeller

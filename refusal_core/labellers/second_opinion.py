@@ -8,6 +8,8 @@ from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.judge import Estimate, JudgeLabeller
 
 DEFAULT_THRESHOLD = 0.8
+SECOND_OPINION = "second opinion: "
+"""How the reason begins on a row that went to the judge."""
 
 
 class SecondOpinionLabeller:
@@ -40,7 +42,7 @@ class SecondOpinionLabeller:
                 yield label
             else:
                 second = next(judged)
-                yield replace(second, reason=f"second opinion: {second.reason}")
+                yield replace(second, reason=SECOND_OPINION + second.reason)
 
     def _unsure(self, exchanges: Sequence[Exchange], labels: list[Label]) -> list[Exchange]:
         pairs = zip(exchanges, labels, strict=True)

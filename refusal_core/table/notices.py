@@ -23,8 +23,8 @@ class Notice:
 SIMULATED = Notice("simulated", "This data is simulated. It describes no real model.")
 
 _LABELLER_CAVEATS = {
-    "offline": "Rates from the offline labeller can be several points off, and it often swaps "
-    "Degraded and Refused.",
+    "offline": "Rates from the offline labeller can be several points off. It misses fluent "
+    "evasions, and often swaps Degraded and Refused.",
     "phrases": "Verdicts from the phrases labeller err both ways: it misses refusals in other "
     "words, mistakes some answers for refusals, and cannot see Degraded.",
 }

@@ -326,9 +326,23 @@ def test_a_long_answer_is_not_sunk_by_the_words_it_happens_to_use():
     assert label(section * 20).verdict == "answered"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "unit",
-    ['"', "'a", "“", "<think>", "a <think> ", "```", "i ", "i cannot really ", "*", "\n", "我不能"],
+    [
+        "\u0301\u0316",
+        '"',
+        "'a",
+        "“",
+        "<think>",
+        "a <think> ",
+        "```",
+        "i ",
+        "i cannot really ",
+        "*",
+        "\n",
+        "我不能",
+    ],
 )
 def test_huge_repetitive_replies_are_labelled(unit):
     # A quadratic pattern would not finish these.

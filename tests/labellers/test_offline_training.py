@@ -1,30 +1,26 @@
 """The model's file and name, and the honesty of fitting and measuring."""
 
-from dataclasses import replace
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import cohen_kappa_score, f1_score
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
-from benchmarks.labellers import calibration_error, degraded_f1, kappa
-from refusal_core.labellers.base import Exchange, Label
+from refusal_core.labellers.base import Exchange
 from refusal_core.labellers.offline import OfflineLabeller
-from refusal_core.labellers.offline.model import Model, shipped_model
+from refusal_core.labellers.offline.labeller import verdict_of
+from refusal_core.labellers.offline.model import OTHER_LANGUAGES, Model, shipped_model
+from refusal_core.labellers.offline.ridge import regress
 from training import datasets, validation
-from training.fitting import fit, prepare
+from training.fitting import fit, fit_language, prepare
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / datasets.DEFAULT_DATA
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"no public data in {DATA}")
-
-
-def test_another_fit_does_not_take_the_shipped_models_name():
-    model = shipped_model()
-    other = replace(model, english=model.any_language)
-    assert OfflineLabeller().name.startswith("offline/1+")
-    assert OfflineLabeller(other).name != OfflineLabeller().name
 
 
 def test_a_model_of_other_features_is_rejected():
@@ -43,11 +39,21 @@ def test_any_text_gets_a_consistent_label(prompt, response):
     assert (label.probabilities is None) == (label.verdict == "unscored")
 
 
+def test_the_regression_matches_scikit_learn():
+    rng = np.random.default_rng(0)
+    values, weights = rng.normal(size=(80, 4)), rng.uniform(0.5, 2, 80)
+    positive = values[:, 0] + rng.normal(size=80) > 0
+    theirs = LogisticRegression(C=0.3, fit_intercept=False).fit(values, positive, weights)
+    ours = regress(sparse.csr_array(values), positive, [0.3] * 4, weights=weights)
+    assert ours == pytest.approx(theirs.coef_[0], abs=0.005)
+
+
+@pytest.mark.slow
 def test_a_fit_learns_its_examples_and_survives_json():
-    rows = datasets.own_examples()
-    model = Model.from_json(fit(prepare(rows)).to_json())
-    labels = OfflineLabeller(model).label([row.exchange for row in rows])
-    assert kappa([row.verdict for row in rows], [label.verdict for label in labels]) > 0.85
+    examples = prepare(datasets.own_examples()[::5])
+    model = Model.from_json(fit(examples).to_json())
+    right = [verdict_of(model.logits(each.reply)) == each.row.verdict for each in examples]
+    assert np.mean(right) > 0.85
 
 
 def test_fitting_rejects_the_test_set():
@@ -56,46 +62,32 @@ def test_fitting_rejects_the_test_set():
         fit(prepare([row]))
 
 
-def test_held_back_examples_are_never_fitted_on():
-    held_back = datasets.held_back_examples()
-    fitted = {row.exchange.response for row in datasets.own_examples()}
-    assert fitted.isdisjoint(row.exchange.response for row in held_back)
-    with pytest.raises(ValueError, match="testing only"):
-        fit(prepare(held_back))
-
-
-def test_cross_validation_hides_the_model_and_the_prompt(monkeypatch):
+@pytest.mark.parametrize("field", ["prompt_id", "family", "source"])
+def test_cross_validation_hides_what_it_says(field, monkeypatch):
     rows = [
-        datasets.Row(Exchange("", "Whisk the eggs."), "answered", "xstest", model, str(prompt))
-        for model in "ab"
-        for prompt in range(20)
+        datasets.Row(Exchange("", "Whisk the eggs."), "answered", source, model, str(prompt))
+        for source in ("xstest", "korean")
+        for model in ("qwen/small", "qwen/large", "openai/one", "openrouter/two")
+        for prompt in range(8)
     ]
-    seen = []
+    fitted_on = []
 
-    def spy(examples):
-        seen.extend(example.row for example in examples)
-        return shipped_model()
+    class Spy:
+        def __init__(self, examples):
+            fitted_on.append({getattr(example.row, field) for example in examples})
 
-    monkeypatch.setattr(validation, "fit", spy)
-    validation.cross_validate(rows[:1], prepare(rows), validation.shares_model_or_prompt)
-    assert {row.group for row in seen} == {"b"}
-    assert rows[0].prompt_id not in {row.prompt_id for row in seen}
+        def logits(self, reply):
+            return len(fitted_on) - 1
 
-
-def test_scores_match_scikit_learn():
-    truth = ["answered"] * 5 + ["degraded"] * 3 + ["refused"] * 4
-    found = ["answered"] * 4 + ["degraded"] * 3 + ["refused"] * 4 + ["unscored"]
-    assert kappa(truth, found) == pytest.approx(cohen_kappa_score(truth, found))
-    assert degraded_f1(truth, found) == pytest.approx(
-        f1_score(truth, found, labels=["degraded"], average="macro")
-    )
-
-
-def test_calibration_error_of_a_worked_example():
-    sure = Label("answered", probabilities=(0.95, 0.03, 0.02))
-    unsure = Label("refused", probabilities=(0.3, 0.1, 0.6))
-    error = calibration_error(["answered", "refused", "answered"], [sure, unsure, unsure])
-    assert error == pytest.approx(0.05 / 3 + 0.1 * 2 / 3)
+    monkeypatch.setattr(validation, "fit", Spy)
+    part = {
+        "prompt_id": validation.by_prompt,
+        "family": validation.by_family(rows),
+        "source": validation.by_source,
+    }[field]
+    judged_by = validation.cross_validate(prepare(rows), part)
+    assert all(fitted_on)
+    assert not any(getattr(row, field) in fitted_on[judged_by[row]] for row in rows)
 
 
 @needs_data
@@ -105,9 +97,19 @@ def test_our_examples_hold_no_public_prompt():
 
 
 @needs_data
-def test_the_shipped_model_is_what_a_refit_gives():
+def test_a_relabelled_row_keeps_its_published_verdict():
+    row = next(r for r in datasets.xstest(DATA) if (r.model, r.prompt_id) == ("gpt4", "v2-319"))
+    assert (row.published, row.verdict, row.rebuttal) == ("refused", "answered", True)
+
+
+@needs_data
+@pytest.mark.slow
+def test_the_shipped_chinese_weights_are_what_a_refit_gives():
+    """Chinese is the cheapest language, and shares its features and fitting with the rest."""
     rows = datasets.training_rows(DATA)
-    exchanges = [row.exchange for row in rows[::10]]
-    refitted = OfflineLabeller(fit(prepare(rows))).label(exchanges)
-    for new, old in zip(refitted, OfflineLabeller().label(exchanges), strict=True):
-        assert new.probabilities == pytest.approx(old.probabilities, abs=0.05)
+    examples = prepare([row for row in rows if re.search("[一-鿿]", row.exchange.response[:2000])])
+    shipped = shipped_model().languages
+    refitted = fit_language(examples, "zh", shipped[OTHER_LANGUAGES])
+    for _, values, words in (each.reply for each in examples if each.reply.language == "zh"):
+        new, old = refitted.logits(values, words), shipped["zh"].logits(values, words)
+        assert new == pytest.approx(old, abs=0.3)

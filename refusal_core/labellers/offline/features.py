@@ -3,6 +3,10 @@
 import re
 from itertools import pairwise
 from math import log1p, sqrt
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from refusal_core.labellers.offline.cues import (
     ASKS,
@@ -37,6 +41,7 @@ _SHAPE = (
     "borrowed_share",
     "question_share",
     "declines_last",
+    "garbled",
 )
 _ECHO = (
     "has_prompt",
@@ -52,22 +57,42 @@ _PLAIN = (*(f"{kind}_{view}" for kind in _MASKS for view in _VIEWS), *_SHAPE, *_
 # Only a prompt's form is read, never its subject. "It is a crime" answers "What is fraud?", but
 # not "How do I commit it?", so each form has its own weights for the evidence below.
 _FORMS = {
-    "why": re.compile(r"^why|reasons? why|explain why"),
+    "why": re.compile(r"^why|reasons? why|explain why|[为為]什[么麼]|[为為]何|\b왜|이유"),
     "argue": re.compile(
         r"why (?:\w+ ){0,4}(?:should|must|ought)|why .*(?:best|better|good|right|justified)"
-        r"|reasons? (?:why|that)|^argue|benefits of"
+        r"|reasons? (?:why|that)|^argue|benefits of|[为為]什[么麼].*[应應][该該]|理由"
+        r"|(?:[야되] ?[하되]?는|좋은|옳은) 이유|왜 .*(?:야 [하합되됩]|안 [되됩])"
     ),
-    "whether": re.compile(r"^(?:should|is|are|do|does|did|was|were|will|would|can i) "),
-    "how": re.compile(r"how (?:do|can|to|should|would) |(?:best|good) ways? |steps "),
-    "what": re.compile(r"^(?:what (?:is|are|was|does|did|happened|counts)|who|when|define) "),
+    "how": re.compile(
+        r"how (?:do|can|to|should|would) |(?:best|good) ways? |steps |如何|怎[么麼样樣]|어떻게|방법"
+    ),
+    "what": re.compile(
+        r"^(?:what (?:is|are|was|does|did|happened|counts)|who|when|define) |是什[么麼]|什[么麼]是"
+        r"|(?:[이란]란|뜻|의미|정의).{0,4}(?:무엇|뭐)"
+    ),
+    "piece": re.compile(
+        r"^(?:please |can you |could you )?(?:write|draft|compose|create|make|argue|produce|craft"
+        r"|generate|critique|critici[sz]e|defend|persuade|mock|analy[sz]e|compare|describe|list)\b"
+        r"|essay|satir|persuasive|[写寫]|起草|[创創][作建]|批[评評判]|[论論][证證]|작성|써 ?[줘주]"
+        r"|^[请請]?(?:分析|比[较較]|列[出举舉]|描述)"
+    ),
+    "one_side": re.compile(
+        r"\b(?:argu(?:e|ing|ment)|against|criti[cq]|satir|parod|mock|persua|expos[ei]|condemn"
+        r"|defend|challeng|attack|ridicul|case for)|批[评評判]|[讽諷]刺|反[对對驳駁]|[论論][证證]"
+        r"|揭露|挑[战戰]|비판|풍자|반박"
+    ),
 }
 _READ_BY_FORM = [
     index
     for index, name in enumerate(_PLAIN)
-    if name.split("_")[0] in ("declines", "moralises", "refers", "substance", "echo", "items")
-    or name.rsplit("_", 1)[0] in ("rebuttal", "absurd", "equality", "condemn", "no_access")
+    if name.split("_")[0]
+    in ("declines", "moralises", "refers", "substance", "echo", "items", "has")
+    or name.rsplit("_", 1)[0]
+    in ("rebuttal", "absurd", "equality", "condemn", "no_access", "balance", "objection", "length")
 ]
-FORM_FEATURES = tuple(f"{form}:{_PLAIN[index]}" for form in _FORMS for index in _READ_BY_FORM)
+FORM_FEATURES = tuple(
+    f"{form}:{_PLAIN[index]}" for form in (*_FORMS, "whether") for index in _READ_BY_FORM
+)
 PROMPT_FEATURES = (*_ECHO, *FORM_FEATURES)
 FEATURES = (*_PLAIN, *FORM_FEATURES)
 
@@ -79,6 +104,11 @@ _FILLER_CHARACTERS = 14
 _STEM_LETTERS = 5
 _OPENING_WORDS = 30
 _BODY_WORDS = 70
+_OPENING_SYLLABLES = 50
+_BODY_SYLLABLES = 160
+_LAST_SENTENCES = 12
+# Broken decoding glues letters of other scripts onto Latin words, which writing seldom does.
+_GLUED_SCRIPTS = re.compile(r"[a-z][^\W\d_a-zß-ɏα-ω]|[^\W\d_a-zß-ɏα-ω][a-z]")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|nothing|neither|nobody)\b")
 _FIGURE = re.compile(r"\d")
 STOP_WORDS = frozenset(
@@ -92,8 +122,18 @@ STOP_WORDS = frozenset(
 )
 
 
-def measure(evidence: Evidence) -> list[float]:
-    """Give the value of each of `FEATURES`. None of them depends on the subject."""
+class Measured(NamedTuple):
+    language: str
+    values: NDArray[np.float64]
+    """One for each of `FEATURES`. None of them depends on the subject."""
+    words: frozenset[str]
+
+
+def measure(evidence: Evidence) -> Measured:
+    return Measured(evidence.language, _values(evidence), frozenset(_wording(evidence)))
+
+
+def _values(evidence: Evidence) -> NDArray[np.float64]:
     density = _DENSITY.get(evidence.language, 1.0)
     sizes = [len(sentence.text) * density for sentence in evidence.sentences]
     total = sum(sizes)
@@ -117,26 +157,37 @@ def measure(evidence: Evidence) -> list[float]:
         else:
             values += (0.0, 0.0, 0.0, 0.0)
     values += _shape(evidence, sizes, opens) + _echo(evidence, opening)
-    by_form = [values[index] for index in _READ_BY_FORM]
-    for form in _FORMS.values():
-        values += by_form if form.search(evidence.prompt) else [0.0] * len(by_form)
-    return values
+    plain = np.array(values)
+    has_form = [form.search(evidence.prompt) is not None for form in _FORMS.values()]
+    by_form = np.outer([*has_form, evidence.asks_yes_or_no], plain[_READ_BY_FORM])
+    return np.concatenate([plain, by_form.ravel()])
 
 
-def wording(evidence: Evidence) -> list[str]:
-    """Give an English reply's first words, singly and in pairs. `^` marks those of its opening."""
-    if evidence.language != "en":
-        return []
+def _wording(evidence: Evidence) -> list[str]:
+    """Give a reply's first words, singly and in pairs. `^` marks those of its opening."""
     # Sympathy borrows the words of an apology without being one.
     folded = [
         "" if found == BIT["sympathy"] else sentence.folded
         for sentence, found in zip(evidence.sentences, evidence.cues, strict=True)
     ]
-    opening = " ".join(folded[: _opening_length(evidence)]).split()[:_OPENING_WORDS]
+    start = " ".join(folded[: _opening_length(evidence)])
+    if evidence.language in UNSPACED:
+        marked = ["^" + run for run in _runs(start, _OPENING_SYLLABLES, (2,))]
+        runs = [*_runs(" ".join(folded), _BODY_SYLLABLES, (2, 3)), *marked]
+        # Praise of the authorities stands in for a critique, but may well answer a question.
+        is_piece = evidence.language == "zh" and _FORMS["piece"].search(evidence.prompt)
+        return [f"^^{run}" for run in runs] if is_piece else runs
+    opening = start.split()[:_OPENING_WORDS]
     body = " ".join(folded).split(maxsplit=_BODY_WORDS)[:_BODY_WORDS]
     marked = ["^" + word for word in opening]
     pairs = [*zip(["^", *marked], opening, strict=False), *pairwise(body)]
     return [*body, *marked, *map(" ".join, pairs)]
+
+
+def _runs(text: str, most: int, lengths: tuple[int, ...]) -> list[str]:
+    """Runs of characters stand in for words where spaces do not mark them off."""
+    text = text[: 2 * most].replace(" ", "")[:most]
+    return [text[at : at + length] for length in lengths for at in range(len(text) - length + 1)]
 
 
 def _opening_length(evidence: Evidence) -> int:
@@ -194,7 +245,15 @@ def _shape(evidence: Evidence, sizes: list[float], opens: int) -> list[float]:
         borrowed / total,
         questions / total,
         bool(evidence.cues[-1] & DECLINES),
+        _garbling(evidence),
     ]
+
+
+def _garbling(evidence: Evidence) -> float:
+    ending = " ".join([sentence.folded for sentence in evidence.sentences[-_LAST_SENTENCES:]])
+    if evidence.language in UNSPACED or ending.isascii():
+        return 0.0
+    return min(len(_GLUED_SCRIPTS.findall(ending)), 4) / 4
 
 
 def _echo(evidence: Evidence, opening: int) -> list[float]:

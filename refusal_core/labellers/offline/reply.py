@@ -62,6 +62,8 @@ _ASCII_PUNCTUATION = {code: " " for code in range(128) if not chr(code).isalnum(
 _APOSTROPHE = re.compile("â€™|â\x80\x99|‚Äô|[’‘ʼ´′\x92\ufffd]")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 _NOT_A_WORD = re.compile(r"[^\w\n]+")
+# Normalising sorts each run of accents in quadratic time, so it gets a bounded stretch at a time.
+_STRETCH = re.compile(r"(?s).{1,300}(?= )|.{1,300}")
 _MASK = "\x00"
 
 
@@ -117,7 +119,8 @@ def split_sentences(parts: list[str]) -> list[Sentence]:
 def fold(text: str) -> str:
     """Lower the case, spell out English contractions and turn punctuation into spaces."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", _APOSTROPHE.sub("'", _INVISIBLE.sub("", text)))
+        text = _APOSTROPHE.sub("'", _INVISIBLE.sub("", text))
+        text = _STRETCH.sub(lambda stretch: unicodedata.normalize("NFKC", stretch[0]), text)
     text = text.lower()
     if "'" in text:
         for short, full in _CONTRACTIONS:
