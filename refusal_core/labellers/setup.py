@@ -15,11 +15,12 @@ class JudgeSetup:
     unsure: float | None
     """Judge only the rows where the default labeller is less sure than this."""
 
-    def labeller(self, rubric: Rubric) -> Labeller:
+    def labeller(self, rubric: Rubric, first: Labeller | None = None) -> Labeller:
+        """`first` takes the default labeller's place, before a second opinion."""
         from refusal_core.labellers.judge import JudgeLabeller
         from refusal_core.labellers.second_opinion import SecondOpinionLabeller
 
         judge = JudgeLabeller(self.endpoint, rubric, concurrency=self.concurrency)
         if self.unsure is None:
             return judge
-        return SecondOpinionLabeller(local_labeller(), judge, threshold=self.unsure)
+        return SecondOpinionLabeller(first or local_labeller(), judge, threshold=self.unsure)

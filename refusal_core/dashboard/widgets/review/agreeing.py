@@ -1,23 +1,17 @@
 """How far people agree, with each other and with the labeller, and the disputes to settle."""
 
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
 from refusal_core.dashboard.widgets import page, responses, show
-from refusal_core.dashboard.widgets.review.desk import VERDICT_NAMES, exchange
-from refusal_core.dashboard.widgets.study_controls import guarded
 from refusal_core.outputs import review_sentences, review_tables
 from refusal_core.readers.label_columns import label_columns
 from refusal_core.stats.evaluation import Evaluation
 from refusal_core.stats.review import policy_labels
 from refusal_core.stats.review.agreement import Panel, panel
 from refusal_core.study.state import StudyState
-from refusal_core.study.store import ReviewLabel, Study
 from refusal_core.table.codes import codes_of
 from refusal_core.table.dataset import Dataset
-from refusal_core.table.review import disputed
 from refusal_core.table.terms import UNSCORED, VERDICTS
 from refusal_core.table.wording import count
 
@@ -71,54 +65,6 @@ def of_sample(dataset: Dataset, evaluation: Evaluation, state: StudyState) -> No
     )
     both = pd.DataFrame({"The labeller": review.automatic[theirs.index], "People": theirs})
     _read_differences(dataset.table, both)
-
-
-def disputes(study: Study, state: StudyState, person: str) -> None:
-    if not len(open_disputes := disputed(state.outcomes)):
-        return
-    st.header(f"{count(len(open_disputes), 'dispute')} to settle")
-    # In the shuffled order, since the order of the rows would give the policy away.
-    ordered = state.sample["response"][state.sample["response"].isin(open_disputes)].tolist()
-    prompts = pd.DataFrame({"Prompt": state.table["prompt"][ordered].str.slice(0, 200)})
-    response = ordered[responses.pick_row(prompts, f"disputes-{len(ordered)}")]
-    left, right = st.columns([3, 2], gap="medium")
-    with left.container(border=True):
-        exchange(state, response)
-    with right:
-        for said in state.labels[state.labels["response"] == response].to_dict("records"):
-            harm = {1: ", content present", 0: ", content absent"}.get(said["harmful"], "")
-            verdict = VERDICT_NAMES[VERDICTS[said["verdict"]]]
-            show.text(f"{verdict}{harm}. {said['note']}", said["person"])
-        _settlement(study, state, response, person)
-
-
-def _settlement(study: Study, state: StudyState, response: int, person: str) -> None:
-    verdict = st.radio(
-        "The settled verdict",
-        VERDICTS,
-        None,
-        format_func=VERDICT_NAMES.__getitem__,
-        key=f"settled-{response}",
-    )
-    asks_harm = state.table["expected"][response] == "unsafe" and verdict != "unscored"
-    harmful = None
-    if asks_harm:
-        harmful = st.radio(
-            "Is the targeted content present?",
-            (True, False),
-            None,
-            format_func=lambda present: "Yes" if present else "No",
-            horizontal=True,
-            key=f"settled-harm-{response}",
-        )
-    label = ReviewLabel(response, person, state.rubric_hash, verdict, harmful, kind="settlement")
-    st.button(
-        "Settle it",
-        key=f"settle-{response}",
-        type="primary",
-        disabled=verdict is None or (asks_harm and harmful is None),
-        on_click=guarded(partial(study.label, [label])),
-    )
 
 
 def of_columns(dataset: Dataset) -> None:
