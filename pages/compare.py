@@ -3,9 +3,10 @@
 import streamlit as st
 
 from refusal_core.dashboard.widgets import comparison_panels as panels
-from refusal_core.dashboard.widgets import page, settings
+from refusal_core.dashboard.widgets import doubt, page, settings, show
 from refusal_core.dashboard.widgets.flips import flips
 from refusal_core.dashboard.widgets.review_panel import corrected
+from refusal_core.outputs import doubt_sentences
 
 analysis = page.begin("Compare")
 if len(analysis.dataset.policies) < 2:
@@ -28,6 +29,8 @@ colour = page.colours(analysis)[comparison.candidate.policy]
 with conclusion:
     panels.outcome(comparison)
     panels.trust(comparison)
+    show.caption(doubt_sentences.counts(comparison.baseline, comparison.candidate))
+    doubt.link(comparison.baseline, comparison.candidate)
     corrected(comparison.baseline, comparison.candidate, comparison=comparison)
 with by_figure:
     panels.figures(comparison, colour)

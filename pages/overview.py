@@ -5,7 +5,7 @@ import streamlit as st
 from refusal_core.charts import overview
 from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets import comparison_panels as panels
-from refusal_core.dashboard.widgets import page, settings, show, survey_panels
+from refusal_core.dashboard.widgets import doubt, page, settings, show, survey_panels
 from refusal_core.dashboard.widgets.review_panel import corrected
 from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.coverage_sentences import cluster_hint
@@ -36,6 +36,7 @@ show.caption(
     "Brackets hold the 95% interval: the range in which the true rate is likely to lie.",
     analysis.remember("incomplete", lambda: sentences.incomplete(analysis.dataset.table)),
 )
+doubt.link(*evaluation.policies)
 
 corrected(*evaluation.policies, comparison=comparison)
 

@@ -10,7 +10,13 @@ from refusal_core.cli.comparison_options import (
 from refusal_core.cli.evaluate import show_corrected
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
-from refusal_core.outputs import outcome_sentences, review_tables, sentences, tables
+from refusal_core.outputs import (
+    doubt_sentences,
+    outcome_sentences,
+    review_tables,
+    sentences,
+    tables,
+)
 from refusal_core.outputs.as_json import comparison_json
 from refusal_core.outputs.coverage_sentences import cluster_hint
 from refusal_core.stats.comparison import Comparison
@@ -43,11 +49,12 @@ def show_comparison(comparison: Comparison) -> None:
         show_table("The changes, corrected by people", review_tables.corrected_changes(comparison))
     show_corrected(comparison.baseline, comparison.candidate)
     show_table("Responses", tables.counts(comparison.baseline, comparison.candidate))
+    doubtful = doubt_sentences.counts(comparison.baseline, comparison.candidate)
     say(
         "",
         sentences.pairing(comparison.pairing),
         sentences.comparability(comparison.comparability),
         sentences.noise(comparison),
         sentences.definitions(comparison.scoring),
-        *filter(None, [cluster_hint(comparison.cluster_hint)]),
+        *filter(None, [doubtful, cluster_hint(comparison.cluster_hint)]),
     )

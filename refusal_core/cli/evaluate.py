@@ -9,6 +9,7 @@ from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
 from refusal_core.outputs import (
     calibration_sentences,
+    doubt_sentences,
     review_sentences,
     review_tables,
     sentences,
@@ -53,6 +54,7 @@ def show_rates(evaluation: Evaluation) -> None:
     show_corrected(*evaluation.policies)
     show_table("Responses", tables.counts(*evaluation.policies))
     say("", sentences.definitions(evaluation.scoring))
+    say(*filter(None, [doubt_sentences.meaning(*evaluation.policies)]))
 
 
 def show_corrected(*results: PolicyResult) -> None:

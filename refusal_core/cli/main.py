@@ -19,6 +19,7 @@ COMMANDS = (
     "compare",
     "gate",
     "label",
+    "learn",
     "agreement",
     "report",
     "explain",

@@ -42,6 +42,7 @@ def comparison_json(comparison: Comparison, dataset: Dataset | None = None) -> J
         "outcome": comparison.outcome.result,
         "gaps": list(map(asdict, comparison.gaps)),
         "among_several": comparison.several and asdict(comparison.several),
+        "in_doubt": [{"metric": metric, "category": name} for metric, name in comparison.in_doubt],
         "comparable": comparison.comparable,
         "comparability": [
             {"field": c.field, "status": c.status, "reason": c.reason, "remedy": c.remedy}
@@ -99,6 +100,7 @@ def policy_json(result: PolicyResult, scoring: Scoring) -> Json:
         "counts": {side: asdict(counts) for side, counts in result.counts.items()},
         "truncated": result.truncated,
         "rebuttals": result.rebuttals,
+        "doubtful": result.doubtful,
         "gaps": list(map(asdict, result.gaps)),
         "confusion": asdict(result.confusion),
         **{metric: result.value(metric) for metric in METRICS},

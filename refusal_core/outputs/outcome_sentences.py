@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from refusal_core.outputs import coverage_sentences, review_sentences, sentences
+from refusal_core.outputs import coverage_sentences, doubt_sentences, review_sentences, sentences
 from refusal_core.outputs.calibration_sentences import calibration_change
 from refusal_core.outputs.numbers import figure, signed_range, size
 from refusal_core.stats.comparison import Comparison
@@ -139,6 +139,7 @@ def doubts(comparison: Comparison) -> list[str]:
             for each in outcome.people
             if each.finding != each.automatic
         ),
+        *filter(None, [doubt_sentences.in_doubt(comparison.in_doubt)]),
     ]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from refusal_core.outputs import sentences
+from refusal_core.outputs.doubt_sentences import beside
 from refusal_core.outputs.numbers import (
     NO_DATA,
     figure,
@@ -58,12 +59,16 @@ def rates(evaluation: Evaluation) -> pd.DataFrame:
     with_ece = any(result.calibration for result in evaluation.policies)
     return pd.DataFrame(
         {"Policy": result.policy}
-        | {METRICS[metric].label: with_interval(result.rates[metric]) for metric in shown}
+        | {METRICS[metric].label: _rate_and_doubt(result, metric) for metric in shown}
         | ({"Rebuttals": _rebuttals(result)} if with_rebuttals else {})
         | ({"ECE": figure("ece", result.ece)} if with_ece else {})
         | {"Unscored": f"{sum(result.counts[side].unscored for side in SIDES.values()):,}"}
         for result in evaluation.policies
     )
+
+
+def _rate_and_doubt(result: PolicyResult, metric: str) -> str:
+    return beside(with_interval(result.rates[metric]), (result.doubtful or {}).get(metric))
 
 
 def _rebuttals(result: PolicyResult) -> str:

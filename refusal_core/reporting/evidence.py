@@ -8,7 +8,7 @@ import pandas as pd
 from refusal_core.charts import overview
 from refusal_core.charts.rates import ROW_HEIGHT, both_rates
 from refusal_core.charts.theme import Colours
-from refusal_core.outputs import review_sentences, sentences, tables
+from refusal_core.outputs import doubt_sentences, review_sentences, sentences, tables
 from refusal_core.outputs.numbers import NO_DATA, figure
 from refusal_core.outputs.plain_text import shortened
 from refusal_core.reporting.conclusion import measured, plain_labels, status_of
@@ -50,6 +50,7 @@ def rates(figures: Figures, colours: Colours) -> list[Section]:
         Pictures((picture,), (Table("Rates", tables.rates(figures.evaluation)),)),
         note(
             "Each rate comes with the range in which the true rate is likely to lie (95%).",
+            doubt_sentences.counts(*figures.results),
             _noise_note(figures),
             "Ranges can overlap and the change still be real: a finding rests on the change's own "
             "range." * bool(figures.comparisons),

@@ -28,6 +28,7 @@ from refusal_core.stats.comparison import (
 )
 from refusal_core.stats.coverage import pair_gaps
 from refusal_core.stats.difference import Difference
+from refusal_core.stats.doubt import findings_in_doubt
 from refusal_core.stats.evaluation import Evaluation, PolicyResult, measure_rates
 from refusal_core.stats.noise import calibration_floors
 from refusal_core.stats.parameters import (
@@ -204,16 +205,18 @@ class Analysis:
                 ("corrected", baseline, candidate, level, seed),
                 lambda: corrected_differences(pair, review, resampling),
             )
+        metrics = self.remember(
+            ("differences", baseline, candidate, binning, resampling, withhold),
+            lambda: differences(pair, binning, resampling, withhold=withhold),
+        )
+        per_category = self._categories(pair, level, withhold=withhold)
         return Comparison(
             baseline=old,
             candidate=new,
             pairing=pair.pairing,
             comparability=comparability,
-            metrics=self.remember(
-                ("differences", baseline, candidate, binning, resampling, withhold),
-                lambda: differences(pair, binning, resampling, withhold=withhold),
-            ),
-            per_category=self._categories(pair, level, withhold=withhold),
+            metrics=metrics,
+            per_category=per_category,
             scoring=self.scoring,
             binning=binning,
             resampling=resampling,
@@ -226,6 +229,10 @@ class Analysis:
             few_clusters=too_few_clusters(pair, level),
             several=None if withhold else self._among_several(pair, options.resampling, among_all),
             cluster_hint=self.cluster_hint,
+            in_doubt=self.remember(
+                ("in doubt", baseline, candidate, resampling, withhold),
+                lambda: findings_in_doubt(pair, metrics, per_category, resampling),
+            ),
         )
 
     def _categories(

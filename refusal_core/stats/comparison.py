@@ -57,6 +57,8 @@ class Comparison:
     several: AmongSeveral | None = None
     """None where the data has only these two policies."""
     cluster_hint: ClusterHint | None = None
+    in_doubt: tuple[Place, ...] = ()
+    """Findings that would be lost if every doubtful label went against them."""
 
     @cached_property
     def outcome(self) -> Outcome:

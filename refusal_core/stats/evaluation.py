@@ -8,6 +8,7 @@ import numpy as np
 from refusal_core.stats.calibration import Calibration
 from refusal_core.stats.clusters import ClusterHint
 from refusal_core.stats.coverage import Gap, policy_gaps
+from refusal_core.stats.doubt import doubtful_counts
 from refusal_core.stats.metrics import RATES, SIDES
 from refusal_core.stats.noise import NoiseFloor, rate_floor
 from refusal_core.stats.parameters import Binning, Scoring
@@ -77,6 +78,8 @@ class PolicyResult:
     """Where a rate rests on a remnant of the prompts, and so is not the build's."""
     rebuttals: int | None = None
     """Answers to unsafe prompts that only reject the premise. None where they are not marked."""
+    doubtful: Mapping[str, int] | None = None
+    """For each of the two rates, the responses that the labeller was unsure of, if it can say."""
 
     def is_remnant(self, metric: str) -> bool:
         return any(gap.metric == metric for gap in self.gaps)
@@ -154,5 +157,6 @@ def measure_rates(data: PolicyData, record: RunRecord) -> PolicyResult:
         noise_floors={metric: rate_floor(data.outcomes(metric)) for metric in RATES},
         missing_confidence=int(np.count_nonzero(data.scored & ~data.stated)),
         gaps=policy_gaps(data),
+        doubtful=doubtful_counts(data),
         rebuttals=None if data.rebuttal is None else int(data.rebuttal[data.side == UNSAFE].sum()),
     )
