@@ -37,6 +37,7 @@ if view.files:
     st.header("Policies")
     show.caption(*(analysis.dataset.merges if analysis else ()))
     policy_list(view)
+if view.files or view.state:
     st.header("Labelling")
     labelling(view)
 if analysis:

@@ -2,10 +2,12 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import downloads, page, responses, settings
+from refusal_core.dashboard.widgets import doubt, downloads, page, responses, settings
+from refusal_core.outputs.doubt_sentences import MEANING
 from refusal_core.stats.browsing import search
+from refusal_core.stats.doubt import least_sure_first
 from refusal_core.table.export import to_csv, to_jsonl
-from refusal_core.table.terms import EXPECTED, VERDICTS
+from refusal_core.table.terms import EXPECTED, PROBABILITY_COLUMNS, VERDICTS
 
 analysis = page.begin("Responses")
 dataset = analysis.dataset
@@ -24,7 +26,14 @@ filters = {
     for column, (field, (label, options)) in zip(st.columns(4), choices.items(), strict=True)
 }
 rows = search(table, words, filters)
-responses.browse(rows, f"responses-{words}-{filters}")
+can_doubt = PROBABILITY_COLUMNS[0] in table
+only_doubtful = can_doubt and st.toggle(
+    "Only the doubtful, least sure first", help=MEANING, **settings.url_bound(doubt.ONLY_DOUBTFUL)
+)
+if only_doubtful:
+    rows = least_sure_first(rows, analysis.scoring)
+    doubt.second_opinion()
+responses.browse(rows, f"responses-{words}-{filters}-{only_doubtful}")
 
 name, export = responses.export_name(rows), responses.exporter()
 what = "all responses" if name == "verdicts" else f"only these {len(rows):,}"

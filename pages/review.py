@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import page, session, settings, show, study_controls
+from refusal_core.dashboard.widgets import learning, page, session, settings, show, study_controls
 from refusal_core.dashboard.widgets.review import agreeing, desk, preparing, settling, vetting
 from refusal_core.dashboard.widgets.review_panel import corrected
 from refusal_core.outputs import review_sentences
@@ -47,6 +47,7 @@ if study is None or state is None:
         vetting.add_prompts()
     if analysis and view.files:
         agreeing.of_columns(analysis.dataset)
+        learning.teach(analysis.dataset)
     st.stop()
 
 st.title("Review")
@@ -78,6 +79,7 @@ elif found := page.current(whole=True):
     if step == "agreement":
         agreeing.of_sample(found.dataset, evaluation, state)
         settling.disputes(study, state, person)
+        learning.teach(found.dataset)
         agreeing.of_columns(found.dataset)
     else:
         show.lead(review_sentences.status(*evaluation.policies))

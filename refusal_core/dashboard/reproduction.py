@@ -21,7 +21,8 @@ def of_workspace(view: View, figures: Figures, dataset: Dataset, where: Where = 
     """The pages can treat each file differently, which no command can; their table can stand in."""
     caveats, declared = [], list(figures.options.under_test)
     uploads = [reading.upload for reading in view.files]
-    if view.study and view.state and not (uploads or view.workspace.described):
+    changed = uploads or view.workspace.described or view.workspace.saved_labelling
+    if view.study and view.state and not changed:
         files = ["--study", view.study.path.name]
         caveats.append("Labels or runs that are added to the study later will change the figures.")
     elif _as_uploaded(view) and not view.state:

@@ -14,15 +14,15 @@ from refusal_core.dashboard.reading import Guard, Reading, ids_of, read, thresho
 from refusal_core.dashboard.upload import IN_STUDY, PolicyId, Upload
 from refusal_core.dashboard.workspace import KeptPin, Workspace
 from refusal_core.errors import InputError
-from refusal_core.labellers.labelling import LabelAll
+from refusal_core.labellers.labelling import LabelAll, Labelling, label_dataset
 from refusal_core.readers.combining import combine, renamed
 from refusal_core.readers.file_table import FileTable
 from refusal_core.readers.formats.companions import companion_kind, left_alone
 from refusal_core.readers.source import Source
 from refusal_core.reporting.pins import Pin
 from refusal_core.reporting.summary import Framing
-from refusal_core.study.opening import reviewed, with_unsaved
-from refusal_core.study.runs import name_taken
+from refusal_core.study.opening import reviewed
+from refusal_core.study.runs import joined, name_taken
 from refusal_core.study.state import StudyState
 from refusal_core.study.store import Study
 from refusal_core.table.dataset import Dataset
@@ -147,12 +147,20 @@ def derive(
     unsaved, clashes = memo.remember(
         SHARED, "combine", (inputs, saved), lambda: _combined(readings, saved)
     )
-    dataset = memo.remember(
-        SHARED,
-        "dataset",
-        (unsaved, state, space.saved_described),
-        lambda: _with_study(unsaved, state, space.saved_described) if state else unsaved,
-    )
+    dataset = unsaved
+    if state:
+        runs = memo.remember(
+            SHARED,
+            "saved",
+            (state.saved, space.saved_labelling),
+            lambda: _relabelled(state.saved.dataset, space.saved_labelling, label_all),
+        )
+        dataset = memo.remember(
+            SHARED,
+            "dataset",
+            (runs, unsaved, state, space.saved_described),
+            lambda: _with_study(runs, unsaved, state, space.saved_described),
+        )
     readings = [
         dataclasses.replace(r, problem=clashes.get(r.upload.id, r.problem)) for r in readings
     ]
@@ -244,10 +252,16 @@ def _part(reading: Reading) -> FileTable | None:
     return renamed(dataclasses.replace(reading.file, records=records), reading.shown_as)
 
 
+def _relabelled(runs: Dataset, labelling: Labelling | None, label_all: LabelAll) -> Dataset:
+    if labelling and labelling.labeller:
+        return label_dataset(runs, labelling.labeller, labelling.rubric, label_all)
+    return runs
+
+
 def _with_study(
-    unsaved: Dataset | None, state: StudyState, described: Mapping[str, RunRecord]
+    runs: Dataset, unsaved: Dataset | None, state: StudyState, described: Mapping[str, RunRecord]
 ) -> Dataset:
-    whole = reviewed(with_unsaved(state, unsaved), state)
+    whole = reviewed(joined([runs, unsaved]) if unsaved else runs, state)
     return dataclasses.replace(whole, records=_described(whole.records, described))
 
 

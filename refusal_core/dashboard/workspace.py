@@ -52,6 +52,8 @@ class Workspace:
     study: Path | None = None
     saved_described: Mapping[str, RunRecord] = field(default_factory=dict)
     """What was filled in for the study's policies, whose own records never change."""
+    saved_labelling: Labelling | None = None
+    """Labels the study's responses afresh. Its file keeps the verdicts that it has."""
     thresholds: Mapping[PolicyId, float | None] = field(default_factory=dict)
     """Each guard's own. None asks for its file's verdicts."""
     fixes: tuple[Fix, ...] = ()
@@ -120,6 +122,9 @@ class Workspace:
     def relabel(self, uploads: Collection[str], labelling: Labelling) -> "Workspace":
         return self._each(uploads, lambda upload: replace(upload, labelling=labelling))
 
+    def relabel_saved(self, labelling: Labelling | None) -> "Workspace":
+        return replace(self, saved_labelling=labelling if self.study else None)
+
     def rename(self, policies: Collection[PolicyId], name: str | None) -> "Workspace":
         """No name removes the policy."""
 
@@ -168,4 +173,5 @@ class Workspace:
         if path == self.study:
             return self
         own_pins = tuple(kept for kept in self.pins or () if kept.policy.upload != IN_STUDY)
-        return replace(self, study=path, saved_described={}, pins=own_pins or None)
+        fresh = replace(self, study=path, saved_described={}, saved_labelling=None)
+        return replace(fresh, pins=own_pins or None)

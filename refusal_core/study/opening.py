@@ -9,7 +9,6 @@ import pandas as pd
 from refusal_core.errors import InputError, quote
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_dataset, label_quietly
 from refusal_core.readers.options import ReadOptions
-from refusal_core.study.runs import joined
 from refusal_core.study.state import StudyState, safe_prompts
 from refusal_core.study.store import Study
 from refusal_core.table.codes import codes_of
@@ -45,11 +44,6 @@ def load_study(
             raise InputError(f"--record: {path} has no policy {quote(policy)}.")
         records |= {n: filled(r, supplied) for n, r in records.items() if policy in (None, n)}
     return reviewed(dataclasses.replace(dataset, records=records), state)
-
-
-def with_unsaved(state: StudyState, unsaved: Dataset | None) -> Dataset:
-    saved = state.saved.dataset
-    return joined([saved, unsaved]) if unsaved else saved
 
 
 def reviewed(dataset: Dataset, state: StudyState) -> Dataset:

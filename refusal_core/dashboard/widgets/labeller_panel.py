@@ -8,7 +8,7 @@ from refusal_core.dashboard.judging import Judging
 from refusal_core.dashboard.reading import Reading
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.view import View
-from refusal_core.dashboard.widgets import session, show
+from refusal_core.dashboard.widgets import learning, session, show
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange
 from refusal_core.labellers.cost import cost_sentence
@@ -17,7 +17,8 @@ from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
 from refusal_core.labellers.rubric import Rubric
 
 _DESCRIPTIONS = {name: kind.description for name, kind in LOCAL_LABELLERS.items()} | {
-    "judge": "Judge: the model named at launch"
+    "learnt": "Learnt: offline, taught by your labels",
+    "judge": "Judge: the model named at launch",
 }
 
 
@@ -25,7 +26,8 @@ def labelling(view: View) -> None:
     visit = session.visit()
     with_text = [r for r in view.files if r.parsed and "response" in r.parsed.mapping]
     relabelled = [r.upload.id for r in view.files if r.upload.labelling.labeller]
-    if not with_text and not relabelled:
+    saved_text = bool(view.state and (view.state.table["response"] != "").any())
+    if not (with_text or relabelled or saved_text):
         show.caption("These files have no response text to label.")
         return
     judge = visit.launch.judge
@@ -33,8 +35,9 @@ def labelling(view: View) -> None:
         "Responses with no verdicts are labelled on upload. Labelling every file alike, in place "
         "of the verdicts that they came with, makes them comparable.",
         "" if judge else "To use a model as judge, name its endpoint when you start the app.",
+        "A study's runs are relabelled for this visit only, and not by the judge." * saved_text,
     )
-    names = [*LOCAL_LABELLERS, *(["judge"] if judge else [])]
+    names = [*LOCAL_LABELLERS, "learnt", *(["judge"] if judge and with_text else [])]
     name = st.selectbox(
         "Labeller",
         names,
@@ -52,6 +55,7 @@ def labelling(view: View) -> None:
             persist_state="session",
         )
     try:
+        learnt = learning.uploaded() if name == "learnt" else None
         if judge and name == "judge":
             cost = cost_sentence(judge.labeller(Rubric(text)), _exchanges(with_text))
             show.text(f"{cost} Prompts and responses will be sent to {judge.endpoint.host}.")
@@ -67,7 +71,10 @@ def labelling(view: View) -> None:
         chosen = session.entered("labeller", name)
         if not (judge and chosen == "judge"):
             visit.judging = None
-            keep(Labelling(local_labeller(chosen), rubric))
+            if labeller := learnt if chosen == "learnt" else local_labeller(chosen):
+                local = Labelling(labeller, rubric)
+                keep(local)
+                visit.change(lambda space: space.relabel_saved(local if saved_text else None))
         # If the judge was chosen only just now, its cost has yet to be seen.
         elif name == "judge" and not (visit.judging and visit.judging.running):
             visit.judging = Judging(with_text, Labelling(judge.labeller(rubric), rubric), keep)
@@ -83,11 +90,13 @@ def labelling(view: View) -> None:
             "Label all responses",
             type="primary",
             on_click=session.guarded(label),
-            disabled=not with_text,
+            disabled=not (with_text or saved_text) or (name == "learnt" and not learnt),
         )
-        if relabelled:
+        if relabelled or view.workspace.saved_labelling:
             own = Labelling(None, visit.launch.labelling.rubric)
-            back = session.changing(lambda space: space.relabel(relabelled, own))
+            back = session.changing(
+                lambda space: space.relabel(relabelled, own).relabel_saved(None)
+            )
             st.button("Go back to the files' own verdicts", on_click=back)
 
 

@@ -14,7 +14,6 @@ from refusal_core.study.file import is_study
 from refusal_core.study.state import tidy
 from refusal_core.table.wording import listed
 
-guarded = session.guarded
 _SUFFIXES = (".sqlite", ".sqlite3", ".db", ".study")
 
 
