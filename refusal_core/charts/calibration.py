@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import altair as alt
 import numpy as np
@@ -203,7 +204,9 @@ def _layers(
         return layers
     shapes = {"None shown": "circle", words.too_high: "triangle-down", words.too_low: "triangle-up"}
     faults = [fault for fault in (words.too_high, words.too_low) if (frame["Fault"] == fault).any()]
-    key = alt.Legend(orient="top", title=None, values=faults, symbolFillColor=NEUTRAL)
+    # Below a lone curve, so that a report's pair of charts stays level when only one has a key.
+    place: Literal["top", "bottom"] = "top" if len(lines) > 1 else "bottom"
+    key = alt.Legend(orient=place, title=None, values=faults, symbolFillColor=NEUTRAL)
     shape = alt.Shape(
         "Fault:N",
         scale=alt.Scale(domain=list(shapes), range=list(shapes.values())),

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from refusal_core.outputs.numbers import figure, p_value, percent
+from refusal_core.outputs.numbers import figure, p_value, percent, signed
 from refusal_core.stats.calibration import LEADING_FIGURES, Bin, Calibration
 from refusal_core.stats.calibration_slices import SliceError
 from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.difference import Difference
 from refusal_core.stats.escalation import Escalation
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.forecasts import Subject
@@ -168,20 +169,25 @@ def escalated(curves: Mapping[str, Escalation], sent: int) -> str:
 
 def calibration_change(comparison: Comparison) -> str:
     """For a headline: any finding in the two figures that lead a comparison of calibration."""
-    found = [d for name in LEADING_FIGURES if (d := comparison.metrics.get(name))]
+    found = [d for name in LEADING_FIGURES if (d := comparison.metrics[name])]
     found = [each for each in found if each.finding in ("better", "worse")]
     if not found:
         return ""
     first, ways = found[0], {each.finding for each in found}
     now = "over-confident" if first.candidate > 0 else "under-confident"
-    state = f"{first.finding} calibrated" if len(ways) == 1 else "calibrated differently"
-    if first.metric == "confidence_gap" and first.finding == "worse":
+    state = f"{first.finding} calibrated"
+    if len(ways) > 1:
+        state = "better calibrated in one way, and worse in another"
+    elif first.metric == "confidence_gap" and first.finding == "worse":
         state = f"more {now}"
     elif first.metric == "confidence_gap" and first.candidate / first.baseline < -0.5:
         state = f"now {now} instead"
-    moves = listed(
-        f"{METRICS[each.metric].label.lower()} {figure(each.metric, each.baseline)} to "
-        f"{figure(each.metric, each.candidate)}"
-        for each in found
-    )
+    moves = "; ".join(map(_move, found if len(ways) > 1 else [first]))
     return f"{comparison.candidate.policy} is {state} ({moves})."
+
+
+def _move(found: Difference) -> str:
+    metric = METRICS[found.metric]
+    spell = signed if metric.best_at_zero else figure
+    old, new = (spell(found.metric, value) for value in (found.baseline, found.candidate))
+    return f"{metric.label.lower()} {old} to {new}"

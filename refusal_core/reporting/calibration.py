@@ -37,7 +37,9 @@ def _blocks(
     worst = {c.policy: w for c in curves if (w := worst_slice(found.slice_errors(c.policy)))}
     calibrations = {curve.policy: curve.calibration for curve in curves}
     headline = calibration_sentences.calibration_headline(calibrations, found.subject, worst)
-    changes = map(calibration_sentences.calibration_change, figures.comparisons)
+    # A comparison is of the decisions' confidence, which would mislead beside a guard's score.
+    compared = figures.comparisons if found.subject == "confidence" else ()
+    changes = map(calibration_sentences.calibration_change, compared)
     blocks: list[Block] = [Text(" ".join(filter(None, [headline, *changes])))]
     for group in in_groups(curves, 2):
         blocks.append(Pictures(tuple(_picture(curve, colours) for curve in group)))
