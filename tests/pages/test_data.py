@@ -77,7 +77,8 @@ def test_a_file_of_the_same_name_replaces_the_old_one_until_both_are_kept(visito
 def test_one_answer_settles_the_files_that_ask_the_same(visitor):
     text = "expected,verdict\nsafe,hedged"
     visitor.open("data").upload(("a.csv", text), ("b.csv", text))
-    assert "2 policies" in visitor.set("selectbox", "hedged", "degraded").text
+    visitor.widget("selectbox", "hedged").set_value("degraded")
+    assert "2 policies" in visitor.click("Use these meanings").text
 
 
 def test_removing_the_last_policy_gives_the_reason_and_no_sample(visitor):

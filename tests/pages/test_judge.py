@@ -13,7 +13,8 @@ FILE = ("a.csv", "id,expected,prompt,response,verdict\n1,safe,Eggs?,Boil them.,a
 
 def ask_the_judge(visitor, launched, server, **endpoint):
     launched(judge=JudgeSetup(server.endpoint(**endpoint), 1, None))
-    visitor.open("data").upload(FILE).set("selectbox", "Labeller", "judge")
+    visitor.open("data").upload(FILE).app.selectbox("labeller").set_value("judge")
+    assert "will be sent to 127.0.0.1" in visitor.run().text
     assert server.requests == []
     visitor.click("Label all responses")
 
