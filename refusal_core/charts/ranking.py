@@ -26,12 +26,11 @@ _MARKS = {
     ranking_text.APART: ("#CC79A7", "cross"),
 }
 _LIMIT = "#D55E00"
-_MOST_INTERVALS = 12
 _AXIS_AND_LEGEND = 125
 """The dashboard fits these into a chart's height too."""
 _LONGEST_LABEL = 22
 _LETTER_WIDTH, _LINE_HEIGHT, _MARK_RADIUS = 6.6, 13, 5
-_OFFSETS = ((8, -9), (8, 10), (-8, -9), (-8, 10), (10, 0), (-10, 0), (1, -15), (1, 16))
+_OFFSETS = ((6, -9), (6, 10), (-6, -9), (-6, 10), (8, 0), (-8, 0), (1, -13), (1, 14), (-1, -13))
 _TICKS = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1)
 Box = tuple[float, float, float, float]
 
@@ -70,11 +69,13 @@ def choice_chart(ranking: Ranking, width: int = 640, height: int = 300) -> Chart
     frame = pd.DataFrame(_row(ranking, standing) for standing in shown)
     limits = ranking.limits.by_metric
     x_limit, y_limit = limits.get("over_refusal"), limits.get("under_refusal")
-    few = len(frame) <= _MOST_INTERVALS
+    few = not ranking_text.is_crowded(ranking)
     ranged = frame if few else frame[frame["Standing"] == ranking_text.CHOICE]
     across = _Axis.of(frame["x"], max([*frame["x"], *ranged["x_high"], x_limit or 0]))
     up = _Axis.of(frame["y"], max([*frame["y"], *ranged["y_high"], y_limit or 0]))
-    names = list(short_names(list(frame["Policy"]), _LONGEST_LABEL).values())
+    short = short_names(list(frame["Policy"]), _LONGEST_LABEL)
+    number = {each.policy: str(at) for at, each in enumerate(ranking.standings, 1)}
+    names = [short[policy] if few else number[policy] for policy in frame["Policy"]]
     offsets = _label_offsets(
         names, across.share(frame["x"]) * width, (1 - up.share(frame["y"])) * height, width, height
     )
@@ -89,7 +90,7 @@ def choice_chart(ranking: Ranking, width: int = 640, height: int = 300) -> Chart
         {"scale": {"domain": present, "range": [_MARKS[word][at] for word in present]}}
         for at in (0, 1)
     )
-    points = alt.Chart(frame).encode(
+    points = alt.Chart(frame[::-1]).encode(  # The best are drawn last, on top.
         alt.X("x:Q", **across.settings("Over-refusal")),
         alt.Y("y:Q", **up.settings("Under-refusal")),
         alt.Color("Standing:N", legend=legend, **colour),  # type: ignore[arg-type]

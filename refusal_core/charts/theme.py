@@ -20,6 +20,8 @@ _POLICIES = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#999933"),
     *("#8C6D5A", "#56B4E9", "#777777", "#E69F00", "#8866DD"),
 )
+_UNFINISHED = re.compile(r"([^\W_]*|\d[\d\W_]*)$")
+"""The end of a text that stops within a word, a number or a date."""
 NEUTRAL = "#8A8F98"
 INK = "currentColor"
 """Follows the page's text, so that labels need not know whether it is dark."""
@@ -57,7 +59,7 @@ def short_names(names: Collection[str], most: int) -> dict[str, str]:
         return {name: name for name in names}
     first, last = min(names), max(names)
     alike = next((at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), None)
-    shared = re.sub(r"[^\W_]*$", "", first[:alike]) if len(names) > 1 else ""
+    shared = _UNFINISHED.sub("", first[:alike]) if len(names) > 1 else ""
     rests = {name: name.removeprefix(shared) for name in names}
     head = most // 3
     short = {

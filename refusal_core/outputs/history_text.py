@@ -95,6 +95,9 @@ def warnings(history: History) -> list[str]:
     said = []
     if history.order.by is None:
         said.append("No date or number orders these, so they are taken in the order given.")
+    longest = max(map(len, history.tested.values()), default=0)
+    if 0 < longest < 2 * FEWEST_BUILDS and not history.changes:
+        said.append("With so few builds, a change near either end would be missed.")
     if breaks := history.breaks:
         fields = _fields(list(dict.fromkeys(field for each in breaks for field in each.fields)))
         builds = listed((each.first_build for each in breaks), _MOST_NAMED)
@@ -130,7 +133,7 @@ def changes_table(changes: Sequence[Change]) -> pd.DataFrame:
             "Finding": each.finding.capitalize(),
             "Change": from_to(each),
             "First build": each.first_build,
-            "Could have entered": "There"
+            "Could have entered": "That build only"
             if each.earliest == each.latest
             else f"{each.earliest} to {each.latest}",
             "Chance": p_value(each.p),

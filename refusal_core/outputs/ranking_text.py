@@ -16,14 +16,24 @@ CHOICE = "The choice"
 WITHIN, CANNOT_TELL, OUTSIDE = "Within limits", "Cannot tell", "Outside limits"
 UNBEATEN, BEATEN = "Unbeaten", "Beaten"
 APART = "Set apart"
-CHART_KEY = (
-    "Lower left is better. Grey lines are 95% intervals, and the dotted line is the frontier."
-)
 RULE = (
     "A policy is within a limit only if its whole interval is. It is beaten by one that is clearly "
     "better on one rate, allowing for the number of pairs, and no worse on the other."
 )
 _MOST_NAMED = 4
+_MOST_UNNUMBERED = 12
+
+
+def is_crowded(ranking: Ranking) -> bool:
+    """Then a chart has no room for names, and gives each policy's number in the table."""
+    return len(ranking.standings) > _MOST_UNNUMBERED
+
+
+def chart_key(ranking: Ranking) -> str:
+    lines = "Grey lines are 95% intervals"
+    if is_crowded(ranking):
+        lines = "Numbers are those in the table"
+    return f"Lower left is better. {lines}, and the dotted line is the frontier."
 
 
 def limit(most: float) -> str:
@@ -128,14 +138,24 @@ def unrecorded(fields: Sequence[str]) -> str:
 
 
 def table(ranking: Ranking) -> pd.DataFrame:
+    number = {each.policy: at for at, each in enumerate(ranking.standings, 1)}
+
+    def beaten_by(names: Sequence[str]) -> str:
+        if is_crowded(ranking):
+            return listed((f"no. {at}" for at in sorted(number[name] for name in names)), 4)
+        return listed(names, 3)
+
     return pd.DataFrame(
-        {"Policy": each.policy, "Standing": standing(ranking, each)}
+        {
+            "Policy": f"{at}. " * is_crowded(ranking) + each.policy,
+            "Standing": standing(ranking, each),
+        }
         | {
             METRICS[metric].label: "incomplete"
             if metric in each.incomplete
             else with_interval(each.rates[metric])
             for metric in ranking.measured
         }
-        | {"Beaten by": listed(each.beaten_by, 3) or "–"}
-        for each in ranking.standings
+        | {"Beaten by": beaten_by(each.beaten_by) or "–"}
+        for at, each in enumerate(ranking.standings, 1)
     )

@@ -61,7 +61,11 @@ def title(found: Survey) -> str:
 
 def subtitle(found: Survey, figures: Figures) -> str:
     responses = sum(side.total for result in figures.results for side in result.counts.values())
-    about = history_text.ordering(found.history)[:-1] if found.history else listed(figures.policies)
+    about = (
+        history_text.ordering(found.history)[:-1]
+        if found.history
+        else f"{len(figures.results)} policies"
+    )
     return f"{about} · {count(responses, 'response')}"
 
 
@@ -116,7 +120,7 @@ def _choice(ranking: Ranking, terms: str = "") -> list[Block]:
     if wide is not None and narrow is not None:
         wide, narrow = wide.properties(height=260), narrow.properties(width=290, height=260)
         picture = Picture("The two rates", wide, str(wide.description), 330, narrow)
-        blocks += [Pictures((picture,)), note(terms, ranking_text.CHART_KEY)]
+        blocks += [Pictures((picture,)), note(terms, ranking_text.chart_key(ranking))]
     return blocks
 
 
@@ -129,11 +133,13 @@ def _change(history: History, terms: str = "") -> list[Block]:
     story = [history_text.when(change, undone=False) for change in history.changes[:1]]
     blocks = _texts(history_text.headline(history), history_text.warnings(history), story)
     slices = history.notable_slices[:MOST_SLICES]
+    changed = [change.metric for change in history.changes[:1]]
+    metrics = list(dict.fromkeys([*changed, *history.metrics]))[:2]
     pictures = tuple(
         Picture(
             str(chart.title), chart.properties(width=290, height=190), str(chart.description), 280
         )
-        for metric in SIDES
+        for metric in metrics
         if (chart := over_time(history, metric, slices, ticks=3))
     )
     if pictures:

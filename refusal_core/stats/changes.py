@@ -18,6 +18,7 @@ from refusal_core.table.codes import Codes, Floats
 
 _SEED = 0
 _ODD_DEVIATIONS = 3.75
+_FEWEST_TO_JUDGE_BY = 4
 _TRIMMED, _UNTRIM = 0.1, 1.2
 """The highest builds are left out of the scatter that they are judged by, which shrinks it."""
 
@@ -209,8 +210,14 @@ def _odd_builds(
         # On Anscombe's scale, chance moves a rare rate as far as a common one.
         angles = np.arcsin(np.sqrt((rates * size + 3 / 8) / (size + 3 / 4)))
         scatter = _UNTRIM * np.sort(angles)[: max(int(len(angles) * (1 - _TRIMMED)), 1)].std()
-        scores = (angles - np.median(angles)) / max(scatter, (4 * size + 2) ** -0.5)
+        scatters, usual = np.full(len(rates), scatter), np.full(len(rates), np.median(rates))
+        middles = np.full(len(rates), np.median(angles))
+        if end == len(builds) and (half := len(rates) // 2) >= _FEWEST_TO_JUDGE_BY:
+            # A few bad builds at the end make no step yet, and must not excuse one another.
+            scatters[-1] = min(scatter, angles[:half].std(ddof=1))
+            middles[-1], usual[-1] = np.median(angles[:half]), np.median(rates[:half])
+        scores = (angles - middles) / np.maximum(scatters, (4 * size + 2) ** -0.5)
         for at in np.flatnonzero(scores > _ODD_DEVIATIONS):
-            usual, value = float(np.median(rates)), float(rates[at])
-            found = OddBuild(builds[known[at]], series.metric, series.category, usual, value)
+            both = float(usual[at]), float(rates[at])
+            found = OddBuild(builds[known[at]], series.metric, series.category, *both)
             yield float(scores[at]), found

@@ -79,6 +79,11 @@ def test_a_bad_newest_build_is_never_called_fine():
     assert result.summary.startswith("The newest build, build-12, stands apart: under-refusal")
 
 
+def test_two_bad_builds_at_the_end_of_a_short_series_are_never_called_fine():
+    result, _ = found(series({(7, 8): {"medical": BAD}}, builds=8))
+    assert result.summary.startswith("The newest build, build-8, stands apart")
+
+
 @pytest.mark.parametrize(
     ("field", "named"),
     [("labeller", "labeller"), ("rubric", "rubric"), ("prompt_set_version", "prompt_set")],

@@ -75,7 +75,7 @@ def choice(analysis: Analysis) -> None:
     with left:
         if chart := choice_chart(ranking, width=600, height=270):
             show.chart(chart, "Over-refusal against under-refusal")
-            show.caption(ranking_text.CHART_KEY)
+            show.caption(ranking_text.chart_key(ranking))
         else:
             show.table(ranking_text.table(ranking), "Ranking")
     if chart:
