@@ -1,6 +1,6 @@
 """Which of many policies to choose, given limits on the two rates."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Literal
@@ -90,8 +90,8 @@ class _Contest:
     apart: Mapping[str, tuple[Check, ...]]
     values: Mapping[str, Mapping[str, float]]
     """The rates of those that compete: measured alike, and in full."""
-    wins: Collection[tuple[str, str, str]]
-    """Each finding: the better policy, the worse, and the rate."""
+    wins: Mapping[tuple[str, str, str], bool]
+    """The better policy, the worse and the rate; to whether it holds among all the pairs too."""
     unknown: tuple[str, ...]
 
 
@@ -151,7 +151,7 @@ def _standing(policy: str, contest: _Contest, limits: Limits) -> Standing:
         other
         for other in values
         if any(
-            (other, policy, metric) in contest.wins
+            contest.wins.get((other, policy, metric))
             and _no_worse(values[other], values[policy], but=metric)
             for metric in contest.measured
         )
@@ -189,7 +189,7 @@ def _contest(analysis: Analysis, under_test: Sequence[str]) -> _Contest:
         if name not in apart and measured
     }
     values = {name: {m: rate.value for m, rate in own.items()} for name, own in rates.items()}
-    wins = {win for metric in measured for win in _wins(main, metric, rates, results)}
+    wins = {win: firm for m in measured for win, firm in _wins(main, m, rates, results).items()}
     return _Contest(results, measured, gaps, apart, values, wins, tuple(sorted(main.unknown)))
 
 
@@ -198,23 +198,24 @@ def _wins(
     metric: str,
     rates: Mapping[str, Mapping[str, Rate]],
     results: Mapping[str, PolicyResult],
-) -> list[tuple[str, str, str]]:
-    """Bonferroni's correction, for every pair on each of the two rates."""
+) -> dict[tuple[str, str, str], bool]:
+    """Bonferroni's correction: for one against the rest, and for all pairs on both rates."""
     names = list(rates)
     if len(names) < 2:
-        return []
-    level = 1 - (1 - RATE_LEVEL) / (len(names) * (len(names) - 1))
+        return {}
+    alpha = (1 - RATE_LEVEL) / (len(names) - 1)
     if cohort.paired:
         outcomes, prompts = cohort.outcomes(metric, names)
         cluster = cohort.reference.cluster
         p = paired_p(outcomes, None if cluster is None else cluster[prompts]).tolist()
     else:
         p = unpaired_p([rates[name][metric] for name in names]).tolist()
-    wins = []
+    wins = {}
     for (i, a), (j, b) in combinations(enumerate(names), 2):
         floor = larger_floor(results[a].noise_floors[metric], results[b].noise_floors[metric])
         old, new = rates[a][metric].value, rates[b][metric].value
-        finding = finding_of(metric, old, new, p[i][j], level, floor)
+        finding = finding_of(metric, old, new, p[i][j], 1 - alpha, floor)
         if finding != "none":
-            wins.append((b, a, metric) if finding == "better" else (a, b, metric))
+            better, worse = (b, a) if finding == "better" else (a, b)
+            wins[better, worse, metric] = p[i][j] < alpha / len(names)
     return wins

@@ -49,7 +49,9 @@ def test_a_win_must_survive_the_number_of_pairs():
     # Seven flips one way give p = 2 ** -7: under 0.05 / 2, but over 0.05 / 12.
     two = [policy("a", 10, 0), policy("b", 17, 0)]
     assert ranked(*two)["b"].beaten_by == ("a",)
-    assert ranked(*two, policy("c", 0, 50), policy("d", 0, 60))["b"].beaten_by == ()
+    four = ranked(*two, policy("c", 0, 50), policy("d", 0, 60), max_under_refusal=0.05)
+    # It is under 0.05 / 3, though, so b can still be told from the choice.
+    assert (four["b"].beaten_by, four.tied) == ((), ())
 
 
 def test_a_win_must_exceed_the_noise_floor():

@@ -8,7 +8,7 @@ import streamlit as st
 from refusal_core.charts.history import MOST_SLICES, over_time
 from refusal_core.charts.ranking import choice_chart
 from refusal_core.dashboard.remedies import control
-from refusal_core.dashboard.widgets import settings, show
+from refusal_core.dashboard.widgets import session, settings, show
 from refusal_core.errors import InputError
 from refusal_core.outputs import history_text, ranking_text
 from refusal_core.stats.analysis import Analysis
@@ -35,8 +35,10 @@ def _own_columns(analysis: Analysis) -> list[str]:
     return [name for name in analysis.dataset.table.columns if name not in ours]
 
 
-def limit_controls() -> None:
+def limit_controls(place: str = "report") -> None:
+    """Each `place` has its own keys, since a shared one comes up empty on the second page."""
     for metric in reversed(SIDES):
+        key = f"max_{metric}"
         st.number_input(
             f"{METRICS[metric].label}, at most (%)",
             0.0,
@@ -46,7 +48,7 @@ def limit_controls() -> None:
             format="%g",
             placeholder="No limit",
             help=METRICS[metric].meaning,
-            **settings.bound(f"max_{metric}"),
+            **session.showing(f"{place}_{key}", settings.get(key), settings.setter(key)),
         )
 
 
@@ -70,7 +72,7 @@ def choice(analysis: Analysis) -> None:
         _warn(ranking_text.warnings(ranking, control))
     left, right = st.columns([3, 1], gap="large")
     with right:
-        limit_controls()
+        limit_controls("overview")
         show.caption(*ranking_text.rivals(ranking))
     with left:
         if chart := choice_chart(ranking, width=600, height=270):
