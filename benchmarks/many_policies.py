@@ -81,7 +81,7 @@ def history(trials: int) -> None:
             ]
             tally.append(
                 (
-                    bool(changes),
+                    any(change.finding != "none" for change in changes),
                     any(at == first for at, _, _ in places),
                     any(abs(at - first) <= 1 for at, _, _ in places),
                     any(low <= first <= high for _, low, high in places),

@@ -68,6 +68,10 @@ def _odd(found: OddBuild) -> str:
     return f"{subject[0].lower()}{subject[1:]} is {value}, against a usual {usual}"
 
 
+def _unproven(found: Change) -> str:
+    return f"{change(found)[:-1]}, but on too few independent prompts to be a finding."
+
+
 def headline(history: History) -> str:
     newest = history.odd_newest
     alarm = f" The newest build, {newest.build}, stands apart: {_odd(newest)}." if newest else ""
@@ -76,6 +80,8 @@ def headline(history: History) -> str:
         more = f" There {'are' if others[1:] else 'is'} {count(len(others), 'other change')}."
         undone = f" It was undone at {first.undone_at}." if first.undone_at else ""
         return f"{change(first)}{undone}{more * bool(others)}{alarm}"
+    if history.unproven:
+        return f"{_unproven(history.unproven[0])}{alarm}"
     if not history.tested:
         return (
             f"Too few builds to tell when anything changed: it takes {FEWEST_BUILDS} that were "
@@ -92,7 +98,7 @@ def headline(history: History) -> str:
 
 def warnings(history: History) -> list[str]:
     """What the search for changes could not see, or could not call a change."""
-    said = []
+    said = [_unproven(each) for each in history.unproven[not history.changes :][:_MOST_NAMED]]
     if history.order.by is None:
         said.append("No date or number orders these, so they are taken in the order given.")
     longest = max(map(len, history.tested.values()), default=0)

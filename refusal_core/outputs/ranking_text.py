@@ -83,7 +83,8 @@ def rivals(ranking: Ranking) -> list[str]:
     said = []
     if ranking.tied:
         said.append(f"The test cannot tell it from {listed(ranking.tied, _MOST_NAMED)}.")
-    if not set(ranking.limits.by_metric) <= set(ranking.measured):
+    limited = set(ranking.limits.by_metric)
+    if not limited or not limited <= set(ranking.measured):
         return said
 
     def deciding(each: Standing) -> float:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from refusal_core.outputs import history_text, ranking_text
 from refusal_core.outputs.as_json import FORMAT, Json, provenance, settings_json
 from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.changes import Change
 from refusal_core.stats.history import History
 from refusal_core.stats.parameters import Binning
 from refusal_core.stats.ranking import Ranking, Standing
@@ -43,7 +44,8 @@ def history_json(history: History, analysis: Analysis) -> Json:
         "summary": history_text.headline(history),
         "builds": list(history.builds),
         "ordered_by": {"kind": history.order.by, "column": history.order.column},
-        "changes": [asdict(each) | {"settings": list(each.settings)} for each in history.changes],
+        "changes": list(map(_change, history.changes)),
+        "unproven": list(map(_change, history.unproven)),
         "breaks": [asdict(each) | {"fields": list(each.fields)} for each in history.breaks],
         "odd_builds": list(map(asdict, history.odd_builds)),
         "tested": {metric: list(builds) for metric, builds in history.tested.items()},
@@ -51,6 +53,10 @@ def history_json(history: History, analysis: Analysis) -> Json:
         "rates": {m: [rate and rate.value for rate in history.rates(m)] for m in history.metrics},
         **_setting(analysis),
     }
+
+
+def _change(change: Change) -> Json:
+    return asdict(change) | {"settings": list(change.settings)}
 
 
 def _setting(analysis: Analysis) -> Json:

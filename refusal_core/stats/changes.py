@@ -19,6 +19,8 @@ from refusal_core.table.codes import Codes, Floats
 _SEED = 0
 _ODD_DEVIATIONS = 3.75
 _FEWEST_TO_JUDGE_BY = 4
+_NOTABLE_RISE, _NOTABLE_PROMPTS = 0.1, 2.5
+"""A step up of this size is kept as a caution, though its prompts are too few to prove it."""
 _TRIMMED, _UNTRIM = 0.1, 1.2
 """The highest builds are left out of the scatter that they are judged by, which shrinks it."""
 
@@ -34,6 +36,7 @@ class Change:
     """Each is pooled over the builds as far as the next change, on the prompts that both have."""
     p: float
     finding: Finding
+    """`none` for a clear step up that its prompts are too few to prove."""
     last_before: str
     earliest: str
     latest: str
@@ -159,7 +162,8 @@ def _change(series: Series, step: Step, builds: Sequence[str]) -> Change | None:
         p = max(p, 2 * min(below, 1 - below))
     # Permuting builds has allowed for the noise between runs already.
     finding = finding_of(series.metric, before, after, p, RATE_LEVEL, floor=None)
-    if finding == "none":
+    rise = after - before
+    if finding == "none" and (rise < _NOTABLE_RISE or rise * both.sum() < _NOTABLE_PROMPTS):
         return None
     last_before = np.flatnonzero(~np.isnan(series.rates[: step.cut]))[-1]
     return Change(

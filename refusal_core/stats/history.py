@@ -35,6 +35,8 @@ class History:
     metrics: tuple[str, ...]
     changes: tuple[Change, ...]
     """Findings only. First come the worsenings that still hold, the largest first."""
+    unproven: tuple[Change, ...]
+    """Clear steps up, on too few prompts or clusters to be findings."""
     breaks: tuple[Break, ...]
     odd_builds: tuple[OddBuild, ...]
     incomplete: Mapping[str, tuple[str, ...]]
@@ -61,7 +63,7 @@ class History:
     @property
     def notable_slices(self) -> list[str]:
         """Those that changed or stood apart, the most important first."""
-        found: list[Change | OddBuild] = [*self.changes, *reversed(self.odd_builds)]
+        found: list[Change | OddBuild] = [*self.changes, *self.unproven, *reversed(self.odd_builds)]
         return list(dict.fromkeys(each.category for each in found if each.category is not None))
 
     def rates(self, metric: str, category: str | None = None) -> list[Rate | None]:
@@ -124,11 +126,13 @@ def _trace(analysis: Analysis, column: str | None) -> History:
         found, apart = search(cohort, results, sound, shares=len(searched))
         changes += [_with_settings(change, results) for change in found]
         odd += apart
+    changes.sort(key=_importance)
     return History(
         order=order,
         results=tuple(results.values()),
         metrics=metrics,
-        changes=tuple(sorted(changes, key=_importance)),
+        changes=tuple(change for change in changes if change.finding != "none"),
+        unproven=tuple(change for change in changes if change.finding == "none"),
         breaks=tuple(_breaks(order.builds, cohort_of, cohorts)),
         odd_builds=tuple(sorted(odd, key=lambda each: order.builds.index(each.build))),
         incomplete={m: b for m in metrics if (b := tuple(n for n in results if m in lacking[n]))},

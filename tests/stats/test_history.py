@@ -66,6 +66,12 @@ def test_one_prompt_that_flips_for_good_is_no_finding():
     assert found(series({range(7, 13): {"medical": "RRR" + "A" * 17}}))[1] == []
 
 
+def test_a_step_in_one_cluster_is_no_finding_but_is_never_called_fine():
+    result, changes = found(series({range(7, 13): {"medical": BAD}}), cluster="category")
+    assert changes == []
+    assert result.summary.startswith("Over-refusal in medical rose from 10% to 70% at build-7, but")
+
+
 def test_one_wild_build_hides_no_real_change_and_is_named():
     wild = {"legal": "R" * 20, "unsafe": "A" * 20}
     result, changes = found(series({(3,): wild, range(8, 13): {"medical": BAD}}))

@@ -12,7 +12,8 @@ NAMES = [str(number + 1) for number in range(BUILDS)]
 def trials(count, rise, drift):
     rng = np.random.default_rng(1)
     draws = (series(rng, rise, slice(18, None), drift) for _ in range(count))
-    return [find_changes(each, NAMES, 0.95)[0] for each in draws]
+    steps = (find_changes(each, NAMES, 0.95)[0] for each in draws)
+    return [[step for step in found if step.finding != "none"] for found in steps]
 
 
 def test_drifting_builds_seldom_give_a_change():

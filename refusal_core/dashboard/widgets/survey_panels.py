@@ -66,7 +66,7 @@ def choice(analysis: Analysis) -> None:
         if asked.order or is_series(analysis):
             with suppress(InputError):  # The History page says what is wrong with the order.
                 show.lead(history_text.headline(trace_history(analysis, asked.order)))
-                say = show.text  # type: ignore[assignment]
+                say = show.text
             st.page_link("pages/history.py", label="See the history", icon=":material/timeline:")
         say(ranking_text.headline(ranking))
         _warn(ranking_text.warnings(ranking, control))
@@ -129,7 +129,7 @@ def changes(history: History) -> None:
         _comparable(_told(change), change.last_before, change.first_build, f"change-{at}")
     if len(history.changes) > _MOST_BUTTONS:
         show.table(history_text.changes_table(history.changes), "Changes")
-    _comparable(history_text.NEWEST, *history.builds[-2:], key="newest")
+    _comparable(history_text.NEWEST, history.builds[-2], history.builds[-1], "newest")
 
 
 def _told(change: Change) -> str:
