@@ -55,7 +55,7 @@ def main() -> None:
     if not admitted:
         entrance.door()
         return
-    page.run(chosen.run)
+    page.run(chosen.title, chosen.run)
 
 
 entrance.stop_address_lookups()

@@ -157,6 +157,12 @@ def test_back_undoes_a_setting_and_a_double_click_removes_one_file(page, address
     sees(page, "Showing new.csv")
 
 
+def test_a_control_that_two_pages_draw_shows_its_setting_on_both(page, address, folder):
+    opened(page, f"{address}/compare?baseline=new", folder / "old.csv", folder / "new.csv")
+    go_to(page, "Report")
+    expect(page.get_by_role("combobox", name="Baseline")).to_have_value("new")
+
+
 def test_a_typed_seed_is_drawn_and_the_number_pad_labels_on_a_small_screen(page, address, folder):
     page.set_viewport_size({"width": 1280, "height": 720})
     opened(page, f"{address}/review", folder / "old.csv")

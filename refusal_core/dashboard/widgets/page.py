@@ -46,8 +46,8 @@ def messages() -> Iterator[None]:
         st.error(show.literal(explain(error)), icon=":material/error:")
 
 
-def run(draw_page: Callable[[], None]) -> None:
-    session.begin_run()
+def run(title: str, draw_page: Callable[[], None]) -> None:
+    session.begin_run(title)
     with messages():
         _sidebar()
         draw_page()

@@ -35,6 +35,9 @@ class Window:
     """Why the last change was not made."""
     notes: dict[Any, Any] = field(default_factory=dict)
     """Small things that widgets keep between runs, such as which row is open."""
+    page: str = ""
+    told: set[str] = field(default_factory=set)
+    """The keys of the widgets that have been given their value since this page was opened."""
     downloads: list[str] = field(default_factory=list)
     """The names of those drawn so far in this run."""
     filter: str = ""
@@ -71,8 +74,10 @@ def _label_with_progress(labeller: Labeller, exchanges: Sequence[Exchange]) -> I
         bar.empty()
 
 
-def begin_run() -> None:
+def begin_run(page: str) -> None:
     own = window()
+    if page != own.page:
+        own.page, own.told = page, set()
     own.downloads, own.filter = [], ""
 
 
@@ -119,9 +124,12 @@ def deliberate(callback: Callable[[], None]) -> Callable[[], None]:
 def showing(key: str, value: Any, keep: Callable[[Any], object]) -> dict[str, Any]:
     """Arguments for a widget that shows `value`, and gives `keep` each value that the user sets.
 
-    The widget is told its value only when it has another. Told on every run, it would take back
-    a move that the user made while that run was on its way.
+    The widget is told its value only when it is new or has another. Told on every run, it would
+    take back a move that the user made while that run was on its way.
     """
-    if key not in st.session_state or st.session_state[key] != value:
+    told = window().told
+    # On another page, the key names a new widget, though it still holds the old one's value.
+    if key not in told or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
+        told.add(key)
     return {"key": key, "on_change": guarded(lambda: keep(entered(key)))}

@@ -109,7 +109,9 @@ def setter(key: str) -> Callable[[Any], None]:
 def compare(baseline: str, candidate: str) -> None:
     """Choose a pair, and go to the Compare page."""
     _values().update(baseline=baseline, candidate=candidate)
-    st.switch_page("pages/compare.py")
+    address = session.window().notes.setdefault("address", {})
+    address.update(baseline=[baseline], candidate=[candidate])
+    st.switch_page("pages/compare.py", query_params=address)
 
 
 def bound(key: str) -> dict[str, Any]:
