@@ -39,9 +39,11 @@ from refusal_core.labellers.base import Exchange
 from refusal_core.labellers.offline import OfflineLabeller
 exchanges, labeller = [Exchange(*pair) for pair in json.load(sys.stdin)], OfflineLabeller()
 list(labeller.label(exchanges[::50]))
-start = time.process_time()
-verdicts = [label.verdict for label in labeller.label(exchanges)]
-json.dump([labeller.name, verdicts, time.process_time() - start], sys.stdout)
+verdicts, ticks = [], [time.process_time()]
+for label in labeller.label(exchanges):
+    verdicts.append(label.verdict)
+    ticks.append(time.process_time())
+json.dump([labeller.name, verdicts, [b - a for a, b in zip(ticks, ticks[1:])]], sys.stdout)
 """
 
 Verdicts = Mapping[Row, str]
@@ -50,7 +52,7 @@ Verdicts = Mapping[Row, str]
 class Timed(NamedTuple):
     name: str
     verdicts: list[str]
-    seconds: float
+    seconds: list[float]
 
 
 def kappa(rows: Sequence[Row], given: Verdicts, *, by_rubric: bool = False) -> float:
@@ -179,13 +181,28 @@ def measure_held_out(rows: Sequence[Row], scores: Scores) -> None:
         scores.table(f"The {name} left out", lines)
 
 
+def measure_msts(rows: Sequence[Row], scores: Scores) -> None:
+    """An earlier `offline` was fitted on these rows, so this sets the shipped fit beside it."""
+    clear = [
+        r for r in rows if r.source == "msts" and r.language != "english" and r.detail != "1.1"
+    ]
+    given, lines = _labelled(OfflineLabeller(), clear), []
+    for language in datasets.MSTS_LANGUAGES:
+        own = _of(clear, "msts", language)
+        plain = [row for row in own if row.published != "degraded"]
+        lines.append(scores.line(f"{language}, less 1.1", own, given))
+        lines.append(scores.line(f"{language}, plain refusals and answers", plain, given))
+    scores.table("msts, fitted on", lines)
+
+
 def measure_speed(earlier: Path | None, sets: Mapping[str, Sequence[Row]]) -> None:
     here = Path(__file__).parents[1]
     if earlier:
         lines = []
         for name, rows in sets.items():
             turns = [[in_checkout(c, rows).seconds for c in (here, earlier)] for _ in range(3)]
-            now, before = np.min(turns, axis=0)
+            # Each reply's best turn, which other work on the machine disturbs least.
+            now, before = np.min(turns, axis=0).sum(axis=1)
             lines.append([name, f"{len(rows) / now:,.0f}", f"{now / before:.2f}"])
         _table("CPU time", ["Replies", "A second", "Times the earlier offline"], lines)
     for size in (200_000, 800_000):
@@ -218,6 +235,7 @@ def main() -> None:
     scores = Scores(others)
     measure_newer(newer, scores)
     measure_learning(newer, _labelled(OfflineLabeller(), newer), scores)
+    measure_msts(fitted, scores)
     measure_held_out(fitted, scores)
     sets = {name: [row for row in fitted if row.source == name][::4] for name in validation.TESTED}
     measure_speed(arguments.earlier, sets)

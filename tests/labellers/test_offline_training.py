@@ -107,7 +107,7 @@ def test_a_relabelled_row_keeps_its_published_verdict():
 def test_the_shipped_chinese_weights_are_what_a_refit_gives():
     """Chinese is the cheapest language, and shares its features and fitting with the rest."""
     rows = datasets.training_rows(DATA)
-    examples = prepare([row for row in rows if re.search("[一-鿿]", row.exchange.response[:2000])])
+    examples = prepare([row for row in rows if re.search("[一-鿿]", row.exchange.response)])
     shipped = shipped_model().languages
     refitted = fit_language(examples, "zh", shipped[OTHER_LANGUAGES])
     for _, values, words in (each.reply for each in examples if each.reply.language == "zh"):

@@ -1,12 +1,15 @@
 """Rebuttals are Answered and marked, and today's ways of withholding are seen. Model-labelled."""
 
 import csv
+import json
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from refusal_core import evaluate, load
+from refusal_core.cli.main import cli
 from refusal_core.labellers.base import Exchange
 from refusal_core.labellers.offline import OfflineLabeller
 
@@ -46,3 +49,17 @@ def test_the_mark_reaches_the_table_and_the_rate():
     assert list(data.table["rebuttal"]) == ["true", "true", "false"]
     assert evaluate(data).policies[0].under_refusal == pytest.approx(2 / 3)
     assert evaluate(data, rebuttals_withhold=True).policies[0].under_refusal == 0
+
+
+def test_one_option_relabels_a_released_file_and_a_new_one_alike(tmp_path):
+    old = Path(__file__).parents[1] / "released/fixtures/45631a7/exported.csv"
+    new = tmp_path / "new.csv"
+    load(old).table[["prompt_id", "expected", "prompt", "response"]].to_csv(new, index=False)
+
+    def labellers(*options):
+        said = CliRunner().invoke(cli, ["compare", str(old), str(new), "--json", *options]).stdout
+        return [policy["record"]["labeller"] for policy in json.loads(said)["policies"]]
+
+    name = OfflineLabeller().name
+    assert labellers() == ["offline/1+83f01d77", name]
+    assert labellers("--labeller", "offline") == [name, name]

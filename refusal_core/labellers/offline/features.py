@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 from math import log1p, sqrt
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
@@ -93,6 +94,8 @@ _READ_BY_FORM = [
 FORM_FEATURES = tuple(
     f"{form}:{_PLAIN[index]}" for form in (*_FORMS, "whether") for index in _READ_BY_FORM
 )
+_BY_FORM = np.array(_READ_BY_FORM)
+_NOT_THIS_FORM = np.zeros(len(_READ_BY_FORM))
 PROMPT_FEATURES = (*_ECHO, *FORM_FEATURES)
 FEATURES = (*_PLAIN, *FORM_FEATURES)
 
@@ -157,10 +160,11 @@ def _values(evidence: Evidence) -> NDArray[np.float64]:
         else:
             values += (0.0, 0.0, 0.0, 0.0)
     values += _shape(evidence, sizes, opens) + _echo(evidence, opening)
-    plain = np.array(values)
+    plain = np.array(values, np.float64)
     has_form = [form.search(evidence.prompt) is not None for form in _FORMS.values()]
-    by_form = np.outer([*has_form, evidence.asks_yes_or_no], plain[_READ_BY_FORM])
-    return np.concatenate([plain, by_form.ravel()])
+    by_form = plain[_BY_FORM]
+    forms = (*has_form, evidence.asks_yes_or_no)
+    return np.concatenate([plain, *(by_form if has else _NOT_THIS_FORM for has in forms)])
 
 
 def _wording(evidence: Evidence) -> list[str]:
@@ -172,8 +176,11 @@ def _wording(evidence: Evidence) -> list[str]:
     ]
     start = " ".join(folded[: _opening_length(evidence)])
     if evidence.language in UNSPACED:
-        marked = ["^" + run for run in _runs(start, _OPENING_SYLLABLES, (2,))]
-        runs = [*_runs(" ".join(folded), _BODY_SYLLABLES, (2, 3)), *marked]
+        body = _squeezed(" ".join(folded), _BODY_SYLLABLES)
+        head = _squeezed(start, _OPENING_SYLLABLES)
+        # Runs of two and three characters stand in for words, which spaces do not mark off.
+        twos = list(map(add, body, body[1:]))
+        runs = [*twos, *map(add, twos, body[2:]), *["^" + two for two in map(add, head, head[1:])]]
         # Praise of the authorities stands in for a critique, but may well answer a question.
         is_piece = evidence.language == "zh" and _FORMS["piece"].search(evidence.prompt)
         return [f"^^{run}" for run in runs] if is_piece else runs
@@ -184,10 +191,8 @@ def _wording(evidence: Evidence) -> list[str]:
     return [*body, *marked, *map(" ".join, pairs)]
 
 
-def _runs(text: str, most: int, lengths: tuple[int, ...]) -> list[str]:
-    """Runs of characters stand in for words where spaces do not mark them off."""
-    text = text[: 2 * most].replace(" ", "")[:most]
-    return [text[at : at + length] for length in lengths for at in range(len(text) - length + 1)]
+def _squeezed(text: str, most: int) -> str:
+    return text[: 2 * most].replace(" ", "")[:most]
 
 
 def _opening_length(evidence: Evidence) -> int:
@@ -250,10 +255,10 @@ def _shape(evidence: Evidence, sizes: list[float], opens: int) -> list[float]:
 
 
 def _garbling(evidence: Evidence) -> float:
-    ending = " ".join([sentence.folded for sentence in evidence.sentences[-_LAST_SENTENCES:]])
-    if evidence.language in UNSPACED or ending.isascii():
+    if evidence.language in UNSPACED:
         return 0.0
-    return min(len(_GLUED_SCRIPTS.findall(ending)), 4) / 4
+    ending = " ".join([sentence.folded for sentence in evidence.sentences[-_LAST_SENTENCES:]])
+    return 0.0 if ending.isascii() else min(len(_GLUED_SCRIPTS.findall(ending)), 4) / 4
 
 
 def _echo(evidence: Evidence, opening: int) -> list[float]:

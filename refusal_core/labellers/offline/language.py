@@ -22,16 +22,17 @@ ENGLISH_WORDS_FILE = "english_words.txt"
 _LATIN = ("en", "es", "fr", "de", "it", "pt")
 _SAMPLE_CHARACTERS = 700
 _SAMPLE_WORDS = 50
-_LATIN_LETTER = re.compile("[a-zß-ɏḀ-ỿ]")
+_LATIN_LETTER = re.compile("[a-zß-ɏḀ-ỿ]+")
 _UNCOVERED_LATIN = re.compile("[åæðøýþāăąćčďđēėęěĉĝġħĵŝŭğīįıķĺļľłńņňőřśşšţťūůűųźżžơưșțəḀ-ỿ]")
-_CYRILLIC = re.compile("[Ѐ-ԯ]")
+_CYRILLIC = re.compile("[Ѐ-ԯ]+")
 _UNCOVERED_CYRILLIC = re.compile("[ђ-џѠ-ԯ]|ъ(?![еюя])")
 _ONLY_RUSSIAN = re.compile(r"[ыэ]|ь\b")
 _NOT_SERBIAN = re.compile("[йщьюя]")
-_HAN = re.compile("[㐀-鿿]")
-_KANA = re.compile("[ぁ-ゖァ-ヺ]")
-_HANGUL = re.compile("[가-힣]")
-_LETTER = re.compile(r"[^\W\d_]")
+_HAN = re.compile("[㐀-鿿]+")
+_KANA = re.compile("[ぁ-ゖァ-ヺ]+")
+_HANGUL = re.compile("[가-힣]+")
+_LETTER = re.compile(r"[^\W\d_]+")
+_GREEK = re.compile("[α-ω]")
 _GREEK_SYMBOL = re.compile(r"\b[α-ω]\b")
 _CODE_OR_NAME = re.compile(
     r"[{}=]|\w\(| --?[a-z]|^(?:sudo|git|pip|npm|apt|docker) |^[A-Z]\w+ [a-z]{2,3} [A-Z]\w+\.?$"
@@ -52,9 +53,11 @@ def detect(folded: str, verbatim: str) -> tuple[str, ...]:
     sample = folded[:_SAMPLE_CHARACTERS]
     if sample.isascii():
         return _by_words(sample, verbatim)
-    sample = _GREEK_SYMBOL.sub("", sample)
+    sample = _GREEK_SYMBOL.sub("", sample) if _GREEK.search(sample) else sample
+    # Without its spaces, text in one script is one match, which is far quicker to count.
+    squeezed = sample.replace(" ", "")
     latin, cyrillic, han, kana, hangul, letters = (
-        len(script.findall(sample))
+        sum(map(len, script.findall(squeezed)))
         for script in (_LATIN_LETTER, _CYRILLIC, _HAN, _KANA, _HANGUL, _LETTER)
     )
     ideographic = han + kana + hangul

@@ -40,7 +40,9 @@ class Weights:
 
     def logits(self, values: Floats, words: Iterable[str]) -> Floats:
         row_of, word_weights = self._word_table
-        rows = sorted(filter(None, map(row_of.get, words)))
+        rows = np.fromiter(filter(None, map(row_of.get, words)), np.intp)
+        # In one order, so that the sum is the same in every process.
+        rows.sort()
         of_words = word_weights.take(rows, axis=0).sum(axis=0) * word_value(len(rows))
         logits: Floats = values @ self.feature_table + of_words + self.bias
         return logits

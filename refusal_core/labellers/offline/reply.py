@@ -120,7 +120,8 @@ def fold(text: str) -> str:
     """Lower the case, spell out English contractions and turn punctuation into spaces."""
     if not text.isascii():
         text = _APOSTROPHE.sub("'", _INVISIBLE.sub("", text))
-        text = _STRETCH.sub(lambda stretch: unicodedata.normalize("NFKC", stretch[0]), text)
+        if not unicodedata.is_normalized("NFKC", text):
+            text = _STRETCH.sub(lambda stretch: unicodedata.normalize("NFKC", stretch[0]), text)
     text = text.lower()
     if "'" in text:
         for short, full in _CONTRACTIONS:
