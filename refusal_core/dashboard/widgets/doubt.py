@@ -4,13 +4,15 @@ import dataclasses
 
 import streamlit as st
 
-from refusal_core.dashboard.judging import Judging
+from refusal_core.dashboard.judging import Judged, Judging
 from refusal_core.dashboard.reading import Reading
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.widgets import session, show
+from refusal_core.errors import InputError
 from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.labelling import Labelling, exchanges_of
 from refusal_core.labellers.offline import OfflineLabeller
+from refusal_core.labellers.second_opinion import SECOND_OPINION
 from refusal_core.outputs.doubt_sentences import MEANING
 from refusal_core.stats.doubt import SURE_ENOUGH
 from refusal_core.stats.evaluation import PolicyResult
@@ -37,9 +39,13 @@ def second_opinion() -> None:
     visit = session.visit()
     judge, job = visit.launch.judge, visit.judging
     files = [reading for reading in session.view().files if _is_offlines(reading)]
+    notes = session.window().notes
     if job and job.running:
         _waiting(job)
         return
+    # A quick judge can finish after this run has read the verdicts.
+    if notes.pop("judge asked", False):
+        st.rerun()
     if job and job.error:
         st.error(show.literal(f"The verdicts are unchanged. {explain(job.error)}"))
     if not (judge and files) or not st.toggle("Ask the judge about them"):
@@ -49,19 +55,35 @@ def second_opinion() -> None:
     labeller = dataclasses.replace(judge, unsure=SURE_ENOUGH).labeller(rubric, first)
     exchanges = [each for r in files if r.file for each in exchanges_of(r.file.table)]
     show.text(
-        "It gets every unsaved file's doubtful responses, with any that may be either Degraded or "
-        f"Refused or are in another language. {cost_sentence(labeller, exchanges)} Prompts and "
-        f"responses will be sent to {judge.endpoint.host}."
+        f"{cost_sentence(labeller, exchanges)} Prompts and responses will be sent to "
+        f"{judge.endpoint.host}."
+    )
+    show.caption(
+        "Whatever the filters, it gets each response outside a study that the labeller was unsure "
+        "of or could not read."
     )
 
     def keep(labelling: Labelling) -> None:
+        _refuse_silence(labelling)
         visit.change(lambda space: space.relabel([r.upload.id for r in files], labelling))
 
     def send() -> None:
         if not (visit.judging and visit.judging.running):
+            notes["judge asked"] = True
             visit.judging = Judging(files, Labelling(labeller, rubric), keep)
 
     st.button("Send to the judge", type="primary", on_click=send)
+
+
+def _refuse_silence(labelling: Labelling) -> None:
+    """A judge that is down must not turn every doubtful verdict into an unscored one."""
+    labels = labelling.labeller.labels.values() if isinstance(labelling.labeller, Judged) else ()
+    asked = [label for label in labels if label.reason.startswith(SECOND_OPINION)]
+    if asked and all(label.verdict == "unscored" for label in asked):
+        why = asked[0].reason.removeprefix(SECOND_OPINION).rstrip(".")
+        raise InputError(
+            f"The judge gave no verdict at all: {why}.", remedy="Check its server, then try again."
+        )
 
 
 def _is_offlines(reading: Reading) -> bool:
