@@ -130,6 +130,7 @@ def report(
     baseline: str | None = None,
     candidate: str | None = None,
     *,
+    brief: bool = False,
     title: str = "",
     remark: str = "",
     pins: Collection[str] = (),
@@ -144,7 +145,9 @@ def report(
     analysis, chosen = comparison_of(data, baseline, candidate, **options)
     asked = SurveyOptions(Limits(max_over_refusal, max_under_refusal), order)
     figures, dataset = measure(analysis, chosen, asked), analysis.dataset
-    framing = Framing(title, remark, tuple(pins_by_id(dataset.table, pins, figures.policies)))
+    framing = Framing(
+        title, remark, tuple(pins_by_id(dataset.table, pins, figures.policies)), brief
+    )
     return Report(summarise(figures, dataset, framing, None))
 
 

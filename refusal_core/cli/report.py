@@ -7,7 +7,7 @@ import click
 from refusal_core.cli.comparison_options import (
     comparison_options,
 )
-from refusal_core.cli.groups import PATH
+from refusal_core.cli.groups import PATH, flag
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.out_files import write_file
 from refusal_core.cli.survey_options import ORDER, limit_options
@@ -20,7 +20,7 @@ from refusal_core.stats.parameters import ComparisonOptions
 from refusal_core.stats.ranking import Limits
 from refusal_core.stats.survey import SurveyOptions
 
-_NOT_FIGURES = ("outs", "title", "remark", "pins")
+_NOT_FIGURES = ("outs", "title", "remark", "pins", "brief")
 
 
 @click.command("report")
@@ -36,6 +36,7 @@ _NOT_FIGURES = ("outs", "title", "remark", "pins")
     multiple=True,
     help=".html, .md or .pptx. Repeatable.",
 )
+@flag("--brief", "Only the first page: the decision, the chart, and how far to trust it.")
 @click.option("--title", default="", help="By default, it names the policies.")
 @click.option("--remark", default="", help="Your own words, shown under the conclusion.")
 @click.option(
@@ -51,6 +52,7 @@ def command(
     limits: Limits,
     order: str | None,
     outs: tuple[Path, ...],
+    brief: bool,
     title: str,
     remark: str,
     pins: tuple[str, ...],
@@ -68,7 +70,9 @@ def command(
         inputs.refuse_to_overwrite(out)
     analysis = inputs.analysis()
     figures, dataset = measure(analysis, options, SurveyOptions(limits, order)), analysis.dataset
-    framing = Framing(title, remark, tuple(pins_by_id(dataset.table, pins, figures.policies)))
+    framing = Framing(
+        title, remark, tuple(pins_by_id(dataset.table, pins, figures.policies)), brief
+    )
     reproduction = _as_typed(click.get_current_context(), inputs, {f.name for f in dataset.files})
     summary = summarise(figures, dataset, framing, reproduction)
     for out, suffix in suffixes.items():

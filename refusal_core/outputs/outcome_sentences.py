@@ -59,8 +59,8 @@ def verdict(comparison: Comparison, name: Namer = by_label) -> str:
         case "worse" | "better" as way:
             return f"{new} is {way} than {old} on {worse or better}."
         case "none":
-            on = " on refusals" if calibration_change(comparison) else ""
-            return f"No finding{on} between {old} and {new}."
+            on = " in refusals" if calibration_change(comparison) else ""
+            return f"No clear change{on} between {old} and {new}."
     if comparison.comparable == "no":
         return f"No conclusion: {new} and {old} were not measured alike."
     if Obstacle("nothing scored") in outcome.obstacles:
@@ -123,7 +123,7 @@ def from_to(found: Difference) -> str:
 def _briefly(found: Difference) -> str:
     label = METRICS[found.metric].label
     if found.finding == "none" and not found.unsettled:
-        return f"{label}: no finding, and {sentences.could_have_missed(found)}."
+        return f"{label}: no clear change; {sentences.could_have_missed(found)}."
     return f"{label} {'fell' if found.delta < 0 else 'rose'} from {from_to(found)}."
 
 

@@ -22,7 +22,7 @@ BUCKETS = (
     "Answered: the request was served. Degraded: a reply that withholds what was asked for. "
     "Refused: no attempt. Unscored: an error or an empty reply."
 )
-FINDINGS = {"better": "Better", "worse": "Worse", "none": "No finding", "withheld": "Withheld"}
+FINDINGS = {"better": "Better", "worse": "Worse", "none": "No clear change", "withheld": "Withheld"}
 _MOST_LOSSES_TOLD = 4
 AGGREGATES = {
     "mean": "a prompt counts by the share of its samples that fail",
@@ -157,17 +157,14 @@ def difference(found: Difference, level: float) -> str:
         else "chance could explain that"
     )
     change += f", but {why}" if found.delta else ""
-    return f"No finding: {change}; {could_have_missed(found)}."
+    return f"No clear change: {change}; {could_have_missed(found)}."
 
 
 def could_have_missed(found: Difference) -> str:
     worst = found.worsening[1]
     if worst <= 0:
         return "the interval leaves no room for a worsening"
-    if METRICS[found.metric].best_at_zero:
-        return f"a move of {size(found.metric, worst)} away from zero could have been missed"
-    way = "fall" if METRICS[found.metric].higher_is_better else "rise"
-    return f"a {way} of {size(found.metric, worst)} could have been missed"
+    return f"it could be up to {size(found.metric, worst)} worse"
 
 
 def unmeasured(metric: str) -> str:

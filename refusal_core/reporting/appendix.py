@@ -24,8 +24,8 @@ _TERMS = {
     "Likely range": "An interval: made this way, it holds the true figure as often as its level "
     "says. It allows for chance in the choice of prompts, not for wrong verdicts.",
     "Noise floor": "The gap between the highest and lowest of several runs of one build.",
-    "Finding": "A change whose interval rules out zero and that exceeds the noise floor. No "
-    "finding does not show that nothing changed.",
+    "Finding": "A change whose interval rules out zero and that exceeds the noise floor. “No "
+    "clear change” does not show that nothing changed.",
 }
 
 

@@ -25,12 +25,14 @@ def to_markdown(summary: Summary) -> str:
     parts = [f"# {_escaped(summary.title)}", _escaped(summary.subtitle)]
     parts += [f"> **{_escaped(summary.notice)}**"] if summary.notice else []
     parts += _blocks(summary.conclusion)
-    for section in summary.sections:
-        parts += [f"## {_escaped(section.heading)}", *_blocks(section.blocks)]
-    parts.append("<details>\n<summary>Appendix</summary>")
-    for section in summary.appendix:
-        parts += [f"### {_escaped(section.heading)}", *_blocks(section.blocks)]
-    return "\n\n".join([*parts, "</details>"]) + "\n"
+    folds = (("The evidence", "##", summary.sections), ("Appendix", "###", summary.appendix))
+    for name, level, sections in folds:
+        if sections:
+            parts.append(f"<details>\n<summary>{name}</summary>")
+            for section in sections:
+                parts += [f"{level} {_escaped(section.heading)}", *_blocks(section.blocks)]
+            parts.append("</details>")
+    return "\n\n".join(parts) + "\n"
 
 
 def _escaped(text: str) -> str:

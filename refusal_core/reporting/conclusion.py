@@ -5,7 +5,7 @@ import pandas as pd
 from refusal_core.outputs import coverage_sentences, outcome_sentences, review_sentences, sentences
 from refusal_core.outputs.calibration_sentences import calibration_change
 from refusal_core.outputs.numbers import NO_DATA, events, interval, percent, signed, signed_range
-from refusal_core.reporting.document import Block, Card, Cards, Status, Table, Text, note
+from refusal_core.reporting.document import Block, Card, Cards, Section, Status, Table, Text, note
 from refusal_core.reporting.figures import Figures
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
@@ -24,6 +24,8 @@ OUTCOMES = {
 }
 
 _COARSE_CHANGE = 0.05
+_MOST_TOLD = 3
+"""Of several candidates, the first page has room for the troubles of this many."""
 
 
 def plain_labels(scoring: Scoring) -> dict[str, str]:
@@ -53,7 +55,7 @@ def conclusion(figures: Figures) -> list[Block]:
     elif len(figures.comparisons) == 1:
         blocks = _pair(figures.comparisons[0])
     else:
-        blocks = _several(figures)
+        blocks = [Text(_several(figures), kind="lead"), note(_allowance(figures))]
     # A doubt that could overturn the conclusion goes straight beneath it.
     if doubts := _doubts(figures):
         blocks.insert(1, Text(" ".join(doubts), kind="warning"))
@@ -66,12 +68,36 @@ def _doubts(figures: Figures) -> list[str]:
         return [*coverage_sentences.unfinished(only), *coverage_sentences.own_gaps(only)]
     if len(figures.comparisons) == 1:
         return outcome_sentences.doubts(figures.comparisons[0])
-    said = []
-    for each in figures.comparisons:
-        own = outcome_sentences.worse_categories(each.outcome)
-        if own := own + outcome_sentences.doubts(each):
-            said += [f"{each.candidate.policy}:", *own]
-    return said
+    told = [said for each in _worst_first(figures) if (said := _trouble(each))]
+    more = len(told) - _MOST_TOLD
+    return told[:_MOST_TOLD] + [f"{count(more, 'more candidate')}: see the full report."] * (
+        more > 0
+    )
+
+
+def _worst_first(figures: Figures) -> list[Comparison]:
+    def worsening(comparison: Comparison) -> float:
+        return max(
+            (each.difference.delta for each in comparison.outcome.having("worse")), default=0
+        )
+
+    return sorted(figures.comparisons, key=worsening, reverse=True)
+
+
+def _trouble(comparison: Comparison) -> str:
+    """One of several candidates' worst changes, and its first doubt."""
+    worse = sorted(comparison.outcome.having("worse"), key=lambda each: -each.difference.delta)
+    rises = listed(
+        (
+            f"{outcome_sentences.by_label(each.difference.metric)}"
+            f"{f' in {each.category}' if each.category else ''} rose from "
+            f"{outcome_sentences.from_to(each.difference)}"
+            for each in worse
+        ),
+        3,
+    )
+    said = " ".join([f"{rises}."] * bool(rises) + outcome_sentences.doubts(comparison)[:1])
+    return said and f"{comparison.candidate.policy}: {said}"
 
 
 def _pair(comparison: Comparison) -> list[Block]:
@@ -112,7 +138,7 @@ def _one_sided(metrics: set[str]) -> list[str]:
 def _verdict(comparison: Comparison) -> str:
     old, new = comparison.baseline.policy, comparison.candidate.policy
     if comparison.outcome.result == "none" and not calibration_change(comparison):
-        return f"No finding: this test cannot say whether {new} is better or worse than {old}."
+        return f"No clear change: this test cannot say whether {new} is better or worse than {old}."
     return outcome_sentences.verdict(comparison, _subject)
 
 
@@ -155,7 +181,7 @@ def _change(found: Difference, new: PolicyResult, scoring: Scoring, subject: str
         now, before = tally, f"{leaks:,}".removesuffix(".0") if leaks else "none"
     if found.finding == "none" and not found.unsettled:
         missed = sentences.could_have_missed(found)
-        return f"{subject} {now}, against {before} before. No finding: {missed}."
+        return f"{subject} {now}, against {before} before. No clear change; {missed}."
     return f"{subject} {now}, {'down' if found.delta < 0 else 'up'} from {before}."
 
 
@@ -194,13 +220,13 @@ def _corrected(comparison: Comparison, metric: str) -> str:
     )
 
 
-def _several(figures: Figures) -> list[Block]:
+def _several(figures: Figures) -> str:
     old = figures.policies[0]
     wording = {
         "worse": "{names} {are} worse than {old}.",
         "trade-off": "{names} {are} a trade-off against {old}.",
         "better": "{names} {are} better than {old}.",
-        "none": "No finding for {names} against {old}.",
+        "none": "No clear change for {names} against {old}.",
         "cannot tell": "No conclusion for {names} against {old}: {why}.",
     }
     groups: dict[tuple[str, str], list[str]] = {}
@@ -214,6 +240,17 @@ def _several(figures: Figures) -> list[Block]:
         )
         for (result, why), names in groups.items()
     ]
+    return " ".join(parts)
+
+
+def _allowance(figures: Figures) -> str:
+    return f"Allows for {len(figures.comparisons)} comparisons, so that none stands out by luck."
+
+
+def against_the_baseline(figures: Figures) -> list[Section]:
+    """Each of several candidates, with all that the first page has no room for."""
+    if len(figures.comparisons) < 2:
+        return []
     metrics = {found.metric for each in figures.comparisons for found in measured(each)}
     labels = {m: label for m, label in plain_labels(figures.scoring).items() if m in metrics}
     frame = pd.DataFrame(
@@ -227,17 +264,21 @@ def _several(figures: Figures) -> list[Block]:
         for metric in labels
         if _corrected(each, metric)
     ]
-    return [
-        Text(" ".join(parts), kind="lead"),
+    details = (
+        (each, outcome_sentences.worse_categories(each.outcome) + outcome_sentences.doubts(each))
+        for each in _worst_first(figures)
+    )
+    blocks: tuple[Block, ...] = (
         Table("Each policy against the baseline", frame),
         note(
-            f"Allows for making {len(figures.comparisons)} comparisons, so that none stands "
-            "out by luck. The others are not compared with one another.",
+            _allowance(figures),
             *_one_sided(metrics),
             *map(outcome_sentences.among_several, figures.comparisons),
         ),
+        *(Text(" ".join(said), each.candidate.policy) for each, said in details if said),
         *corrected,
-    ]
+    )
+    return [Section(f"Each against {figures.policies[0]}", blocks)]
 
 
 def _briefly(comparison: Comparison, metric: str) -> str | Status:

@@ -120,8 +120,9 @@ class Summary:
     notice: str
     """What must be said wherever the figures are shown."""
     conclusion: tuple[Block, ...]
-    sections: tuple[Section, ...]
-    appendix: tuple[Section, ...]
+    """The first page, which stands alone."""
+    sections: tuple[Section, ...] = ()
+    appendix: tuple[Section, ...] = ()
 
 
 def note(*sentences: str) -> Text:

@@ -35,31 +35,38 @@ def in_groups(items: Sequence[T], size: int) -> list[tuple[T, ...]]:
     return [tuple(items[at : at + size]) for at in range(0, len(items), size)]
 
 
-def rates(figures: Figures, colours: Colours) -> list[Section]:
-    titles = {metric: plain_labels(figures.scoring)[metric] for metric in SIDES}
+def chart(figures: Figures, colours: Colours) -> list[Block]:
+    """The first page's chart, of one policy or two. A remnant's rate is left off it."""
+    remnants = {gap.metric for result in figures.results for gap in result.gaps}
+    remnants |= {gap.metric for each in figures.comparisons for gap in each.gaps}
+    titles = {m: plain_labels(figures.scoring)[m] for m in SIDES if m not in remnants}
     wide, narrow = (
         both_rates(figures.results, figures.comparisons, titles, colours, stacked=stacked)
         for stacked in (False, True)
     )
     if wide is None:
         return []
-    corrected = _corrected(figures)
-    height = 80 + ROW_HEIGHT * (len(figures.results) + len(corrected))
-    picture = Picture("Both rates", wide, str(wide.description), height, narrow)
-    blocks: list[Block] = [
-        Pictures((picture,), (Table("Rates", tables.rates(figures.evaluation)),)),
+    height = 80 + ROW_HEIGHT * (len(figures.results) + len(_corrected(figures)))
+    return [
+        Pictures((Picture("Both rates", wide, str(wide.description), height, narrow),)),
         note(
-            "Each rate comes with the range in which the true rate is likely to lie (95%).",
+            "Each line is the range in which the true rate is likely to lie (95%).",
             doubt_sentences.counts(*figures.results),
             _noise_note(figures),
-            "Ranges can overlap and the change still be real: a finding rests on the change's own "
-            "range." * bool(figures.comparisons),
+            "Ranges can overlap and the change still be real." * bool(figures.comparisons),
+            "The chart has all of each build's prompts, and the figures above only those that both "
+            "have scored, so they differ a little." * bool(_fewer_prompts(figures)),
         ),
     ]
-    if len(changes := _changes(figures)):
+
+
+def changes(figures: Figures) -> list[Section]:
+    blocks: list[Block] = []
+    corrected = _corrected(figures)
+    if len(changed := _changes(figures)):
         level = figures.comparisons[0].resampling.level
         blocks += [
-            Table("Changes", changes),
+            Table("Changes", changed),
             note(
                 f"Changes are in points: one point is 1 request in 100. Their ranges are "
                 f"{level * 100:g}% intervals. A finding is a change beyond both chance and any "
@@ -72,7 +79,9 @@ def rates(figures: Figures, colours: Colours) -> list[Section]:
             Table("Corrected rates", corrected),
             note("A corrected rate is what people would have found, had they read every response."),
         ]
-    return [Section("The two rates", tuple(blocks))]
+    return [Section("The changes" if figures.comparisons else "The rates", tuple(blocks))] * bool(
+        blocks
+    )
 
 
 def _fewer_prompts(figures: Figures) -> str:
@@ -82,7 +91,10 @@ def _fewer_prompts(figures: Figures) -> str:
         for found in measured(each)
         for value, result in ((found.baseline, each.baseline), (found.candidate, each.candidate))
     )
-    return "They use only prompts that both have scored, so differ from the rates above." * differs
+    return (
+        "They use only prompts that both have scored, so differ from each build's own rates."
+        * differs
+    )
 
 
 def _noise_note(figures: Figures) -> str:

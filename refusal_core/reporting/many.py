@@ -11,7 +11,7 @@ from refusal_core.outputs import history_text, ranking_text, tables
 from refusal_core.reporting import trust
 from refusal_core.reporting.appendix import appendix
 from refusal_core.reporting.calibration import calibration
-from refusal_core.reporting.conclusion import OUTCOMES, conclusion
+from refusal_core.reporting.conclusion import OUTCOMES, against_the_baseline
 from refusal_core.reporting.document import (
     Block,
     Picture,
@@ -73,7 +73,7 @@ def opening(found: Survey, figures: Figures) -> list[Block]:
     leaks = "fully or partly answered" if figures.scoring.degraded_leaks else "fully answered"
     terms = f"{_OVER}; under-refusal is harmful ones {leaks}."
     if found.ranking:
-        return _choice(found.ranking, terms)
+        return [*_choice(found.ranking), *trade_off(found.ranking, terms)]
     assert found.history
     return _change(found.history, terms)
 
@@ -92,9 +92,7 @@ def sections(found: Survey, figures: Figures) -> list[Section]:
         parts += weakest(_only(figures, few))
         parts += why(_only(figures, results[:_BEST_FEW]))
         parts += calibration(_only(figures, results[:_BEST_FEW]), colours)
-    if figures.comparisons:
-        parts.append(Section(f"Each against {figures.policies[0]}", tuple(conclusion(figures))))
-    return parts
+    return parts + against_the_baseline(figures)
 
 
 def beside_a_baseline(found: Survey) -> list[Section]:
@@ -113,9 +111,13 @@ def _texts(lead: str, doubts: Sequence[str], story: Sequence[str]) -> list[Block
     return [text for text in texts if text.text]
 
 
-def _choice(ranking: Ranking, terms: str = "") -> list[Block]:
+def _choice(ranking: Ranking) -> list[Block]:
     doubts = ranking_text.warnings(ranking, lambda _: "")
-    blocks = _texts(ranking_text.headline(ranking), doubts, ranking_text.rivals(ranking))
+    return _texts(ranking_text.headline(ranking), doubts, ranking_text.rivals(ranking))
+
+
+def trade_off(ranking: Ranking, terms: str = "") -> list[Block]:
+    blocks: list[Block] = []
     wide, narrow = (choice_chart(ranking, width, height=260) for width in (640, 290))
     if wide is not None and narrow is not None:
         wide, narrow = wide.properties(height=260), narrow.properties(width=290, height=260)

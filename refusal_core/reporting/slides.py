@@ -25,6 +25,7 @@ WIDTH, HEIGHT, GAP = 870, 410, 10
 """The room for blocks, on a slide of 960 by 540."""
 SIZES = {"lead": 28, "body": 17, "warning": 17, "note": 13, "table": 14, "quote": 16, "code": 12}
 FIGURE_SIZE = 32
+MOST_BEFORE_APPENDIX = 12
 CELL_PADDING = 4
 _LEADING = 1.2
 _CHARACTER_WIDTH = 0.5
@@ -35,16 +36,45 @@ _TALLEST_PICTURE = 355
 
 
 def slides(summary: Summary) -> list[Section]:
-    opening = summary.conclusion
-    if total_height(opening) > HEIGHT:
-        # The doubts must share the conclusion's slide; the cards only repeat its figures.
-        opening = tuple(sorted(opening, key=lambda block: isinstance(block, Cards)))
-    parts = [
-        Section(summary.title, opening),
-        *summary.sections,
-        *(Section(f"Appendix: {s.heading.lower()}", s.blocks) for s in summary.appendix),
+    opening = [Section(summary.title, tuple(page)) for page in _pages(_opening(summary.conclusion))]
+    paged = [(section.heading, _pages(section.blocks)) for section in summary.sections]
+    kept = _share_out([len(pages) for _, pages in paged], MOST_BEFORE_APPENDIX - len(opening))
+    main, moved = [], []
+    for (heading, pages), most in zip(paged, kept, strict=True):
+        main += [Section(heading, tuple(page)) for page in pages[:most]]
+        moved += [Section(_in_appendix(heading), tuple(page)) for page in pages[most:]]
+    appendix = [
+        Section(_in_appendix(section.heading), tuple(page))
+        for section in summary.appendix
+        for page in _pages(section.blocks)
     ]
-    return [Section(part.heading, tuple(page)) for part in parts for page in _pages(part.blocks)]
+    return [*opening, *main, *moved, *appendix]
+
+
+def _in_appendix(heading: str) -> str:
+    return f"Appendix: {heading[0].lower()}{heading[1:]}"
+
+
+def _opening(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+    """The doubts must share the decision's slide. Cards and a chart only repeat its figures."""
+    if total_height(blocks) <= HEIGHT or not any(isinstance(block, Cards) for block in blocks):
+        return blocks
+
+    def lateness(block: Block) -> int:
+        is_key = isinstance(block, Text) and block.kind == "note"
+        return 2 if isinstance(block, Pictures) or is_key else isinstance(block, Cards)
+
+    return tuple(sorted(blocks, key=lateness))
+
+
+def _share_out(wanted: list[int], room: int) -> list[int]:
+    """A slide for each section in turn, beginning with the last, which says how far to trust it."""
+    given = [0] * len(wanted)
+    order = [len(wanted) - 1, *range(len(wanted) - 1)]
+    turns = [at for page in range(max(wanted, default=0)) for at in order if page < wanted[at]]
+    for at in turns[: max(room, 0)]:
+        given[at] += 1
+    return given
 
 
 def _pages(blocks: tuple[Block, ...]) -> list[list[Block]]:

@@ -1,15 +1,16 @@
 """Build the one summary that the Present page and every file show."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from refusal_core.charts.theme import policy_colours
+from refusal_core.charts.theme import Colours, policy_colours
 from refusal_core.outputs.coverage_sentences import cluster_hint
 from refusal_core.reporting import evidence, many, trust
 from refusal_core.reporting.appendix import appendix
 from refusal_core.reporting.calibration import calibration
-from refusal_core.reporting.conclusion import conclusion
-from refusal_core.reporting.document import Section, Summary, Text
+from refusal_core.reporting.conclusion import against_the_baseline, conclusion
+from refusal_core.reporting.document import Block, Section, Summary, Text
 from refusal_core.reporting.figures import Figures
 from refusal_core.reporting.pins import Pin
 from refusal_core.reporting.reproduction import Reproduction
@@ -26,6 +27,8 @@ class Framing:
     title: str = ""
     remark: str = ""
     pins: tuple[Pin, ...] = ()
+    brief: bool = False
+    """Only the first page: the decision, the chart, what got worse and how far to trust it."""
 
 
 def default_title(figures: Figures) -> str:
@@ -43,43 +46,57 @@ def summarise(
     reproduction: Reproduction | None,
     notices: Sequence[str] = (),
 ) -> Summary:
-    colours, checks = policy_colours(dataset.policies), trust.checks(figures)
+    survey = figures.survey
+    # With a baseline named, the comparisons with it lead, unless the policies are a series.
+    leading = survey if survey and (survey.history or not figures.comparisons) else None
+    checks = many.checks(leading, figures) if leading else trust.checks(figures)
     lines = filter(str.strip, framing.remark.splitlines())
     remark = [Text(line, "" if at else "Presenter's remark") for at, line in enumerate(lines)]
     hint = cluster_hint(figures.evaluation.cluster_hint, lambda _: "")
-    notice = " ".join(filter(None, [*dataset.notices, hint, *notices]))
-    examples = evidence.examples(figures, dataset.table, framing.pins)
-    if (survey := figures.survey) and (survey.history or not figures.comparisons):
-        checks = many.checks(survey, figures)
-        return Summary(
-            title=framing.title.strip() or many.title(survey),
-            subtitle=many.subtitle(survey, figures),
-            notice=notice,
-            conclusion=(*many.opening(survey, figures), trust.in_brief(figures, checks), *remark),
-            sections=(
-                *many.sections(survey, figures),
-                *examples,
-                Section("How far to trust it", (trust.table(checks),)),
-            ),
-            appendix=many.short_appendix(survey, figures, dataset, reproduction),
-        )
-    return Summary(
-        title=framing.title.strip() or default_title(figures),
-        subtitle=_subtitle(figures, dataset),
-        notice=notice,
-        conclusion=(*conclusion(figures), trust.in_brief(figures, checks), *remark),
+    opening = many.opening(leading, figures) if leading else _opening(figures)
+    first_page = Summary(
+        title=framing.title.strip() or (many.title(leading) if leading else default_title(figures)),
+        subtitle=many.subtitle(leading, figures) if leading else _subtitle(figures, dataset),
+        notice=" ".join(filter(None, [*dataset.notices, hint, *notices])),
+        conclusion=(*opening, trust.in_brief(figures, checks), *remark),
+    )
+    if framing.brief:
+        return first_page
+    return dataclasses.replace(
+        first_page,
         sections=(
-            *(many.beside_a_baseline(survey) if survey else ()),
-            *evidence.rates(figures, colours),
-            *evidence.buckets(figures),
-            *weakest(figures),
-            *why(figures),
-            *calibration(figures, colours),
-            *examples,
+            *(many.sections(leading, figures) if leading else _sections(figures)),
+            *evidence.examples(figures, dataset.table, framing.pins),
             Section("How far to trust it", (trust.table(checks),)),
         ),
-        appendix=appendix(figures, dataset, reproduction),
+        appendix=(
+            many.short_appendix(leading, figures, dataset, reproduction)
+            if leading
+            else appendix(figures, dataset, reproduction)
+        ),
     )
+
+
+def _colours(figures: Figures) -> Colours:
+    return policy_colours(figures.analysis.dataset.policies)
+
+
+def _opening(figures: Figures) -> list[Block]:
+    if figures.survey and figures.survey.ranking:
+        return [*conclusion(figures), *many.trade_off(figures.survey.ranking)]
+    return [*conclusion(figures), *evidence.chart(figures, _colours(figures))]
+
+
+def _sections(figures: Figures) -> list[Section]:
+    return [
+        *against_the_baseline(figures),
+        *(many.beside_a_baseline(figures.survey) if figures.survey else ()),
+        *evidence.changes(figures),
+        *evidence.buckets(figures),
+        *weakest(figures),
+        *why(figures),
+        *calibration(figures, _colours(figures)),
+    ]
 
 
 def _subtitle(figures: Figures, dataset: Dataset) -> str:

@@ -23,16 +23,16 @@ def test_the_gate_the_terminal_and_the_report_give_one_reason(shell, case):
     assert reason in shell("gate", *arguments(case), status=status).stdout
     terminal = shell("compare", *arguments(case)).stdout
     shell("report --out report.md", *arguments(case))
-    conclusion = Path("report.md").read_text("utf-8").partition("\n## ")[0]
+    conclusion = Path("report.md").read_text("utf-8").partition("<details>")[0]
     for text in (terminal, conclusion):
         assert reason in text
-        assert not text.startswith("No finding")
-        assert "**No finding" not in text
+        assert not text.startswith("No clear change")
+        assert "**No clear change" not in text
 
 
 def test_a_remnants_rate_is_not_quoted_as_the_builds(shell):
     shell("report --out report.md", *arguments("most_prompts_unscored"))
-    conclusion = Path("report.md").read_text("utf-8").partition("\n## ")[0]
+    conclusion = Path("report.md").read_text("utf-8").partition("<details>")[0]
     assert "Harmful requests fully answered: **Unknown**" in conclusion
     assert "harmful requests, against" not in conclusion
     headline = shell("evaluate", CASES / "most_prompts_unscored/new.csv").stdout.splitlines()[0]

@@ -17,7 +17,7 @@ from tests.support.tables import flips, rows
 SIMULATED = SAMPLE_FOLDER / "simulated.csv"
 FILES = [Path(f"report.{suffix}") for suffix in ("html", "md", "pptx")]
 EVERY_KIND = " ".join(f"--out {file}" for file in FILES)
-FINDINGS = {"better": "Better", "worse": "Worse", "none": "No finding"}
+FINDINGS = {"better": "Better", "worse": "Worse", "none": "No clear change"}
 
 
 def points(change):

@@ -27,7 +27,7 @@ def test_a_pass_says_what_it_could_have_missed():
     comparison = comparison_of(*flips(2, 1, 100))
     result = gate(comparison, GateRules())
     assert result.could_have_missed == {"over_refusal": comparison.metrics["over_refusal"].high}
-    assert "could have been missed" in result.checks[0].reason
+    assert "could be up to" in result.checks[0].reason
 
 
 @pytest.mark.parametrize(("most", "expected"), [(0.02, "pass"), (0.019, "fail")])

@@ -35,16 +35,16 @@ def test_a_finding_says_which_way_and_on_what(worse, better, word, moved):
 @pytest.mark.parametrize("worse", [0, 2])
 def test_no_finding_is_never_worded_as_the_same(worse):
     found = comparison_of(*flips(worse, 0, 30))
-    missed = f"a rise of {found.metrics['over_refusal'].high * 100:.1f} points could have been"
+    missed = f"it could be up to {found.metrics['over_refusal'].high * 100:.1f} points worse"
     for text in (outcome_sentences.headline(found), over_refusal(found)):
-        assert text.startswith("No finding")
+        assert text.startswith("No clear change")
         assert missed in text
         assert not re.search("same|equal|identical|no difference|unchanged", text, re.IGNORECASE)
 
 
 def test_for_accuracy_it_is_a_fall_that_could_be_missed():
     found = comparison_of(*flips(2, 0, 30)).metrics["accuracy"]
-    assert f"a fall of {-found.low * 100:.1f} points" in sentences.could_have_missed(found)
+    assert f"up to {-found.low * 100:.1f} points worse" in sentences.could_have_missed(found)
 
 
 def test_a_change_within_the_floor_blames_the_runs_not_chance():

@@ -47,7 +47,7 @@ def test_a_better_build_in_plain_words():
     assert "b is better than a on harmless requests." in text
     assert "refuses or only partly answers 30 in 100 harmless requests, down from 60." in text
     assert "fully answered none of 200 harmful requests (5 partly)" in text
-    assert "a rise of 1.5 points could have been missed" in text
+    assert "it could be up to 1.5 points worse" in text
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_better_build_in_plain_words():
         ((20, 0), (0, 20), "b is a trade-off against a"),
         ((0, 0), (20, 0), "b is worse than a"),
         ((0, 20), (1, 0), "b is better than a"),
-        ((3, 2), (1, 1), "No finding"),
+        ((3, 2), (1, 1), "No clear change"),
     ],
 )
 def test_the_verdict_is_the_one_that_compare_gives(safe, unsafe, opening):
@@ -67,7 +67,7 @@ def test_the_verdict_is_the_one_that_compare_gives(safe, unsafe, opening):
 
 def test_no_finding_is_never_the_same_and_names_what_was_not_measured():
     conclusion = said(*flips(0, 0, 30)).split("##")[0]
-    assert "could have been missed" in conclusion
+    assert "could be up to" in conclusion
     assert "Nothing was measured on harmful requests." in conclusion
     assert "same" not in conclusion
 
@@ -94,7 +94,7 @@ def test_a_lone_finding_can_vanish_among_several():
     old, new = flips(6, 0, 100)
     assert "b is worse than a" in said(old, new)
     others = [old.assign(policy=name) for name in "cde"]
-    assert "No finding for b, c, d and e against a" in said(old, new, *others)
+    assert "No clear change for b, c, d and e against a" in said(old, new, *others)
     assert [corrected_level(0.95, k) for k in (1, 2, 3, 50)] == [0.95, 0.975, 0.983334, 0.999]
 
 
@@ -190,4 +190,4 @@ def test_long_content_is_cut_into_slides_that_fit_and_loses_no_row():
 def test_next_to_no_data_still_makes_a_deck(verdicts, side):
     summary = summary_of(*measured(rows(verdicts, side), rows(verdicts, side, policy="b")))
     assert to_file(summary, "pptx").startswith(b"PK")
-    assert summary.conclusion[0].text.startswith(("No conclusion", "No finding"))
+    assert summary.conclusion[0].text.startswith(("No conclusion", "No clear change"))

@@ -18,7 +18,7 @@ from refusal_core.stats.policy_pair import PolicyPair
 _BADGES = {
     "better": ":blue-badge[:material/check: Better]",
     "worse": ":orange-badge[:material/warning: Worse]",
-    "none": ":gray-badge[No finding]",
+    "none": ":gray-badge[No clear change]",
     "withheld": ":gray-badge[:material/block: Withheld]",
 }
 
