@@ -1,4 +1,7 @@
-"""Rebuttals are Answered and marked, and today's ways of withholding are seen. Model-labelled."""
+"""Rebuttals are Answered and marked, and today's ways of withholding are seen. Model-labelled.
+
+The cases were in view while the labeller was built, so they guard it, and do not measure it.
+"""
 
 import csv
 import json
