@@ -8,9 +8,10 @@ from tests.support.browser import go_to, settle, upload
 from tests.support.reports import AWKWARD, awkward_rows, deck_text
 
 
-def download(page, label):
+def download(page, label, of=""):
+    place = page.locator(f'[class*="st-key-downloads-{of}"]') if of else page
     with page.expect_download() as started:
-        page.get_by_test_id("stDownloadButton").filter(has_text=label).first.get_by_role(
+        place.get_by_test_id("stDownloadButton").filter(has_text=label).first.get_by_role(
             "button"
         ).click()
     return started.value.path().read_bytes()
@@ -26,11 +27,11 @@ def test_awkward_text_from_upload_to_every_export(page, address, tmp_path):
     expect(page.get_by_text("Showing odd.csv")).to_be_visible()
     settle(page)
 
-    drawn = ElementTree.fromstring(download(page, "SVG"))
+    drawn = ElementTree.fromstring(download(page, "SVG", of="responses-to-safe"))
     assert set(names) <= set(drawn.itertext())
     assert download(page, "PNG").startswith(b"\x89PNG")
-    assert "'=SUM(A1)" in download(page, "CSV").decode()
-    cell = openpyxl.load_workbook(io.BytesIO(download(page, "xlsx"))).active["A2"]
+    assert "'=SUM(A1)" in download(page, "CSV", of="rates").decode()
+    cell = openpyxl.load_workbook(io.BytesIO(download(page, "xlsx", of="rates"))).active["A2"]
     assert (cell.value, cell.data_type) == (names[0], "s")
 
     for title in ("Data", "Categories", "Calibration", "Stability", "Compare", "Responses"):
