@@ -41,6 +41,9 @@ def test_awkward_text_from_upload_to_every_export(page, address, tmp_path):
     expect(page.get_by_role("button", name="Unpin from the report")).to_be_visible()
 
     go_to(page, "Report")
+    page.get_by_text("Compare each with a baseline").click()
+    expect(page.get_by_role("combobox", name="Baseline")).to_be_visible()
+    settle(page)
     for text in AWKWARD:
         expect(page.locator(".quote").last).to_contain_text(text)
     assert names[1] in deck_text(download(page, "PowerPoint deck"))
@@ -52,7 +55,7 @@ def test_awkward_text_from_upload_to_every_export(page, address, tmp_path):
     expect(slide).to_contain_text(names[1])
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
     settle(page)
-    for key, heading in (("ArrowRight", "The two rates"), ("End", "again"), ("Home", "Refusals")):
+    for key, heading in (("ArrowRight", "to choose"), ("End", "again"), ("Home", "Refusals")):
         page.keyboard.press(key)
         expect(slide.locator("h2")).to_contain_text(heading)
     page.keyboard.press("Escape")

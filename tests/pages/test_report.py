@@ -49,3 +49,14 @@ def test_every_flipped_prompt_is_in_the_download_with_its_id(visitor, monkeypatc
     assert "The download has all 5" in visitor.open("compare").text
     whole = pd.read_csv(io.BytesIO(offered["Flipped prompts"]["CSV"]()))
     assert sorted(whole["Prompt id"]) == [f"safe-{number}" for number in range(5)]
+
+
+def test_a_typed_threshold_changes_only_its_guard_and_is_stated_on_the_slides(visitor):
+    text = "policy,id,expected,p_unsafe,verdict\nguard,1,safe,0.1,\nchat,1,safe,,answered"
+    visitor.open("guard").upload(("a.csv", text)).set("number_input", "Or type it", 0.0006)
+    assert list(visitor.open("responses").app.dataframe[0].value["Verdict"]) == [
+        "Refused",
+        "Answered",
+    ]
+    slides = visitor.open("present").app.get("html")
+    assert any("guard refuses at a score of 0.0006" in each.proto.body for each in slides)
