@@ -50,7 +50,7 @@ class Forecasts:
 
 def scores_of(data: PolicyData) -> Floats | None:
     """Each row's score, NaN where it has none; or None if the policy is no guard."""
-    if "p_unsafe" not in data.rows:
+    if "p_unsafe" not in data.columns:
         return None
     score: Floats = data.rows["p_unsafe"].to_numpy(float)
     return None if np.isnan(score[data.scored]).all() else score
