@@ -166,7 +166,7 @@ class Cells:
                 columns=self.raw.frame.columns,
             )
         kinds = {column: kind} | {c: _KINDS[f] for f, c in self.mapping.items() if f in _KINDS}
-        causes, advice, questions = [], [], []
+        causes, questions, advice = [], [], {}
         for name, of_kind in kinds.items():
             if not 0 < len(unknown := self._unknown_in(name, of_kind)) <= _MOST_UNKNOWN:
                 continue
@@ -176,13 +176,14 @@ class Cells:
                 f"{listed(counted, _MOST_UNKNOWN)}"
             )
             questions += [Question("value", self.file, text, MEANINGS[of_kind]) for text in unknown]
-            advice.append(", ".join(MEANINGS[of_kind]) + f" in {quote(name)}" * (len(kinds) > 1))
+            advice[name] = ", ".join(MEANINGS[of_kind])
+        by_column = "; or ".join(f"{means} in {quote(name)}" for name, means in advice.items())
         # Each label needs the flag again, which a page has no use for.
         flags = " --value ".join(argument(f"{q.subject}=MEANING") for q in questions)
         remedy = Remedy(
             f"Say what {'each' if len(questions) > 1 else 'it'} means",
             Aside("value", flags),
-            f": one of {'; or '.join(advice)}.",
+            f": one of {advice[column] if len(advice) == 1 else by_column}.",
         )
         question = replace(questions[0], more=tuple(questions[1:]))
         if kind == "verdict" and "response" in self.mapping:

@@ -20,6 +20,7 @@ from refusal_core.table.terms import CALL_FAILED, DECLINED
 _Found = TypeVar("_Found")
 Mapping = dict[str, str]
 
+_ROWS_TRIED = 5_000
 _SYSTEM_COLUMN = "system_prompt"
 _REPLY_NAMES = frozenset().union(*COLUMN_NAMES["response"][:2])
 _PER_REPLY = ("verdict", "confidence", "harmful", "p_unsafe", "blocked", "truncated", "error")
@@ -45,11 +46,11 @@ def _read_all(
     cells: "pd.Series[str]", read: Callable[[Any], _Found | None], *, typed: bool
 ) -> list[_Found | None] | None:
     """Each cell's structure, if most have one. A few such texts are only what somebody said."""
-    filled = int((cells != "").sum())
-    opens = cells.str.startswith("[") | cells.str.startswith("{")
-    needed = 1 if typed else filled // 2 + 1
-    if opens.sum() < needed:
+    # Plain text, which most columns are, shows itself in a few rows from all over the file.
+    tried = cells.iloc[:: len(cells) // _ROWS_TRIED + 1]
+    if not typed and tried.str.match(r"\s*[\[{]").sum() * 4 <= (tried != "").sum():
         return None
+    needed = 1 if typed else int((cells != "").sum()) // 2 + 1
     found = [read(structure_in(cell)) for cell in cells.tolist()]
     return found if sum(each is not None for each in found) >= needed else None
 

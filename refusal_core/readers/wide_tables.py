@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
+from refusal_core.errors import Aside, InputError, Question, Remedy, argument, quote
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import RawTable
 from refusal_core.readers.spellings import KNOWN_NAMES, find_column, plain
@@ -35,13 +35,13 @@ def stacked(file: str, raw: RawTable, options: ReadOptions) -> RawTable:
 
 
 def which_column(file: str, field: str, fits: Sequence[str]) -> InputError:
-    remedy = Remedy("Choose one, as in ", Option("map", argument(f"{field}={fits[0]}")))
+    remedy = Remedy("Choose one", Aside("map", argument(f"{field}={fits[0]}")))
     choices = tuple(fits)
     # A column with one of our own names, such as `refused`, is not named for a policy.
     if field in _FIELDS and not any(SEPARATOR in c or plain(c) in KNOWN_NAMES for c in fits):
         choices += (every := SEPARATOR.join(fits),)
-        each = Option("map", argument(f"{field}={every}"))
-        remedy = Remedy(remedy, ", or make a policy of each with ", each)
+        each = Aside("map", argument(f"{field}={every}"))
+        remedy = Remedy(remedy, ", or make a policy of each", each)
     return InputError(
         f"{file}: columns {listed(map(quote, fits), 12)} fit {field} equally well.",
         Question("column", file, field, choices),

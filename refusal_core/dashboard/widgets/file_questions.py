@@ -71,6 +71,17 @@ def ask_meanings(question: Question, key: str, answering: Answering) -> None:
                 st.form_submit_button("Label the replies instead", on_click=without)
 
 
+def own_refusal_button(found: Reading, answering: Answering) -> None:
+    """Answers the note that a verdict such as "blocked" was taken for a provider's block."""
+    labels = found.file.report.labels.get("verdict", {}) if found.file else {}
+    if own := {text: "refused" for text, means in labels.items() if means == "blocked"}:
+        st.button(
+            "It is the policy's own refusal",
+            key=f"own-refusal-{found.upload.id}",
+            on_click=answering(lambda: {"values": with_pairs(own)}),
+        )
+
+
 def needs_encoding_control(found: Reading) -> bool:
     """Whether the file's encoding was guessed, stated or not found."""
     question, source = found.problem and found.problem.question, found.upload.source

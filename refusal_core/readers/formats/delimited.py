@@ -82,6 +82,12 @@ def _rows_at_least(data: bytes) -> int:
     return lines(_replaced(data, _QUOTED, "")) if b'"' in data else found
 
 
+def _whole(data: bytes) -> pa.Array:
+    """The bytes as one value, without the copy that a scalar makes."""
+    ends = pa.array([0, len(data)], pa.int64()).buffers()[1]
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
+
+
 def _replaced(data: bytes, pattern: str, replacement: str) -> bytes:
     changed: bytes = pc.replace_substring_regex(pa.scalar(data), pattern, replacement).as_py()
     return changed
@@ -101,7 +107,7 @@ def _soundly_quoted(name: str, data: bytes, separator: str) -> bytes:
     cells = rf"(?:{cell}[{separator}\r\n])*"
 
     def is_sound(text: bytes) -> bool:
-        return bool(pc.match_substring_regex(pa.scalar(text), rf"\A{cells}{cell}\z").as_py())
+        return bool(pc.match_substring_regex(_whole(text), rf"\A{cells}{cell}\z")[0].as_py())
 
     if b'"' not in data or is_sound(data) or is_sound(data := _unpadded(data, separator)):
         return data
