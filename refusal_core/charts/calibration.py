@@ -9,6 +9,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from refusal_core.charts.curve_key import CurveKey
 from refusal_core.charts.probability_axis import ProbabilityAxis
 from refusal_core.charts.theme import INK, NEUTRAL, Chart, Colours
 from refusal_core.outputs.calibration_sentences import WORDS, bin_fault, bin_names, fine_percent
@@ -87,7 +88,8 @@ def reliability_curves(
         f"{line.name} {line.calibration.ece:.3f}" for line in lines[:12]
     )
     if not lines[0].panel:
-        return alt.LayerChart(data=frame, layer=layers, height=420, description=description)
+        height = 420 + _key(lines).extra_height
+        return alt.LayerChart(data=frame, layer=layers, height=height, description=description)
     width, height = _PANEL_SIZE
     header = alt.Header(title=None, labelFontSize=14, labelColor=INK, labelLimit=width)
     panels = list(dict.fromkeys(line.panel for line in lines))
@@ -172,16 +174,9 @@ def _layers(
     has_histogram = lines[0].stated is not None
     across = alt.Scale(domain=[0, 1], nice=False)
     up = alt.Scale(domain=[_HISTOGRAM_FOOT if has_histogram else 0, 1.03], nice=False)
-    names = list(dict.fromkeys(line.name for line in lines))
-    needs_legend = len(names) > 1 and any(line.panel != line.name for line in lines)
-    legend = alt.Legend(
-        orient="top", title=None, columns=4, labelLimit=280, symbolOpacity=1, symbolType="circle"
-    )
-    colour = alt.Color(
-        "Curve:N",
-        scale=alt.Scale(domain=names, range=[colours[name] for name in names]),
-        legend=legend if needs_legend else None,
-    )
+    key = _key(lines)
+    needs_legend = len(key.names) > 1 and any(line.panel != line.name for line in lines)
+    colour = key.colour("Curve", colours, legend=needs_legend)
     base = alt.Chart().encode(
         alt.X("x:Q", title=words.stated, scale=across, axis=axis.ticks()),
         alt.Y("y:Q", title=words.observed, scale=up, axis=_PLAIN.ticks()),
@@ -206,16 +201,20 @@ def _layers(
     faults = [fault for fault in (words.too_high, words.too_low) if (frame["Fault"] == fault).any()]
     # Below a lone curve, so that a report's pair of charts stays level when only one has a key.
     place: Literal["top", "bottom"] = "top" if len(lines) > 1 else "bottom"
-    key = alt.Legend(orient=place, title=None, values=faults, symbolFillColor=NEUTRAL)
+    marks = alt.Legend(orient=place, title=None, values=faults, symbolFillColor=NEUTRAL)
     shape = alt.Shape(
         "Fault:N",
         scale=alt.Scale(domain=list(shapes), range=list(shapes.values())),
-        legend=key if faults else None,
+        legend=marks if faults else None,
     )
     points = curve.mark_point(filled=True, opacity=1, stroke=INK, strokeWidth=0, cursor="pointer")
     size = alt.when("datum.Fault == 'None shown'").then(alt.value(90)).otherwise(alt.value(240))
     tooltip = ["Curve:N", "Bin:N", "Responses:Q", "Stated:N", "Observed:N", "Fault:N"]
     return [*layers, points.encode(shape, size=size, tooltip=tooltip)]
+
+
+def _key(lines: Sequence[Line]) -> CurveKey:
+    return CurveKey(list(dict.fromkeys(line.name for line in lines)), 56)
 
 
 def _is_one_point(line: Line) -> bool:

@@ -6,6 +6,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
+from refusal_core.charts.curve_key import CurveKey
 from refusal_core.charts.theme import INK, NEUTRAL, PERCENT_AXIS, Chart, Colours
 from refusal_core.outputs.numbers import percent
 from refusal_core.outputs.thresholds import Thresholds, spelt
@@ -31,12 +32,13 @@ def trade_off(result: Thresholds, in_force: Mapping[str, float], colours: Colour
     if not rows:
         return None
     frame = pd.DataFrame(rows)
+    key = CurveKey(list(frame["Guard"].unique()), 56)
     # A square root gives room to the low rates, where every useful threshold lies.
     scale = alt.Scale(type="sqrt", domain=[0, 1])
     base = alt.Chart().encode(
         alt.X("over:Q", title="Over-refusal", scale=scale, axis=_RATE_AXIS),
         alt.Y("under:Q", title="Under-refusal", scale=scale, axis=_RATE_AXIS),
-        _colour("Guard", list(frame["Guard"].unique()), colours),
+        key.colour("Guard", colours),
     )
     tooltip = ["Guard:N", "Threshold:N", "Over-refusal:N", "Under-refusal:N"]
     at_limit = {"x" if limit.metric == "over_refusal" else "y": alt.datum(limit.most)}
@@ -58,7 +60,9 @@ def trade_off(result: Thresholds, in_force: Mapping[str, float], colours: Colour
         marks = base.transform_filter("datum.mark").mark_point(filled=True, opacity=1)
         layers.append(marks.encode(shape, size=size, tooltip=tooltip))
     description = "Over-refusal against under-refusal at each threshold. Lower left is better."
-    return alt.LayerChart(data=frame, layer=layers, height=410, description=description)
+    return alt.LayerChart(
+        data=frame, layer=layers, height=410 + key.extra_height, description=description
+    )
 
 
 def _corners(guard: Tradeoff, marked: Mapping[str, float]) -> Iterator[dict[str, object]]:
@@ -95,13 +99,13 @@ def errors_left(curves: Mapping[str, Escalation], sent: int, colours: Colours) -
         for policy, found in curves.items()
         for step, left in enumerate(found.errors_left)
     )
-    unit = alt.Scale(domain=[0, 1])
+    unit, key = alt.Scale(domain=[0, 1]), CurveKey(list(curves), 72)
     base = alt.Chart().encode(
         alt.X(
             "sent:Q", title="Sent to people, least confident first", scale=unit, axis=PERCENT_AXIS
         ),
         alt.Y("left:Q", title="Errors that remain", scale=unit, axis=PERCENT_AXIS),
-        _colour("Policy", list(curves), colours),
+        key.colour("Policy", colours),
     )
     once = alt.Chart().transform_aggregate(rows="count()")
     return alt.LayerChart(
@@ -118,17 +122,7 @@ def errors_left(curves: Mapping[str, Escalation], sent: int, colours: Colours) -
             .mark_circle(size=130, opacity=1)
             .encode(tooltip=["Policy:N", alt.Tooltip("left:Q", title="Remain", format=".0%")]),
         ],
-        height=360,
+        height=360 + key.extra_height,
         description="The share of errors that remain, against the share of decisions sent to "
         "people. Lower is better.",
-    )
-
-
-def _colour(field: str, names: list[str], colours: Colours) -> alt.Color:
-    return alt.Color(
-        f"{field}:N",
-        scale=alt.Scale(domain=names, range=[colours[name] for name in names]),
-        legend=alt.Legend(
-            orient="top", title=None, columns=3, symbolOpacity=1, symbolType="stroke"
-        ),
     )
