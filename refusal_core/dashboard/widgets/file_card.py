@@ -56,6 +56,7 @@ def file_card(found: Reading, *, expanded: bool) -> None:
         if file:
             notes = map(file_questions.worded_for_page, file.report.notes)
             show.caption(*notes, sentences.incomplete(file.table), _lapsed(found))
+            file_questions.own_refusal_button(found, partial(_answering, found))
             _numbered_apart(found)
             with st.expander("What was taken for what", expanded=expanded and not problem):
                 reading(file.report)
