@@ -3,6 +3,7 @@ import io
 import pandas as pd
 
 from refusal_core.dashboard.widgets import downloads, responses
+from refusal_core.reporting.files import to_file
 from tests.support.tables import flips, rows
 
 
@@ -60,3 +61,13 @@ def test_a_typed_threshold_changes_only_its_guard_and_is_stated_on_the_slides(vi
     ]
     slides = visitor.open("present").app.get("html")
     assert any("guard refuses at a score of 0.0006" in each.proto.body for each in slides)
+
+
+def test_the_one_page_download_has_the_remark_and_no_appendix(visitor):
+    visitor.open("report").upload(("a.csv", rows("RA").to_csv(index=False)))
+    visitor.widget("text_area", "Remark").set_value("Ship it.")
+    latest = visitor.app.session_state["window"].notes["report", "One page"]
+    latest.click()
+    visitor.run()
+    page = to_file(latest.take()(), "html").decode()
+    assert ("Ship it." in page, "refusal-lab report" in page) == (True, False)

@@ -1,6 +1,7 @@
 """The parts of the Report page, and the summary that it shares with the Present page."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -99,12 +100,17 @@ def reproduction(analysis: Analysis, found: Figures) -> Reproduction:
 
 
 def summary(analysis: Analysis, found: Figures) -> Summary:
+    return _summariser(analysis, found)()
+
+
+def _summariser(analysis: Analysis, found: Figures, brief: bool = False) -> Callable[[], Summary]:
     view = session.view()
     faulty = listed(reading.upload.name for reading in view.files if reading.problem)
     notices = [f"Left out, because it could not be loaded: {faulty}."] if faulty else []
     notices += [explain(view.study_error)] if view.study_error else []
     notices += view.threshold_notices
-    return summarise(found, analysis.dataset, view.framing, reproduction(analysis, found), notices)
+    framing, command = dataclasses.replace(view.framing, brief=brief), reproduction(analysis, found)
+    return lambda: summarise(found, analysis.dataset, framing, command, notices)
 
 
 def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
@@ -119,7 +125,9 @@ def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
                 missing.append(explain(error))
             else:
                 # Named for the policies, since a name is fixed before a typed title arrives.
-                _download(label, suffix, built, default_title(found))
+                _download(label, suffix, lambda: built, default_title(found))
+        brief = _summariser(analysis, found, brief=True)
+        _download("One page", "html", brief, f"{default_title(found)} in brief")
         if VERDICT_FILE in reproduction(analysis, found).arguments:
             dataset = analysis.dataset
             st.download_button(
@@ -141,14 +149,15 @@ def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
     show.caption(*missing)
 
 
-def _download(label: str, suffix: str, built: Summary, name: str) -> None:
-    latest: Handover[Summary] = session.window().notes.setdefault(("report", suffix), Handover())
-    latest.offer(built)
+def _download(label: str, suffix: str, build: Callable[[], Summary], name: str) -> None:
+    notes = session.window().notes
+    latest: Handover[Callable[[], Summary]] = notes.setdefault(("report", label), Handover())
+    latest.offer(build)
     st.download_button(
         label,
-        lambda: to_file(latest.take(), suffix),
+        lambda: to_file(latest.take()(), suffix),
         downloads.file_name(name, suffix),
-        key=f"report-{suffix}",
+        key=f"report-{label}",
         on_click=latest.click,
         icon=":material/download:",
     )
