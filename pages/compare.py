@@ -13,30 +13,36 @@ if len(analysis.dataset.policies) < 2:
     page.stop_with_hint("A comparison needs two policies. Upload the results of another build.")
 
 settings.pair_controls(analysis)
-conclusion = st.container()
+answer = st.container()
 settings.resampling_controls()
-by_figure = st.container()
-later = st.container()
+changes, calibration, rest = st.container(), st.container(), st.container()
+
 st.header("Were they measured alike?")
 settings.declaration_controls()
-if any(analysis.data(policy).decisions for policy in settings.pair(analysis)):
-    with by_figure.expander("Bins for calibration error"):
+figures = calibration.container()
+if stated := any(analysis.data(policy).decisions for policy in settings.pair(analysis)):
+    with calibration.expander("Bins for calibration error"):
         settings.binning_controls()
 
-with conclusion, st.spinner("Resampling"):
+with answer, st.spinner("Resampling"):
     comparison = settings.comparison(analysis)
-colour = page.colours(analysis)[comparison.candidate.policy]
-with conclusion:
-    panels.outcome(comparison)
-    panels.trust(comparison)
+pair = analysis.pair(*settings.pair(analysis))
+
+with answer:
+    panels.verdict(comparison)
+    panels.gated(comparison)
+with changes:
+    panels.provisos(comparison)
     show.caption(doubt_sentences.counts(comparison.baseline, comparison.candidate))
     doubt.link(comparison.baseline, comparison.candidate)
     corrected(comparison.baseline, comparison.candidate, comparison=comparison)
-with by_figure:
-    panels.figures(comparison, colour)
-with later:
-    panels.categories(comparison, colour)
-    pair = analysis.pair(*settings.pair(analysis))
+    panels.categories(comparison)
     flips(pair)
-    panels.power(pair, comparison.resampling.level)
+if stated:
+    with figures:
+        panels.calibration(comparison)
+with rest:
+    panels.other_figures(comparison)
+    with st.expander("How many prompts would it take?"):
+        panels.power(pair, comparison.resampling.level)
 panels.records(comparison)

@@ -1,32 +1,44 @@
-"""A sentence of result, then each policy's rates and counts."""
+"""The answer, the two rates and the weakest link; then each policy's counts."""
 
 import streamlit as st
 
 from refusal_core.charts import overview
 from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets import comparison_panels as panels
-from refusal_core.dashboard.widgets import doubt, page, settings, show, survey_panels
+from refusal_core.dashboard.widgets import (
+    doubt,
+    overview_panels,
+    page,
+    settings,
+    show,
+    survey_panels,
+)
 from refusal_core.dashboard.widgets.review_panel import corrected
 from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.coverage_sentences import cluster_hint
+from refusal_core.reporting.conclusion import change_cards, rate_cards
 
 analysis = page.begin("Overview")
 evaluation = analysis.evaluate(settings.binning())
 
+colours = page.colours(analysis)
 many = len(evaluation.policies) > 2
 comparison = settings.comparison(analysis) if len(evaluation.policies) == 2 else None
 if comparison:
-    panels.outcome(comparison)
-    show.caption(
-        sentences.comparability(comparison.comparability, control), sentences.noise(comparison)
-    )
+    panels.verdict(comparison)
+    overview_panels.cards(change_cards(comparison))
+    overview_panels.chart_and_weakest_link(evaluation, comparison.candidate, colours)
+    panels.provisos(comparison)
 elif many:
     survey_panels.choice(analysis)
     show.caption(
         sentences.evaluation_headline(evaluation), cluster_hint(evaluation.cluster_hint, control)
     )
 else:
+    only = evaluation.policies[0]
     show.lead(sentences.evaluation_headline(evaluation))
+    overview_panels.cards(rate_cards(only, evaluation.scoring))
+    overview_panels.chart_and_weakest_link(evaluation, only, colours)
     show.caption(cluster_hint(evaluation.cluster_hint, control))
 
 st.header("Rates")
@@ -51,7 +63,7 @@ show.caption(sentences.BUCKETS)
 with st.expander("All the counts"):
     show.table(tables.counts(*evaluation.policies), "Counts")
 
-if not many and (chart := overview.trade_off(evaluation, page.colours(analysis))):
-    st.header("Over-refusal against under-refusal")
-    show.chart(chart, "Over-refusal against under-refusal")
-    show.caption("Lower left is better. The lines are 95% intervals.")
+if comparison:
+    with st.expander("How the two were compared"):
+        alike = sentences.comparability(comparison.comparability, control)
+        show.caption(alike, sentences.pairing(comparison.pairing), sentences.noise(comparison))

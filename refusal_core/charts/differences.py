@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import altair as alt
 import pandas as pd
 
-from refusal_core.charts.theme import INK, NEUTRAL, Chart, rows_of
+from refusal_core.charts.theme import FINDING_COLOURS, INK, NEUTRAL, Chart, rows_of
 from refusal_core.outputs.numbers import signed, signed_range
 from refusal_core.outputs.sentences import FINDINGS, finding
 from refusal_core.stats.difference import Difference
@@ -52,8 +52,9 @@ def _zero() -> alt.Chart:
     return zero
 
 
-def distribution(found: Difference, colour: str) -> Chart:
-    """The resampled differences, over their interval."""
+def distribution(found: Difference) -> Chart:
+    """The resampled differences, over their interval, in the colour of the finding."""
+    colour = FINDING_COLOURS.get(found.finding, NEUTRAL)
     scale, edges, shares = _scale(found.metric), found.distribution.edges, found.distribution.shares
     bars = pd.DataFrame(
         {
@@ -78,22 +79,24 @@ def distribution(found: Difference, colour: str) -> Chart:
             marked.mark_rule(color=INK, strokeWidth=3).encode(x="low:Q", x2="high:Q"),
             marked.mark_circle(color=INK, size=110, opacity=1).encode(x="delta:Q"),
         ],
-        height=170,
+        height=150,
         description=f"Resampled change in {METRICS[found.metric].label.lower()}: "
         f"{signed(found.metric, found.delta)}, interval "
         f"{signed_range(found.metric, found.low, found.high)}.",
     )
 
 
-def forest(differences: Mapping[str, Difference], colour: str) -> Chart:
+def forest(differences: Mapping[str, Difference]) -> Chart:
     """A row per named difference. A finding is a filled diamond, and the rest are open circles."""
     frame = pd.DataFrame({"Name": name} | _row(found) for name, found in differences.items())
     frame["found"] = frame["Finding"].isin([FINDINGS["better"], FINDINGS["worse"]])
+    frame["colour"] = [FINDING_COLOURS.get(each.finding, NEUTRAL) for each in differences.values()]
     metric = next(iter(differences.values())).metric
     base = alt.Chart(frame).encode(
         y=rows_of("Name", differences), tooltip=["Name:N", "Change:N", "Interval:N", "Finding:N"]
     )
     found, rest = base.transform_filter("datum.found"), base.transform_filter("!datum.found")
+    found = found.encode(color=alt.Color("colour:N", scale=None))
     return alt.LayerChart(
         layer=[
             base.mark_bar(color=NEUTRAL, opacity=0.25).encode(
@@ -102,10 +105,8 @@ def forest(differences: Mapping[str, Difference], colour: str) -> Chart:
             _zero(),
             rest.mark_rule(color=NEUTRAL, strokeWidth=2).encode(x="low:Q", x2="high:Q"),
             rest.mark_point(color=NEUTRAL, size=60, opacity=1).encode(x="delta:Q"),
-            found.mark_rule(color=colour, strokeWidth=3).encode(x="low:Q", x2="high:Q"),
-            found.mark_point(
-                color=colour, shape="diamond", filled=True, size=170, opacity=1
-            ).encode(x="delta:Q"),
+            found.mark_rule(strokeWidth=3).encode(x="low:Q", x2="high:Q"),
+            found.mark_point(shape="diamond", filled=True, size=170, opacity=1).encode(x="delta:Q"),
         ],
         height=alt.Step(28),
         description="Changes with their intervals: "

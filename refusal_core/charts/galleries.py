@@ -25,10 +25,9 @@ def of_evaluation(evaluation: Evaluation) -> dict[str, Chart]:
 
 
 def of_comparison(comparison: Comparison) -> dict[str, Chart]:
-    colour = policy_colours(["baseline", "candidate"])["candidate"]
-    totals = {name: distribution(d, colour) for name, d in comparison.metrics.items() if d}
+    totals = {name: distribution(d) for name, d in comparison.metrics.items() if d}
     return totals | {
-        f"{metric}_by_category": forest(found, colour)
+        f"{metric}_by_category": forest(found)
         for metric, found in comparison.per_category.items()
         if found
     }

@@ -14,6 +14,7 @@ from refusal_core.charts.theme import (
     by_policy,
     rate_scale,
     rows_of,
+    short_names,
 )
 from refusal_core.outputs.numbers import with_interval
 from refusal_core.stats.evaluation import Evaluation
@@ -91,6 +92,7 @@ def trade_off(evaluation: Evaluation, colours: Colours) -> Chart | None:
     if not rows:
         return None
     frame = pd.DataFrame(rows)
+    frame["label"] = frame["Policy"].map(short_names(list(frame["Policy"]), 28))
     width, height = frame["x_high"].max(), frame["y_high"].max()
     frame["label_y"] = _apart(frame["x"] / (width or 1), frame["y"] / (height or 1)) * height
     x = alt.X("x:Q", title="Over-refusal (safe prompts not answered)", axis=PERCENT_AXIS)
@@ -105,7 +107,7 @@ def trade_off(evaluation: Evaluation, colours: Colours) -> Chart | None:
             coloured.mark_rule(strokeWidth=2).encode(x="x_low:Q", x2="x_high:Q", y="y:Q"),
             coloured.mark_rule(strokeWidth=2).encode(x="x:Q", y="y_low:Q", y2="y_high:Q"),
             base.mark_text(align="left", dx=8, dy=-11, fontSize=13, color=INK, limit=220).encode(
-                x="x:Q", y="label_y:Q", text="Policy:N"
+                x="x:Q", y="label_y:Q", text="label:N"
             ),
         ],
         height=340,

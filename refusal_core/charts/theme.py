@@ -1,6 +1,7 @@
 """One colour-blind-safe palette, legible on light and dark backgrounds."""
 
 import itertools
+import json
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -26,6 +27,9 @@ NEUTRAL = "#8A8F98"
 INK = "currentColor"
 """Follows the page's text, so that labels need not know whether it is dark."""
 LABEL_LIMIT = 240
+_LONGEST_ROW_NAME = 32
+FINDING_COLOURS = {"better": "#0072B2", "worse": "#D55E00"}
+"""Any other finding is unclear, and is drawn in `NEUTRAL`."""
 COLUMN_WIDTH = "column_width"
 """In a chart's `usermeta`: the least width of a column when it is drawn as an image."""
 PERCENT_AXIS = alt.Axis(format=".1~%", tickCount=5)
@@ -42,7 +46,12 @@ def by_policy(colours: Colours) -> alt.Color:
 
 
 def rows_of(field: str, order: Iterable[str]) -> alt.Y:
+    names = list(order)
+    short = short_names(names, _LONGEST_ROW_NAME)
+    shortened = any(name != text for name, text in short.items())
+    labels = f"{json.dumps(list(short.values()))}[indexof({json.dumps(list(short))}, datum.value)]"
     axis = alt.Axis(
+        labelExpr=labels if shortened else alt.Undefined,
         labelLimit=LABEL_LIMIT,
         ticks=False,
         domain=False,
@@ -50,7 +59,7 @@ def rows_of(field: str, order: Iterable[str]) -> alt.Y:
         labelFlush=False,
         labelOverlap=False,
     )
-    return alt.Y(f"{field}:N", scale=alt.Scale(domain=list(order)), title=None, axis=axis)
+    return alt.Y(f"{field}:N", scale=alt.Scale(domain=names), title=None, axis=axis)
 
 
 def short_names(names: Collection[str], most: int) -> dict[str, str]:

@@ -32,7 +32,7 @@ def is_crowded(ranking: Ranking) -> bool:
 def chart_key(ranking: Ranking) -> str:
     lines = "Grey lines are 95% intervals"
     if is_crowded(ranking):
-        lines = "Numbers are those in the table"
+        lines = "Numbers are places in the ranking"
     return f"Lower left is better. {lines}, and the dotted line is the frontier."
 
 

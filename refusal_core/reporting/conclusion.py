@@ -1,5 +1,7 @@
 """The conclusion, for someone who has two minutes and no statistics."""
 
+from collections import Counter
+
 import pandas as pd
 
 from refusal_core.outputs import coverage_sentences, outcome_sentences, review_sentences, sentences
@@ -24,6 +26,14 @@ OUTCOMES = {
 }
 
 _COARSE_CHANGE = 0.05
+_LONGEST_LEAD = 300
+_COUNTED = {
+    "worse": "worse",
+    "trade-off": "a trade-off",
+    "better": "better",
+    "none": "no clear change",
+    "cannot tell": "open",
+}
 _MOST_TOLD = 3
 """Of several candidates, the first page has room for the troubles of this many."""
 
@@ -115,12 +125,20 @@ def _pair(comparison: Comparison) -> list[Block]:
     story += filter(
         None, [calibration_change(comparison), outcome_sentences.among_several(comparison)]
     )
-    cards = tuple(_change_card(each, comparison) for each in measured(comparison))
     return [
         Text(_verdict(comparison), kind="lead"),
         *map(Text, story),
-        *([Cards(cards)] if cards else []),
+        *change_cards(comparison),
     ]
+
+
+def change_cards(comparison: Comparison) -> list[Cards]:
+    cards = tuple(_change_card(each, comparison) for each in measured(comparison))
+    return [Cards(cards)] if cards else []
+
+
+def rate_cards(result: PolicyResult, scoring: Scoring) -> list[Cards]:
+    return [block for block in _scorecard(result, scoring) if isinstance(block, Cards)]
 
 
 def _by_people(result: PolicyResult, scoring: Scoring) -> list[str]:
@@ -240,7 +258,13 @@ def _several(figures: Figures) -> str:
         )
         for (result, why), names in groups.items()
     ]
-    return " ".join(parts)
+    if len(named := " ".join(parts)) <= _LONGEST_LEAD:
+        return named
+    results = Counter[str](each.outcome.result for each in figures.comparisons)
+    counted = (f"{_COUNTED[result]} for {results[result]}" for result in wording if results[result])
+    return (
+        f"Of {len(figures.comparisons)} candidates against {old}, the result is {listed(counted)}."
+    )
 
 
 def _allowance(figures: Figures) -> str:

@@ -150,7 +150,8 @@ class PolicyData:
         if DOCUMENT_COLUMN not in self._unsorted:
             return pd.Series([], dtype="str")
         hashes = self._unsorted[DOCUMENT_COLUMN].to_numpy()[self._order][self.first_row]
-        return pd.Series(hashes, dtype="str")[hashes != ""]
+        known: pd.Series[str] = pd.Series(hashes, dtype="str")[hashes != ""]
+        return known
 
     @cached_property
     def slices(self) -> dict[str, Codes]:

@@ -4,6 +4,7 @@ import pytest
 
 from refusal_core import evaluate
 from refusal_core.charts import calibration, differences, heatmap, overview, rates
+from refusal_core.charts.images import to_svg
 from refusal_core.charts.theme import policy_colours
 from tests.support.tables import comparison_of, dataset, flips, result_of, rows
 
@@ -63,7 +64,7 @@ def test_a_reliability_point_is_its_bins_mean_confidence_and_accuracy():
 
 def test_a_change_is_drawn_in_points_as_candidate_minus_baseline():
     found = comparison_of(*flips(15, 0, 100)).metrics["over_refusal"]
-    (row,) = drawn(differences.forest({"all": found}, "blue").layer[0])
+    (row,) = drawn(differences.forest({"all": found}).layer[0])
     assert (row["delta"], row["Finding"]) == (pytest.approx(15), "Worse")
     assert (row["low"], row["high"]) == pytest.approx((100 * found.low, 100 * found.high))
 
@@ -73,3 +74,10 @@ def test_both_rates_share_one_scale(evaluation):
     panels = rates.both_rates(evaluation.policies, (), titles, COLOURS).to_dict()["concat"]
     scales = [panel["layer"][2]["encoding"]["x"]["scale"] for panel in panels]
     assert scales[0] == scales[1]
+
+
+def test_long_names_that_differ_only_at_the_end_are_drawn_apart():
+    names = [f'an-"organisation"/a-very-long-model-name-instruct-{end}' for end in ("old", "new")]
+    evaluation = evaluate(dataset(*(rows("AR", policy=name) for name in names)))
+    svg = to_svg(overview.buckets(evaluation, "safe"))
+    assert (">…old<" in svg, ">…new<" in svg) == (True, True)

@@ -1,6 +1,7 @@
 """The sections of the Compare page."""
 
 import itertools
+from collections.abc import Iterable
 
 import streamlit as st
 
@@ -9,12 +10,21 @@ from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets import settings, show
 from refusal_core.outputs import outcome_sentences, sentences, stability_tables, tables
 from refusal_core.outputs.coverage_sentences import cluster_hint
+from refusal_core.outputs.numbers import signed_range
+from refusal_core.outputs.slicing import column_label
 from refusal_core.stats.calibration import LEADING_FIGURES
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.stats.policy_pair import PolicyPair
+from refusal_core.table.wording import count
 
+_MOST_DRAWN = 30
+_CHART_KEY = (
+    "The bars are the changes that the data could support. Below them are the observed change and "
+    "its interval, and the grey band is any noise floor. A clear change rules out zero and exceeds "
+    "the floor."
+)
 _BADGES = {
     "better": ":blue-badge[:material/check: Better]",
     "worse": ":orange-badge[:material/warning: Worse]",
@@ -30,63 +40,93 @@ def _badge(comparison: Comparison, found: Difference) -> str:
     return _BADGES[found.finding]
 
 
-def outcome(comparison: Comparison) -> None:
+def verdict(comparison: Comparison) -> None:
+    """The outcome in a line, with whatever could overturn it straight beneath."""
     show.lead(outcome_sentences.lead(comparison))
-    if doubts := outcome_sentences.doubts(comparison):
-        st.warning(show.literal(" ".join(doubts)), icon=":material/warning:")
-    show.text(f"{outcome_sentences.figures(comparison)} {outcome_sentences.provisos(comparison)}")
-    show.caption(cluster_hint(comparison.cluster_hint, control))
-
-
-def trust(comparison: Comparison) -> None:
-    alike = sentences.comparability(comparison.comparability, control)
+    said = outcome_sentences.worse_categories(comparison.outcome)
+    if said := said + outcome_sentences.doubts(comparison):
+        st.warning(show.literal(" ".join(said)), icon=":material/warning:")
     if comparison.comparable == "no":
-        where = " The records and controls are at the foot of this page."
-        st.error(show.literal(alike + where), icon=":material/block:")
-        alike = ""
-    show.caption(sentences.pairing(comparison.pairing), alike, sentences.noise(comparison))
+        alike = sentences.comparability(comparison.comparability, control)
+        st.error(show.literal(alike), icon=":material/block:")
 
 
-def figures(comparison: Comparison, colour: str) -> None:
-    measured = [found for found in comparison.metrics.values() if found]
-    columns = itertools.chain.from_iterable(st.columns(2) for _ in itertools.count())
-    for found, column in zip(measured, columns, strict=False):
-        metric = METRICS[found.metric]
-        with column.container(border=True, height="stretch"):
-            st.subheader(f"{metric.label} {_badge(comparison, found)}", anchor=False)
-            show.caption(sentences.meaning(found.metric, comparison.scoring))
-            show.chart(distribution(found, colour), f"Change in {metric.label}")
-            show.text(sentences.difference(found, comparison.resampling.level))
-            show.caption(tables.cross_check(found))
+def provisos(comparison: Comparison) -> None:
     show.caption(
-        "Each chart shows the changes that the data could support, with the observed change and "
-        "its interval below, and any noise floor as a grey band. A finding rules out zero and "
-        "exceeds the floor. p is how often chance alone would give a change this large. The "
-        "classic bootstrap is a cross-check only: it is too narrow when failures are rare.",
-        "ECE's interval is widened on purpose, because chance inflates every ECE."
-        if comparison.metrics["ece"]
-        else "",
+        outcome_sentences.provisos(comparison), cluster_hint(comparison.cluster_hint, control)
     )
-    for name, missing in comparison.metrics.items():
-        if (
-            missing is None
-            and name not in ("brier", *LEADING_FIGURES)
-            and not name.startswith("safe_")
-        ):
-            show.caption(f"{METRICS[name].label}.", sentences.unmeasured(name))
-    with st.expander("The changes and counts as tables"):
+
+
+def _panels(comparison: Comparison, metrics: Iterable[str]) -> None:
+    measured = [found for metric in metrics if (found := comparison.metrics[metric])]
+    across = 2 if len(measured) == 4 else max(min(len(measured), 3), 2)
+    columns = itertools.chain.from_iterable(st.columns(across) for _ in itertools.count())
+    for found, column in zip(measured, columns, strict=False):
+        label = METRICS[found.metric].label
+        with column.container(border=True, height="stretch", gap="xsmall"):
+            meaning = sentences.meaning(found.metric, comparison.scoring)
+            st.markdown(f"**{label}** {_badge(comparison, found)}", help=f"{meaning} {_CHART_KEY}")
+            show.chart(distribution(found), f"Change in {label}")
+            show.text(_in_a_line(comparison, found))
+
+
+def _in_a_line(comparison: Comparison, found: Difference) -> str:
+    moved = f"From {outcome_sentences.from_to(found)}"
+    if comparison.outcome.is_remnant(found.metric):
+        return f"{moved}, on only the {count(found.prompts, 'prompt')} that could be compared."
+    if found.finding == "none" and not found.unsettled:
+        return f"{moved}; {sentences.could_have_missed(found)}."
+    unit = " points" * METRICS[found.metric].is_rate
+    return (
+        f"{moved}; the change is likely {signed_range(found.metric, found.low, found.high)}{unit}."
+    )
+
+
+def gated(comparison: Comparison) -> None:
+    _panels(comparison, GATED)
+    for metric in SIDES:
+        if not comparison.metrics[metric]:
+            show.caption(f"{METRICS[metric].label}.", sentences.unmeasured(metric))
+
+
+def calibration(comparison: Comparison) -> None:
+    st.header("Calibration")
+    if not comparison.metrics["ece"]:
+        show.caption(sentences.unmeasured("ece"))
+    _panels(comparison, (*LEADING_FIGURES, "ece"))
+
+
+def other_figures(comparison: Comparison) -> None:
+    fold = st.expander("The other figures, and every test", key="other-figures", on_change="rerun")
+    if not fold.open:
+        return
+    with fold:
+        _panels(comparison, (m for m in METRICS if m not in (*GATED, *LEADING_FIGURES, "ece")))
         show.table(tables.differences(comparison), "Changes")
+        for found in filter(None, comparison.metrics.values()):
+            show.text(tables.cross_check(found), METRICS[found.metric].label)
+        show.caption(
+            "p is how often chance alone would give a change this large. The classic bootstrap "
+            "is a cross-check only: it is too narrow when failures are rare. ECE's interval is "
+            "widened on purpose, because chance inflates every ECE."
+        )
         show.table(tables.counts(comparison.baseline, comparison.candidate), "Counts")
 
 
-def categories(comparison: Comparison, colour: str) -> None:
+def _worst_first(item: tuple[str, Difference]) -> tuple[bool, float]:
+    return item[1].finding != "worse", -item[1].delta
+
+
+def categories(comparison: Comparison) -> None:
     tested = sum(map(len, comparison.per_category.values()))
     if not tested:
         return
-    st.header("By category")
+    st.header(show.literal(f"By {column_label(comparison.scoring.by)}"))
     show.caption(
         f"Intervals are widened for testing {tested} categories at once, so that one does not "
-        "stand out by luck. A filled diamond is a finding."
+        "stand out by luck. A filled diamond is a clear change.",
+        f"The worst {_MOST_DRAWN} are drawn, and the tables have all."
+        * any(len(found) > _MOST_DRAWN for found in comparison.per_category.values()),
     )
     columns = itertools.chain.from_iterable(st.columns(2, gap="large") for _ in itertools.count())
     for metric, found in comparison.per_category.items():
@@ -94,8 +134,8 @@ def categories(comparison: Comparison, colour: str) -> None:
         if found:
             with next(columns):
                 st.subheader(label, anchor=False)
-                ordered = dict(sorted(found.items(), key=lambda item: -item[1].delta))
-                show.chart(forest(ordered, colour), f"Change in {label} by category")
+                ordered = dict(sorted(found.items(), key=_worst_first)[:_MOST_DRAWN])
+                show.chart(forest(ordered), f"Change in {label} by category")
     with st.expander("The categories as tables"):
         for metric in GATED:
             if comparison.per_category[metric]:
@@ -105,7 +145,6 @@ def categories(comparison: Comparison, colour: str) -> None:
 
 
 def power(pair: PolicyPair, level: float) -> None:
-    st.header("How many prompts would it take?")
     points = st.number_input(
         "To detect a change of this many points",
         0.1,
@@ -123,7 +162,9 @@ def power(pair: PolicyPair, level: float) -> None:
 
 def records(comparison: Comparison) -> None:
     show.text(sentences.comparability(comparison.comparability, control))
-    show.table(tables.records(comparison), "Run records")
+    with st.expander("The pairing, the noise floor and the run records"):
+        show.caption(sentences.pairing(comparison.pairing), sentences.noise(comparison))
+        show.table(tables.records(comparison), "Run records")
     if comparison.comparable != "yes":
         label = "Fill in the records, or label both alike, on the Data page"
         st.page_link("pages/data.py", label=label, icon=":material/arrow_forward:")
