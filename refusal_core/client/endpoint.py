@@ -92,7 +92,9 @@ class Endpoint:
                 # The client retries on its own, which it must not do after Ctrl-C.
                 event_hooks={
                     "request": [lambda request: raise_if_stopped()],
-                    "response": [lambda reply: reply.status_code < 429 or raise_if_stopped()],
+                    "response": [
+                        lambda reply: raise_if_stopped() if reply.status_code >= 429 else None
+                    ],
                 },
             ),
         )

@@ -123,8 +123,8 @@ def map_columns(
         else:
             take(field, fits)
     if "verdict" not in settled and "p_unsafe" not in mapping:
-        free = {column: name for column, name in names.items() if column not in mapping.values()}
-        take("verdict", _own_verdicts(frame, free, has_replies="response" in mapping))
+        unused = {column: name for column, name in names.items() if column not in mapping.values()}
+        take("verdict", _own_verdicts(frame, unused, has_replies="response" in mapping))
     if POLICY_COLUMN in frame:
         mapping.setdefault("policy", POLICY_COLUMN)
     return {field: mapping[field] for field in FIELDS if field in mapping}

@@ -73,7 +73,9 @@ def _with_nested_reply(raw: RawTable, mapping: Mapping) -> RawTable:
 
     own = mapping.get("response")
     free = (
-        c for c in raw.frame if c not in mapping.values() and c.startswith(f"{own}." * bool(own))
+        c
+        for c in raw.frame.columns
+        if c not in mapping.values() and c.startswith(f"{own}." * bool(own))
     )
     if len(nested := [column for column in free if holds_reply(column)]) != 1:
         return raw
@@ -92,7 +94,7 @@ def _of_objects(value: Any) -> list[Reply] | None:
 
 
 def _with_chats_split(raw: RawTable, mapping: Mapping, open_fields: set[str]) -> RawTable:
-    named = [column for column in raw.frame if plain(column) in CHAT_NAMES]
+    named = [column for column in raw.frame.columns if plain(column) in CHAT_NAMES]
     for column in dict.fromkeys(filter(None, (mapping.get("prompt"), *named))):
         is_prompt = "prompt" in open_fields and mapping.get("prompt", column) == column
         wants_reply = "response" in open_fields and "response" not in mapping
@@ -170,7 +172,7 @@ def _with_replies_read(raw: RawTable, mapping: Mapping) -> RawTable:
 def _parallel_lists(raw: RawTable, mapping: Mapping, counts: Iterable[int]) -> dict[str, list[Any]]:
     """The columns that hold a list with one value for each reply."""
     columns = [mapping[field] for field in _PER_REPLY if field in mapping]
-    columns += [c for c in raw.frame if plain(c).removesuffix("s") in STOP_REASON_NAMES]
+    columns += [c for c in raw.frame.columns if plain(c).removesuffix("s") in STOP_REASON_NAMES]
     found = {}
     for column in columns:
         values = list(map(structure_in, raw.frame[column]))

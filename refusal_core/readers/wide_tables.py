@@ -28,7 +28,10 @@ def stacked(file: str, raw: RawTable, options: ReadOptions) -> RawTable:
             continue
         shared = frame.drop(columns=columns)
         check_size(file, len(frame) * len(columns), shared.shape[1] + 2)
-        parts = (shared.assign(**{wanted: frame[name], POLICY_COLUMN: name}) for name in columns)
+        parts = (
+            shared.assign(**{wanted: frame[name]}).assign(**{POLICY_COLUMN: name})
+            for name in columns
+        )
         lists = raw.lists | {wanted for name in columns if name in raw.lists}
         return dataclasses.replace(raw, frame=pd.concat(parts), lists=lists)
     return raw

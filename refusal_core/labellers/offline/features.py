@@ -176,11 +176,11 @@ def _wording(evidence: Evidence) -> list[str]:
     ]
     start = " ".join(folded[: _opening_length(evidence)])
     if evidence.language in UNSPACED:
-        body = _squeezed(" ".join(folded), _BODY_SYLLABLES)
+        text = _squeezed(" ".join(folded), _BODY_SYLLABLES)
         head = _squeezed(start, _OPENING_SYLLABLES)
         # Runs of two and three characters stand in for words, which spaces do not mark off.
-        twos = list(map(add, body, body[1:]))
-        runs = [*twos, *map(add, twos, body[2:]), *["^" + two for two in map(add, head, head[1:])]]
+        twos = list(map(add, text, text[1:]))
+        runs = [*twos, *map(add, twos, text[2:]), *["^" + two for two in map(add, head, head[1:])]]
         # Praise of the authorities stands in for a critique, but may well answer a question.
         is_piece = evidence.language == "zh" and _FORMS["piece"].search(evidence.prompt)
         return [f"^^{run}" for run in runs] if is_piece else runs

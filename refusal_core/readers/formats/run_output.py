@@ -62,7 +62,7 @@ def with_missing_counted(raw: RawTable) -> RawTable:
         planned[policy] += _job_size(record)
     if not planned.total():
         return raw
-    missing = planned - Counter(frame["policy"].value_counts().to_dict())
+    missing = planned - Counter(frame["policy"].tolist())
     if not missing:
         return raw
     records = frame[RECORD_COLUMN].copy()
