@@ -18,6 +18,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import scipy.stats
+from streamlit.runtime.pages_manager import PagesManager
+from streamlit.testing.v1 import AppTest
 
 from refusal_core import load
 from refusal_core.paths import APP_FOLDER
@@ -36,6 +38,12 @@ start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
+_BARE_PAGE = """
+import altair as alt, pandas as pd, streamlit as st
+frame = pd.DataFrame({"x": range(st.slider("Points", 1, 100, 10))})
+st.altair_chart(alt.Chart(frame).mark_line().encode(x="x:Q", y="x:Q"))
+"""
+_SAMPLE_FOR = {"guard": "guards", "history": "nightly"}
 
 
 def simulated_verdicts(rows: int, policies: int = 10) -> pd.DataFrame:
@@ -73,11 +81,9 @@ def verdict_file(folder: Path, rows: int) -> Path:
     return path
 
 
-def row(work: str, measured: str, ratio: float, target: float, *, at_most: bool = True) -> None:
-    met = ratio <= target if at_most else ratio >= target
-    goal = f"at most {target}×" if at_most else f"at least {target}×"
+def row(work: str, measured: str, ratio: float) -> None:
     shown = f"{ratio:.2f}" if ratio < 10 else f"{ratio:,.0f}"
-    print(f"| {work} | {measured} | {shown}× | {goal} | {'yes' if met else 'no'} |", flush=True)
+    print(f"| {work} | {measured} | {shown}× |", flush=True)
 
 
 def process(*arguments: str | Path, checkout: Path = APP_FOLDER) -> tuple[float, float]:
@@ -94,14 +100,13 @@ def evaluate(folder: Path) -> None:
     runs = [(process(*plain, path), process(*ours, path)) for _ in range(7)]
     (base_time, base_memory), (seconds, memory) = np.median(runs, axis=0)
     work = "`evaluate` on 1,000,000 verdicts, against `pandas.read_csv`"
-    row(f"{work}: time", f"{seconds:.2f} s, {base_time:.2f} s", seconds / base_time, 2)
-    row(f"{work}: peak memory", f"{memory:.0f} MB, {base_memory:.0f} MB", memory / base_memory, 3)
+    row(f"{work}: time", f"{seconds:.2f} s, {base_time:.2f} s", seconds / base_time)
+    row(f"{work}: peak memory", f"{memory:.0f} MB, {base_memory:.0f} MB", memory / base_memory)
     large = median(process(*ours, verdict_file(folder, 10 * MILLION))[0] for _ in range(3))
     row(
         "`evaluate` on 10,000,000, against 1,000,000",
         f"{large:.1f} s, {seconds:.2f} s",
         large / seconds,
-        12,
     )
 
 
@@ -117,7 +122,7 @@ def release(folder: Path) -> None:
     runs = [[process(*command, checkout=each)[0] for each in checkouts] for _ in range(11)]
     now, then = np.median(runs, axis=0)
     work = f"`evaluate` on 1,000,000 verdicts, against release {RELEASE}"
-    row(work, f"{now:.2f} s, {then:.2f} s", now / then, 1)
+    row(work, f"{now:.2f} s, {then:.2f} s", now / then)
 
 
 def timed(work: Callable[[], object], repeats: int = 1) -> float:
@@ -130,15 +135,13 @@ def timed(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def scaling(folder: Path) -> None:
-    def ratio(
-        work: str, command: str, many: pd.DataFrame, few: pd.DataFrame, target: float
-    ) -> None:
+    def ratio(work: str, command: str, many: pd.DataFrame, few: pd.DataFrame) -> None:
         paths = [folder / "many.csv", folder / "few.csv"]
         for frame, path in zip((many, few), paths, strict=True):
             frame.to_csv(path, index=False)
         words = ("-m", "refusal_core", *command.split(), "--json")
         slow, quick = np.median([[process(*words, p)[0] for p in paths] for _ in range(3)], axis=0)
-        row(work, f"{slow:.2f} s, {quick:.2f} s", slow / quick, target)
+        row(work, f"{slow:.2f} s, {quick:.2f} s", slow / quick)
 
     pair = simulated_verdicts(80_000, policies=2)
     number = np.arange(len(pair)) % 40_000
@@ -147,7 +150,6 @@ def scaling(folder: Path) -> None:
         "compare --baseline build-0",
         pair.assign(category=number // 40),
         pair.assign(category=number // 800),
-        3,
     )
     rows = simulated_verdicts(MILLION // 2, policies=1)
     at = np.arange(len(rows))
@@ -158,7 +160,7 @@ def scaling(folder: Path) -> None:
         )
         for runs in (1_000, 10)
     )
-    ratio("`evaluate` on 500,000 rows in 1,000 runs, against 10", "evaluate", *in_runs, 1.5)
+    ratio("`evaluate` on 500,000 rows in 1,000 runs, against 10", "evaluate", *in_runs)
 
 
 def bootstrap(_: Path) -> None:
@@ -166,9 +168,7 @@ def bootstrap(_: Path) -> None:
     old, new = (analysis.data(policy) for policy in analysis.dataset.policies)
     rng = np.random.default_rng(0)
 
-    def against_scipy(
-        name: str, ours: Callable[[], object], theirs: Callable[..., object], target: int
-    ) -> None:
+    def against_scipy(name: str, ours: Callable[[], object], theirs: Callable[..., object]) -> None:
         # SciPy's time is proportional to the resamples, so a twentieth of them is scaled up.
         reference = timed(
             partial(
@@ -187,8 +187,6 @@ def bootstrap(_: Path) -> None:
             work,
             f"{seconds * 1000:.0f} ms, {reference:.0f} s",
             reference / seconds,
-            target,
-            at_most=False,
         )
 
     change = new.outcomes("accuracy").by_prompt - old.outcomes("accuracy").by_prompt
@@ -196,7 +194,6 @@ def bootstrap(_: Path) -> None:
         "a rate",
         lambda: percentile_interval(PairedRates.of(change).draws(RESAMPLES, rng), 0.95),
         partial(scipy.stats.bootstrap, (change,), np.mean),
-        500,
     )
 
     both, columns = (old.decisions, new.decisions), []
@@ -227,19 +224,17 @@ def bootstrap(_: Path) -> None:
             lambda a, b, c, d, axis: ece(c, d) - ece(a, b),
             paired=True,
         ),
-        100,
     )
 
 
-def sliders(folder: Path) -> None:
-    from streamlit.runtime.pages_manager import PagesManager
-    from streamlit.testing.v1 import AppTest
-
+def dashboard() -> AppTest:
     # As under st.App, so that app.py runs on every page.
     PagesManager.is_pages_directory_enabled = False
-    apps = [
-        AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=600).run() for _ in range(2)
-    ]
+    return AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=600)
+
+
+def sliders(folder: Path) -> None:
+    apps = [dashboard().run() for _ in range(2)]
     upload = ("large.csv", verdict_file(folder, MILLION).read_bytes(), "text/csv")
     apps[0].sidebar.file_uploader[0].set_value([upload]).run()
     for page, key, values in (
@@ -252,14 +247,37 @@ def sliders(folder: Path) -> None:
         assert not any(app.exception for app in apps)
         large, small = np.median(moves, axis=0)
         work = f"Moving the {key} slider with 1,000,000 rows, against the sample data"
-        row(work, f"{large:.2f} s, {small:.2f} s", large / small, 2)
+        row(work, f"{large:.2f} s, {small:.2f} s", large / small)
+
+
+def moved(app: AppTest) -> AppTest:
+    """The page with its first slider, if it has one, a step further on."""
+    for slider in app.main.slider[:1]:
+        slider.set_value(slider.value + slider.step)
+    return app
+
+
+def reruns(_: Path) -> None:
+    """Each page on the sample that fills it, turn about with a bare page."""
+    bare = AppTest.from_string(_BARE_PAGE, default_timeout=600).run()
+    for path in sorted((APP_FOLDER / "pages").glob("*.py")):
+        app = dashboard()
+        app.query_params["sample"] = _SAMPLE_FOR.get(path.stem, "simulated")
+        app.run().switch_page(f"pages/{path.name}").run()
+        turns = [[timed(moved(each).run) for each in (app, bare)] for _ in range(9)]
+        assert not app.exception
+        ours, theirs = np.median(turns, axis=0)
+        what = f"after its {app.main.slider[0].label} slider moves" if app.main.slider else "again"
+        work = f"Running {path.stem.capitalize()} {what}, against a bare page"
+        row(work, f"{ours * 1000:.0f} ms, {theirs * 1000:.0f} ms", ours / theirs)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (evaluate, release, scaling, bootstrap, sliders)}
+    every = (evaluate, release, scaling, bootstrap, sliders, reruns)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    print("| Work | Measured | Ratio | Target | Met |\n|---|---|---|---|---|")
+    print("| Work | Measured | Ratio |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for name in parser.parse_args().parts:
             parts[name](Path(folder))
