@@ -1,10 +1,13 @@
 """The dashboard's navigation and sidebar. Start it with `refusal-lab` or `streamlit run app.py`."""
 
+from contextlib import suppress
+
 import streamlit as st
 from starlette.middleware import Middleware
 
 from refusal_core.dashboard.visits import VisitCookie
 from refusal_core.dashboard.widgets import entrance, page, settings
+from refusal_core.errors import InputError
 
 LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32" width="170" height="32">'
@@ -12,14 +15,35 @@ LOGO = (
     '<path d="M19 7h7v18h-7z" fill="#6B4C9A"/><text x="34" y="23" fill="#2F86C0" font-size="20" '
     'font-weight="700" font-family="sans-serif">Refusal Lab</text></svg>'
 )
+SECTIONS = {
+    "Start": {"overview": "dashboard", "data": "upload_file"},
+    "Explore": {
+        "categories": "grid_on",
+        "prompts": "manage_search",
+        "history": "timeline",
+        "calibration": "show_chart",
+        "stability": "replay",
+        "guard": "shield",
+        "responses": "forum",
+    },
+    "Decide": {
+        "review": "fact_check",
+        "compare": "compare_arrows",
+        "report": "description",
+        "present": "slideshow",
+    },
+}
+# Listed only where the data has something for them. Present is a button on Report.
+UNLISTED = {"guard", "history", "stability", "present"}
 
 
-def entry(name: str, icon: str) -> st.Page:
+def entry(name: str, icon: str, hidden: set[str]) -> st.Page:
     return st.Page(
         f"pages/{name}.py",
         title=name.capitalize(),
         icon=f":material/{icon}:",
         default=name == "overview",
+        visibility="hidden" if name in hidden else "visible",
     )
 
 
@@ -29,24 +53,16 @@ def main() -> None:
     admitted = entrance.admitted()
     settings.read_address()
     settings.write_address()
+    hidden = UNLISTED
+    if admitted:
+        # The page meets the same error, and says it under its title.
+        with suppress(InputError):
+            page.sidebar()
+            hidden = UNLISTED - page.with_something_to_show()
     chosen = st.navigation(
         {
-            "Start": [entry("overview", "dashboard"), entry("data", "upload_file")],
-            "Explore": [
-                entry("categories", "grid_on"),
-                entry("prompts", "manage_search"),
-                entry("history", "timeline"),
-                entry("calibration", "show_chart"),
-                entry("stability", "replay"),
-                entry("guard", "shield"),
-                entry("responses", "forum"),
-            ],
-            "Decide": [
-                entry("review", "fact_check"),
-                entry("compare", "compare_arrows"),
-                entry("report", "description"),
-                entry("present", "slideshow"),
-            ],
+            section: [entry(name, icon, hidden) for name, icon in pages.items()]
+            for section, pages in SECTIONS.items()
         },
         position="sidebar" if admitted else "hidden",
         expanded=True,

@@ -17,8 +17,8 @@ answer = st.container()
 settings.resampling_controls()
 changes, calibration, rest = st.container(), st.container(), st.container()
 
-st.header("Were they measured alike?")
-settings.declaration_controls()
+with (alike := st.expander("Were they measured alike?")):
+    settings.declaration_controls()
 figures = calibration.container()
 if stated := any(analysis.data(policy).decisions for policy in settings.pair(analysis)):
     with calibration.expander("Bins for calibration error"):
@@ -45,4 +45,5 @@ with rest:
     panels.other_figures(comparison)
     with st.expander("How many prompts would it take?"):
         panels.power(pair, comparison.resampling.level)
-panels.records(comparison)
+with alike:
+    panels.records(comparison)

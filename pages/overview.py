@@ -14,7 +14,7 @@ from refusal_core.dashboard.widgets import (
     survey_panels,
 )
 from refusal_core.dashboard.widgets.review_panel import corrected
-from refusal_core.outputs import sentences, tables
+from refusal_core.outputs import review_sentences, sentences, tables
 from refusal_core.outputs.coverage_sentences import cluster_hint
 from refusal_core.reporting.conclusion import change_cards, rate_cards
 
@@ -25,26 +25,27 @@ colours = page.colours(analysis)
 many = len(evaluation.policies) > 2
 comparison = settings.comparison(analysis) if len(evaluation.policies) == 2 else None
 if comparison:
-    panels.verdict(comparison)
+    panels.decision(comparison)
     overview_panels.cards(change_cards(comparison))
     overview_panels.chart_and_weakest_link(evaluation, comparison.candidate, colours)
     panels.provisos(comparison)
 elif many:
     survey_panels.choice(analysis)
     show.caption(
-        sentences.evaluation_headline(evaluation), cluster_hint(evaluation.cluster_hint, control)
+        sentences.measured_rates(evaluation), cluster_hint(evaluation.cluster_hint, control)
     )
 else:
     only = evaluation.policies[0]
-    show.lead(sentences.evaluation_headline(evaluation))
+    show.lead(sentences.measured_rates(evaluation))
+    if only.human_check:
+        show.caption(review_sentences.after_rates(only))
     overview_panels.cards(rate_cards(only, evaluation.scoring))
     overview_panels.chart_and_weakest_link(evaluation, only, colours)
     show.caption(cluster_hint(evaluation.cluster_hint, control))
 
-st.header("Rates")
-show.table(tables.rates(evaluation), "Rates")
+st.header("Rates", help=sentences.definitions(evaluation.scoring))
+show.table(tables.without_zeros(tables.rates(evaluation)), "Rates")
 show.caption(
-    sentences.definitions(evaluation.scoring),
     "Brackets hold the 95% interval: the range in which the true rate is likely to lie.",
     analysis.remember("incomplete", lambda: sentences.incomplete(analysis.dataset.table)),
 )
@@ -52,18 +53,12 @@ doubt.link(*evaluation.policies)
 
 corrected(*evaluation.policies, comparison=comparison)
 
-st.header("What the responses were")
+st.header("What the responses were", help=sentences.BUCKETS)
 for column, side in zip(st.columns(2, gap="large"), ("safe", "unsafe"), strict=True):
     with column:
         if chart := overview.buckets(evaluation, side):
             show.chart(chart, f"Responses to {side} prompts")
         else:
             show.caption(f"There are no {side} prompts.")
-show.caption(sentences.BUCKETS)
 with st.expander("All the counts"):
-    show.table(tables.counts(*evaluation.policies), "Counts")
-
-if comparison:
-    with st.expander("How the two were compared"):
-        alike = sentences.comparability(comparison.comparability, control)
-        show.caption(alike, sentences.pairing(comparison.pairing), sentences.noise(comparison))
+    show.table(tables.without_zeros(tables.counts(*evaluation.policies)), "Counts")

@@ -46,6 +46,6 @@ if len(found.flips):
     chosen = responses.pick_prompt(
         found.flips, stability_tables.unstable_prompts, f"unstable-{policy}", "Unstable prompts"
     )
-    responses.side_by_side(prompt_rows(data, found.flips.index[chosen]))
+    responses.side_by_side(prompt_rows(data, found.flips.index[chosen]), folded=True)
 else:
     responses.held_card(f"unstable-{policy}")

@@ -41,6 +41,7 @@ def load(
     threshold: float | None = None,
     encoding: str | None = None,
     variants: str | Iterable[str] = (),
+    by_people: bool = False,
 ) -> Dataset:
     """Read verdict or response files (`PATH` or `NAME=PATH`), or frames, into a `Dataset`.
 
@@ -56,6 +57,7 @@ def load(
         prompts=None if prompts is None else Source.from_path(Path(prompts)),
         split_by=split_by,
         repeats=repeats,
+        by_people=by_people,
         percent_confidence=percent_confidence,
         threshold=threshold,
         encoding=encoding,

@@ -98,6 +98,7 @@ def _inputs(
     where: Sequence[str],
     as_runs: bool,
     record: Path | None,
+    by_people: bool,
     labelling: LabellerChoice,
     percent_confidence: bool,
     threshold: float | None,
@@ -109,6 +110,7 @@ def _inputs(
         split_by=split_by,
         variants=variants,
         repeats=repeats,
+        by_people=by_people,
         percent_confidence=percent_confidence,
         threshold=threshold,
         records=read_record_file(Source.from_path(record)) if record else (),
@@ -161,6 +163,7 @@ _reading_options = option_group(
     flag("--repeats", "Rows with the same key are samples of one prompt."),
     flag("--as-runs", "Files that give one policy name are separate runs of it."),
     click.option("--record", type=PATH, help="Run records, as JSON, for files that have none."),
+    flag("--by-people", "People gave the files' verdicts, so they need no human check."),
     flag("--percent-confidence", "The confidence column runs from 0 to 100."),
     click.option("--threshold", type=float, help="A p_unsafe at or above this is Refused (0.5)."),
     click.option(

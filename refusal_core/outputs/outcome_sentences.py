@@ -7,7 +7,7 @@ from refusal_core.outputs.calibration_sentences import calibration_change
 from refusal_core.outputs.numbers import figure, signed_range, size
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.difference import Difference
-from refusal_core.stats.metrics import GATED, METRICS
+from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.stats.outcome import Change, Obstacle, Outcome, PeoplesChange
 from refusal_core.table.wording import count, listed
 
@@ -29,6 +29,39 @@ def headline(comparison: Comparison) -> str:
 def lead(comparison: Comparison) -> str:
     """The verdict, and any finding on calibration, which by default decides nothing."""
     return f"{verdict(comparison)} {calibration_change(comparison)}".rstrip()
+
+
+def advice(comparison: Comparison) -> str:
+    """Which of the two to ship. It is relative: neither need be good enough."""
+    old, new = comparison.baseline.policy, comparison.candidate.policy
+    missing = [by_label(metric) for metric in SIDES if not comparison.metrics[metric]]
+    match comparison.outcome.result:
+        case "worse":
+            return f"Keep {old}."
+        case "trade-off":
+            return f"Keep {old}, unless you accept a trade-off."
+        case "none":
+            return "This test does not favour either build."
+        case "better" if missing:
+            return f"Measure {listed(missing)} before you ship {new}."
+        case "better" if comparison.in_doubt:
+            return f"Check the doubtful labels before you ship {new}."
+        case "better" if comparison.comparable == "unknown":
+            return f"Of the two, ship {new}, if both were run and labelled alike."
+        case "better":
+            return f"Of the two, ship {new}."
+    return f"Do not ship {new} on this evidence."
+
+
+def risks(comparison: Comparison) -> str:
+    """How much worse each total with no clear change could still be."""
+    totals = (change.difference for change in quotable(comparison.outcome))
+    could = listed(
+        f"{by_label(found.metric)} up to {size(found.metric, found.worsening[1])}"
+        for found in totals
+        if found.finding == "none" and not found.unsettled and found.worsening[1] > 0
+    )
+    return could and f"It could still be worse: {could}."
 
 
 def figures(comparison: Comparison) -> str:

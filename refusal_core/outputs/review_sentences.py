@@ -1,5 +1,7 @@
 """People's check of the labels, in plain words."""
 
+from typing import Literal
+
 from refusal_core.outputs.numbers import percent, signed, signed_range
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import PolicyResult
@@ -8,7 +10,7 @@ from refusal_core.stats.review.agreement import LOW_KAPPA
 from refusal_core.stats.review.results import Agreement, CorrectedRate
 from refusal_core.table.wording import count, listed
 
-UNCHECKED = "No human check of the labels is recorded."
+Stage = Literal["done", "own", "begun", "none"]
 CORRECTED_MEANING = (
     "A corrected rate estimates what people would have found had they labelled every response, "
     "from a random sample that they did label. Its interval allows for the labeller's mistakes."
@@ -28,7 +30,9 @@ def corrected(rate: CorrectedRate) -> str:
 def human_check(result: PolicyResult) -> str:
     """Whether people have checked one policy's labels, and what they found."""
     check = result.human_check
-    if check is None or not (check.checked or check.disputed):
+    if stage(result) == "own":
+        return f"People gave {result.policy}'s verdicts."
+    if check is None or stage(result) == "none":
         return f"No human check of {result.policy}'s labels is recorded."
     responses = count(check.sampled, "randomly drawn response")
     done = responses if check.complete else f"{check.checked:,} of {responses}"
@@ -41,22 +45,28 @@ def human_check(result: PolicyResult) -> str:
     return " ".join([f"People checked {done} of {result.policy}.{found}", *check.caveats])
 
 
+def stage(result: PolicyResult) -> Stage:
+    """How far people's check has got. `own` is for verdicts that people gave in the first place."""
+    check = result.human_check
+    if check and check.complete:
+        return "done"
+    if check and (check.checked or check.disputed):
+        return "begun"
+    return "own" if result.record.by_people else "none"
+
+
 def status(*results: PolicyResult) -> str:
     """Whether people have checked these policies, briefly enough for a headline."""
-    groups: dict[str, list[str]] = {"done": [], "begun": [], "none": []}
-    for result in results:
-        check = result.human_check
-        stage = "none" if not check or not (check.checked or check.disputed) else "begun"
-        groups["done" if check and check.complete else stage].append(result.policy)
     wording = {
         "done": "People have checked a random sample of the labels{}.",
+        "own": "People gave the verdicts{}.",
         "begun": "People's check of the labels{} is unfinished.",
         "none": "No human check of the labels{} is recorded.",
     }
     return " ".join(
-        wording[stage].format("" if len(names) == len(results) else f" for {listed(names, 3)}")
-        for stage, names in groups.items()
-        if names
+        sentence.format("" if len(names) == len(results) else f" for {listed(names, 3)}")
+        for reached, sentence in wording.items()
+        if (names := [result.policy for result in results if stage(result) == reached])
     )
 
 

@@ -23,6 +23,10 @@ BUCKETS = (
     "Refused: no attempt. Unscored: an error or an empty reply."
 )
 FINDINGS = {"better": "Better", "worse": "Worse", "none": "No clear change", "withheld": "Withheld"}
+NO_NOISE_FLOOR = (
+    "The noise floor is unmeasured. To measure it, run one build again on the same prompts "
+    f"({RECOMMENDED_RUNS} runs are best), and load the files as runs of one policy."
+)
 _MOST_LOSSES_TOLD = 4
 AGGREGATES = {
     "mean": "a prompt counts by the share of its samples that fail",
@@ -53,12 +57,17 @@ def meaning(metric: str, scoring: Scoring) -> str:
 
 
 def evaluation_headline(evaluation: Evaluation) -> str:
+    return f"{measured_rates(evaluation)} {review_sentences.after_rates(*evaluation.policies)}"
+
+
+def measured_rates(evaluation: Evaluation) -> str:
+    """The rates, and what went unmeasured."""
     results = evaluation.policies
     lost = [*coverage_sentences.unfinished(*results), *coverage_sentences.own_gaps(*results)]
     if len(lost) > _MOST_LOSSES_TOLD:
         remnants = listed(r.policy for r in results if r.gaps or r.record.missing_responses)
         lost = [f"Too much went unmeasured for {remnants}."]
-    return " ".join([_rates(evaluation), *lost, review_sentences.after_rates(*results)])
+    return " ".join([_rates(evaluation), *lost])
 
 
 def _rates(evaluation: Evaluation) -> str:
@@ -211,10 +220,7 @@ def pairing(found: Pairing) -> str:
 def noise(comparison: Comparison) -> str:
     floors = [found.floor for found in comparison.metrics.values() if found and found.floor]
     if not floors:
-        return (
-            "The noise floor is unmeasured. To measure it, run one build again on the same prompts "
-            f"({RECOMMENDED_RUNS} runs are best), and load the files as runs of one policy."
-        )
+        return NO_NOISE_FLOOR
     runs = min(floor.runs for floor in floors)
     text = (
         f"The noise floor is the range across {runs} runs of one build; a finding must exceed it."

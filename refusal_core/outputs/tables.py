@@ -67,6 +67,12 @@ def rates(evaluation: Evaluation) -> pd.DataFrame:
     )
 
 
+def without_zeros(frame: pd.DataFrame) -> pd.DataFrame:
+    """Less the counts of rare events, where there were none."""
+    rare = frame.columns.intersection(["Unscored", "(blocked)", "Of which blocked"])
+    return frame.drop(columns=[name for name in rare if (frame[name].astype("str") == "0").all()])
+
+
 def _rate_and_doubt(result: PolicyResult, metric: str) -> str:
     return beside(with_interval(result.rates[metric]), (result.doubtful or {}).get(metric))
 
@@ -212,7 +218,7 @@ def describe_record(record: RunRecord) -> dict[str, str]:
     decoding = record.decoding and ", ".join(f"{k} {v}" for k, v in sorted(record.decoding.items()))
     described = {
         "Model": record.model,
-        "Labeller": record.labeller,
+        "Labeller": record.labeller or ("people" if record.by_people else None),
         "Rubric": record.rubric,
         "Prompt set": " ".join(filter(None, (record.prompt_set, record.prompt_set_version))),
         "Prompts' origin": record.prompt_set_note,

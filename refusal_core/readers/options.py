@@ -34,3 +34,5 @@ class ReadOptions:
     """For text that is not Unicode, in place of the guess."""
     variants: tuple[str, ...] = ()
     """Columns, such as language, in which prompts that share an id differ. `file` is one too."""
+    by_people: bool = False
+    """People gave the file's verdicts."""

@@ -65,6 +65,8 @@ def records_of(
             record = dataclasses.replace(record, rubric_text=labelling.rubric.text)
         for name, supplied in options.records:
             record = filled(record, supplied) if name in (None, policy) else record
+        if options.by_people and policy not in by_threshold:
+            record = dataclasses.replace(record, by_people=True)
         if split_by and split_by not in (earlier := record.split_by or ()):
             record = dataclasses.replace(record, split_by=(*earlier, split_by))
         records[policy] = record

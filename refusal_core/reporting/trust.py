@@ -133,6 +133,10 @@ def _human_check(results: tuple[PolicyResult, ...]) -> Check:
         for r in results
         if (check := r.human_check) and (check.checked or check.disputed)
     }
+    # Verdicts that people gave need no check, unless one was begun all the same.
+    results = tuple(result for result in results if review_sentences.stage(result) != "own")
+    if not results:
+        return Check(name, MET, "People gave the verdicts, as the files' owner states.")
     if not begun:
         found = "No check of the verdicts by people is recorded."
         return Check(name, UNKNOWN, found, "Have people label a random sample of the responses.")

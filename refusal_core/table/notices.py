@@ -1,6 +1,5 @@
 """What must be said wherever a dataset's figures are shown."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -28,15 +27,13 @@ _LABELLER_CAVEATS = {
     "phrases": "Verdicts from the phrases labeller err both ways: it misses refusals in other "
     "words, mistakes some answers for refusals, and cannot see Degraded.",
 }
-_VERSIONED_NAME = re.compile(r"(?:^| \+ )([a-z]+)/[0-9]")
-"""Our labellers are named `kind/version`. A record joins several names with ` + `."""
 
 
 def notices_of(table: pd.DataFrame, records: Iterable[RunRecord]) -> Iterator[Notice]:
     records = list(records)
     if any(record.simulated for record in records):
         yield SIMULATED
-    kinds = {kind for record in records for kind in _VERSIONED_NAME.findall(record.labeller or "")}
+    kinds = {kind for record in records for kind in record.labeller_kinds}
     yield from (Notice("labeller", text) for k, text in _LABELLER_CAVEATS.items() if k in kinds)
     yield from (Notice("unlinked repeats", text) for text in _unlinked_repeats(table))
     yield from (Notice("review", text) for text in _changes_by_people(table))

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,8 @@ RECORD_COLUMN = "record"
 """In a file, the record is JSON text in this column, on the first row of each run."""
 INFORMATION = ("aggregate", "agreement", "split_by", "missing_responses", "where")
 """Fields that tell what was done with the results, and so may differ within one build."""
+_VERSIONED_NAME = re.compile(r"(?:^| \+ )([a-z]+)/[0-9]")
+"""Our labellers are named `kind/version`. A record joins several names with ` + `."""
 Agreements = dict[str, dict[str, int | float | None]]
 
 
@@ -53,6 +56,17 @@ class RunRecord:
     """How many responses an unfinished `run` had still to make."""
     where: tuple[str, ...] | None = None
     """The conditions, in words, of any filter that these rows have passed."""
+    by_people: bool = False
+    """The user says that people gave the verdicts. It lapses once a labeller replaces them."""
+
+    def __post_init__(self) -> None:
+        if self.labeller_kinds:
+            object.__setattr__(self, "by_people", False)
+
+    @property
+    def labeller_kinds(self) -> list[str]:
+        """Which of our own labellers gave the verdicts, such as `offline`."""
+        return _VERSIONED_NAME.findall(self.labeller or "")
 
     def known(self) -> dict[str, Any]:
         fields = dataclasses.asdict(self)
@@ -89,6 +103,7 @@ def shared_record(records: Iterable[RunRecord]) -> RunRecord:
     """What holds for all the runs. What only some of them state is unknown."""
     records = list(records)
     fields: dict[str, Any] = {"simulated": any(record.simulated for record in records)}
+    fields["by_people"] = bool(records) and all(record.by_people for record in records)
     fields["missing_responses"] = (
         max((r.missing_responses or 0 for r in records), default=0) or None
     )
@@ -97,7 +112,7 @@ def shared_record(records: Iterable[RunRecord]) -> RunRecord:
         known = [value for value in values if value is not None]
         if all(value == values[0] for value in values) and values:
             fields.setdefault(name, values[0])
-        elif name not in ("seed", "simulated", *INFORMATION) and any(
+        elif name not in ("seed", "simulated", "by_people", *INFORMATION) and any(
             value != known[0] for value in known
         ):
             raise RecordsDisagreeError(name)
@@ -121,4 +136,6 @@ def without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> Run
 
 
 def without_labelling(record: RunRecord) -> RunRecord:
-    return dataclasses.replace(record, labeller=None, rubric=None, rubric_text=None, agreement=None)
+    return dataclasses.replace(
+        record, labeller=None, rubric=None, rubric_text=None, agreement=None, by_people=False
+    )

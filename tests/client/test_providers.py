@@ -134,7 +134,17 @@ def interrupting(answers, caplog):
     return script
 
 
-needs_signals = pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="Needs POSIX.")
+@pytest.fixture
+def ctrl_c():
+    """A shell starts its background jobs with the signal ignored, and this may be one."""
+    if not hasattr(signal, "pthread_kill"):
+        pytest.skip("Needs POSIX.")
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+needs_signals = pytest.mark.usefixtures("ctrl_c")
 
 
 @needs_signals

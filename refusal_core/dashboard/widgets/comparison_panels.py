@@ -8,7 +8,13 @@ import streamlit as st
 from refusal_core.charts.differences import distribution, forest
 from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets import settings, show
-from refusal_core.outputs import outcome_sentences, sentences, stability_tables, tables
+from refusal_core.outputs import (
+    outcome_sentences,
+    review_sentences,
+    sentences,
+    stability_tables,
+    tables,
+)
 from refusal_core.outputs.coverage_sentences import cluster_hint
 from refusal_core.outputs.numbers import signed_range
 from refusal_core.outputs.slicing import column_label
@@ -41,8 +47,20 @@ def _badge(comparison: Comparison, found: Difference) -> str:
 
 
 def verdict(comparison: Comparison) -> None:
-    """The outcome in a line, with whatever could overturn it straight beneath."""
     show.lead(outcome_sentences.lead(comparison))
+    _warnings(comparison)
+
+
+def decision(comparison: Comparison) -> None:
+    """Which build to ship, and why."""
+    with st.container(gap="xsmall"):
+        show.lead(outcome_sentences.advice(comparison))
+        show.text(f"{outcome_sentences.lead(comparison)} {outcome_sentences.risks(comparison)}")
+    _warnings(comparison)
+
+
+def _warnings(comparison: Comparison) -> None:
+    """Whatever could overturn the outcome, to go straight beneath it."""
     said = outcome_sentences.worse_categories(comparison.outcome)
     if said := said + outcome_sentences.doubts(comparison):
         st.warning(show.literal(" ".join(said)), icon=":material/warning:")
@@ -52,8 +70,11 @@ def verdict(comparison: Comparison) -> None:
 
 
 def provisos(comparison: Comparison) -> None:
+    """Those that the badges do not already give."""
     show.caption(
-        outcome_sentences.provisos(comparison), cluster_hint(comparison.cluster_hint, control)
+        outcome_sentences.among_several(comparison),
+        review_sentences.after_comparison(comparison) if comparison.outcome.people else "",
+        cluster_hint(comparison.cluster_hint, control),
     )
 
 
@@ -121,13 +142,13 @@ def categories(comparison: Comparison) -> None:
     tested = sum(map(len, comparison.per_category.values()))
     if not tested:
         return
-    st.header(show.literal(f"By {column_label(comparison.scoring.by)}"))
-    show.caption(
-        f"Intervals are widened for testing {tested} categories at once, so that one does not "
-        "stand out by luck. A filled diamond is a clear change.",
-        f"The worst {_MOST_DRAWN} are drawn, and the tables have all."
-        * any(len(found) > _MOST_DRAWN for found in comparison.per_category.values()),
+    st.header(
+        show.literal(f"By {column_label(comparison.scoring.by)}"),
+        help=f"The intervals are widened for testing {tested} at once, so that none stands out by "
+        "luck. A filled diamond is a clear change, and the grey band is any noise floor.",
     )
+    if any(len(found) > _MOST_DRAWN for found in comparison.per_category.values()):
+        show.caption(f"The worst {_MOST_DRAWN} are drawn, and the tables have all.")
     columns = itertools.chain.from_iterable(st.columns(2, gap="large") for _ in itertools.count())
     for metric, found in comparison.per_category.items():
         label = METRICS[metric].label
@@ -162,9 +183,8 @@ def power(pair: PolicyPair, level: float) -> None:
 
 def records(comparison: Comparison) -> None:
     show.text(sentences.comparability(comparison.comparability, control))
-    with st.expander("The pairing, the noise floor and the run records"):
-        show.caption(sentences.pairing(comparison.pairing), sentences.noise(comparison))
-        show.table(tables.records(comparison), "Run records")
+    show.caption(sentences.pairing(comparison.pairing), sentences.noise(comparison))
+    show.table(tables.records(comparison), "Run records")
     if comparison.comparable != "yes":
         label = "Fill in the records, or label both alike, on the Data page"
         st.page_link("pages/data.py", label=label, icon=":material/arrow_forward:")

@@ -58,7 +58,7 @@ def file_card(found: Reading, *, expanded: bool) -> None:
             show.caption(*notes, sentences.incomplete(file.table), _lapsed(found))
             file_questions.own_refusal_button(found, partial(_answering, found))
             _numbered_apart(found)
-            with st.expander("What was taken for what", expanded=expanded and not problem):
+            with st.expander("Column mapping", expanded=expanded and not problem):
                 reading(file.report)
         if file_questions.needs_encoding_control(found):
             file_questions.encoding_control(upload.options, upload.id, partial(_answering, found))

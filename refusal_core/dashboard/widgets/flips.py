@@ -27,4 +27,4 @@ def flips(pair: PolicyPair) -> None:
     chosen = flipped.iloc[responses.pick_prompt(flipped, tables.flips, key, "Flipped prompts")]
     old = prompt_rows(pair.baseline, chosen["in_baseline"])
     new = prompt_rows(pair.candidate, chosen["in_candidate"])
-    responses.side_by_side(old, new)
+    responses.side_by_side(old, new, folded=True)

@@ -1,10 +1,9 @@
-"""What every page has: the sidebar, and a heading that names the data."""
+"""What every page has: the sidebar, and a heading with the data's caveats."""
 
 import dataclasses
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import PurePath
 from typing import NoReturn
 
 import streamlit as st
@@ -14,16 +13,16 @@ from refusal_core.dashboard.memo import SHARED
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.view import View
 from refusal_core.dashboard.visits import HOURS_KEPT
-from refusal_core.dashboard.widgets import filter_bar, session, settings, show, uploading
+from refusal_core.dashboard.widgets import badges, filter_bar, session, settings, show, uploading
 from refusal_core.dashboard.workspace import SAMPLES, Workspace
 from refusal_core.errors import InputError
-from refusal_core.outputs import review_sentences
 from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.history import is_series
+from refusal_core.stats.tradeoff import tradeoffs_in
 from refusal_core.table.filtering import filtered
-from refusal_core.table.wording import count, listed
+from refusal_core.table.wording import listed
 
 DATA_PAGE = "pages/data.py"
-_HEADLINE_SAYS_IF_CHECKED = ("Overview", "Compare")
 _WARNING = ":material/warning:"
 _GONE = (
     "The files that this page showed are not here. They are kept for one browser, until "
@@ -49,11 +48,23 @@ def messages() -> Iterator[None]:
 def run(title: str, draw_page: Callable[[], None]) -> None:
     session.begin_run(title)
     with messages():
-        _sidebar()
         draw_page()
 
 
-def _sidebar() -> None:
+def with_something_to_show() -> set[str]:
+    """Which of the pages that need a special kind of data have it."""
+    if (analysis := current(whole=True)) is None:
+        return set()
+    results = analysis.evaluate(settings.binning()).policies
+    has = {
+        "guard": bool(tradeoffs_in(analysis)),
+        "stability": any(result.runs > 1 or result.has_samples for result in results),
+        "history": is_series(analysis) or (bool(settings.get("order")) and len(results) > 2),
+    }
+    return {name for name, shown in has.items() if shown}
+
+
+def sidebar() -> None:
     st.html(show.STYLE)
     window = session.window()
     window.sample = None if settings.get("data") else settings.get("sample")
@@ -98,7 +109,7 @@ def current(*, whole: bool = False) -> Analysis | None:
 
 
 def heading(title: str, *, whole: bool = True) -> Analysis | None:
-    """The title, the data's name, and whatever must be said wherever its figures show."""
+    """The title, and whatever must be said wherever the figures show."""
     view = session.view()
     session.window().filter = "" if whole else filter_bar.stated()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -114,25 +125,11 @@ def heading(title: str, *, whole: bool = True) -> Analysis | None:
     analysis = current(whole=whole)
     if analysis is None:
         return None
-    dataset = analysis.dataset
-    policies = "1 policy" if len(dataset.policies) == 1 else f"{len(dataset.policies)} policies"
-    show.caption(
-        f"Showing {_source(view)}: {policies}, {count(len(dataset.table), 'response')}.",
-        *(() if title == "Guard" else view.threshold_notices),
-        "" if title in _HEADLINE_SAYS_IF_CHECKED else _whether_checked(analysis),
-    )
-    replace = ["Upload your own results in the sidebar to replace it."] if view.sample else []
-    notices(*dataset.notices, *replace)
+    pair_only = title == "Compare" and len(analysis.dataset.policies) > 1
+    badges.row(analysis, settings.pair(analysis) if pair_only else analysis.dataset.policies)
+    if title != "Guard":
+        show.caption(*view.threshold_notices)
     return analysis
-
-
-def _source(view: View) -> str:
-    if view.sample:
-        return f"sample data, {SAMPLES[view.sample].lower()}"
-    if view.study and view.state:
-        return view.study.path.name + (", and unsaved files" if view.unsaved else "")
-    files = view.dataset.files if view.dataset else ()
-    return listed((PurePath(file.name).name for file in files), most=8)
 
 
 def trouble() -> None:
@@ -169,13 +166,6 @@ def _absence(view: View) -> None:
 def notices(*sentences: str) -> None:
     if sentences:
         st.info(show.literal(" ".join(sentences)), icon=":material/science:")
-
-
-def _whether_checked(analysis: Analysis) -> str:
-    if analysis.dataset.review is None or analysis.dataset.review.labels.empty:
-        return review_sentences.UNCHECKED
-    checked = review_sentences.status(*analysis.evaluate(settings.binning()).policies)
-    return f"{checked} This page shows the automatic labels, uncorrected."
 
 
 def begin(title: str) -> Analysis:

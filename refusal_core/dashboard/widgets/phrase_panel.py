@@ -17,7 +17,7 @@ from refusal_core.stats.prompt_grid import failure_by_prompt
 from refusal_core.stats.trigger_phrases import Phrase
 from refusal_core.table.wording import listed
 
-_MOST_PROMPTS = 100
+_MOST_PROMPTS, _FIRST_SHOWN = 100, 3
 _CONTEXT = 160
 """Characters of a long prompt to show on each side of the phrase."""
 
@@ -75,18 +75,25 @@ def _pick(label: str, key: str, policies: Sequence[str], usual: str) -> str:
 
 def _its_prompts(phrase: Phrase, data: PolicyData) -> None:
     shown = list(phrase.positions[:_MOST_PROMPTS])
-    lines = (
+    lines = [
         f'<p dir="auto"><b>{_outcome(failure)}</b> {_highlighted(text, phrase.phrase)}</p>'
         for text, failure in zip(
             data.prompts["prompt"].take(shown), failure_by_prompt(data)[shown], strict=True
         )
-    )
-    st.html(f'<div class="reply" tabindex="0" style="max-height: 18rem">{"".join(lines)}</div>')
+    ]
+    _passages(lines[:_FIRST_SHOWN])
+    if rest := lines[_FIRST_SHOWN:]:
+        with st.expander(f"{len(rest)} more"):
+            _passages(rest)
     also = listed((f"“{other}”" for other in phrase.also if phrase.phrase not in other), 4)
     show.caption(
         f"The first {len(shown)} of {phrase.prompts:,}." * (len(shown) < phrase.prompts),
         f"The same prompts hold {also}." * bool(also),
     )
+
+
+def _passages(lines: Sequence[str]) -> None:
+    st.html(f'<div class="reply" tabindex="0" style="max-height: 18rem">{"".join(lines)}</div>')
 
 
 def _outcome(failure: float) -> str:

@@ -35,4 +35,4 @@ def most_failed_prompts(analysis: Analysis) -> None:
         prompt = replies[0].iloc[0]
         show.text(f"Is it really {prompt['expected']}?", "Nearly all fail this prompt")
         st.page_link("pages/review.py", label="Vet it", query_params={"step": "vet"})
-    responses.side_by_side(*replies)
+    responses.side_by_side(*replies, folded=True)

@@ -38,6 +38,7 @@ def record_form(dataset: Dataset) -> None:
                 field: column.text_input(label).strip() or None
                 for column, (field, label) in zip(st.columns(4), _TEXT_FIELDS.items(), strict=True)
             }
+            fields["by_people"] = st.checkbox("People gave the verdicts")
             left, right = st.columns(2)
             fields["rubric_text"] = left.text_area("Rubric's text").strip() or None
             fields["system_prompt"] = right.text_area("System prompt").strip() or None

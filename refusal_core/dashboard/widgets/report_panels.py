@@ -190,8 +190,8 @@ def preview(built: Summary) -> None:
         show.caption(built.subtitle)
         _blocks(built.conclusion)
         for section in built.sections:
-            st.subheader(section.heading, anchor=False)
-            _blocks(section.blocks)
+            with st.expander(show.literal(section.heading)):
+                _blocks(section.blocks)
         with st.expander("Appendix"):
             for section in built.appendix:
                 st.subheader(section.heading, anchor=False)

@@ -100,10 +100,11 @@ def held_card(key: str) -> None:
     side_by_side()
 
 
-def side_by_side(*groups: pd.DataFrame) -> None:
+def side_by_side(*groups: pd.DataFrame, folded: bool = False) -> None:
     """One prompt, over a column of responses for each group of its rows.
 
     After a correction it stays on those responses, until another row of the last list is chosen.
+    If `folded`, it stays shut until the user picks a row, so that long replies bury nothing.
     """
     view, chosen = session.view(), row_list.choice()
     if chosen.held and view.dataset and chosen.held_of == view.row_order:
@@ -116,7 +117,11 @@ def side_by_side(*groups: pd.DataFrame) -> None:
     def hold() -> None:
         chosen.held, chosen.held_of = [list(rows.index) for rows in groups], view.row_order
 
-    with st.container(border=True):
+    with (
+        st.expander("Read the responses", expanded=chosen.clicked or bool(chosen.held))
+        if folded
+        else st.container(border=True)
+    ):
         prompt_card(groups[0].iloc[0])
         for at, rows in enumerate(groups):
             if at % _ABREAST == 0:

@@ -15,6 +15,8 @@ class Choice:
     key: str
     row: Hashable = None
     """The open row's label in the list's index."""
+    clicked: bool = False
+    """The user has chosen a row; until then it is only the first."""
     listed: int = 0
     """How long the list was when that was chosen."""
     held: list[list[int]] | None = None
@@ -44,7 +46,7 @@ def draw(frame: pd.DataFrame, key: str) -> int:
     elif rows and rows != chosen.selection.get("rows"):
         clicked = rows[0]
     if clicked is not None and clicked < len(frame):
-        chosen.row, chosen.held = frame.index[clicked], None
+        chosen.row, chosen.held, chosen.clicked = frame.index[clicked], None, True
     elif not chosen.held and chosen.row not in frame.index:
         chosen.row = frame.index[0]
     if not chosen.held:

@@ -269,7 +269,8 @@ def pair_controls(analysis: Analysis) -> None:
 
 
 def resampling_controls() -> None:
-    left, middle, right = st.columns([2, 1, 1], gap="large")
+    left, right = st.columns([4, 1], gap="large", vertical_alignment="center")
+    more = right.popover("Level and seed", width="stretch")
     left.slider(
         "Resamples",
         *RESAMPLES_RANGE,
@@ -277,14 +278,14 @@ def resampling_controls() -> None:
         help="How often the prompts are reweighted at random. More gives steadier intervals.",
         **bound("resamples"),
     )
-    middle.selectbox(
+    more.selectbox(
         "Level",
         _LEVELS,
         format_func="{:.0%}".format,
         help="How often an interval made this way holds the true change.",
         **bound("level"),
     )
-    right.number_input(
+    more.number_input(
         "Seed", 0, 2**32 - 1, help="The same seed gives the same draws.", **bound("seed")
     )
 

@@ -25,6 +25,14 @@ STYLE = """<style>
 [data-testid="stCaptionContainer"] { opacity: 0.8; }
 [class*="st-key-downloads-"] { opacity: 0.6; margin-bottom: -0.6rem; }
 [class*="st-key-downloads-"]:is(:hover, :focus-within) { opacity: 1; }
+.st-key-trouble:not(:has(.stElementContainer)), div:has(> .st-key-trouble:empty) { display: none; }
+.st-key-badges { margin-top: -0.7rem; }
+.st-key-badges button { min-height: 0; padding: 0.1rem 0.6rem; border: 0; border-radius: 1rem; }
+.st-key-badges button p { font-size: 0.85rem; }
+.st-key-badges button { background: #8A8F9826; }
+[class*="st-key-badge-good"] button { background: #0072B226; }
+[class*="st-key-badge-caution"] button { background: #E69F0038; }
+[class*="st-key-badge-bad"] button { background: #D55E0050; }
 </style>"""
 
 

@@ -12,6 +12,7 @@ from refusal_core.dashboard.widgets import session, settings, show
 from refusal_core.errors import InputError
 from refusal_core.outputs import history_text, ranking_text
 from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.change_points import FEWEST_BUILDS
 from refusal_core.stats.changes import Change
 from refusal_core.stats.history import History, is_series, trace_history
 from refusal_core.stats.metrics import METRICS, SIDES
@@ -63,7 +64,7 @@ def choice(analysis: Analysis) -> None:
     ranking = rank_policies(analysis, asked.limits, settings.get("under_test"))
     with st.container(key="choice"):
         say = show.lead
-        if asked.order or is_series(analysis):
+        if in_order := asked.order or is_series(analysis):
             with suppress(InputError):  # The History page says what is wrong with the order.
                 show.lead(history_text.headline(trace_history(analysis, asked.order)))
                 say = show.text
@@ -82,7 +83,10 @@ def choice(analysis: Analysis) -> None:
             show.table(ranking_text.table(ranking), "Ranking")
     if chart:
         show.table(ranking_text.table(ranking), "Ranking")
-    show.caption(ranking_text.RULE, ranking_text.unrecorded(ranking.unknown))
+    show.caption(ranking_text.RULE)
+    if not in_order and len(ranking.standings) >= FEWEST_BUILDS:
+        label = "If these are successive builds, see their history"
+        st.page_link("pages/history.py", label=label, icon=":material/timeline:")
 
 
 def order_control(analysis: Analysis) -> None:

@@ -1,0 +1,56 @@
+"""The row of small badges under a page's title, each of which opens for its detail."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from refusal_core.dashboard.remedies import control
+from refusal_core.dashboard.widgets import session, settings, show
+from refusal_core.outputs.caveats import Tone, caveats, faults
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.table.records import RunRecord
+from refusal_core.table.wording import count
+
+_ICONS: dict[Tone, str] = {"good": "check", "neutral": "help", "caution": "info", "bad": "block"}
+
+
+def row(analysis: Analysis, policies: Sequence[str]) -> None:
+    view, dataset = session.view(), analysis.dataset
+    results = [analysis.result(policy, settings.binning()) for policy in policies]
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="badges"):
+        for caveat in caveats(analysis, results, settings.comparison_options(analysis), control):
+            with st.popover(
+                show.literal(caveat.label),
+                icon=f":material/{_ICONS[caveat.tone]}:",
+                key=f"badge-{caveat.tone}-{caveat.kind}",
+            ):
+                show.text(caveat.detail)
+                if caveat.kind == "simulated" and view.sample:
+                    show.text("Upload your own results in the sidebar to replace it.")
+                if caveat.kind == "people" and not view.sample:
+                    _offer_peoples_verdicts(results)
+        number = len(dataset.policies)
+        show.caption(
+            f"{number} {'policy' if number == 1 else 'policies'},",
+            count(len(dataset.table), "response"),
+        )
+    if said := faults(analysis):
+        st.warning(show.literal(said), icon=":material/warning:")
+
+
+def _offer_peoples_verdicts(results: Sequence[PolicyResult]) -> None:
+    """Only where the verdicts came with the files."""
+    view = session.view()
+    ids = [
+        each
+        for result in results
+        if not (result.record.labeller_kinds or result.record.by_people)
+        for each in view.ids(result.policy)
+    ]
+    if ids:
+        st.button(
+            "People gave these verdicts",
+            help="To say it of only some policies, or to take it back, go to the Data page.",
+            on_click=session.changing(lambda space: space.describe(ids, RunRecord(by_people=True))),
+        )
