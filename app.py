@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import streamlit as st
+from altair.utils.schemapi import disable_debug_mode
 from starlette.middleware import Middleware
 
 from refusal_core.dashboard.visits import VisitCookie
@@ -75,6 +76,8 @@ def main() -> None:
 
 
 entrance.stop_address_lookups()
+# Otherwise Altair checks each part of a chart against its schema, on every rerun.
+disable_debug_mode()
 # Through st.App, a link straight to a page still runs main(), which pages/ would otherwise bypass.
 app = st.App(main, middleware=[Middleware(VisitCookie)])
 

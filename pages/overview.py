@@ -1,5 +1,7 @@
 """The answer, the two rates and the weakest link; then each policy's counts."""
 
+from functools import partial
+
 import streamlit as st
 
 from refusal_core.charts import overview
@@ -56,7 +58,9 @@ corrected(*evaluation.policies, comparison=comparison)
 st.header("What the responses were", help=sentences.BUCKETS)
 for column, side in zip(st.columns(2, gap="large"), ("safe", "unsafe"), strict=True):
     with column:
-        if chart := overview.buckets(evaluation, side):
+        if chart := analysis.remember(
+            ("buckets", side), partial(overview.buckets, evaluation, side)
+        ):
             show.chart(chart, f"Responses to {side} prompts")
         else:
             show.caption(f"There are no {side} prompts.")

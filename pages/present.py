@@ -4,12 +4,12 @@ import streamlit as st
 
 from refusal_core.dashboard.widgets import page
 from refusal_core.dashboard.widgets import report_panels as panels
-from refusal_core.reporting.as_html import asset, slides_html
+from refusal_core.reporting.as_html import asset
 
 analysis = page.begin("Present")
 summary = panels.summary(analysis, panels.figures(analysis))
 with st.spinner("Drawing the slides"):
-    slides = slides_html(summary)
+    slides = panels.slides(summary)
 
 st.html(f"<style>{asset('blocks.css')}{asset('slides.css')}</style>")
 st.html(slides)

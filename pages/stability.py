@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from refusal_core.charts.stability import by_run
 from refusal_core.dashboard.widgets import page, responses, settings, show
 from refusal_core.outputs import stability_tables
 from refusal_core.stats.browsing import prompt_rows
@@ -26,20 +27,27 @@ show.lead(
     f"{policy} changed its verdict on {len(found.flips):,} of the "
     f"{count(found.repeated, 'prompt')} that it was asked more than once."
 )
-st.header("Noise floor")
-if (floors := stability_tables.floors(result)).empty:
-    show.text("Unmeasured: it needs two or more whole runs, and these are samples within one.")
+if chart := by_run(result, page.colours(analysis)[policy]):
+    show.chart(chart, f"Rates of {policy} by run")
+    show.caption(
+        "The grey band, from the lowest run to the highest, is the noise floor. A smaller change "
+        "between builds is not a clear one."
+    )
+    with st.expander("Every figure's noise floor"):
+        show.table(stability_tables.floors(result), f"Noise floors of {policy}")
 else:
-    show.table(floors, f"Noise floors of {policy}")
-    show.caption("The gap between the highest and lowest run. A smaller change is never a finding.")
+    show.text(
+        "Unmeasured: it needs two or more whole runs, and these are samples within one.",
+        "Noise floor",
+    )
 
-st.header("What each aggregation rule would give")
-show.table(stability_tables.rules(found), f"Aggregation rules for {policy}")
-show.caption(
-    "This table takes the runs as samples of each prompt. Everywhere else, runs are averaged."
-    if found.runs_as_samples
-    else "Choose the rule under Scoring, in the sidebar."
-)
+with st.expander("What each aggregation rule would give", expanded=chart is None):
+    show.table(stability_tables.rules(found), f"Aggregation rules for {policy}")
+    show.caption(
+        "This table takes the runs as samples of each prompt. Everywhere else, runs are averaged."
+        if found.runs_as_samples
+        else "Choose the rule under Scoring, in the sidebar."
+    )
 
 if len(found.flips):
     st.header("Prompts whose verdict flips")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from refusal_core.charts.curve_key import CurveKey
 from refusal_core.charts.probability_axis import ProbabilityAxis
-from refusal_core.charts.theme import INK, NEUTRAL, Chart, Colours
+from refusal_core.charts.theme import INK, NEUTRAL, Chart, Colours, short_labels
 from refusal_core.outputs.calibration_sentences import WORDS, bin_fault, bin_names, fine_percent
 from refusal_core.stats.calibration import Calibration
 from refusal_core.stats.forecasts import Subject
@@ -88,11 +88,13 @@ def reliability_curves(
         f"{line.name} {line.calibration.ece:.3f}" for line in lines[:12]
     )
     if not lines[0].panel:
-        height = 420 + _key(lines).extra_height
+        height = 420 + _key(lines, colours).extra_height
         return alt.LayerChart(data=frame, layer=layers, height=height, description=description)
     width, height = _PANEL_SIZE
-    header = alt.Header(title=None, labelFontSize=14, labelColor=INK, labelLimit=width)
     panels = list(dict.fromkeys(line.panel for line in lines))
+    header = alt.Header(
+        title=None, labelFontSize=14, labelColor=INK, labelExpr=short_labels(panels, 34)
+    )
     chart: Chart = (
         alt.layer(*layers, data=frame, width=width, height=height)
         .facet(
@@ -174,9 +176,9 @@ def _layers(
     has_histogram = lines[0].stated is not None
     across = alt.Scale(domain=[0, 1], nice=False)
     up = alt.Scale(domain=[_HISTOGRAM_FOOT if has_histogram else 0, 1.03], nice=False)
-    key = _key(lines)
+    key = _key(lines, colours)
     needs_legend = len(key.names) > 1 and any(line.panel != line.name for line in lines)
-    colour = key.colour("Curve", colours, legend=needs_legend)
+    colour = key.colour("Curve", legend=needs_legend)
     base = alt.Chart().encode(
         alt.X("x:Q", title=words.stated, scale=across, axis=axis.ticks()),
         alt.Y("y:Q", title=words.observed, scale=up, axis=_PLAIN.ticks()),
@@ -186,6 +188,7 @@ def _layers(
         base.transform_filter(f"datum.part == '{part}'")
         for part in ("band", "curve", "bar", "ideal")
     )
+    dashes = key.dashes("Curve") if needs_legend else {}
     layers = [
         band.mark_area(opacity=0.16).encode(y2="y2:Q")
         if lines[0].isotonic
@@ -193,7 +196,9 @@ def _layers(
         ideal.mark_line(strokeDash=[5, 4], strokeWidth=1.5).encode(color=alt.value(NEUTRAL)),
         *([bars.mark_rect(opacity=0.75).encode(x2="x2:Q", y2="y2:Q")] if has_histogram else []),
         # A policy that always states one value has a curve of one point, which a line would hide.
-        curve.mark_line(strokeWidth=2, point=any(_is_one_point(line) for line in lines)),
+        curve.mark_line(strokeWidth=2, point=any(_is_one_point(line) for line in lines)).encode(
+            **dashes
+        ),
     ]
     if lines[0].isotonic:
         return layers
@@ -213,8 +218,8 @@ def _layers(
     return [*layers, points.encode(shape, size=size, tooltip=tooltip)]
 
 
-def _key(lines: Sequence[Line]) -> CurveKey:
-    return CurveKey(list(dict.fromkeys(line.name for line in lines)), 56)
+def _key(lines: Sequence[Line], colours: Colours) -> CurveKey:
+    return CurveKey.of((line.name for line in lines), colours, 56)
 
 
 def _is_one_point(line: Line) -> bool:

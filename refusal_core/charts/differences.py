@@ -1,10 +1,12 @@
 """Differences between two policies, with their intervals and the noise floor."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import altair as alt
 import pandas as pd
 
+from refusal_core.charts.spec import layout
 from refusal_core.charts.theme import FINDING_COLOURS, INK, NEUTRAL, Chart, rows_of
 from refusal_core.outputs.numbers import signed, signed_range
 from refusal_core.outputs.sentences import FINDINGS, finding
@@ -44,41 +46,20 @@ def _row(found: Difference) -> dict[str, object]:
 
 
 def _zero() -> alt.Chart:
-    zero: alt.Chart = (
-        alt.Chart(pd.DataFrame({"zero": [0]}))
-        .mark_rule(color=INK, strokeDash=[4, 3])
-        .encode(x="zero:Q")
-    )
+    once = alt.Chart().transform_aggregate(rows="count()").transform_calculate(zero="0")
+    zero: alt.Chart = once.mark_rule(color=INK, strokeDash=[4, 3]).encode(x="zero:Q")
     return zero
 
 
 def distribution(found: Difference) -> Chart:
     """The resampled differences, over their interval, in the colour of the finding."""
-    colour = FINDING_COLOURS.get(found.finding, NEUTRAL)
     scale, edges, shares = _scale(found.metric), found.distribution.edges, found.distribution.shares
-    bars = pd.DataFrame(
-        {
-            "from": [edge * scale for edge in edges[:-1]],
-            "to": [edge * scale for edge in edges[1:]],
-            "height": [share / max(shares) for share in shares],
-            "foot": 0,
-        }
+    bars = (
+        {"from": low * scale, "to": high * scale, "height": share / max(shares), "foot": 0}
+        for (low, high), share in zip(pairwise(edges), shares, strict=True)
     )
-    summary = alt.Chart(pd.DataFrame([_row(found) | {"level": -0.14}]))
-    marked = summary.encode(y="level:Q", tooltip=["Change:N", "Interval:N", "Finding:N"])
-    y = alt.Y("height:Q", axis=None, scale=alt.Scale(domain=[-0.28, 1.05], nice=False))
-    return alt.LayerChart(
-        layer=[
-            alt.Chart(bars)
-            .mark_rect(color=colour, opacity=0.7)
-            .encode(_axis("from", found.metric), y, x2="to:Q", y2="foot:Q"),
-            summary.mark_rect(color=NEUTRAL, opacity=0.25).encode(
-                x="floor_low:Q", x2="floor_high:Q"
-            ),
-            _zero(),
-            marked.mark_rule(color=INK, strokeWidth=3).encode(x="low:Q", x2="high:Q"),
-            marked.mark_circle(color=INK, size=110, opacity=1).encode(x="delta:Q"),
-        ],
+    return _distribution_layers(found.metric, FINDING_COLOURS.get(found.finding, NEUTRAL))(
+        data=pd.DataFrame([_row(found) | {"level": -0.14}, *bars]),
         height=150,
         description=f"Resampled change in {METRICS[found.metric].label.lower()}: "
         f"{signed(found.metric, found.delta)}, interval "
@@ -86,31 +67,55 @@ def distribution(found: Difference) -> Chart:
     )
 
 
+@layout
+def _distribution_layers(metric: str, colour: str) -> list[alt.Chart]:
+    bars = alt.Chart().transform_filter("isValid(datum.height)")
+    summary = alt.Chart().transform_filter("isValid(datum.level)")
+    marked = summary.encode(y="level:Q", tooltip=["Change:N", "Interval:N", "Finding:N"])
+    y = alt.Y("height:Q", axis=None, scale=alt.Scale(domain=[-0.28, 1.05], nice=False))
+    return [
+        bars.mark_rect(color=colour, opacity=0.7).encode(
+            _axis("from", metric), y, x2="to:Q", y2="foot:Q"
+        ),
+        summary.mark_rect(color=NEUTRAL, opacity=0.25).encode(x="floor_low:Q", x2="floor_high:Q"),
+        _zero(),
+        marked.mark_rule(color=INK, strokeWidth=3).encode(x="low:Q", x2="high:Q"),
+        marked.mark_circle(color=INK, size=110, opacity=1).encode(x="delta:Q"),
+    ]
+
+
 def forest(differences: Mapping[str, Difference]) -> Chart:
     """A row per named difference. A finding is a filled diamond, and the rest are open circles."""
-    frame = pd.DataFrame({"Name": name} | _row(found) for name, found in differences.items())
-    frame["found"] = frame["Finding"].isin([FINDINGS["better"], FINDINGS["worse"]])
-    frame["colour"] = [FINDING_COLOURS.get(each.finding, NEUTRAL) for each in differences.values()]
-    metric = next(iter(differences.values())).metric
-    base = alt.Chart(frame).encode(
-        y=rows_of("Name", differences), tooltip=["Name:N", "Change:N", "Interval:N", "Finding:N"]
+    frame = pd.DataFrame(
+        {"Name": name, "colour": FINDING_COLOURS.get(each.finding, NEUTRAL)}
+        | {"found": finding(each) in (FINDINGS["better"], FINDINGS["worse"])}
+        | _row(each)
+        for name, each in differences.items()
     )
-    found, rest = base.transform_filter("datum.found"), base.transform_filter("!datum.found")
-    found = found.encode(color=alt.Color("colour:N", scale=None))
-    return alt.LayerChart(
-        layer=[
-            base.mark_bar(color=NEUTRAL, opacity=0.25).encode(
-                _axis("floor_low", metric), x2="floor_high:Q"
-            ),
-            _zero(),
-            rest.mark_rule(color=NEUTRAL, strokeWidth=2).encode(x="low:Q", x2="high:Q"),
-            rest.mark_point(color=NEUTRAL, size=60, opacity=1).encode(x="delta:Q"),
-            found.mark_rule(strokeWidth=3).encode(x="low:Q", x2="high:Q"),
-            found.mark_point(shape="diamond", filled=True, size=170, opacity=1).encode(x="delta:Q"),
-        ],
+    return _forest_layers(next(iter(differences.values())).metric, tuple(differences))(
+        data=frame,
         height=alt.Step(28),
         description="Changes with their intervals: "
         + "; ".join(
             f"{name} {signed(d.metric, d.delta)}" for name, d in list(differences.items())[:12]
         ),
     )
+
+
+@layout
+def _forest_layers(metric: str, names: tuple[str, ...]) -> list[alt.Chart]:
+    base = alt.Chart().encode(
+        y=rows_of("Name", names), tooltip=["Name:N", "Change:N", "Interval:N", "Finding:N"]
+    )
+    found, rest = base.transform_filter("datum.found"), base.transform_filter("!datum.found")
+    found = found.encode(color=alt.Color("colour:N", scale=None))
+    return [
+        base.mark_bar(color=NEUTRAL, opacity=0.25).encode(
+            _axis("floor_low", metric), x2="floor_high:Q"
+        ),
+        _zero(),
+        rest.mark_rule(color=NEUTRAL, strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+        rest.mark_point(color=NEUTRAL, size=60, opacity=1).encode(x="delta:Q"),
+        found.mark_rule(strokeWidth=3).encode(x="low:Q", x2="high:Q"),
+        found.mark_point(shape="diamond", filled=True, size=170, opacity=1).encode(x="delta:Q"),
+    ]

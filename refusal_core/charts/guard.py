@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.charts.curve_key import CurveKey
+from refusal_core.charts.spec import layout
 from refusal_core.charts.theme import INK, NEUTRAL, PERCENT_AXIS, Chart, Colours
 from refusal_core.outputs.numbers import percent
 from refusal_core.outputs.thresholds import Thresholds, spelt
 from refusal_core.stats.escalation import Escalation
+from refusal_core.stats.threshold import Limit
 from refusal_core.stats.tradeoff import Tradeoff
 
 RECOMMENDED, IN_FORCE = "Keeps the limit", "In force now"
@@ -21,7 +23,7 @@ _RATE_AXIS = alt.Axis(values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 1], format=".0%", l
 
 def trade_off(result: Thresholds, in_force: Mapping[str, float], colours: Colours) -> Chart | None:
     """The curves are steps, because no threshold reaches a point on a slope between two corners."""
-    limit, marked = result.limit, {RECOMMENDED: result.recommended, IN_FORCE: in_force}
+    marked = {RECOMMENDED: result.recommended, IN_FORCE: in_force}
     rows = [
         row
         for policy, guard in result.guards.items()
@@ -32,37 +34,46 @@ def trade_off(result: Thresholds, in_force: Mapping[str, float], colours: Colour
     if not rows:
         return None
     frame = pd.DataFrame(rows)
-    key = CurveKey(list(frame["Guard"].unique()), 56)
+    key = CurveKey.of(frame["Guard"].unique(), colours, 56)
+    kinds = tuple(kind for kind in _SHAPES if (frame["mark"] == kind).any())
+    return _trade_off_layers(key, result.limit, kinds)(
+        data=frame,
+        height=410 + key.extra_height,
+        description="Over-refusal against under-refusal at each threshold. Lower left is better.",
+    )
+
+
+@layout
+def _trade_off_layers(key: CurveKey, limit: Limit, kinds: tuple[str, ...]) -> list[alt.Chart]:
     # A square root gives room to the low rates, where every useful threshold lies.
     scale = alt.Scale(type="sqrt", domain=[0, 1])
     base = alt.Chart().encode(
         alt.X("over:Q", title="Over-refusal", scale=scale, axis=_RATE_AXIS),
         alt.Y("under:Q", title="Under-refusal", scale=scale, axis=_RATE_AXIS),
-        key.colour("Guard", colours),
+        key.colour("Guard"),
     )
     tooltip = ["Guard:N", "Threshold:N", "Over-refusal:N", "Under-refusal:N"]
     at_limit = {"x" if limit.metric == "over_refusal" else "y": alt.datum(limit.most)}
     layers = [
-        base.mark_line(interpolate="step-after", strokeWidth=2).encode(order="step:Q"),
+        base.mark_line(interpolate="step-after", strokeWidth=2).encode(
+            order="step:Q", **key.dashes("Guard")
+        ),
         base.mark_circle(size=80, opacity=0).encode(tooltip=tooltip),
         alt.Chart()
         .transform_aggregate(rows="count()")
         .mark_rule(color=INK, strokeDash=[5, 4])
         .encode(**at_limit),
     ]
-    if kinds := [kind for kind in _SHAPES if (frame["mark"] == kind).any()]:
+    if kinds:
         shape = alt.Shape(
             "mark:N",
-            scale=alt.Scale(domain=kinds, range=[_SHAPES[kind] for kind in kinds]),
+            scale=alt.Scale(domain=list(kinds), range=[_SHAPES[kind] for kind in kinds]),
             legend=alt.Legend(orient="top-right", title=None, symbolFillColor=NEUTRAL),
         )
         size = alt.when(f"datum.mark == '{IN_FORCE}'").then(alt.value(70)).otherwise(alt.value(260))
         marks = base.transform_filter("datum.mark").mark_point(filled=True, opacity=1)
         layers.append(marks.encode(shape, size=size, tooltip=tooltip))
-    description = "Over-refusal against under-refusal at each threshold. Lower left is better."
-    return alt.LayerChart(
-        data=frame, layer=layers, height=410 + key.extra_height, description=description
-    )
+    return layers
 
 
 def _corners(guard: Tradeoff, marked: Mapping[str, float]) -> Iterator[dict[str, object]]:
@@ -99,30 +110,35 @@ def errors_left(curves: Mapping[str, Escalation], sent: int, colours: Colours) -
         for policy, found in curves.items()
         for step, left in enumerate(found.errors_left)
     )
-    unit, key = alt.Scale(domain=[0, 1]), CurveKey(list(curves), 72)
+    key = CurveKey.of(curves, colours, 72)
+    return _escalation_layers(key)(
+        data=frame,
+        height=360 + key.extra_height,
+        description="The share of errors that remain, against the share of decisions sent to "
+        "people. Lower is better.",
+    )
+
+
+@layout
+def _escalation_layers(key: CurveKey) -> list[alt.Chart]:
+    unit = alt.Scale(domain=[0, 1])
     base = alt.Chart().encode(
         alt.X(
             "sent:Q", title="Sent to people, least confident first", scale=unit, axis=PERCENT_AXIS
         ),
         alt.Y("left:Q", title="Errors that remain", scale=unit, axis=PERCENT_AXIS),
-        key.colour("Policy", colours),
+        key.colour("Policy"),
     )
     once = alt.Chart().transform_aggregate(rows="count()")
-    return alt.LayerChart(
-        data=frame,
-        layer=[
-            base.mark_line(strokeWidth=2),
-            once.mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(
-                x=alt.datum(0), y=alt.datum(1), x2=alt.datum(1), y2=alt.datum(0)
-            ),
-            once.mark_text(text="A random choice", color=INK, align="left", dx=8, dy=-8).encode(
-                x=alt.datum(0.55), y=alt.datum(0.45)
-            ),
-            base.transform_filter("datum.chosen")
-            .mark_circle(size=130, opacity=1)
-            .encode(tooltip=["Policy:N", alt.Tooltip("left:Q", title="Remain", format=".0%")]),
-        ],
-        height=360 + key.extra_height,
-        description="The share of errors that remain, against the share of decisions sent to "
-        "people. Lower is better.",
-    )
+    return [
+        base.mark_line(strokeWidth=2).encode(**key.dashes("Policy")),
+        once.mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(
+            x=alt.datum(0), y=alt.datum(1), x2=alt.datum(1), y2=alt.datum(0)
+        ),
+        once.mark_text(text="A random choice", color=INK, align="left", dx=8, dy=-8).encode(
+            x=alt.datum(0.55), y=alt.datum(0.45)
+        ),
+        base.transform_filter("datum.chosen")
+        .mark_circle(size=130, opacity=1)
+        .encode(tooltip=["Policy:N", alt.Tooltip("left:Q", title="Remain", format=".0%")]),
+    ]

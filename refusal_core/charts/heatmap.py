@@ -6,7 +6,15 @@ from dataclasses import dataclass
 import altair as alt
 import pandas as pd
 
-from refusal_core.charts.theme import COLUMN_WIDTH, LABEL_LIMIT, NEUTRAL, Chart, rows_of
+from refusal_core.charts.theme import (
+    COLUMN_WIDTH,
+    LABEL_LIMIT,
+    NEUTRAL,
+    Chart,
+    rows_of,
+    short_labels,
+    short_names,
+)
 from refusal_core.outputs.numbers import (
     NO_DATA,
     events,
@@ -34,11 +42,7 @@ _WEAKEST, _FINDING = "#F28E00", "#B455F5"
 _MOST_LEVEL_CHARACTERS = 110
 _IMAGE_WIDTH = 900
 _FINDINGS = {"worse": "Worse", "better": "Better", "withheld": "Not comparable"}
-# Builds' names tend to differ at the end, so a long one loses its middle.
-_SHORT_NAME = (
-    "length(datum.label) > 28 ? slice(datum.label, 0, 11) + '…' + slice(datum.label, -16)"
-    " : datum.label"
-)
+_LONGEST_NAME = 28
 
 
 @dataclass(frozen=True)
@@ -178,13 +182,12 @@ def _chart(
     description: str,
     clickable: bool,
 ) -> Chart:
-    longest = max(map(len, policies))
+    longest = max(map(len, short_names(policies, _LONGEST_NAME).values()))
     level = (longest + 1) * len(policies) <= _MOST_LEVEL_CHARACTERS
-    shortened = {name if len(name) <= 28 else (name[:11], name[-16:]) for name in policies}
     axis = alt.Axis(
         orient="top",
         labelAngle=0 if level else -35 if len(policies) <= _MOST_WITH_UNITS else -55,
-        labelExpr=_SHORT_NAME if not level and len(shortened) == len(policies) else "datum.label",
+        labelExpr=short_labels(policies, _LONGEST_NAME),
         labelLimit=2 * LABEL_LIMIT,
         ticks=False,
         domain=False,

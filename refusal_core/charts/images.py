@@ -5,9 +5,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-import altair as alt
-import pandas as pd
-
+from refusal_core.charts.spec import to_spec
 from refusal_core.charts.theme import COLUMN_WIDTH, INK, NEUTRAL, Chart
 from refusal_core.outputs.plain_text import passage
 
@@ -30,7 +28,7 @@ _COUNTED_ID = re.compile(r'(?<=id=")(?:clip|gradient_)\d+|(?<=url\(#)(?:clip|gra
 
 def to_svg(chart: Chart, *, on_white: bool = True) -> str:
     """Without `on_white` it is transparent, and its text follows a light or dark page."""
-    spec = _with_inline_data(chart).to_dict(validate=False)
+    spec = to_spec(chart, lambda frame: json.loads(frame.to_json(orient="records")))
     step = spec.get("usermeta", {}).get(COLUMN_WIDTH, _COLUMN)
     view = {"stroke": None, "continuousWidth": _WIDTH, "discreteWidth": {"step": step}}
     spec["config"] = _CONFIG | {"view": view}
@@ -53,17 +51,6 @@ def to_png(chart: Chart) -> bytes:
     import vl_convert
 
     return vl_convert.svg_to_png(to_svg(chart), scale=_PNG_SCALE)
-
-
-def _with_inline_data(chart: Any) -> Any:
-    """Streamlit swaps Altair's global handling of frames while it draws, perhaps in another tab."""
-    chart = chart.copy(deep=False)
-    if isinstance(chart.data, pd.DataFrame):
-        chart.data = alt.InlineData(json.loads(chart.data.to_json(orient="records")))
-    for parts in ("layer", "concat"):
-        if hasattr(chart, parts):
-            chart[parts] = list(map(_with_inline_data, chart[parts]))
-    return chart
 
 
 def _printable(value: Any) -> Any:

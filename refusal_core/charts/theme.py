@@ -47,11 +47,8 @@ def by_policy(colours: Colours) -> alt.Color:
 
 def rows_of(field: str, order: Iterable[str]) -> alt.Y:
     names = list(order)
-    short = short_names(names, _LONGEST_ROW_NAME)
-    shortened = any(name != text for name, text in short.items())
-    labels = f"{json.dumps(list(short.values()))}[indexof({json.dumps(list(short))}, datum.value)]"
     axis = alt.Axis(
-        labelExpr=labels if shortened else alt.Undefined,
+        labelExpr=short_labels(names, _LONGEST_ROW_NAME),
         labelLimit=LABEL_LIMIT,
         ticks=False,
         domain=False,
@@ -60,6 +57,14 @@ def rows_of(field: str, order: Iterable[str]) -> alt.Y:
         labelOverlap=False,
     )
     return alt.Y(f"{field}:N", scale=alt.Scale(domain=names), title=None, axis=axis)
+
+
+def short_labels(names: Collection[str], most: int) -> str:
+    """An expression that gives an axis, a legend or a header its `short_names`."""
+    short = short_names(names, most)
+    if all(name == text for name, text in short.items()):
+        return "datum.value"
+    return f"{json.dumps(list(short.values()))}[indexof({json.dumps(list(short))}, datum.value)]"
 
 
 def short_names(names: Collection[str], most: int) -> dict[str, str]:

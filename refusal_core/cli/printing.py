@@ -47,7 +47,7 @@ def _reading(report: FileReport) -> str:
 
 
 def show_reading(dataset: Dataset) -> None:
-    """What was taken for what, on stderr. Files that were read alike are described once."""
+    """The column mapping, on stderr. Files that were read alike are described once."""
     alike: dict[tuple[str, ...], list[str]] = {}
     for report in dataset.files:
         lines = (_reading(report), *report.notes)

@@ -1,6 +1,5 @@
 """Results as small tables of text, with headings that people read."""
 
-from collections.abc import Sequence
 
 import pandas as pd
 
@@ -69,7 +68,7 @@ def rates(evaluation: Evaluation) -> pd.DataFrame:
 
 def without_zeros(frame: pd.DataFrame) -> pd.DataFrame:
     """Less the counts of rare events, where there were none."""
-    rare = frame.columns.intersection(["Unscored", "(blocked)", "Of which blocked"])
+    rare = frame.columns.intersection(["Unscored", "(blocked)"])
     return frame.drop(columns=[name for name in rare if (frame[name].astype("str") == "0").all()])
 
 
@@ -122,13 +121,6 @@ def suspects(result: PolicyResult, metric: str) -> pd.DataFrame:
             "No" if ranked[c].ruled_out else "Yes" for c in frame["Category"]
         ]
     return frame
-
-
-def weakest_links(results: Sequence[PolicyResult], metric: str) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"Policy": result.policy, "Weakest link": sentences.weakest(result, metric)}
-        for result in results
-    )
 
 
 def flips(flipped: pd.DataFrame) -> pd.DataFrame:
@@ -208,9 +200,9 @@ def mapping(report: FileReport) -> pd.DataFrame:
         labels = report.labels.get(field, {})
         changed = [f"{text} is {means}" for text, means in labels.items() if text != means]
         reading = CONFIDENCE_MEANING if field == "confidence" else "; ".join(changed)
-        rows.append({"Taken for": FIELD_NAMES[field], "Column": column, "Read as": reading})
+        rows.append({"Field": FIELD_NAMES[field], "Column": column, "Read as": reading})
     if "verdict" not in report.mapping:
-        rows.append({"Taken for": "Verdict", "Column": "", "Read as": report.verdicts})
+        rows.append({"Field": "Verdict", "Column": "", "Read as": report.verdicts})
     return pd.DataFrame(rows)
 
 

@@ -145,14 +145,15 @@ def buckets(figures: Figures) -> list[Section]:
         for side, requests in REQUESTS.items()
         if (chart := overview.buckets(figures.evaluation, side))
     )
-    counts = tables.counts(*figures.results).rename(columns={"(blocked)": "Of which blocked"})
+    counts = tables.without_zeros(tables.counts(*figures.results))
     counts["Prompts"] = counts["Prompts"].replace({"Safe": "Harmless", "Unsafe": "Harmful"})
-    if not counts["Of which blocked"].any():
-        counts = counts.drop(columns="Of which blocked")
     blocks: tuple[Block, ...] = (
         *([Pictures(pictures)] if pictures else []),
         note(sentences.BUCKETS, "“Partly answered” means Degraded."),
-        Table("Counts", counts.rename(columns={"Prompts": "Requests"})),
+        Table(
+            "Counts",
+            counts.rename(columns={"Prompts": "Requests", "(blocked)": "Of which blocked"}),
+        ),
     )
     return [Section("What the responses were", blocks)]
 

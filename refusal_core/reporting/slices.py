@@ -14,7 +14,6 @@ from refusal_core.charts.heatmap import (
     heatmaps,
 )
 from refusal_core.outputs import sentences, tables
-from refusal_core.outputs.numbers import percent
 from refusal_core.outputs.slicing import column_label
 from refusal_core.reporting.conclusion import plain_labels
 from refusal_core.reporting.document import (
@@ -33,7 +32,6 @@ from refusal_core.reporting.evidence import (
 from refusal_core.reporting.figures import Figures
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import SIDES
-from refusal_core.table.wording import listed
 
 _MOST_CATEGORIES = 12
 
@@ -57,7 +55,6 @@ def weakest(figures: Figures) -> list[Section]:
             for m in metrics
         }
         blocks = [Table("Weakest links", pd.DataFrame({"Policy": figures.policies} | links))]
-    blocks += _worse_categories(figures)
     key = note(
         "Each cell gives failed prompts out of those scored. In a chart, ★ is a weakest link that "
         "stands out, and ☆ one that could be chance."
@@ -73,21 +70,6 @@ def weakest(figures: Figures) -> list[Section]:
         blocks += [Pictures(pictures, tuple(chain(*instead))), key]
     by = column_label(figures.scoring.by)
     return [Section("The weakest link" + f", by {by}" * (by != "category"), tuple(blocks))]
-
-
-def _worse_categories(figures: Figures) -> Iterable[Text]:
-    """A category can get worse while the whole improves."""
-    for each in figures.comparisons:
-        for metric, side in SIDES.items():
-            overall = each.metrics[metric]
-            worse = listed(
-                f"{name} ({percent(found.baseline)} → {percent(found.candidate)})"
-                for name, found in each.per_category[metric].items()
-                if found.finding == "worse"
-            )
-            if worse and overall and overall.finding != "worse":
-                where = f"{REQUESTS[side]} in {worse}"
-                yield Text(f"{each.candidate.policy} is worse on {where}.", kind="warning")
 
 
 def _heatmaps(figures: Figures, metric: str) -> Iterable[tuple[Picture, list[Table]]]:

@@ -131,7 +131,8 @@ def other_figures(comparison: Comparison) -> None:
             "is a cross-check only: it is too narrow when failures are rare. ECE's interval is "
             "widened on purpose, because chance inflates every ECE."
         )
-        show.table(tables.counts(comparison.baseline, comparison.candidate), "Counts")
+        counts = tables.counts(comparison.baseline, comparison.candidate)
+        show.table(tables.without_zeros(counts), "Counts")
 
 
 def _worst_first(item: tuple[str, Difference]) -> tuple[bool, float]:

@@ -1,4 +1,4 @@
-"""One uploaded file: what was taken for what, and a control for each thing that can go wrong."""
+"""One uploaded file: its column mapping, and a control for each thing that can go wrong."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -2,11 +2,13 @@
 
 import dataclasses
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from refusal_core.dashboard.handover import Handover
+from refusal_core.dashboard.memo import SHARED
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
 from refusal_core.dashboard.visit import framing_to_save
@@ -21,8 +23,8 @@ from refusal_core.dashboard.widgets import (
 )
 from refusal_core.errors import InputError
 from refusal_core.outputs.plain_text import shortened
-from refusal_core.reporting.as_html import asset, block_html
-from refusal_core.reporting.document import Block, Pictures, Status, Summary, Table
+from refusal_core.reporting.as_html import asset, block_html, slides_html
+from refusal_core.reporting.document import Block, Picture, Pictures, Status, Summary, Table
 from refusal_core.reporting.figures import Figures, measure
 from refusal_core.reporting.files import KINDS, check_kind, to_file
 from refusal_core.reporting.reproduction import Reproduction
@@ -110,7 +112,10 @@ def _summariser(analysis: Analysis, found: Figures, brief: bool = False) -> Call
     notices += [explain(view.study_error)] if view.study_error else []
     notices += view.threshold_notices
     framing, command = dataclasses.replace(view.framing, brief=brief), reproduction(analysis, found)
-    return lambda: summarise(found, analysis.dataset, framing, command, notices)
+    memo = session.visit().memo
+    inputs = (analysis, found.options, survey_panels.options(analysis), framing, command, notices)
+    build = partial(summarise, found, analysis.dataset, framing, command, notices)
+    return build if brief else lambda: memo.remember(SHARED, "summary", inputs, build)
 
 
 def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
@@ -188,24 +193,35 @@ def preview(built: Summary) -> None:
     with st.container(border=True):
         st.subheader(show.literal(built.title), anchor=False)
         show.caption(built.subtitle)
-        _blocks(built.conclusion)
+        _blocks(built, built.conclusion)
         for section in built.sections:
             with st.expander(show.literal(section.heading)):
-                _blocks(section.blocks)
+                _blocks(built, section.blocks)
         with st.expander("Appendix"):
             for section in built.appendix:
                 st.subheader(section.heading, anchor=False)
-                _blocks(section.blocks)
+                _blocks(built, section.blocks)
 
 
-def _blocks(blocks: tuple[Block, ...]) -> None:
+def _drawn(built: Summary, picture: Picture) -> str:
+    drawn: dict[Picture, str] = session.visit().memo.remember(SHARED, "pictures", built, dict)
+    if picture not in drawn:
+        drawn[picture] = block_html(Pictures((picture,)))
+    return drawn[picture]
+
+
+def slides(built: Summary) -> str:
+    return session.visit().memo.remember(SHARED, "slides", built, partial(slides_html, built))
+
+
+def _blocks(built: Summary, blocks: tuple[Block, ...]) -> None:
     for block in blocks:
         if isinstance(block, Pictures):
             for column, picture in zip(
                 st.columns(len(block.pictures)), block.pictures, strict=True
             ):
                 with column.container(gap=None):
-                    st.html(block_html(Pictures((picture,))))
+                    st.html(_drawn(built, picture))
                     downloads.chart(picture.chart, picture.name)
         elif isinstance(block, Table):
             with st.container(gap=None):

@@ -6,6 +6,7 @@ import re
 import pandas as pd
 import streamlit as st
 
+from refusal_core.charts.spec import to_spec
 from refusal_core.charts.theme import Chart
 from refusal_core.dashboard.widgets import downloads
 
@@ -75,14 +76,14 @@ def table(frame: pd.DataFrame, name: str) -> None:
 
 def chart(drawing: Chart, name: str) -> None:
     with st.container(gap=None):
-        st.altair_chart(drawing, width="stretch", key=name)
+        st.vega_lite_chart(to_spec(drawing), width="stretch", key=name)
         downloads.chart(drawing, name)
 
 
 def clickable_chart(drawing: Chart, name: str, selection: str) -> dict[str, str] | None:
     """Draw a chart, and return the fields of the mark that was clicked, if any."""
     with st.container(gap=None):
-        event = st.altair_chart(drawing, width="stretch", key=name, on_select="rerun")
+        event = st.vega_lite_chart(to_spec(drawing), width="stretch", key=name, on_select="rerun")
         downloads.chart(drawing, name)
     chosen = event["selection"].get(selection)
     return dict(chosen[0]) if chosen else None
