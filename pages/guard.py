@@ -53,7 +53,11 @@ with drawing:
 st.header("Thresholds in force", anchor=False)
 shown = list(guards)
 if len(shown) > MOST_CONTROLS:
-    shown = [st.selectbox("Guard", shown, width=400, **settings.url_bound("guard"))]
+    shown = [
+        st.selectbox(
+            "Guard", shown, format_func=show.short(shown), width=400, **settings.url_bound("guard")
+        )
+    ]
 for policy in shown:
     with st.container(border=True):
         about, control = st.columns([2, 3], gap="medium", vertical_alignment="center")

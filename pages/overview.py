@@ -45,8 +45,10 @@ else:
     overview_panels.chart_and_weakest_link(evaluation, only, colours)
     show.caption(cluster_hint(evaluation.cluster_hint, control))
 
-st.header("Rates", help=sentences.definitions(evaluation.scoring))
-show.table(tables.without_zeros(tables.rates(evaluation)), "Rates")
+# The ranking of many has already listed the two rates.
+with st.expander("Every rate") if many else st.container():
+    st.header("Rates", help=sentences.definitions(evaluation.scoring))
+    show.table(tables.without_zeros(tables.rates(evaluation)), "Rates")
 show.caption(
     "Brackets hold the 95% interval: the range in which the true rate is likely to lie.",
     analysis.remember("incomplete", lambda: sentences.incomplete(analysis.dataset.table)),

@@ -12,7 +12,11 @@ from refusal_core.table.wording import count
 
 analysis = page.begin("Stability")
 policy = st.selectbox(
-    "Policy", analysis.dataset.policies, width=420, **settings.url_bound("stability_of")
+    "Policy",
+    analysis.dataset.policies,
+    format_func=show.short(analysis.dataset.policies),
+    width=420,
+    **settings.url_bound("stability_of"),
 )
 data, result = analysis.data(policy), analysis.result(policy, settings.binning())
 found = analysis.remember(("stability", policy), lambda: stability(data))

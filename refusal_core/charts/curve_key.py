@@ -8,6 +8,7 @@ from typing import Any
 import altair as alt
 
 from refusal_core.charts.theme import Colours, short_labels
+from refusal_core.outputs.plain_text import short_names
 
 _ROW_HEIGHT = 18
 _DASHES = ((1, 0), (7, 4), (2, 3), (9, 3, 2, 3))
@@ -26,12 +27,13 @@ class CurveKey:
         return cls(distinct, tuple(colours[name] for name in distinct), letters)
 
     @property
-    def _longest(self) -> int:
-        return min(max(map(len, self.names)), 44 if len(self.names) <= 2 else 23)
+    def _most_letters(self) -> int:
+        return 44 if len(self.names) <= 2 else 23
 
     @property
     def _columns(self) -> int:
-        return max(self.letters // (self._longest + 4), 1)
+        longest = max(map(len, short_names(self.names, self._most_letters).values()))
+        return max(self.letters // (longest + (7 if self._shares_colours else 4)), 1)
 
     @property
     def _shares_colours(self) -> bool:
@@ -47,7 +49,7 @@ class CurveKey:
             orient="top",
             title=None,
             columns=self._columns,
-            labelExpr=short_labels(self.names, self._longest),
+            labelExpr=short_labels(self.names, self._most_letters),
             labelLimit=0,
             symbolOpacity=1,
             symbolType="stroke" if self._shares_colours else "circle",

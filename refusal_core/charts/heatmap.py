@@ -13,7 +13,6 @@ from refusal_core.charts.theme import (
     Chart,
     rows_of,
     short_labels,
-    short_names,
 )
 from refusal_core.outputs.numbers import (
     NO_DATA,
@@ -24,6 +23,7 @@ from refusal_core.outputs.numbers import (
     signed_range,
     with_interval,
 )
+from refusal_core.outputs.plain_text import short_names
 from refusal_core.stats.comparison import Comparison
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import METRICS

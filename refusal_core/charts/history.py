@@ -14,10 +14,10 @@ from refusal_core.charts.theme import (
     PERCENT_AXIS,
     Chart,
     rate_scale,
-    short_names,
 )
 from refusal_core.outputs import history_text
 from refusal_core.outputs.numbers import with_interval
+from refusal_core.outputs.plain_text import short_names
 from refusal_core.stats.history import History
 from refusal_core.stats.metrics import METRICS
 

@@ -14,9 +14,9 @@ from refusal_core.charts.theme import (
     by_policy,
     rate_scale,
     rows_of,
-    short_names,
 )
 from refusal_core.outputs.numbers import with_interval
+from refusal_core.outputs.plain_text import short_names
 from refusal_core.stats.evaluation import Evaluation
 
 _SMALLEST_LABELLED_SHARE = 0.045

@@ -11,9 +11,10 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from refusal_core.charts.theme import INK, NEUTRAL, Chart, short_names
+from refusal_core.charts.theme import INK, NEUTRAL, Chart
 from refusal_core.outputs import ranking_text
 from refusal_core.outputs.numbers import with_interval
+from refusal_core.outputs.plain_text import short_names
 from refusal_core.stats.ranking import Ranking, Standing
 
 _MARKS = {

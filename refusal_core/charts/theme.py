@@ -2,11 +2,11 @@
 
 import itertools
 import json
-import re
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 import altair as alt
+
+from refusal_core.outputs.plain_text import short_names
 
 Chart = alt.Chart | alt.LayerChart | alt.ConcatChart | alt.FacetChart
 Colours = Mapping[str, str]
@@ -21,8 +21,6 @@ _POLICIES = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#999933"),
     *("#8C6D5A", "#56B4E9", "#777777", "#E69F00", "#8866DD"),
 )
-_UNFINISHED = re.compile(r"([^\W_]*|\d[\d\W_]*)$")
-"""The end of a text that stops within a word, a number or a date."""
 NEUTRAL = "#8A8F98"
 INK = "currentColor"
 """Follows the page's text, so that labels need not know whether it is dark."""
@@ -65,26 +63,6 @@ def short_labels(names: Collection[str], most: int) -> str:
     if all(name == text for name, text in short.items()):
         return "datum.value"
     return f"{json.dumps(list(short.values()))}[indexof({json.dumps(list(short))}, datum.value)]"
-
-
-def short_names(names: Collection[str], most: int) -> dict[str, str]:
-    """Long names lose their beginning or middle, since builds so often differ only at the end."""
-    if all(len(name) <= most for name in names):
-        return {name: name for name in names}
-    first, last = min(names), max(names)
-    alike = next((at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), None)
-    shared = _UNFINISHED.sub("", first[:alike]) if len(names) > 1 else ""
-    rests = {name: name.removeprefix(shared) for name in names}
-    head = most // 3
-    short = {
-        name: rest if len(rest) <= most else f"{rest[:head]}…{rest[head + 1 - most :]}"
-        for name, rest in rests.items()
-    }
-    uses = Counter(short.values())
-    return {
-        name: "…" * bool(shared) + (text if uses[text] == 1 else rests[name])
-        for name, text in short.items()
-    }
 
 
 def rate_scale(highest: float) -> alt.Scale:

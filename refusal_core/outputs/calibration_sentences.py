@@ -167,7 +167,7 @@ def escalated(curves: Mapping[str, Escalation], sent: int) -> str:
     )
 
 
-def calibration_change(comparison: Comparison) -> str:
+def calibration_change(comparison: Comparison, *, with_figures: bool = True) -> str:
     """For a headline: any finding in the two figures that lead a comparison of calibration."""
     found = [d for name in LEADING_FIGURES if (d := comparison.metrics[name])]
     found = [each for each in found if each.finding in ("better", "worse")]
@@ -183,11 +183,11 @@ def calibration_change(comparison: Comparison) -> str:
     elif first.metric == "confidence_gap" and first.candidate / first.baseline < -0.5:
         state = f"now {now} instead"
     moves = "; ".join(map(_move, found if len(ways) > 1 else [first]))
-    return f"{comparison.candidate.policy} is {state} ({moves})."
+    return f"{comparison.candidate.policy} is {state}" + (f" ({moves})." if with_figures else ".")
 
 
 def _move(found: Difference) -> str:
     metric = METRICS[found.metric]
     spell = signed if metric.best_at_zero else figure
     old, new = (spell(found.metric, value) for value in (found.baseline, found.candidate))
-    return f"{metric.label.lower()} {old} to {new}"
+    return f"{metric.label.lower()} from {old} to {new}"

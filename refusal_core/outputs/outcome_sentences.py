@@ -53,15 +53,22 @@ def advice(comparison: Comparison) -> str:
     return f"Do not ship {new} on this evidence."
 
 
-def risks(comparison: Comparison) -> str:
+def reasons(comparison: Comparison) -> str:
+    """Why the advice is what it is."""
+    risks = _risks(comparison) if comparison.outcome.result in ("better", "none") else ""
+    calibration = calibration_change(comparison, with_figures=False)
+    return " ".join(filter(None, [verdict(comparison), risks, calibration]))
+
+
+def _risks(comparison: Comparison) -> str:
     """How much worse each total with no clear change could still be."""
     totals = (change.difference for change in quotable(comparison.outcome))
     could = listed(
-        f"{by_label(found.metric)} up to {size(found.metric, found.worsening[1])}"
+        f"{size(found.metric, found.worsening[1])} worse on {by_label(found.metric)}"
         for found in totals
         if found.finding == "none" and not found.unsettled and found.worsening[1] > 0
     )
-    return could and f"It could still be worse: {could}."
+    return could and f"It could still be up to {could}."
 
 
 def figures(comparison: Comparison) -> str:

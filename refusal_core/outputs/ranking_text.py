@@ -7,6 +7,7 @@ import pandas as pd
 from refusal_core.errors import Option
 from refusal_core.outputs.coverage_sentences import gaps, unfinished
 from refusal_core.outputs.numbers import percent, with_interval
+from refusal_core.outputs.plain_text import short_names
 from refusal_core.stats.comparability import FIELD_LABELS
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.ranking import Ranking, Standing
@@ -140,11 +141,12 @@ def unrecorded(fields: Sequence[str]) -> str:
 
 def table(ranking: Ranking) -> pd.DataFrame:
     number = {each.policy: at for at, each in enumerate(ranking.standings, 1)}
+    short = short_names(list(number))
 
     def beaten_by(names: Sequence[str]) -> str:
         if is_crowded(ranking):
             return listed((f"no. {at}" for at in sorted(number[name] for name in names)), 4)
-        return listed(names, 3)
+        return listed((short[name] for name in names), 3)
 
     return pd.DataFrame(
         {

@@ -1,6 +1,5 @@
 """Results as small tables of text, with headings that people read."""
 
-
 import pandas as pd
 
 from refusal_core.outputs import sentences

@@ -39,8 +39,9 @@ class _View:
 
 
 def headline(found: Reliability) -> str:
-    calibrations = {policy: found.curve(policy).calibration for policy in found.forecasts}
-    worst = {p: w for p in found.forecasts if (w := worst_slice(found.slice_errors(p)))}
+    name = show.short(found.forecasts) if len(found.forecasts) > 2 else str
+    calibrations = {name(policy): found.curve(policy).calibration for policy in found.forecasts}
+    worst = {name(p): w for p in found.forecasts if (w := worst_slice(found.slice_errors(p)))}
     return calibration_sentences.calibration_headline(calibrations, found.subject, worst)
 
 
@@ -96,7 +97,11 @@ def _controls(found: Reliability) -> _View:
     policies = list(found.forecasts)
     if len(policies) > 1:
         chosen = st.multiselect(
-            "Policies", policies, placeholder="All", **settings.url_bound("curves")
+            "Policies",
+            policies,
+            format_func=show.short(policies),
+            placeholder="All",
+            **settings.url_bound("curves"),
         )
         policies = chosen or policies
     # A score is a forecast of the side, so within one side it can only look wrong.

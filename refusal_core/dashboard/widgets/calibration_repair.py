@@ -25,7 +25,12 @@ def repair(analysis: Analysis, stated: Mapping[Subject, Reliability]) -> None:
     drawing, details = st.columns([4, 3], gap="medium")
     policy = policies[0]
     if len(policies) > 1:
-        policy = details.selectbox("Policy to repair", policies, **settings.url_bound("repair"))
+        policy = details.selectbox(
+            "Policy to repair",
+            policies,
+            format_func=show.short(policies),
+            **settings.url_bound("repair"),
+        )
     with drawing, st.spinner("Fitting"):
         found = repair_in(analysis, policy, binning)
     with details:

@@ -55,7 +55,7 @@ def decision(comparison: Comparison) -> None:
     """Which build to ship, and why."""
     with st.container(gap="xsmall"):
         show.lead(outcome_sentences.advice(comparison))
-        show.text(f"{outcome_sentences.lead(comparison)} {outcome_sentences.risks(comparison)}")
+        show.text(outcome_sentences.reasons(comparison))
     _warnings(comparison)
 
 

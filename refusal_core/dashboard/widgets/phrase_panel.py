@@ -70,7 +70,16 @@ def _chosen(analysis: Analysis) -> tuple[str, str | None]:
 def _pick(label: str, key: str, policies: Sequence[str], usual: str) -> str:
     now = next(name for name in (settings.get(key), usual, *policies) if name in policies)
     choice = session.showing(key, now, settings.setter(key))
-    return str(st.selectbox(label, policies, label_visibility="collapsed", width=280, **choice))
+    return str(
+        st.selectbox(
+            label,
+            policies,
+            format_func=show.short(policies),
+            label_visibility="collapsed",
+            width=280,
+            **choice,
+        )
+    )
 
 
 def _its_prompts(phrase: Phrase, data: PolicyData) -> None:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from refusal_core.dashboard.widgets import downloads, responses, row_list, show
 from refusal_core.outputs import explaining
+from refusal_core.outputs.plain_text import short_names
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.browsing import prompt_rows
 from refusal_core.stats.explanation import most_failed
@@ -19,7 +20,11 @@ def most_failed_prompts(analysis: Analysis) -> None:
         responses.held_card(_LIST)
         return
     with st.container(gap=None):
-        at = row_list.draw(explaining.grid_table(grid, responses.MOST_LISTED), _LIST)
+        table = explaining.grid_table(grid, responses.MOST_LISTED)
+        headings = {
+            name: cut for name, cut in short_names(grid.policies, 20).items() if cut != name
+        }
+        at = row_list.draw(table, _LIST, headings)
         downloads.table(grid.prompts, "Most-failed prompts", lambda _: explaining.grid_table(grid))
     show.caption(
         "✗ is a failure. Choose a prompt to read every reply.",

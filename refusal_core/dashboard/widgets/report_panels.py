@@ -56,7 +56,7 @@ def controls(analysis: Analysis) -> None:
     right.text_area(
         "Remark",
         max_chars=_LONGEST_REMARK,
-        height=143 if len(policies) > 1 else 68,
+        height=128 if len(policies) > 1 else 68,
         placeholder="Your own words, shown under the conclusion",
         **kept("remark"),
     )

@@ -1,6 +1,6 @@
 """A list in which one row is open, and which remembers it while the rows around it change."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,7 +35,7 @@ def choice(key: str | None = None) -> Choice:
     return found
 
 
-def draw(frame: pd.DataFrame, key: str) -> int:
+def draw(frame: pd.DataFrame, key: str, headings: Mapping[str, str] | None = None) -> int:
     """The position of the open row: the first, until the user clicks anywhere in another."""
     chosen = choice(key)
     now = dict(st.session_state.get(key, {}).get("selection", {}))
@@ -63,7 +63,8 @@ def draw(frame: pd.DataFrame, key: str) -> int:
         row_height=36,
         on_select="rerun",
         selection_mode=["single-row", "single-cell"],
-        column_config={name: st.column_config.Column(width=280) for name in ("Prompt", "Response")},
+        column_config={name: st.column_config.Column(width=280) for name in ("Prompt", "Response")}
+        | {name: st.column_config.Column(short) for name, short in (headings or {}).items()},
         key=key,
     )
     return marked[0] if marked else 0

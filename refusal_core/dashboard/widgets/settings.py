@@ -246,7 +246,8 @@ def pair(analysis: Analysis) -> tuple[str, str]:
 
 def baseline_control(analysis: Analysis, explanation: str) -> None:
     choice = session.showing("baseline", pair(analysis)[0], setter("baseline"))
-    st.selectbox("Baseline", analysis.dataset.policies, help=explanation, **choice)
+    policies = analysis.dataset.policies
+    st.selectbox("Baseline", policies, format_func=show.short(policies), help=explanation, **choice)
 
 
 def pair_controls(analysis: Analysis) -> None:
@@ -261,6 +262,7 @@ def pair_controls(analysis: Analysis) -> None:
         st.selectbox(
             "Candidate",
             [policy for policy in policies if policy != baseline],
+            format_func=show.short(policies),
             help="The build to decide on.",
             **session.showing("candidate", candidate, setter("candidate")),
         )

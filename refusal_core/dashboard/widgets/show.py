@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Callable, Collection
 
 import pandas as pd
 import streamlit as st
@@ -9,6 +10,7 @@ import streamlit as st
 from refusal_core.charts.spec import to_spec
 from refusal_core.charts.theme import Chart
 from refusal_core.dashboard.widgets import downloads
+from refusal_core.outputs.plain_text import short_names
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Links, icons and arrows are made after unescaping; an invisible joiner breaks their patterns.
@@ -40,6 +42,12 @@ STYLE = """<style>
 def literal(text: str) -> str:
     """Escape text for any Streamlit element that reads Markdown."""
     return _PUNCTUATION.sub(r"\\\1", _SHORTHAND.sub("\u2060", " ".join(text.split())))
+
+
+def short(names: Collection[str]) -> Callable[[str], str]:
+    """For a narrow control, which would cut off the end at which long names differ."""
+    shortened = short_names(names)
+    return lambda name: shortened.get(name, name)
 
 
 def lead(sentence: str) -> None:

@@ -29,7 +29,14 @@ def chosen_changes(analysis: Analysis) -> tuple[Comparison, ...]:
         choice = session.showing(
             "baseline", settings.pair(analysis)[0], settings.setter("baseline")
         )
-        st.selectbox("Baseline", policies, label_visibility="collapsed", width=280, **choice)
+        st.selectbox(
+            "Baseline",
+            policies,
+            format_func=show.short(policies),
+            label_visibility="collapsed",
+            width=280,
+            **choice,
+        )
     options = dataclasses.replace(settings.comparison_options(analysis), candidate=None)
     try:
         with st.spinner("Comparing"):
