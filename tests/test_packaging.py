@@ -1,8 +1,13 @@
+import re
+import shlex
 import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from refusal_core.paths import APP_FOLDER
+from tests.support.browser import dashboard
 
 OPEN_THE_DASHBOARD = """
 from streamlit.testing.v1 import AppTest
@@ -13,13 +18,48 @@ print(app.title[0].value, len(app.exception), len(app.table) > 0)
 """
 
 
-def test_the_wheel_runs_outside_the_checkout(tmp_path):
-    def python(*arguments):
-        command = [sys.executable, *map(str, arguments)]
-        return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True)
+def python(folder, *arguments, status=0):
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == status, done.stderr
+    return done.stdout
 
-    python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, APP_FOLDER)
-    (wheel,) = tmp_path.glob("*.whl")
-    zipfile.ZipFile(wheel).extractall(tmp_path)
-    assert python("-c", OPEN_THE_DASHBOARD).stdout.split() == ["Overview", "0", "True"]
-    assert "strict" in python("-m", "refusal_core", "demo").stdout
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    """A folder in which Python finds the wheel's files, and not the checkout's."""
+    folder = tmp_path_factory.mktemp("wheel")
+    python(folder, "-m", "build", "--wheel", "--no-isolation", "--outdir", folder, APP_FOLDER)
+    (wheel,) = folder.glob("*.whl")
+    zipfile.ZipFile(wheel).extractall(folder)
+    return folder
+
+
+def test_the_wheel_runs_outside_the_checkout(unpacked):
+    assert python(unpacked, "-c", OPEN_THE_DASHBOARD).split() == ["Overview", "0", "True"]
+    assert "strict" in python(unpacked, "-m", "refusal_core", "demo")
+
+
+def test_the_wheel_runs_the_tutorial_and_prints_what_it_quotes(unpacked):
+    tutorial = (APP_FOLDER / "docs/tutorial.md").read_text("utf-8")
+    printed, quoted = "", 0
+    for kind, block in re.findall(r"```(sh|text)\n(.*?)```", tutorial, re.S):
+        for line in block.splitlines():
+            if kind == "text":
+                assert line in " ".join(printed.split())
+                quoted += 1
+                continue
+            _, *words = shlex.split(line, comments=True)
+            if words[0] == "app":
+                with dashboard(unpacked, *words[1:]) as (_, server):
+                    assert server.poll() is None
+            else:
+                status = int(line.partition("# exits with ")[2] or 0)
+                printed = python(unpacked, "-m", "refusal_core", *words, status=status)
+    assert quoted >= 4
+    assert "We advise keeping the old build." in (unpacked / "decision.html").read_text("utf-8")

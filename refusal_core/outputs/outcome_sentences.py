@@ -15,6 +15,8 @@ Namer = Callable[[str], str]
 """Names a figure for some reader."""
 
 _MOST_CATEGORIES_NAMED = 5
+_MOST_HIDDEN = 0.05
+"""Advice to ship needs a test that leaves no room for a larger worsening than this."""
 
 
 def by_label(metric: str) -> str:
@@ -44,6 +46,8 @@ def advice(comparison: Comparison) -> str:
             return "This test does not favour either build."
         case "better" if missing:
             return f"Measure {listed(missing)} before you ship {new}."
+        case "better" if any(worst > _MOST_HIDDEN for worst in _hidden(comparison).values()):
+            return f"Test more prompts before you ship {new}."
         case "better" if comparison.in_doubt:
             return f"Check the doubtful labels before you ship {new}."
         case "better" if comparison.comparable == "unknown":
@@ -60,14 +64,19 @@ def reasons(comparison: Comparison) -> str:
     return " ".join(filter(None, [verdict(comparison), risks, calibration]))
 
 
-def _risks(comparison: Comparison) -> str:
+def _hidden(comparison: Comparison) -> dict[str, float]:
     """How much worse each total with no clear change could still be."""
     totals = (change.difference for change in quotable(comparison.outcome))
-    could = listed(
-        f"{size(found.metric, found.worsening[1])} worse on {by_label(found.metric)}"
+    return {
+        found.metric: found.worsening[1]
         for found in totals
         if found.finding == "none" and not found.unsettled and found.worsening[1] > 0
-    )
+    }
+
+
+def _risks(comparison: Comparison) -> str:
+    hidden = _hidden(comparison).items()
+    could = listed(f"{size(metric, worst)} worse on {by_label(metric)}" for metric, worst in hidden)
     return could and f"It could still be up to {could}."
 
 

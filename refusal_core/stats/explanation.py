@@ -15,7 +15,6 @@ from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.prompt_grid import PromptGrid, prompt_grid
 from refusal_core.stats.trigger_phrases import Phrase, Side, trigger_phrases
 from refusal_core.table.codes import Codes, Floats
-from refusal_core.table.wording import count
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Flipped:
     phrases: tuple[Phrase, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False)
 class Explanation:
     phrases: Mapping[str, tuple[Phrase, ...]]
     """For each policy."""
@@ -36,13 +35,6 @@ class Explanation:
     has_text: bool
     """Without the prompts' text there are no phrases to find."""
     notices: tuple[str, ...]
-
-    def __repr__(self) -> str:
-        standing = {p.phrase for found in self.phrases.values() for p in found if p.stands_out}
-        return (
-            f"<Explanation: {count(len(standing), 'phrase')} standing out, "
-            f"{count(int(self.prompts.suspect.sum()), 'prompt')} that nearly all fail>"
-        )
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each policy and phrase."""
