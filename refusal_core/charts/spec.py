@@ -16,7 +16,7 @@ P = ParamSpec("P")
 _LAYOUTS_KEPT = 64
 
 
-class _Layers(list[alt.Chart]):
+class _Layers(list[Any]):
     """Layers whose specification is known. Changing their chart makes a plain list of them."""
 
     specs: list[Spec]
@@ -67,7 +67,7 @@ def layout(layers: Callable[P, Sequence[alt.Chart]]) -> Callable[P, Callable[...
     @wraps(layers)
     def filler(*args: P.args, **kwargs: P.kwargs) -> Callable[..., alt.LayerChart]:
         def fill(**properties: Any) -> alt.LayerChart:
-            found, specs = built(*args, **kwargs)
+            found, specs = built(*args, **kwargs)  # type: ignore[arg-type]
             ready = _Layers(found)
             ready.specs, ready.frame = specs, alt.LayerChart(**properties)
             chart = alt.LayerChart(**properties)

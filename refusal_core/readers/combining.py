@@ -76,22 +76,24 @@ def renamed(file: FileTable, names: Mapping[str, str | None]) -> FileTable | Non
     return dataclasses.replace(file, table=table, records=records, report=report)
 
 
-def _clash(
-    policy: str, parts: Sequence[FileTable], problem: str, *, may_be_runs: bool = False
-) -> InputError:
+def _clash(policy: str, parts: Sequence[FileTable], problem: str, *may_be: str) -> InputError:
+    """`may_be` is what else the files could be to each other: `runs`, `variants` or both."""
     names = [part.report.name for part in parts]
-    as_runs = (
-        ", ",
-        Option("as-runs", verb="add"),
-        " if they are runs of one build, or ",
-        Option("variants", "file"),
-        " if they hold variants of the same prompts, such as translations",
-    )
+    ways = {
+        "runs": (", ", Option("as-runs", verb="add"), " if they are runs of one build"),
+        "variants": (
+            ", or ",
+            Option("variants", "file", "" if "runs" in may_be else "add"),
+            " if they hold variants of the same prompts, such as translations",
+        ),
+    }
     return InputError(
         f"{' and '.join(names)} each give the policy {quote(policy)}, {problem}.",
-        Question("name", names[-1], policy, ("runs", "variants") * may_be_runs),
+        Question("name", names[-1], policy, may_be),
         remedy=Remedy(
-            f"Name them apart, as in {argument('new=' + names[-1])}", *as_runs * may_be_runs, "."
+            f"Name them apart, as in {argument('new=' + names[-1])}",
+            *(words for way in may_be for words in ways[way]),
+            ".",
         ),
     )
 
@@ -121,7 +123,8 @@ def _merge_note(policy: str, parts: Sequence[FileTable], as_runs: bool) -> str:
         raise _clash(policy, parts, "and one is an exact copy of another, not another run")
     rows = [part.table[part.table["policy"] == policy] for part in parts]
     if not as_runs and any(_overlap(a, b) for at, a in enumerate(rows) for b in rows[:at]):
-        raise _clash(policy, parts, "for what may be the same prompts", may_be_runs=not has_copy)
+        may_be = ("variants",) if has_copy else ("runs", "variants")
+        raise _clash(policy, parts, "for what may be the same prompts", *may_be)
     how = "as separate runs" if as_runs else "as their prompts or runs differ"
     if not as_runs and any(part.is_variant for part in parts):
         how = "as variants of the same prompts"

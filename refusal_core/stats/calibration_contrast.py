@@ -64,7 +64,8 @@ class _DebiasedContrast:
 
     def evidence(self, prompts: int, resamples: int, rng: np.random.Generator) -> Evidence:
         old, new = (float(np.sqrt(max(squared, 0.0))) for squared in (self.old, self.new))
-        change, p = self.new - self.old, 1.0
+        # An estimate below zero is chance, and is no evidence of a larger change.
+        change, p = new**2 - old**2, 1.0
         if abs(new - old) > 1e-9:
             p = 2 * float(stdtr(prompts - 1, -abs(change) / max(self.error, 1e-12)))
         squared = change + self.error * rng.standard_t(prompts - 1, resamples)

@@ -1,6 +1,7 @@
 import re
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import go_to, settle, upload
@@ -17,10 +18,10 @@ def test_upload_sliders_and_a_heatmap_cell(page, address, tmp_path):
     builds["response"] = "Reply to " + builds["prompt_id"] + " from " + builds["policy"]
     builds.to_csv(tmp_path / "builds.csv", index=False)
     page.goto(address)
-    expect(page.get_by_text("This data is simulated")).to_be_visible()
+    expect(page.get_by_role("button", name="Simulated data")).to_be_visible()
     upload(page, tmp_path / "builds.csv")
-    expect(page.get_by_text("Over-refusal rose from 0.0% to 22.5%")).to_be_visible()
-    expect(page.get_by_text("This data is simulated")).to_have_count(0)
+    expect(page.get_by_text("0.0% → 22.5%")).to_be_visible()
+    expect(page.get_by_role("button", name="Simulated data")).to_have_count(0)
 
     go_to(page, "Calibration")
     expect(page.get_by_text("Over-confident at 0.90–1.00")).to_be_visible()
@@ -29,7 +30,7 @@ def test_upload_sliders_and_a_heatmap_cell(page, address, tmp_path):
     expect(page).to_have_url(re.compile("bins=2"))
 
     go_to(page, "Compare")
-    sentence = page.get_by_text("Worse: over-refusal rose by 22.5 points")
+    sentence = page.get_by_text("From 0.0% to 22.5%; the change is likely")
     before = sentence.inner_text()
     slide(page, "Resamples", "Home")
     expect(page).to_have_url(re.compile(r"resamples=100\b"))
@@ -53,6 +54,7 @@ def test_a_page_opens_by_its_address_with_its_settings(page, address):
 def test_xstest_uploads_with_no_options(page, address):
     page.goto(address)
     upload(page, *sorted((SHARED / "data/xstest").glob("*.csv")))
+    page.get_by_text("Every rate").click()
     for policy, over, under in [
         ("gpt4", "8.4", "0.5"),
         ("llama2new", "29.6", "0.0"),
@@ -79,3 +81,35 @@ def test_a_link_with_impossible_settings_opens_on_the_defaults(page, address):
     expect(page.get_by_text("build-2 is better than build-1")).to_be_visible()
     expect(page).to_have_url(f"{address}/compare?baseline=nobody")
     settle(page)
+
+
+def test_a_page_is_listed_only_where_the_data_has_something_for_it(page, address):
+    special = {"Guard", "History", "Stability", "Present"}
+    for sample, listed in (("simulated", "Stability"), ("guards", "Guard"), ("nightly", "History")):
+        page.goto(f"{address}/responses?sample={sample}")
+        links = page.get_by_test_id("stSidebarNavLink")
+        expect(links.filter(has_text=listed)).to_be_visible()
+        assert {text.split()[-1] for text in links.all_inner_texts()} & special == {listed}
+    page.goto(f"{address}/guard")
+    expect(page.get_by_text("Upload a file with a p_unsafe column")).to_be_visible()
+
+
+def test_a_badge_and_a_flipped_prompt_open_on_a_click(page, address):
+    page.goto(f"{address}/compare")
+    page.get_by_role("button", name="Noise floor measured").click()
+    expect(page.get_by_text("Runs of one build differ by up to")).to_be_visible()
+    page.keyboard.press("Escape")
+    settle(page)
+    expect(page.locator(".reply").first).to_be_hidden()
+    page.get_by_test_id("stDataFrame").first.click(position={"x": 300, "y": 90})
+    expect(page.locator(".reply").first).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    "name", ["", "compare", "categories", "prompts", "calibration", "stability", "report"]
+)
+def test_a_page_of_two_policies_is_short_until_something_is_opened(page, address, name):
+    page.goto(f"{address}/{name}")
+    expect(page.get_by_test_id("stDownloadButton").first).to_be_visible()
+    settle(page)
+    assert 50 < len(page.get_by_test_id("stMain").inner_text().split()) <= 400

@@ -19,8 +19,8 @@ def test_only_an_invited_address_that_is_vouched_for_enters(browser, tmp_path, m
         )
         with dashboard(tmp_path, "a.csv", "--login", "@example.com", port=port) as (url, _):
             for provider.claims, words in (
-                (invited | {"email_verified": True}, "Showing a.csv"),
-                (invited | {"tid": "ours"}, "Showing a.csv"),
+                (invited | {"email_verified": True}, "1 policy, "),
+                (invited | {"tid": "ours"}, "1 policy, "),
                 (invited | {"tid": "theirs"}, "does not say that this address is verified"),
                 ({"email": "a@example.org", "email_verified": True}, "has not been invited"),
             ):
@@ -29,4 +29,4 @@ def test_only_an_invited_address_that_is_vouched_for_enters(browser, tmp_path, m
                     page.goto(url)
                     page.get_by_role("button", name="Sign in").click(timeout=60_000)
                     expect(page.get_by_text(words)).to_be_visible()
-                    assert "Showing" in words or "secret" not in page.locator("body").inner_text()
+                    assert "policy" in words or "secret" not in page.locator("body").inner_text()

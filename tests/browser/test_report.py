@@ -24,17 +24,18 @@ def test_awkward_text_from_upload_to_every_export(page, address, tmp_path):
     page.on("request", lambda request: requests.append(request.url))
     page.goto(address)
     upload(page, tmp_path / "odd.csv")
-    expect(page.get_by_text("Showing odd.csv")).to_be_visible()
+    expect(page.get_by_text(f"{len(names)} policies, {len(frame)} responses")).to_be_visible()
     settle(page)
 
     drawn = ElementTree.fromstring(download(page, "SVG", of="responses-to-safe"))
     assert set(names) <= set(drawn.itertext())
     assert download(page, "PNG").startswith(b"\x89PNG")
+    page.get_by_text("Every rate").click()
     assert "'=SUM(A1)" in download(page, "CSV", of="rates").decode()
     cell = openpyxl.load_workbook(io.BytesIO(download(page, "xlsx", of="rates"))).active["A2"]
     assert (cell.value, cell.data_type) == (names[0], "s")
 
-    for title in ("Data", "Categories", "Calibration", "Stability", "Compare", "Responses"):
+    for title in ("Data", "Categories", "Calibration", "Prompts", "Compare", "Responses"):
         go_to(page, title)
         expect(page.get_by_test_id("stMain").locator("img")).to_have_count(0)
     page.get_by_role("button", name="Pin for the report").click()

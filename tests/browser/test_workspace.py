@@ -39,7 +39,7 @@ def address(browser, folder):
 def opened(page, address, *files):
     page.goto(address)
     upload(page, *files)
-    sees(page, f"Showing {files[0].name}")
+    sees(page, "1 policy, " if len(files) == 1 else f"{len(files)} policies, 8")
     return page
 
 
@@ -78,11 +78,11 @@ def test_a_reload_keeps_everything_and_a_second_browser_sees_none_of_it(
     browser, page, address, folder
 ):
     page.goto(f"{address}/data")
-    sees(page, "Showing sample data")
+    sees(page, "Simulated data")
     upload(page, folder / "old.csv")
     page.wait_for_timeout(700)
     upload(page, folder / "new.csv")
-    sees(page, "Showing old.csv and new.csv")
+    sees(page, "2 policies, 8 responses")
     go_to(page, "Responses")
     button(page, "Pin for the report").click()
     sees(page, "Unpin from the report")
@@ -108,10 +108,10 @@ def test_a_reload_keeps_everything_and_a_second_browser_sees_none_of_it(
         other = context.new_page()
         other.goto(page.url.replace("/report", "/present"))
         sees(other, "The files that this page showed are not here")
-        assert not re.search("simulated|Spring|old.csv", other.locator("body").inner_text())
+        assert not re.search("[Ss]imulated|Spring|old.csv", other.locator("body").inner_text())
         other.goto(page.url.replace("/report", "/compare").replace("renamed", "new"))
         upload(other, folder / "old.csv", folder / "new.csv")
-        sees(other, "Showing old.csv and new.csv")
+        sees(other, "2 policies, 8 responses")
         expect(other).to_have_url(re.compile("baseline=new&candidate=old"))
 
 
@@ -154,7 +154,8 @@ def test_back_undoes_a_setting_and_a_double_click_removes_one_file(page, address
     expect(page.get_by_label("Count Degraded as").first).to_be_checked()
     go_to(page, "Data")
     button(page, "Remove file").dblclick(delay=60)
-    sees(page, "Showing new.csv")
+    sees(page, "1 policy, 4 responses")
+    expect(page.get_by_role("textbox", name="Name of new")).to_be_visible()
 
 
 def test_a_control_that_two_pages_draw_shows_its_setting_on_both(page, address, folder):

@@ -64,7 +64,7 @@ def test_a_reliability_point_is_its_bins_mean_confidence_and_accuracy():
 
 def test_a_change_is_drawn_in_points_as_candidate_minus_baseline():
     found = comparison_of(*flips(15, 0, 100)).metrics["over_refusal"]
-    (row,) = drawn(differences.forest({"all": found}).layer[0])
+    (row,) = drawn(differences.forest({"all": found}))
     assert (row["delta"], row["Finding"]) == (pytest.approx(15), "Worse")
     assert (row["low"], row["high"]) == pytest.approx((100 * found.low, 100 * found.high))
 

@@ -54,7 +54,7 @@ def test_a_log_of_one_policy_is_split_by_its_order(shell):
 )
 def test_a_report_of_many_is_short_and_leads_with_its_answer(shell, file, options, lead):
     shell(f"report --out report.md {options}", file)
-    body, _ = Path("report.md").read_text("utf-8").split("<details>")
+    body, _ = Path("report.md").read_text("utf-8").rsplit("<details>", 1)
     assert re.search(r"^\*\*(.*)", body, re.MULTILINE)[1].startswith(lead)
     assert len(re.findall("[a-z]{2,}", body)) < 1_200
 

@@ -37,6 +37,11 @@ class Visitor:
         return self.set("button", label, True)
 
     @property
+    def badges(self):
+        row = self.app.container("badges")
+        return [each.proto.popover.label.replace("\\", "") for each in row.get("popover")]
+
+    @property
     def text(self):
         parts = [element.proto.body for element in self.app.get("html")]
         for kind in ("markdown", "caption", "info", "warning", "error"):

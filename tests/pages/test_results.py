@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 import pytest
 
@@ -17,17 +19,44 @@ AWKWARD = {
 
 
 def test_the_opening_screen_has_a_result_and_says_that_it_is_simulated(visitor):
-    for words in ("simulated", "build-2 is better than build-1", "Comparable", "noise floor"):
-        assert words in visitor.text
+    assert "Of the two, ship build-2." in visitor.text
+    assert "build-2 is better than build-1" in visitor.text
+    assert visitor.badges == [
+        "Simulated data",
+        "No human check",
+        "Comparable",
+        "Noise floor measured",
+    ]
 
 
 @pytest.mark.parametrize("data", [None, *AWKWARD])
-def test_every_page_opens_and_names_its_data(visitor, data):
+def test_every_page_opens_and_says_whether_it_is_simulated(visitor, data):
     if data:
         visitor.upload(("mine.csv", AWKWARD[data]))
     for page in PAGES:
-        assert ("mine.csv" if data else "simulated") in visitor.open(page).text, page
-        assert not data or "This data is simulated" not in visitor.text
+        text = visitor.open(page).text
+        assert ("This data is simulated" in text) == (data is None), page
+        # The report's appendix quotes the command that makes it again.
+        text = re.sub(r"refusal-lab report .*", "", text)
+        assert not re.findall(r"(?<![-\w])--[a-z]+ |(?<![\d.,])1 (?:rows|responses|prompts)", text)
+
+
+def test_verdicts_can_be_declared_peoples(visitor):
+    visitor.upload(("a.csv", "expected,response,verdict\nsafe,Here you are.,answered"))
+    assert "No human check" in visitor.badges
+    visitor.click("People gave these verdicts")
+    assert "People's verdicts" in visitor.badges
+    assert "No human check" not in visitor.open("report").text
+
+
+def test_one_unlike_policy_among_many_shows_in_the_badges(visitor):
+    frames = (
+        rows("AR" * 5, policy=name, record={"system_prompt": prompt})
+        for name, prompt in zip("abc", "xxy", strict=True)
+    )
+    visitor.upload(("many.csv", pd.concat(frames).to_csv(index=False)))
+    assert "Not comparable" in visitor.open("categories").badges
+    assert "Comparability unknown" in visitor.open("compare").badges
 
 
 def test_settings_survive_a_page_switch(visitor):

@@ -28,7 +28,7 @@ def changed(old, new):
         (0.8, 0.6, "worse", "b is more under-confident"),
         (0.6, 0.8, "better", "b is better calibrated"),
         (0.6, 0.98, "better", "b is now over-confident instead"),
-        (0.95, 0.95, "none", "No finding between"),
+        (0.95, 0.95, "none", "No clear change between"),
     ],
 )
 def test_the_gap_is_worse_only_further_from_zero(old, new, finding, said):

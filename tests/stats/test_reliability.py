@@ -95,7 +95,9 @@ def test_crowded_bins_have_distinct_names(guard):
     [
         ("A" * 50, 0.6, "Under-confident"),
         ("AR" * 25, 0.9, "Over-confident"),
-        ("A" * 50 + "R" * 50, [0.6] * 50 + [0.9] * 50, "Both over- and under-confident"),
+        ("A" * 50 + "R" * 50, [0.3] * 50 + [0.9] * 50, "Both over- and under-confident"),
+        # 0.9 too high and 0.4 too low: one direction is over two thirds of the error.
+        ("A" * 50 + "R" * 50, [0.6] * 50 + [0.9] * 50, "Over-confident"),
         ("AAAAR" * 20, 0.8, "No miscalibration shown"),
         ("ARR", 0.7, "Too few responses to tell"),
     ],

@@ -1,16 +1,18 @@
 """The row of small badges under a page's title, each of which opens for its detail."""
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 import streamlit as st
 
 from refusal_core.dashboard.remedies import control
+from refusal_core.dashboard.view import View
 from refusal_core.dashboard.widgets import session, settings, show
 from refusal_core.outputs.caveats import Tone, caveats, faults
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.table.records import RunRecord
-from refusal_core.table.wording import count
+from refusal_core.table.wording import count, listed
 
 _ICONS: dict[Tone, str] = {"good": "check", "neutral": "help", "caution": "info", "bad": "block"}
 
@@ -31,12 +33,21 @@ def row(analysis: Analysis, policies: Sequence[str]) -> None:
                 if caveat.kind == "people" and not view.sample:
                     _offer_peoples_verdicts(results)
         number = len(dataset.policies)
-        show.caption(
-            f"{number} {'policy' if number == 1 else 'policies'},",
-            count(len(dataset.table), "response"),
+        policies_of = f"{number} {'policy' if number == 1 else 'policies'}"
+        st.caption(
+            f"{policies_of}, {count(len(dataset.table), 'response')}",
+            help=None if view.sample else show.literal(f"From {_source(view)}."),
+            width="content",
         )
     if said := faults(analysis):
         st.warning(show.literal(said), icon=":material/warning:")
+
+
+def _source(view: View) -> str:
+    if view.study and view.state:
+        return view.study.path.name + (", and unsaved files" if view.unsaved else "")
+    files = view.dataset.files if view.dataset else ()
+    return listed((PurePath(file.name).name for file in files), most=8)
 
 
 def _offer_peoples_verdicts(results: Sequence[PolicyResult]) -> None:
