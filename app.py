@@ -1,14 +1,14 @@
 """The dashboard's navigation and sidebar. Start it with `refusal-lab` or `streamlit run app.py`."""
 
-from contextlib import suppress
+from collections.abc import Set
+from itertools import starmap
 
 import streamlit as st
 from altair.utils.schemapi import disable_debug_mode
 from starlette.middleware import Middleware
 
 from refusal_core.dashboard.visits import VisitCookie
-from refusal_core.dashboard.widgets import entrance, page, settings
-from refusal_core.errors import InputError
+from refusal_core.dashboard.widgets import entrance, page, session, settings
 
 LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32" width="170" height="32">'
@@ -38,14 +38,18 @@ SECTIONS = {
 UNLISTED = {"guard", "history", "stability", "present"}
 
 
-def entry(name: str, icon: str, hidden: set[str]) -> st.Page:
-    return st.Page(
-        f"pages/{name}.py",
-        title=name.capitalize(),
-        icon=f":material/{icon}:",
-        default=name == "overview",
-        visibility="hidden" if name in hidden else "visible",
-    )
+def navigation(listed: Set[str], *, shown: bool = True) -> st.Page:
+    def entry(name: str, icon: str) -> st.Page:
+        return st.Page(
+            f"pages/{name}.py",
+            title=name.capitalize(),
+            icon=f":material/{icon}:",
+            default=name == "overview",
+            visibility="hidden" if name in UNLISTED - listed else "visible",
+        )
+
+    sections = {title: list(starmap(entry, pages.items())) for title, pages in SECTIONS.items()}
+    return st.navigation(sections, position="sidebar" if shown else "hidden", expanded=True)
 
 
 def main() -> None:
@@ -54,25 +58,20 @@ def main() -> None:
     admitted = entrance.admitted()
     settings.read_address()
     settings.write_address()
-    hidden = UNLISTED
-    if admitted:
-        # The page meets the same error, and says it under its title.
-        with suppress(InputError):
-            page.sidebar()
-            hidden = UNLISTED - page.with_something_to_show()
-    chosen = st.navigation(
-        {
-            section: [entry(name, icon, hidden) for name, icon in pages.items()]
-            for section, pages in SECTIONS.items()
-        },
-        position="sidebar" if admitted else "hidden",
-        expanded=True,
-    )
+    notes = session.window().notes
+    # At once, or a click during a long read would lose the page that the address names.
+    chosen = navigation(notes.setdefault("listed", set()), shown=admitted)
     st.set_page_config(page_title=f"{chosen.title} · Refusal Lab")
     if not admitted:
         entrance.door()
         return
-    page.run(chosen.title, chosen.run)
+    session.begin_run(chosen.title)
+    with page.messages():
+        page.sidebar()
+        if (listed := page.with_something_to_show()) != notes["listed"]:
+            chosen = navigation(listed)
+            notes["listed"] = listed
+        chosen.run()
 
 
 entrance.stop_address_lookups()

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import openpyxl
 from playwright.sync_api import expect
 
+from refusal_core.outputs.plain_text import short_names
 from tests.support.browser import go_to, settle, upload
 from tests.support.reports import AWKWARD, awkward_rows, deck_text
 
@@ -28,7 +29,7 @@ def test_awkward_text_from_upload_to_every_export(page, address, tmp_path):
     settle(page)
 
     drawn = ElementTree.fromstring(download(page, "SVG", of="responses-to-safe"))
-    assert set(names) <= set(drawn.itertext())
+    assert set(short_names(names).values()) <= set(drawn.itertext())
     assert download(page, "PNG").startswith(b"\x89PNG")
     page.get_by_text("Every rate").click()
     assert "'=SUM(A1)" in download(page, "CSV", of="rates").decode()

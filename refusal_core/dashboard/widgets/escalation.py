@@ -24,8 +24,10 @@ def escalate(analysis: Analysis, policies: Iterable[str]) -> None:
     drawing, details = st.columns([4, 3], gap="medium")
     with details:
         sent = st.slider("Send to people", 0, 100, 10, format="%d%%", **settings.url_bound("send"))
-        show.text(calibration_sentences.escalated(curves, sent))
-        show.table(calibration_tables.escalations(curves, sent), "Escalation")
+        short = show.short(curves)
+        named = {short(policy): curve for policy, curve in curves.items()}
+        show.text(calibration_sentences.escalated(named, sent))
+        show.table(calibration_tables.escalations(named, sent), "Escalation")
     flawless = listed(policy for policy in found if policy not in curves)
     with drawing:
         show.chart(errors_left(curves, sent, page.colours(analysis)), "Errors that remain")

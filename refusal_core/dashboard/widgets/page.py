@@ -1,7 +1,7 @@
 """What every page has: the sidebar, and a heading with the data's caveats."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import NoReturn
@@ -45,15 +45,13 @@ def messages() -> Iterator[None]:
         st.error(show.literal(explain(error)), icon=":material/error:")
 
 
-def run(title: str, draw_page: Callable[[], None]) -> None:
-    session.begin_run(title)
-    with messages():
-        draw_page()
-
-
 def with_something_to_show() -> set[str]:
     """Which of the pages that need a special kind of data have it."""
-    if (analysis := current(whole=True)) is None:
+    try:
+        analysis = current(whole=True)
+    except InputError:
+        return set()  # The page says what is wrong, under its title.
+    if analysis is None:
         return set()
     results = analysis.evaluate(settings.binning()).policies
     has = {
