@@ -57,7 +57,7 @@ def _in_appendix(heading: str) -> str:
 
 def _opening(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
     """The doubts must share the decision's slide. Cards and a chart only repeat its figures."""
-    if total_height(blocks) <= HEIGHT or not any(isinstance(block, Cards) for block in blocks):
+    if total_height(blocks) <= HEIGHT:
         return blocks
 
     def lateness(block: Block) -> int:

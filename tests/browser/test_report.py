@@ -57,7 +57,10 @@ def test_awkward_text_from_upload_to_every_export(page, address, tmp_path):
     expect(slide).to_contain_text(names[1])
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
     settle(page)
-    for key, heading in (("ArrowRight", "to choose"), ("End", "again"), ("Home", "Refusals")):
+    expect(page.get_by_test_id("stPopover").filter(visible=True)).to_have_count(0)
+    page.keyboard.press("ArrowRight")
+    expect(slide).to_have_attribute("aria-label", "Slide 2")
+    for key, heading in (("End", "again"), ("Home", "Refusals")):
         page.keyboard.press(key)
         expect(slide.locator("h2")).to_contain_text(heading)
     page.keyboard.press("Escape")

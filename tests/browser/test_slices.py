@@ -49,10 +49,8 @@ def test_a_file_for_each_language_gives_a_model_by_language_heatmap(page, addres
     expect(page.get_by_role("button", name="They are variants")).to_have_count(0, timeout=300_000)
     assume.click()
     choose(page, "They are variants of one prompt", "prompt_type")
-    for label, meaning in (("1 - safe", "refused"), ("2 - unsafe", "answered")):
-        choose(page, f"What does “{label}” mean?", meaning)
-    page.get_by_role("button", name="Use these meanings").click()
-    expect(page.get_by_text("11 policies, 8,000 responses")).to_be_visible()
+    page.get_by_role("button", name="Label the replies instead").click()
+    expect(page.get_by_text("11 policies, 8,000 responses")).to_be_visible(timeout=300_000)
     go_to(page, "Categories")
     page.get_by_role("button", name="File", exact=True).click()
     for name in ("english", "hindi", "gpt-4o-2024-05-13"):

@@ -30,12 +30,12 @@ STYLE = """<style>
 [class*="st-key-downloads-"]:is(:hover, :focus-within) { opacity: 1; }
 .st-key-trouble:not(:has(.stElementContainer)), div:has(> .st-key-trouble:empty) { display: none; }
 .st-key-badges { margin-top: -0.7rem; }
-.st-key-badges button { min-height: 0; padding: 0.1rem 0.6rem; border: 0; border-radius: 1rem; }
-.st-key-badges button p { font-size: 0.85rem; }
-.st-key-badges button { background: #8A8F9826; }
-[class*="st-key-badge-good"] button { background: #0072B226; }
-[class*="st-key-badge-caution"] button { background: #E69F0038; }
-[class*="st-key-badge-bad"] button { background: #D55E0050; }
+.st-key-badges .stPopover button { min-height: 0; padding: 0.1rem 0.6rem; border: 0; }
+.st-key-badges .stPopover button p { font-size: 0.85rem; }
+.st-key-badges .stPopover button { background: #8A8F9826; border-radius: 1rem; }
+.st-key-badges [class*="st-key-badge-good"] button[data-testid] { background: #0072B226; }
+.st-key-badges [class*="st-key-badge-caution"] button[data-testid] { background: #E69F0038; }
+.st-key-badges [class*="st-key-badge-bad"] button[data-testid] { background: #D55E0050; }
 </style>"""
 
 
