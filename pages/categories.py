@@ -3,7 +3,7 @@
 import streamlit as st
 
 from refusal_core.dashboard.widgets import filter_bar, page, settings, show, slice_panels
-from refusal_core.outputs import slicing
+from refusal_core.outputs import coverage_sentences, slicing
 from refusal_core.stats.metrics import SIDES
 
 analysis = page.begin("Categories")
@@ -22,6 +22,8 @@ with headline:
     show.lead(
         slicing.changes_headline(comparisons) if comparisons else slicing.rates_headline(results)
     )
+    if lost := coverage_sentences.lost_slices(*results):
+        st.warning(show.literal(lost), icon=":material/warning:")
 for metric in metrics:
     slice_panels.heatmap(analysis, results, comparisons, metric)
     slice_panels.ranking(results, metric, analysis.scoring.by)

@@ -25,6 +25,7 @@ from refusal_core.outputs.numbers import (
 )
 from refusal_core.outputs.plain_text import short_names
 from refusal_core.stats.comparison import Comparison
+from refusal_core.stats.coverage import Gap
 from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import METRICS
 from refusal_core.table.ranges import in_ascending_order
@@ -64,7 +65,14 @@ def category_order(
     order = sorted(rates, key=lambda name: (-sum(rates[name]) / len(rates[name]), name))
     kept = {*order[:most], *(result.weakest_link[metric].category for result in results)}
     order = [category for category in order if category in kept]
+    # A slice with nothing scored must not vanish.
+    lost = {gap.category for result in results for gap in _lost(result, metric)} - rates.keys()
+    order += sorted(filter(None, lost))[:most] if order else []
     return in_ascending_order(order) or order
+
+
+def _lost(result: PolicyResult, metric: str) -> list[Gap]:
+    return [gap for gap in result.gaps if gap.metric == metric and gap.category]
 
 
 def heatmaps(
@@ -120,6 +128,9 @@ def change_heatmaps(
 
 def _rate(result: PolicyResult, name: str, metric: str, columns: int) -> _Cell:
     rates, link = result.per_category[metric], result.weakest_link[metric]
+    if gap := next((gap for gap in _lost(result, metric) if gap.category == name), None):
+        label = "? · mostly unscored" if columns <= MOST_WITH_COUNTS else "?"
+        return _Cell(None, label, f"{gap.lost:,} of {gap.total:,} prompts are unscored")
     if (rate := rates.get(name)) is None:
         return _Cell()
     weakest = link.category == name and len(rates) > 1
@@ -162,7 +173,7 @@ def _charts(
     roomy = len(cells) <= MOST_WITH_COUNTS
     frame = pd.DataFrame(
         {"Policy": policy, "Category": name, **vars(cell), "ink": ink(cell)}
-        | ({} if roomy or cell.value is not None else {"label": "–"})
+        | ({} if roomy or cell.label != NO_DATA else {"label": "–"})
         for policy, column in cells.items()
         for name, cell in zip(slices, column, strict=True)
     ).astype({"value": float})

@@ -59,6 +59,13 @@ def own_gaps(*results: PolicyResult) -> list[str]:
     return gaps((gap for result in results for gap in result.gaps), of_pair=False)
 
 
+def lost_slices(*results: PolicyResult) -> str:
+    names = dict.fromkeys(gap.category for result in results for gap in result.gaps if gap.category)
+    if not names:
+        return ""
+    return f"Most prompts went unscored in {listed(names, 8)}. A cell marked ? has no rate."
+
+
 def unfinished(*results: PolicyResult) -> list[str]:
     return [each.text for each in unfinished_notices({r.policy: r.record for r in results})]
 

@@ -22,7 +22,7 @@ def test_a_filter_stays_in_view_and_in_the_address_until_it_is_removed(page, add
     page.get_by_role("button", name="Filter").click()
     choose(page, "Column", "Channel")
     choose(page, "Keep only", "voice")
-    stated = page.get_by_role("button", name="channel: voice")
+    stated = page.get_by_text("channel: voice").filter(visible=True)
     expect(stated).to_be_visible()
     page.mouse.click(600, 70)
     go_to(page, "Prompts")

@@ -50,6 +50,15 @@ def test_a_heatmap_tells_no_data_from_no_failures(evaluation):
     }
 
 
+def test_a_heatmap_gives_no_rate_from_a_remnant_and_keeps_a_slice_with_nothing_scored():
+    kept, remnant = rows("AAAR", category="law"), rows("RUUU", start=4, category="arts")
+    result = result_of(kept, remnant, rows("UU", start=8, category="maths"))
+    (chart,) = heatmap.heatmaps([result], "over_refusal")
+    labels = {cell["Category"]: cell["label"] for cell in drawn(chart)}
+    assert labels.pop("law").endswith("25% · 1/4")
+    assert labels == dict.fromkeys(("arts", "maths"), "? · mostly unscored")
+
+
 def test_a_reliability_point_is_its_bins_mean_confidence_and_accuracy():
     result = result_of(
         rows("AAAR", confidence=[0.9, 0.9, 1.0, 1.0]), rows("R", start=4, confidence=0.2)
