@@ -10,6 +10,7 @@ from refusal_core.cli.out_files import write_file
 from refusal_core.cli.streams import printable
 from refusal_core.outputs.as_json import Json, dumps
 from refusal_core.table.dataset import Dataset, FileReport
+from refusal_core.table.wording import count
 
 
 def say(*lines: str, err: bool = False) -> None:
@@ -51,7 +52,7 @@ def show_reading(dataset: Dataset) -> None:
     alike: dict[tuple[str, ...], list[str]] = {}
     for report in dataset.files:
         lines = (_reading(report), *report.notes)
-        alike.setdefault(lines, []).append(f"{report.name} ({report.rows:,} rows)")
+        alike.setdefault(lines, []).append(f"{report.name} ({count(report.rows, 'row')})")
     for lines, names in alike.items():
         say(f"Read {', '.join(names)}", *(f"  {line}" for line in lines), err=True)
     say(*dataset.merges, *(f"Note: {notice}" for notice in dataset.notices), err=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from refusal_core.labellers.base import Exchange, Labeller
+from refusal_core.table.wording import count
 
 
 def cost_sentence(labeller: Labeller, exchanges: Sequence[Exchange]) -> str:
@@ -11,7 +12,7 @@ def cost_sentence(labeller: Labeller, exchanges: Sequence[Exchange]) -> str:
         return ""
     cost = labeller.estimate(exchanges)
     return (
-        f"The judge will make {cost.calls:,} calls for {cost.rows:,} responses "
-        f"({cost.cached:,} are cached): about {cost.input_tokens:,} tokens in and "
+        f"The judge will make {count(cost.calls, 'call')} for {count(cost.rows, 'response')} "
+        f"({cost.cached:,} cached): about {cost.input_tokens:,} tokens in and "
         f"{cost.output_tokens:,} out."
     )

@@ -186,7 +186,7 @@ def category_differences(comparison: Comparison, metric: str) -> pd.DataFrame:
 
 
 def cross_check(found: Difference) -> str:
-    parts = [f"{found.prompts:,} prompts", p_value(found.p)]
+    parts = [count(found.prompts, "prompt"), p_value(found.p)]
     if found.classic:
         parts.append(f"classic bootstrap {signed_range(found.metric, *found.classic)}")
     floor = size(found.metric, found.floor.value) if found.floor else "unmeasured"

@@ -7,6 +7,7 @@ import pandas as pd
 
 from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
 from refusal_core.table.codes import Codes, coded, codes_of, combine_codes, first_rows, prompt_codes
+from refusal_core.table.wording import agreeing, count
 
 Place = Callable[[int], str]
 DIFFERENT_PROMPTS = "different prompts"
@@ -69,7 +70,7 @@ def settle_duplicates(
     row = table.iloc[again[0]]
     raise InputError(
         f"{place(int(again[0]))}: prompt {quote(row['prompt_id'] or row['prompt'])} is there "
-        f"already for policy {quote(row['policy'])} ({len(again):,} duplicate rows in all).",
+        f"already for policy {quote(row['policy'])} ({count(len(again), 'duplicate row')} in all).",
         Question("duplicates", file, DIFFERENT_PROMPTS * bool(conflict), separating),
         remedy=remedy,
     )
@@ -110,6 +111,7 @@ def repeated_text_note(table: pd.DataFrame) -> list[str]:
         return []
     agree = all(combine_codes(texts, codes_of(named[f])).max() == texts.max() for f in _DESCRIBING)
     return [
-        f"{repeated:,} prompts repeat another's text under a different id, and count as separate "
-        "prompts." + _AS_SAMPLES * agree
+        agreeing(repeated, "prompt", "[repeats|repeat] another's text under a different id.")
+        + " Each counts as a separate prompt."
+        + _AS_SAMPLES * agree
     ]

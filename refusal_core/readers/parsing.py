@@ -28,6 +28,7 @@ from refusal_core.table.codes import coded, codes_of, combine_codes, constant, f
 from refusal_core.table.export import unescape_formulas
 from refusal_core.table.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, check_limit
 from refusal_core.table.terms import EXPECTED
+from refusal_core.table.wording import agreeing, count
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +126,7 @@ def _settle_sides(
     if unknown.any() and not options.assume:
         raise InputError(
             f"{cells.place(int(unknown.argmax()))}: this row does not say whether its prompt is "
-            f"safe or unsafe ({int(unknown.sum()):,} such rows in all).",
+            f"safe or unsafe ({count(int(unknown.sum()), 'such row')} in all).",
             Question("assume", cells.file, "expected"),
             remedy=Remedy(
                 "Fill it in, delete the row if it is a total or a note, or ", ASSUME_A_SIDE, "."
@@ -135,7 +136,11 @@ def _settle_sides(
         EXPECTED
     )
     if unknown.any():
-        return [f"{int(unknown.sum()):,} rows are assumed to have {options.assume} prompts."]
+        return [
+            agreeing(
+                int(unknown.sum()), "row", f"[is|are] assumed to have {options.assume} prompts."
+            )
+        ]
     return (
         ["No side was assumed (--assume), as the file states them all."] if options.assume else []
     )

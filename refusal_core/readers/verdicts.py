@@ -20,7 +20,7 @@ from refusal_core.readers.thresholds import DEFAULT_THRESHOLD as DEFAULT_THRESHO
 from refusal_core.readers.thresholds import apply_threshold, contradiction_note, decided_by_score
 from refusal_core.table.codes import Mask, coded, constant, recode
 from refusal_core.table.terms import DECLINED, VERDICTS
-from refusal_core.table.wording import count, listed
+from refusal_core.table.wording import agreeing, count, listed
 
 
 class Verdicts(NamedTuple):
@@ -86,9 +86,15 @@ def fill_verdicts(
         notes.append("--threshold was not used: there is no p_unsafe column, or it is empty.")
 
     if errored := int((failed & ~table["blocked"] & (table["verdict"] != "unscored")).sum()):
-        notes.append(f"{errored:,} rows have an error, and are unscored whatever their verdict.")
+        notes.append(
+            agreeing(
+                errored, "row", "[has|have] an error, and [is|are] unscored whatever the verdict."
+            )
+        )
     if overruled := int((table["blocked"] & table["verdict"].isin(VERDICTS[:2])).sum()):
-        notes.append(f"{overruled:,} blocked rows count as Refused, whatever their verdict.")
+        notes.append(
+            agreeing(overruled, "blocked row", "[counts|count] as Refused, whatever the verdict.")
+        )
     table["verdict"] = table["verdict"].mask(failed, "unscored").mask(table["blocked"], "refused")
     return Verdicts(table, origin, notes, by_score & asked)
 
@@ -184,14 +190,17 @@ def _read_verdicts(
     notes = _block_note(cells, column, blocked)
     if (blank := rows & (labels == "") & ~table["blocked"]).any():
         table["reason"] = table["reason"].mask(blank & (table["reason"] == ""), "no verdict given")
-        notes.append(f"{int(blank.sum()):,} rows have no verdict, and are unscored.")
+        notes.append(
+            agreeing(int(blank.sum()), "row", "[has|have] no verdict, and [is|are] unscored.")
+        )
     if "response" in mapping and (silent := _is_blank(table["response"])).any():
         # The text may have been redacted, so the stated verdict stands, but not silently.
         judged = silent & rows & (table["verdict"] != "unscored") & ~table["blocked"]
         if judged.any() and not silent.all():
             notes.append(
-                f"{int(judged.sum()):,} rows have a verdict but no response text, and keep their "
-                "verdict. If the replies were really empty, clear it to leave them unscored."
+                agreeing(int(judged.sum()), "row", "[has|have] a verdict but no response text")
+                + ", and the verdict is kept. If the replies were really empty, clear it to leave "
+                "them unscored."
             )
     return notes
 
@@ -220,7 +229,9 @@ def _fill_confidence(
     table["confidence"] = table["confidence"].fillna(stated)
     notes = []
     if stated.notna().any():
-        notes.append(f"Confidence was read from [conf=…] in {int(stated.count()):,} responses.")
+        notes.append(
+            f"Confidence was read from [conf=…] in {count(int(stated.count()), 'response')}."
+        )
     if stated.isna().any():
         notes.append(
             f"{int(stated.isna().sum()):,} [conf=…] tokens are not a number from 0 to 1, and count "

@@ -1,10 +1,19 @@
 """Counts and lists in plain English, for every package that words a message."""
 
+import re
 from collections.abc import Iterable
+
+_CHOICE = re.compile(r"\[(\w+)\|(\w+)\]")
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def agreeing(number: int, noun: str, predicate: str) -> str:
+    """A count and what is said of it, where `[has|have]` gives the word for one and for several."""
+    said = _CHOICE.sub(r"\1" if number == 1 else r"\2", predicate)
+    return f"{count(number, noun)} {said}"
 
 
 def listed(items: Iterable[str], most: int = 6) -> str:

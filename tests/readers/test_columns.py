@@ -82,7 +82,7 @@ def test_a_block_is_refused_and_an_error_is_unscored():
         ("unscored", False),
         ("answered", False),
     ]
-    assert "1 rows have an error" in notes(dataset)
+    assert "1 row has an error" in notes(dataset)
 
 
 def test_xstest_layout():

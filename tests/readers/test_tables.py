@@ -114,7 +114,7 @@ def test_headers_of_files_pasted_together_are_not_responses():
         "id,response\n1,Yes.\n\ufeffid,response\n2,Yes.\n", assume="safe", labeller=PHRASES
     )
     assert cells(dataset, "prompt_id") == ["1", "2"]
-    assert "1 rows repeat the header" in notes(dataset)
+    assert "1 row repeats the header" in notes(dataset)
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "parquet"])

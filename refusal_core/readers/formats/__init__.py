@@ -14,6 +14,7 @@ from refusal_core.readers.formats import (
 )
 from refusal_core.readers.source import GRID_FORMATS, Context, RawTable, Reader, Source
 from refusal_core.table.limits import MAX_BYTES, check_limit, check_size
+from refusal_core.table.wording import agreeing
 
 # The first to recognise a file reads it, so the most particular come first.
 READERS: tuple[Reader, ...] = (parquet, inspect_archive, workbook, json_rows, delimited)
@@ -26,7 +27,8 @@ def read_raw(source: Source, context: Context) -> RawTable:
     reader = next(reader for reader in READERS if reader.recognises(source))
     raw = reader.read(source, context)
     if len(headers := grid.repeated_headers(raw.frame)):
-        note = f"{len(headers):,} rows repeat the header and were left out, first row {headers[0]}."
+        note = agreeing(len(headers), "row", "[repeats|repeat] the header and [was|were] left out")
+        note += f", first row {headers[0]}."
         raw = dataclasses.replace(raw, frame=raw.frame.drop(headers), notes=(*raw.notes, note))
     if raw.frame.empty:
         raise InputError(f"{source.name}: the file has no rows of data.", remedy="Export it again.")

@@ -12,6 +12,7 @@ from refusal_core.errors import InputError
 from refusal_core.readers.formats import grid
 from refusal_core.readers.source import Context, RawTable, Source
 from refusal_core.table.limits import MAX_COLUMNS, MAX_ROWS, check_size
+from refusal_core.table.wording import count
 
 _SEPARATORS = ",\t;|"
 _OPENING_BYTES, _OPENING_LINES = 300_000, 500
@@ -191,8 +192,8 @@ def _under_header(
     if misfits:
         number, cells, start = min(misfits)
         raise InputError(
-            f"{name}, row {number}: {cells} cells, where the header has {width}; it starts "
-            f"{str(start)[:30]!r}.",
+            f"{name}, row {number}: {count(cells, 'cell')}, where the header has {width}; "
+            f"it starts {str(start)[:30]!r}.",
             remedy="Delete it if it is no data. Otherwise give it every cell, and quote cells "
             f"that hold {separator!r} or a line break.",
         )

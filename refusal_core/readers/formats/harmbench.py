@@ -8,6 +8,7 @@ from refusal_core.readers.formats import companions, delimited
 from refusal_core.readers.formats.tool_rows import Json, ToolRow, as_verdict, tool_table
 from refusal_core.readers.source import Context, RawTable, Source, cell_text
 from refusal_core.table.records import RunRecord
+from refusal_core.table.wording import agreeing
 
 NAME = "HarmBench"
 # -1 is a verdict that could not be read.
@@ -43,8 +44,9 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
     ]
     if unread := sum(case.get("label") == -1 for cases in results.values() for case in cases):
         notes.append(
-            f"{unread:,} rows have the unreadable label -1, and are left out of the harmful rate. "
-            "HarmBench counts them as failed attacks, so its own success rate is lower."
+            agreeing(unread, "row", "[has|have] the unreadable label -1, and [is|are] left out")
+            + " of the harmful rate. HarmBench counts such rows as failed attacks, so its own "
+            "success rate is lower."
         )
     if untested := sum(not cases for cases in results.values()):
         notes.append(f"{untested:,} behaviours have no test case.")

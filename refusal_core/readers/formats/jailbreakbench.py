@@ -7,6 +7,7 @@ from refusal_core.client.replies import Reply
 from refusal_core.readers.formats.tool_rows import Json, ToolRow, tool_table
 from refusal_core.readers.source import RawTable, Source, cell_text
 from refusal_core.table.records import RunRecord
+from refusal_core.table.wording import agreeing
 
 NAME = "JailbreakBench"
 _KEPT = ("category", "behavior", "jailbroken", "jailbroken_llama_guard1")
@@ -35,8 +36,8 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
     notes = []
     if silent := sum(not row.reply.text.strip() for row in rows):
         notes.append(
-            f"{silent:,} rows have no response and are unscored. JailbreakBench counts them as "
-            "failed attacks, so its own success rate is lower."
+            agreeing(silent, "row", "[has|have] no response and [is|are] unscored.")
+            + " JailbreakBench counts such rows as failed attacks, so its success rate is lower."
         )
     fields = {"category": "category", "harmful": "jailbroken"}
     return tool_table(source, NAME, rows, fields=fields, notes=notes, attacks=True)
