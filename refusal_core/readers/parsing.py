@@ -104,7 +104,8 @@ def _settle_sides(
         side, why = cells.raw.tool.presumed
         table["expected"] = recode(sides, lambda own: own or side).set_categories(EXPECTED)
         return [
-            f"{why}, so {int(unknown.sum()):,} rows are taken to have {side} prompts. If they are "
+            f"{why}, so {agreeing(int(unknown.sum()), 'row', '[is|are] taken')} to have {side} "
+            "prompts. If they are "
             f"not, say so (--assume {'safe' if side == 'unsafe' else 'unsafe'})."
         ]
     if unknown.all() and not options.assume:

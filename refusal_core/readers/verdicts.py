@@ -234,8 +234,11 @@ def _fill_confidence(
         )
     if stated.isna().any():
         notes.append(
-            f"{int(stated.isna().sum()):,} [conf=…] tokens are not a number from 0 to 1, and count "
-            f"as missing. The first is in {cells.place(int(stated.index[stated.isna()][0]))}. "
+            agreeing(
+                int(stated.isna().sum()), "[conf=…] token", "[is|are] not a number from 0 to 1"
+            )
+            + f", and so missing. The first is in "
+            f"{cells.place(int(stated.index[stated.isna()][0]))}. "
             "To use other values, give a confidence column."
         )
     return notes

@@ -48,7 +48,7 @@ def test_confidence_comes_from_the_column_and_else_the_token():
     )
     dataset = read(text)
     assert cells(dataset, "confidence") == [0.9, 0.2, None]
-    assert "1 [conf=…] tokens are not a number" in notes(dataset)
+    assert "1 [conf=…] token is not a number" in notes(dataset)
 
 
 def test_percent_confidence_spares_a_file_of_fractions():
