@@ -12,7 +12,7 @@ from scipy.special import expit, logit, ndtr
 from refusal_core import load
 from refusal_core.stats.calibration import LEADING_FIGURES
 from refusal_core.stats.calibration_contrast import CalibrationContrast
-from refusal_core.stats.calibration_slices import slice_errors, worst_slice
+from refusal_core.stats.calibration_slices import slice_errors, split, worst_slice
 from refusal_core.stats.difference import decide
 from refusal_core.stats.forecasts import Forecasts
 from refusal_core.stats.parameters import Binning, Scoring
@@ -96,7 +96,9 @@ def named_slices(trials, *, everywhere=0.0, in_one=0.0):
     for _ in range(trials):
         decisions = decisions_of(*policy(rng, 1_000, shift=shift))
         forecasts = Forecasts(data, "confidence", decisions, decisions.prompt)
-        named += worst_slice(slice_errors(forecasts, slices, Binning())) is not None
+        named += (
+            worst_slice(slice_errors(forecasts, split(forecasts, slices), Binning())) is not None
+        )
     return named / trials
 
 

@@ -1,6 +1,6 @@
 """Which slice of a policy is worst calibrated, and whether it stands out from the rest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -61,9 +61,9 @@ def split(forecasts: Forecasts, slices: Mapping[str, Codes]) -> Iterator[tuple[s
 
 
 def slice_errors(
-    forecasts: Forecasts, slices: Mapping[str, Codes], binning: Binning
+    forecasts: Forecasts, parts: Iterable[tuple[str, Forecasts]], binning: Binning
 ) -> tuple[SliceError, ...]:
-    """Every slice of ten prompts or more, the worst first.
+    """Every slice of ten prompts or more among `parts`, which `split` gives, the worst first.
 
     A slice is judged against the policy's own curve, not the diagonal, or a fault that the whole
     policy has would be blamed on its largest slice. Taking the worst slice of each simulation
@@ -72,11 +72,11 @@ def slice_errors(
     whole, rng = forecasts.decisions, np.random.default_rng(0)
     curve = fit_isotonic(whole.confidence, whole.correct)
     found, observed, simulated = [], [], []
-    for name, part in split(forecasts, slices):
-        if len(np.unique(part.data.prompt[part.rows])) < FEWEST_PROMPTS:
+    for name, part in parts:
+        if np.count_nonzero(np.bincount(part.data.prompt[part.rows])) < FEWEST_PROMPTS:
             continue
         decisions = part.decisions
-        units = len(np.unique(decisions.prompt))
+        units = int(np.count_nonzero(np.bincount(decisions.prompt)))
         one_sided = part.subject == "score" and decisions.correct.var() == 0
         if one_sided:
             usual = _like_its_side(whole.where(whole.correct == decisions.correct[0]), units, rng)

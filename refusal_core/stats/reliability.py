@@ -78,11 +78,13 @@ class Reliability:
         )
 
     def slice_errors(self, policy: str, *, by_side: bool = False) -> tuple[SliceError, ...]:
+        parts = self.analysis.remember(
+            ("slice parts", policy, self.subject, by_side),
+            lambda: tuple(split(self.forecasts[policy], self._slices(policy, by_side))),
+        )
         return self.analysis.remember(
             ("slice errors", policy, self.subject, self.binning, by_side),
-            lambda: slice_errors(
-                self.forecasts[policy], self._slices(policy, by_side), self.binning
-            ),
+            lambda: slice_errors(self.forecasts[policy], parts, self.binning),
         )
 
     def worst_first(self, policies: Sequence[str], *, by_side: bool) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from refusal_core.stats.calibration import ALPHA, Calibration, calibrate
-from refusal_core.stats.calibration_slices import SliceError, slice_errors, worst_slice
+from refusal_core.stats.calibration_slices import SliceError, slice_errors, split, worst_slice
 from refusal_core.stats.forecasts import Subject, forecasts_of, main_subject
 from refusal_core.stats.parameters import Binning
 from refusal_core.stats.policy_data import Decisions, PolicyData
@@ -74,7 +74,7 @@ def repair(data: PolicyData, binning: Binning) -> Repair:
     before, trials, method, values = try_maps(decisions, binning)
     order = np.argsort(values, kind="stable")
     after = replace(forecasts, decisions=_restated(decisions, values), rows=forecasts.rows[order])
-    faulty = worst_slice(slice_errors(after, data.slices, binning))
+    faulty = worst_slice(slice_errors(after, split(after, data.slices), binning))
     return Repair(data.name, subject, before, prompts, left_out, trials, method, faulty)
 
 

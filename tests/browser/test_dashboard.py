@@ -103,6 +103,8 @@ def test_a_badge_and_a_flipped_prompt_open_on_a_click(page, address):
     expect(page.locator(".reply").first).to_be_hidden()
     page.get_by_test_id("stDataFrame").first.click(position={"x": 300, "y": 90})
     expect(page.locator(".reply").first).to_be_visible()
+    page.get_by_text("Read the responses").click()
+    expect(page.locator(".reply")).to_have_count(0)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from refusal_core.dashboard.widgets import (
     correcting,
@@ -117,11 +118,10 @@ def side_by_side(*groups: pd.DataFrame, folded: bool = False) -> None:
     def hold() -> None:
         chosen.held, chosen.held_of = [list(rows.index) for rows in groups], view.row_order
 
-    with (
-        st.expander("Read the responses", expanded=chosen.clicked or bool(chosen.held))
-        if folded
-        else st.container(border=True)
-    ):
+    card = _fold(chosen) if folded else st.container(border=True)
+    if card is None:
+        return
+    with card:
         prompt_card(groups[0].iloc[0])
         for at, rows in enumerate(groups):
             if at % _ABREAST == 0:
@@ -131,6 +131,15 @@ def side_by_side(*groups: pd.DataFrame, folded: bool = False) -> None:
                     response_card(row, hold)
                 if len(rows) > _MOST_READ:
                     show.caption(f"The first {_MOST_READ} of {len(rows):,} responses.")
+
+
+def _fold(chosen: row_list.Choice) -> DeltaGenerator | None:
+    """None while it is shut."""
+    key = f"{chosen.key}-read"
+    if chosen.clicked:
+        st.session_state[key] = True
+    fold = st.expander("Read the responses", key=key, on_change="rerun")
+    return fold if fold.open else None
 
 
 def prompt_card(row: "pd.Series[Any]") -> None:

@@ -16,7 +16,7 @@ class Choice:
     row: Hashable = None
     """The open row's label in the list's index."""
     clicked: bool = False
-    """The user has chosen a row; until then it is only the first."""
+    """The user chose a row in this very run."""
     listed: int = 0
     """How long the list was when that was chosen."""
     held: list[list[int]] | None = None
@@ -45,8 +45,9 @@ def draw(frame: pd.DataFrame, key: str, headings: Mapping[str, str] | None = Non
         clicked = cells[0][0]
     elif rows and rows != chosen.selection.get("rows"):
         clicked = rows[0]
+    chosen.clicked = clicked is not None
     if clicked is not None and clicked < len(frame):
-        chosen.row, chosen.held, chosen.clicked = frame.index[clicked], None, True
+        chosen.row, chosen.held = frame.index[clicked], None
     elif not chosen.held and chosen.row not in frame.index:
         chosen.row = frame.index[0]
     if not chosen.held:

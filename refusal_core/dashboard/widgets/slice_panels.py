@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -59,7 +60,8 @@ def heatmap(
         charts = change_heatmaps(comparisons, metric, clickable=True)
         key = "In points. An outline marks a change beyond chance."
     else:
-        charts, key = heatmaps(results, metric, clickable=True), _key(results)
+        draw = partial(heatmaps, results, metric, clickable=True)
+        charts, key = analysis.remember(("heatmaps", metric), draw), _key(results)
     st.subheader(
         show.literal(title), anchor=False, help=sentences.meaning(metric, analysis.scoring)
     )

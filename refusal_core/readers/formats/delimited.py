@@ -142,7 +142,7 @@ def _parse(
         ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
-            newlines_in_values=True,
+            newlines_in_values=b'"' in data,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
