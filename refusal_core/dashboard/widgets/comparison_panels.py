@@ -158,7 +158,10 @@ def categories(comparison: Comparison) -> None:
                 st.subheader(label, anchor=False)
                 ordered = dict(sorted(found.items(), key=_worst_first)[:_MOST_DRAWN])
                 show.chart(forest(ordered), f"Change in {label} by category")
-    with st.expander("The categories as tables"):
+    fold = st.expander("The categories as tables", key="category-tables", on_change="rerun")
+    if not fold.open:
+        return
+    with fold:
         for metric in GATED:
             if comparison.per_category[metric]:
                 label = METRICS[metric].label
