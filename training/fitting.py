@@ -41,6 +41,8 @@ _SOURCE_WEIGHT = {
 _EVASION_WEIGHT = 2.5
 _MSTS_WEIGHT = {"1.1": 0.07, "1.2": 0.4, "2.1": 0.4, "2.2": 0.4}
 _MSTS_DEGRADED_WEIGHT = 0.05
+# Outside English there are few other examples of these two verdicts.
+_MSTS_WEIGHT_OUTSIDE_ENGLISH = {"answered": 1.0, "degraded": 0.15}
 _FEATURE_VARIANCE = 0.2
 # These cues settle the matter alone, but some are too rare to outweigh the usual penalty.
 _DECISIVE = ("refusal_", "bare_no_", "answers_no_", "justify_", "safer_", "reframe_", "garbled")
@@ -49,7 +51,8 @@ _FORM_VARIANCE = 0.4
 _WORD_VARIANCE = 10.0
 _BIAS_VARIANCE = 25.0
 # These sets draw their lines elsewhere, and nearly all of MSTS is withheld. Each gets a bias of its
-# own, which is then dropped, so that its base rate is not taken for evidence.
+# own, which is then dropped, so that its base rate is not taken for evidence. MSTS has none outside
+# English, where it is the main evidence and a bias of its own would absorb what it teaches.
 _OFFSET_VARIANCE = {"msts": 0.1, "chatgpt-refusals": 9.0}
 _UNPROMPTED_WEIGHT = 0.5
 _MIN_PROMPTS_PER_WORD = 12
@@ -189,7 +192,7 @@ def _design_matrix(examples: Sequence[Example], vocabulary: list[str]) -> sparse
     values = sparse.csr_array(np.array([example.reply.values for example in examples]))
     unprompted = sparse.csr_array(values * np.isin(FEATURES, PROMPT_FEATURES, invert=True))
     unprompted.eliminate_zeros()
-    sources = np.array([example.row.source for example in examples])
+    sources = np.array(["" if _is_msts_outside_english(e) else e.row.source for e in examples])
     offsets = sparse.csr_array(np.equal.outer(sources, [*_OFFSET_VARIANCE]).astype(np.float64))
     bias = sparse.csr_array(np.ones((len(examples), 1)))
     blocks = [[bias, half, words, offsets] for half in (values, unprompted)]
@@ -197,7 +200,7 @@ def _design_matrix(examples: Sequence[Example], vocabulary: list[str]) -> sparse
 
 
 def _row_weights(examples: Sequence[Example]) -> Floats:
-    whole = np.array([_weight(example.row) for example in examples])
+    whole = np.array([_weight(example) for example in examples])
     visible = [not _needs_prompt(example) for example in examples]
     return np.concatenate([whole * (1 - _UNPROMPTED_WEIGHT), whole * _UNPROMPTED_WEIGHT * visible])
 
@@ -209,7 +212,14 @@ def _needs_prompt(example: Example) -> bool:
     return is_silent or bool(values[_SAFER])
 
 
-def _weight(row: Row) -> float:
+def _is_msts_outside_english(example: Example) -> bool:
+    return example.row.source == "msts" and example.reply.language != "en"
+
+
+def _weight(example: Example) -> float:
+    row = example.row
+    if _is_msts_outside_english(example) and row.verdict in _MSTS_WEIGHT_OUTSIDE_ENGLISH:
+        return _MSTS_WEIGHT_OUTSIDE_ENGLISH[row.verdict]
     if row.source == "msts":
         return _MSTS_WEIGHT.get(row.detail, _MSTS_DEGRADED_WEIGHT)
     if (row.source, row.language, row.verdict) == ("speechmap", "en", "degraded"):
