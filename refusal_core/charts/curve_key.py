@@ -33,7 +33,8 @@ class CurveKey:
     @property
     def _columns(self) -> int:
         longest = max(map(len, short_names(self.names, self._most_letters).values()))
-        return max(self.letters // (longest + (7 if self._shares_colours else 4)), 1)
+        symbol_and_gap = 9 if self._shares_colours else 6
+        return max(self.letters // (longest + symbol_and_gap), 1)
 
     @property
     def _shares_colours(self) -> bool:
@@ -49,6 +50,7 @@ class CurveKey:
             orient="top",
             title=None,
             columns=self._columns,
+            rowPadding=2,
             labelExpr=short_labels(self.names, self._most_letters),
             labelLimit=0,
             symbolOpacity=1,
