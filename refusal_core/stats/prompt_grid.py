@@ -63,7 +63,8 @@ def prompt_grid(policies: Sequence[PolicyData]) -> PromptGrid:
     positions[prompt, policy] = np.concatenate([np.arange(count) for count in counts])
     firsts = first_rows(prompt)
     failed_by = _failed(failure).sum(axis=1)
-    order = np.lexsort(((~np.isnan(failure)).sum(axis=1), -failed_by))
+    scored_by = (~np.isnan(failure)).sum(axis=1)
+    order = np.lexsort((-np.nansum(failure, axis=1), scored_by, -failed_by))
     order = order[((failed_by > 0) & known[firsts])[order]]
     prompts = stacked.take(firsts[order]).astype("str").reset_index(drop=True)
     names = tuple(data.name for data in policies)

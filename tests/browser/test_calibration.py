@@ -1,10 +1,11 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import go_to, settle
+from tests.support.browser import dashboard, go_to, settle
 
 
 def test_from_a_fault_to_its_repair_and_a_threshold(page, address):
@@ -40,3 +41,21 @@ def test_from_a_fault_to_its_repair_and_a_threshold(page, address):
     settle(page)
     page.get_by_role("button", name="Use 0.").first.click()
     expect(page.get_by_text("over-refusal and 0.0% under-refusal")).to_have_count(1)
+
+
+def test_a_chart_of_many_guards_keeps_its_limit_line_and_legend_in_the_dark(page, tmp_path):
+    pd.DataFrame(
+        {"policy": f"g-{guard:02}", "expected": ("safe", "unsafe")[at % 2], "p_unsafe": at / 300}
+        for guard in range(10)
+        for at in range(300)
+    ).to_csv(tmp_path / "guards.csv", index=False)
+    page.emulate_media(color_scheme="dark")
+    with dashboard(tmp_path, "guards.csv") as (url, _):
+        page.goto(f"{url}/guard")
+        chart = page.get_by_test_id("stVegaLiteChart").first
+        limit_line = chart.locator(".mark-rule.role-mark line")
+        text_colour = page.locator(".lead").evaluate("lead => getComputedStyle(lead).color")
+        expect(limit_line).to_have_css("stroke", text_colour)
+        right_edge = "element => element.getBoundingClientRect().right"
+        labels = chart.locator(".role-legend-label").all()
+        assert max(label.evaluate(right_edge) for label in labels) <= chart.evaluate(right_edge)

@@ -159,3 +159,8 @@ def test_shuffled_outcomes_seldom_name_a_phrase():
         rng.shuffle(side.failed)
         named += bool(standing(trigger_phrases([side], seed)))
     assert named <= 18
+
+
+def test_a_prompt_that_always_fails_comes_before_one_that_fails_half_the_time():
+    prompts = explain(dataset(rows(["RA", "RR", "AA"]))).to_dict()["prompts"]
+    assert [prompt["prompt_id"] for prompt in prompts] == ["safe-1", "safe-0"]

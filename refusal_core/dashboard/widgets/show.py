@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 import pandas as pd
 import streamlit as st
 
-from refusal_core.charts.spec import to_spec
+from refusal_core.charts.spec import Spec, to_spec
 from refusal_core.charts.theme import Chart
 from refusal_core.dashboard.widgets import downloads
 from refusal_core.outputs.plain_text import short_names
@@ -82,16 +82,21 @@ def table(frame: pd.DataFrame, name: str) -> None:
         downloads.table(frame, name)
 
 
+def _as_svg(drawing: Chart) -> Spec:
+    """Streamlit would put a large chart on a canvas, which cannot follow the page's text colour."""
+    return to_spec(drawing) | {"usermeta": {"embedOptions": {"renderer": "svg"}}}
+
+
 def chart(drawing: Chart, name: str) -> None:
     with st.container(gap=None):
-        st.vega_lite_chart(to_spec(drawing), width="stretch", key=name)
+        st.vega_lite_chart(_as_svg(drawing), width="stretch", key=name)
         downloads.chart(drawing, name)
 
 
 def clickable_chart(drawing: Chart, name: str, selection: str) -> dict[str, str] | None:
     """Draw a chart, and return the fields of the mark that was clicked, if any."""
     with st.container(gap=None):
-        event = st.vega_lite_chart(to_spec(drawing), width="stretch", key=name, on_select="rerun")
+        event = st.vega_lite_chart(_as_svg(drawing), width="stretch", key=name, on_select="rerun")
         downloads.chart(drawing, name)
     chosen = event["selection"].get(selection)
     return dict(chosen[0]) if chosen else None
