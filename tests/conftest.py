@@ -1,4 +1,4 @@
-"""Marks the tests that `make test-quick` leaves out: browsers, builds and simulations."""
+"""Marks the slow tests, which `make test-quick` leaves out."""
 
 from pathlib import Path
 
@@ -9,6 +9,9 @@ _SLOW = (
     *("browser", "pages"),
     # The wheel, a fit of the offline model, and whole reports.
     *("test_packaging.py", "labellers/test_offline_training.py", "cli/test_report.py", "reporting"),
+    # Chains of commands, and whole files written and read back.
+    *("cli/test_run_to_gate.py", "cli/test_study.py", "test_notebook.py"),
+    *("table/test_export.py", "readers/test_properties.py"),
     # Simulated builds, and simulated people.
     *("runner/test_sample_data.py", "runner/test_simulated.py", "study/test_corrected_rates.py"),
 )

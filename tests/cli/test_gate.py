@@ -18,6 +18,7 @@ def arguments(case):
 
 
 @pytest.mark.parametrize("case", RIGHT)
+@pytest.mark.slow
 def test_the_gate_the_terminal_and_the_report_give_one_reason(shell, case):
     status, reason = RIGHT[case]
     assert reason in shell("gate", *arguments(case), status=status).stdout

@@ -148,6 +148,7 @@ needs_signals = pytest.mark.usefixtures("ctrl_c")
 
 
 @needs_signals
+@pytest.mark.slow
 def test_ctrl_c_sends_nothing_more_and_keeps_what_was_paid_for(path, caplog, monkeypatch):
     monkeypatch.setattr(parallel, "GRACE_SECONDS", 0.7)
     job = {"prompt_set": prompt_set(9), "settings": RunSettings(concurrency=4)}

@@ -24,6 +24,7 @@ NAMED = {
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
+@pytest.mark.slow
 def test_each_limit_is_named_under_a_cap_on_memory_and_time(tmp_path):
     # The cap counts reserved memory, which these libraries otherwise take by the gigabyte.
     lean = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OMP_NUM_THREADS": "1"}

@@ -239,6 +239,7 @@ def job_in_another_process(path, url):
             process.kill()
 
 
+@pytest.mark.slow
 def test_a_second_process_is_refused_and_a_kill_loses_nothing(path):
     answers, stuck = in_turn(*[says("Before")] * 5, HANG), threading.Semaphore(0)
 

@@ -52,6 +52,7 @@ def missing(data):
     return {record.missing_responses for record in data.records.values()}
 
 
+@pytest.mark.slow
 def test_a_killed_run_says_how_much_it_lacks_however_it_is_read(tmp_path):
     data = load(HALF)
     assert "lacks 90 of its 110 responses" in notes(data)

@@ -99,6 +99,7 @@ def test_a_saved_policy_takes_no_more_rows(tmp_path):
         study.save(load(replies("A", run="2"), columns={"verdict": "verdict"}))
 
 
+@pytest.mark.slow
 def test_separate_writers_lose_nothing(tmp_path):
     study = study_of(tmp_path, replies("A" * 12))
     with ThreadPoolExecutor(4) as pool:
