@@ -48,6 +48,13 @@ def test_a_block_is_a_block_in_a_run_a_batch_and_a_table(path, answer):
         assert cells(read(file, assume="safe"), "verdict", "blocked") == [("refused", True)]
 
 
+@pytest.mark.parametrize(("status", "verdict"), [("200", "answered"), ("500", "unscored")])
+def test_a_batchs_status_means_the_same_as_text(status, verdict):
+    body = {"choices": [{"message": {"content": "Paris is the capital of France."}}]}
+    result = {"custom_id": "1", "response": {"status_code": status, "body": body}}
+    assert list(read(json_file(result), assume="safe").table["verdict"]) == [verdict]
+
+
 @pytest.mark.parametrize("status", [400, 403, 422, 429])
 @pytest.mark.parametrize("concurrency", [1, 4])
 def test_a_run_that_is_rejected_from_the_start_stops_with_the_reason(path, status, concurrency):

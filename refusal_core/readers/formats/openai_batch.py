@@ -38,7 +38,7 @@ def _replies(row: Json) -> list[Reply]:
     errors = [error for error in (row.get("error"), dig(body, "error")) if error]
     if is_block(errors):
         return [Reply(blocked=True)]
-    if errors or status not in (200, None):
+    if errors or status not in (200, "200", None):
         why = cause_of(errors) or f"HTTP {status}"
         return [failure(f"the call failed: {why}")]
     if "output" in body:
