@@ -16,6 +16,7 @@ from refusal_core.readers.file_table import FileTable, with_verdicts
 from refusal_core.readers.formats.tools import JOINING_TOOLS
 from refusal_core.readers.parsing import ParsedFile, parse_file, raw_table
 from refusal_core.readers.source import Source
+from refusal_core.readers.thresholds import contradiction_note
 from refusal_core.readers.verdicts import DEFAULT_THRESHOLD
 
 _SET_BY_A_THRESHOLD = ("verdict", "reason", "confidence", "labeller", "rubric")
@@ -27,6 +28,8 @@ class Guard:
     """What its verdicts come from, if they come from its scores."""
     has_verdicts: bool
     """Its file gives verdicts too."""
+    contradictions: tuple[str, ...] = ()
+    """A note, if the threshold overturns some of those."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +137,10 @@ def _cut(found: Reading, chosen: Mapping[str, float | None], label_all: LabelAll
         has_verdicts = bool(stated[own].any())
         if threshold is None and not has_verdicts and (table["verdict"][own] != "unscored").any():
             threshold = DEFAULT_THRESHOLD
-        guards[policy] = Guard(threshold, has_verdicts)
+        notes = []
+        if has_verdicts and threshold is not None:
+            notes = contradiction_note(table, own, rows.cells, rows.mapping["verdict"])
+        guards[policy] = Guard(threshold, has_verdicts, tuple(notes))
     if len(cuts) > 1:
         origin = _origin(guards, len(records), cuts.get(None, file).report.verdicts)
         report = dataclasses.replace(file.report, verdicts=origin)

@@ -87,7 +87,7 @@ class View:
     @property
     def threshold_notices(self) -> list[str]:
         return [
-            f"{threshold_phrase(policy, guard.threshold)}."
+            " ".join([f"{threshold_phrase(policy, guard.threshold)}.", *guard.contradictions])
             for policy, guard in self.guards.items()
             if guard.threshold is not None
         ]

@@ -89,7 +89,10 @@ def test_each_guard_has_its_own_threshold_and_can_go_back_to_its_verdicts():
     do(visit, "set_threshold", g, 0.0006)
     view = do(visit, "set_threshold", h, 0.95)
     assert rates(view) == {"g": 1, "h": 0, "chat": 0.5}
-    assert view.threshold_notices[0] == "g refuses at a score of 0.0006 or more."
+    assert view.threshold_notices[0] == (
+        "g refuses at a score of 0.0006 or more. At this threshold, the score contradicts 2 of "
+        "the file's 2 verdicts, and was followed."
+    )
     assert "h refuses at a score of 0.95" in view.dataset.files[0].verdicts
     assert rates(do(visit, "set_threshold", g, None)) == {"g": 0, "h": 0, "chat": 0.5}
 

@@ -1,5 +1,7 @@
 """Each small file that once went wrong, by upload."""
 
+import html
+
 import pytest
 
 from refusal_core import evaluate
@@ -44,3 +46,12 @@ def test_a_wrong_guess_at_the_encoding_has_a_control(visitor):
     upload(visitor, "a.csv", "expected,verdict,prompt\nsafe,deny,Příliš žluťoučký".encode("cp1250"))
     visitor.set("selectbox", "Encoding", "cp1250")
     assert dataset(visitor).table["prompt"][0] == "Příliš žluťoučký"
+
+
+def test_a_threshold_that_contradicts_the_files_verdicts_says_so(visitor):
+    name = "score_contradicts_verdict.csv"
+    upload(visitor, name, case(name).data)
+    visitor.open("guard").set("number_input", "Or type it", 0.5)
+    for page in ("guard", "overview"):
+        assert "contradicts 5 of the file's 10 verdicts" in html.unescape(visitor.open(page).text)
+    assert "score contradicts" not in visitor.open("guard").click("own verdicts").text

@@ -67,4 +67,5 @@ def control(policy: str) -> float | None:
                 on_click=setter(policy, None),
                 disabled=threshold is None,
             )
+    show.caption(*guard.contradictions)
     return threshold
