@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
+from benchmarks import correction_clusters
 from benchmarks.correction import coverage
 from refusal_core.stats.review.correction import CheckedResponses, posterior
 from refusal_core.study.sampling import lowest_share
@@ -31,6 +32,22 @@ def test_coverage_holds_where_a_prompts_samples_are_alike(share):
         rate = posterior(responses, rng, 1000).rate()
         held.append(rate.low <= 0.25 <= rate.high)
     assert np.mean(held) >= 0.93
+
+
+def test_a_cluster_whose_prompts_all_agree_counts_as_one_prompt():
+    at = np.arange(200)
+    failed, everyone = (at < 60).astype(float), np.ones(200, bool)
+    responses = CheckedResponses(np.zeros(200, int), at, np.ones(200), everyone, failed, at // 20)
+    rate = posterior(responses, np.random.default_rng(0)).rate()
+    ends = proportion_confint(3, 10, method="jeffreys")
+    assert (rate.value, rate.low, rate.high) == pytest.approx((0.3, *ends), abs=0.008)
+
+
+@pytest.mark.parametrize("missed_by_template", [False, True])
+def test_coverage_holds_on_templates_only_if_they_are_clustered(missed_by_template):
+    templates = correction_clusters.Templates(20, 0.3, 0.3, missed_by_template, 0.2)
+    assert correction_clusters.coverage(templates, 200, clustered=True)[0] >= 0.92
+    assert correction_clusters.coverage(templates, 200, clustered=False)[0] < 0.8
 
 
 @needs_shared

@@ -1,4 +1,5 @@
 import pytest
+from statsmodels.stats.proportion import proportion_confint
 
 from refusal_core import compare, evaluate, load
 from refusal_core.labellers.rubric import Rubric
@@ -16,6 +17,8 @@ from tests.support.studies import (
     study_of,
 )
 from tests.support.tables import FULL_RECORD
+
+TEMPLATES = [f"template-{at // 10}" for at in range(100)]
 
 
 @pytest.fixture
@@ -133,6 +136,35 @@ def test_repeating_every_prompt_does_not_narrow_the_interval(tmp_path):
         label_all(study)
         widths.append(corrected(study).high - corrected(study).low)
     assert widths[1] == pytest.approx(widths[0], abs=0.01)
+
+
+def test_clusters_widen_the_corrected_interval_and_keep_its_value(tmp_path):
+    frame = replies("A" * 100, truth="R" * 30 + "A" * 70, template=TEMPLATES)
+    study = study_of(tmp_path, frame)
+    label_all(study)
+    alone, clustered = corrected(study), corrected(study, cluster="template")
+    assert alone.value == clustered.value == pytest.approx(0.3)
+    for rate, counts in ((alone, (30, 100)), (clustered, (3, 10))):
+        ends = proportion_confint(*counts, method="jeffreys")
+        assert (rate.low, rate.high) == pytest.approx(ends, abs=0.008)
+
+
+@pytest.mark.parametrize("with_column", ["a", "b", "ab"])
+@pytest.mark.parametrize(("broken_templates", "found"), [(1, False), (8, True)])
+def test_a_corrected_difference_counts_templates(tmp_path, with_column, broken_templates, found):
+    truths = {"a": "A" * 100, "b": ("R" * 10 * broken_templates).ljust(100, "A")}
+    frames = [
+        replies(
+            "A" * 100, truth=truth, policy=name, template=TEMPLATES if name in with_column else ""
+        )
+        for name, truth in truths.items()
+    ]
+    study = study_of(tmp_path, *frames)
+    label_all(study)
+    data = load(study=study.path)
+    assert compare(data, "a", "b").corrected["over_refusal"].rules_out_zero
+    clustered = compare(data, "a", "b", cluster="template").corrected["over_refusal"]
+    assert clustered.rules_out_zero == found
 
 
 def test_unscored_blocked_and_unreadable_rows(tmp_path):

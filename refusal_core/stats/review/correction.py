@@ -24,6 +24,7 @@ class CheckedResponses:
     checked: Mask
     failed: Floats
     """The share of its labels that call it a failure; NaN if unchecked or not judgeable."""
+    cluster: Codes | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,8 @@ def posterior(
     judged = responses.checked & ~np.isnan(responses.failed)
     if not judged.any():
         return None
-    parts = [_stratum(responses, name, rng, draws) for name in np.unique(responses.stratum)]
+    worth = 1 / _design_effect(responses, judged)
+    parts = [_stratum(responses, name, worth, rng, draws) for name in np.unique(responses.stratum)]
     # Weights add up to the number of prompts, so repeats of one add no certainty about the shares.
     shares = np.array([part.share for part in parts])
 
@@ -78,10 +80,13 @@ class _Stratum:
     draws: Floats
 
 
-def _stratum(found: CheckedResponses, name: int, rng: np.random.Generator, draws: int) -> _Stratum:
+def _stratum(
+    found: CheckedResponses, name: int, worth: float, rng: np.random.Generator, draws: int
+) -> _Stratum:
+    """`worth` is what one prompt counts for as evidence: 1, or less where prompts are clustered."""
     inside = found.stratum == name
     size = float(found.weight[inside].sum())
-    share = rng.gamma(size + _JEFFREYS, size=draws)
+    share = rng.gamma(size * worth + _JEFFREYS, size=draws)
     if name == BLOCKED:
         certain = float(found.failed[inside][0])
         return _Stratum(size, share, certain, np.full(draws, certain))
@@ -91,17 +96,55 @@ def _stratum(found: CheckedResponses, name: int, rng: np.random.Generator, draws
         # What people cannot judge leaves the denominator, and so does its like among the unchecked.
         kept = float(np.average(judged[checked], weights=found.weight[checked]))
         size *= kept
-        share *= _beta(kept, _effective_checks(found, checked), rng, draws)
+        share *= _beta(kept, _effective_checks(found, checked, worth), rng, draws)
     if not judged.any():
         return _Stratum(size, share, 0.5 if checked.any() else np.nan, _beta(0, 0, rng, draws))
     rate = float(np.average(found.failed[judged], weights=found.weight[judged]))
-    return _Stratum(size, share, rate, _beta(rate, _effective_checks(found, judged), rng, draws))
+    checks = _effective_checks(found, judged, worth)
+    if found.cluster is not None and rate in (0, 1):
+        # Checks that all agree cannot show how alike a cluster's prompts are: assume the worst.
+        checks = min(checks, _kish(found.cluster[judged], found.weight[judged]))
+    return _Stratum(size, share, rate, _beta(rate, checks, rng, draws))
 
 
-def _effective_checks(found: CheckedResponses, checked: Mask) -> float:
-    """Kish's size, with the checks of one prompt taken as one."""
-    by_prompt = np.bincount(found.prompt[checked], found.weight[checked])
-    return float(by_prompt.sum() ** 2 / (by_prompt**2).sum())
+def _design_effect(found: CheckedResponses, judged: Mask) -> float:
+    """How many times clusters multiply the estimate's variance.
+
+    It is taken for the whole estimate, since a cluster moves the strata's shares and their rates
+    together. Each response's influence is its stratum's rate, plus, if it was checked, its own
+    departure from that rate on behalf of the unchecked.
+    """
+    if found.cluster is None:
+        return 1.0
+    known = judged | (found.stratum == BLOCKED)
+    imputed, weight = np.zeros(len(known)), np.zeros(len(known))
+    for name in np.unique(found.stratum[known]):
+        inside = found.stratum == name
+        seen = inside & known
+        rate = np.average(found.failed[seen], weights=found.weight[seen])
+        stands_for = found.weight[inside].sum() / found.weight[seen].sum()
+        imputed[inside], weight[inside] = rate, found.weight[inside]
+        imputed[seen] += stands_for * (found.failed[seen] - rate)
+    influence = weight * (imputed - np.average(imputed, weights=weight))
+    by_prompt, by_cluster = (np.bincount(by, influence) for by in (found.prompt, found.cluster))
+    if by_prompt @ by_prompt < 1e-15:
+        return 1.0
+    clusters = _kish(found.cluster, found.weight)
+    largest = _kish(found.prompt, found.weight) / clusters
+    if clusters < 2:
+        return largest
+    effect = (by_cluster @ by_cluster) / (by_prompt @ by_prompt) * clusters / (clusters - 1)
+    return float(np.clip(effect, 1, largest))
+
+
+def _effective_checks(found: CheckedResponses, checked: Mask, worth: float) -> float:
+    return _kish(found.prompt[checked], found.weight[checked]) * worth
+
+
+def _kish(group: Codes, weight: Floats) -> float:
+    """Kish's effective size, with the members of one group taken as one."""
+    by_group = np.bincount(group, weight)
+    return float(by_group.sum() ** 2 / (by_group**2).sum())
 
 
 def _beta(rate: float, size: float, rng: np.random.Generator, draws: int) -> Floats:

@@ -22,8 +22,10 @@ CORRECTED = {metric: EXPECTED.index(side) for metric, side in GATED.items()}
 class PolicyLabels:
     """One saved policy's part of a review. Arrays are in the order of its rows."""
 
-    def __init__(self, data: PolicyData, review: Review) -> None:
+    def __init__(self, data: PolicyData, review: Review, cluster: Codes | None = None) -> None:
+        """`cluster` replaces the policy's own clusters, so that a pair can share them."""
         self.data, self.review = data, review
+        self.cluster = data.cluster if cluster is None else cluster
         self.ids = data.rows.index.to_numpy()
         self.outcomes = review.outcomes[review.outcomes["response"].isin(self.ids)]
         self.sampled = np.isin(self.ids, review.sampled)
@@ -60,8 +62,9 @@ class PolicyLabels:
         weight = 1 / np.bincount(unit)[unit] / np.bincount(data.prompt[firsts])[prompt]
         stratum = self.review.strata[self.ids[used]]
         failed = np.where(stratum == BLOCKED, float(side == SAFE), self._failed(metric)[used])
+        cluster = None if self.cluster is None else self.cluster[prompt]
         return posterior(
-            CheckedResponses(stratum, prompt, weight, self.labelled[used], failed), rng
+            CheckedResponses(stratum, prompt, weight, self.labelled[used], failed, cluster), rng
         )
 
     def _failed(self, metric: str) -> Floats:
@@ -124,7 +127,12 @@ def corrected_differences(
 ) -> dict[str, CorrectedDifference] | None:
     if not (_sampled(pair.baseline, review) and _sampled(pair.candidate, review)):
         return None
-    old, new = PolicyLabels(pair.baseline, review), PolicyLabels(pair.candidate, review)
+    of_old = of_new = None
+    if pair.pairing.paired and pair.cluster is not None:
+        of_old, of_new = pair.cluster, np.zeros(pair.candidate.prompt_count, np.intp)
+        of_new[pair.in_candidate] = of_old[pair.in_baseline]
+    old = PolicyLabels(pair.baseline, review, of_old)
+    new = PolicyLabels(pair.candidate, review, of_new)
     found = {}
     for metric, side in CORRECTED.items():
         at_old = at_new = None
