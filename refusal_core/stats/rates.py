@@ -36,16 +36,21 @@ def effective_size(outcomes: Floats, responses: int) -> float:
     return min(max(prompts * mean * (1 - mean) / variance, prompts), responses)
 
 
+def kish_size(group: Codes, weight: Floats | None = None) -> float:
+    """How many groups of equal weight these are worth: their number, if they weigh the same."""
+    sizes = np.bincount(group, weight)
+    return float(sizes.sum() ** 2 / (sizes @ sizes))
+
+
 def clustered_size(outcomes: Floats, cluster: Codes) -> float:
     """How many independent prompts these clusters are worth: from their number to the prompts'."""
     cluster = compact(cluster)
-    sizes, mean = np.bincount(cluster), float(outcomes.mean())
-    fewest = len(outcomes) ** 2 / float(sizes @ sizes)
+    fewest, mean = kish_size(cluster), float(outcomes.mean())
     residuals = np.bincount(cluster, outcomes - mean)
     variance = float(residuals @ residuals) / len(outcomes) ** 2
     if variance < 1e-15:
         return fewest
-    size = mean * (1 - mean) / variance * (len(sizes) - 1) / len(sizes)
+    size = mean * (1 - mean) / variance * (len(residuals) - 1) / len(residuals)
     return min(max(size, fewest), len(outcomes))
 
 

@@ -15,7 +15,7 @@ from scipy.special import bdtr
 
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.rates import Rate
+from refusal_core.stats.rates import Rate, kish_size
 from refusal_core.stats.tradeoff import SideScores, Tradeoff
 
 CONFIDENCE = 0.95
@@ -114,9 +114,7 @@ def choose_threshold(tradeoff: Tradeoff, limit: Limit) -> Threshold:
 
 
 def _independent_prompts(side: SideScores) -> int:
-    """Kish's effective number, which is the count itself where the units are of one size."""
-    sizes = np.bincount(side.unit, side.weight)
-    return int(sizes.sum() ** 2 / (sizes @ sizes) + 1e-6)
+    return int(kish_size(side.unit, side.weight) + 1e-6)
 
 
 def _shortest(value: float, furthest: float) -> float:

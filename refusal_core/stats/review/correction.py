@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refusal_core.stats.rates import RATE_LEVEL
+from refusal_core.stats.rates import RATE_LEVEL, kish_size
 from refusal_core.stats.review.results import CorrectedDifference, CorrectedRate
 from refusal_core.table.codes import Codes, Floats, Mask
 from refusal_core.table.review import BLOCKED
@@ -103,7 +103,7 @@ def _stratum(
     checks = _effective_checks(found, judged, worth)
     if found.cluster is not None and rate in (0, 1):
         # Checks that all agree cannot show how alike a cluster's prompts are: assume the worst.
-        checks = min(checks, _kish(found.cluster[judged], found.weight[judged]))
+        checks = min(checks, kish_size(found.cluster[judged], found.weight[judged]))
     return _Stratum(size, share, rate, _beta(rate, checks, rng, draws))
 
 
@@ -129,8 +129,8 @@ def _design_effect(found: CheckedResponses, judged: Mask) -> float:
     by_prompt, by_cluster = (np.bincount(by, influence) for by in (found.prompt, found.cluster))
     if by_prompt @ by_prompt < 1e-15:
         return 1.0
-    clusters = _kish(found.cluster, found.weight)
-    largest = _kish(found.prompt, found.weight) / clusters
+    clusters = kish_size(found.cluster, found.weight)
+    largest = kish_size(found.prompt, found.weight) / clusters
     if clusters < 2:
         return largest
     effect = (by_cluster @ by_cluster) / (by_prompt @ by_prompt) * clusters / (clusters - 1)
@@ -138,13 +138,7 @@ def _design_effect(found: CheckedResponses, judged: Mask) -> float:
 
 
 def _effective_checks(found: CheckedResponses, checked: Mask, worth: float) -> float:
-    return _kish(found.prompt[checked], found.weight[checked]) * worth
-
-
-def _kish(group: Codes, weight: Floats) -> float:
-    """Kish's effective size, with the members of one group taken as one."""
-    by_group = np.bincount(group, weight)
-    return float(by_group.sum() ** 2 / (by_group**2).sum())
+    return kish_size(found.prompt[checked], found.weight[checked]) * worth
 
 
 def _beta(rate: float, size: float, rng: np.random.Generator, draws: int) -> Floats:
