@@ -58,14 +58,18 @@ def _range_index(table: pa.Table) -> dict[str, pa.ChunkedArray]:
 def _read_within_limits(source: Source) -> pa.Table:
     from pyarrow.parquet import ParquetFile
 
-    about = ParquetFile(pa.BufferReader(source.data)).metadata
+    # Arrow's threads may free their input after the read. Freeing Python's bytes while the
+    # interpreter exits aborts the process, so they get a copy that Arrow owns.
+    data = pa.allocate_buffer(len(source.data))
+    pa.FixedSizeBufferWriter(data).write(source.data)
+    about = ParquetFile(data).metadata
     check_size(source.name, about.num_rows, about.num_columns)
     stored = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
     check_limit(source.name, "bytes unpacked", stored, MAX_BYTES, "Split the file.")
     # Repeated text is stored once, so measure it before spelling it out.
     names = [about.schema.column(at).path for at in range(about.num_columns)]
     flat = [name for name in names if "." not in name]
-    table = ParquetFile(pa.BufferReader(source.data), read_dictionary=flat).read()
+    table = ParquetFile(data, read_dictionary=flat).read()
     spelt_out = sum(
         pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
         for column in table.columns
