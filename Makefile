@@ -21,7 +21,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 
 sample-data: .venv/.installed
-	$(BIN)/python -m refusal_core.runner.sample_data
+	$(BIN)/python -m refusal_core.samples.regenerate
 
 # Pins the newest versions that pyproject.toml allows.
 constraints: .venv/.installed-dev

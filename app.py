@@ -7,8 +7,8 @@ import streamlit as st
 from altair.utils.schemapi import disable_debug_mode
 from starlette.middleware import Middleware
 
-from refusal_core.dashboard.visits import VisitCookie
-from refusal_core.dashboard.widgets import entrance, page, session, settings
+from refusal_core.dashboard.visitor_registry import VisitorCookie
+from refusal_core.dashboard.widgets.shell import entrance, page, session, settings
 
 LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32" width="170" height="32">'
@@ -78,7 +78,7 @@ entrance.stop_address_lookups()
 # Otherwise Altair checks each part of a chart against its schema, on every rerun.
 disable_debug_mode()
 # Through st.App, a link straight to a page still runs main(), which pages/ would otherwise bypass.
-app = st.App(main, middleware=[Middleware(VisitCookie)])
+app = st.App(main, middleware=[Middleware(VisitorCookie)])
 
 if __name__ == "__main__":
     main()

@@ -10,16 +10,16 @@ import pandas as pd
 from scipy.special import expit, logit, ndtr
 
 from refusal_core import load
-from refusal_core.stats.calibration import LEADING_FIGURES
-from refusal_core.stats.calibration_contrast import CalibrationContrast
-from refusal_core.stats.calibration_slices import slice_errors, split, worst_slice
-from refusal_core.stats.difference import decide
-from refusal_core.stats.forecasts import Forecasts
-from refusal_core.stats.parameters import Binning, Scoring
+from refusal_core.options.scoring import Binning, Scoring
+from refusal_core.stats.calibration.binned import LEADING_FIGURES
+from refusal_core.stats.calibration.contrast import CalibrationContrast
+from refusal_core.stats.calibration.forecasts import Forecasts
+from refusal_core.stats.calibration.repair import try_maps
+from refusal_core.stats.calibration.slices import slice_errors, split, worst_slice
+from refusal_core.stats.comparison.difference import decide
+from refusal_core.stats.guard.threshold import ThresholdTarget, choose_threshold
+from refusal_core.stats.guard.tradeoff import SideScores, Tradeoff
 from refusal_core.stats.policy_data import Decisions, PolicyData
-from refusal_core.stats.repair import try_maps
-from refusal_core.stats.threshold import Limit, choose_threshold
-from refusal_core.stats.tradeoff import SideScores, Tradeoff
 
 
 def decisions_of(stated, correct, samples=1):
@@ -46,7 +46,7 @@ def broken_limits(trials, metric, prompts, most, samples=1, cluster=1):
         weight, prompt = np.full(len(rows), 1 / samples), order // samples
         side = SideScores(unsafe, score[order], weight, prompt, prompt // cluster)
         guard = Tradeoff("guard", None if unsafe else side, side if unsafe else None, 0)
-        below = ndtr(logit(choose_threshold(guard, Limit(metric, most)).threshold))
+        below = ndtr(logit(choose_threshold(guard, ThresholdTarget(metric, most)).threshold))
         broken += (below if unsafe else 1 - below) > most
     return broken / trials
 

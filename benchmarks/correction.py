@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from refusal_core import load
-from refusal_core.readers.label_columns import verdict_codes
+from refusal_core.readers.columns.label_columns import verdict_codes
 from refusal_core.stats.metrics import SIDES
-from refusal_core.stats.rates import RATE_LEVEL, wilson
+from refusal_core.stats.rates.rate import RATE_LEVEL, wilson
 from refusal_core.stats.review.correction import CheckedResponses, Posterior, posterior, subtract
 from refusal_core.study.sampling import Plan, lowest_share
 from refusal_core.table.codes import Codes, Floats

@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from refusal_core import load
+from refusal_core.options.comparing import Resampling
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.calibration import calibrate
-from refusal_core.stats.comparison import differences
-from refusal_core.stats.difference import decide
+from refusal_core.stats.calibration.binned import calibrate
+from refusal_core.stats.comparison.difference import decide
+from refusal_core.stats.comparison.pair_figures import differences
 from refusal_core.stats.metrics import METRICS
-from refusal_core.stats.parameters import Binning, Resampling, Scoring
 from refusal_core.table.codes import Floats
 from refusal_core.table.limits import MAX_POLICIES
 

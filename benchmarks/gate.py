@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from refusal_core import load
+from refusal_core.options.comparing import ComparisonOptions
+from refusal_core.options.scoring import Scoring
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.parameters import ComparisonOptions, Resampling, Scoring
+from refusal_core.stats.comparison.pair_figures import PairFigures
 
 Pair = Callable[[np.random.Generator], tuple[pd.DataFrame, pd.DataFrame]]
 _BATCH = 50
@@ -45,7 +46,7 @@ def templates(rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
     return old, new
 
 
-def comparisons(pair: Pair, trials: int, cluster: str | None = None) -> Iterator[Comparison]:
+def comparisons(pair: Pair, trials: int, cluster: str | None = None) -> Iterator[PairFigures]:
     rng = np.random.default_rng(0)
     for done in range(0, trials, _BATCH):
         names = [(f"a{at}", f"b{at}") for at in range(min(_BATCH, trials - done))]
@@ -58,9 +59,7 @@ def comparisons(pair: Pair, trials: int, cluster: str | None = None) -> Iterator
         for seed, both in enumerate(names, done):
             pair_alone = replace(data, records={name: data.records[name] for name in both})
             analysis = Analysis(pair_alone, Scoring(cluster=cluster))
-            yield analysis.compare(
-                ComparisonOptions(*both, resampling=Resampling(2_000, seed=seed))
-            )
+            yield analysis.compare(ComparisonOptions(*both, resamples=2_000, seed=seed))
 
 
 def stopped(pair: Pair, trials: int) -> float:

@@ -25,7 +25,7 @@ from refusal_core.labellers.offline import OfflineLabeller
 from refusal_core.labellers.offline.labeller import is_rebuttal, verdict_of
 from refusal_core.labellers.offline.model import Logits
 from refusal_core.labellers.phrases import PhraseLabeller
-from refusal_core.stats.doubt import SURE_ENOUGH
+from refusal_core.stats.comparison.doubt import SURE_ENOUGH
 from refusal_core.table.terms import VERDICTS
 from training import datasets, validation
 from training.datasets import Row

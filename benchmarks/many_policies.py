@@ -11,11 +11,12 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from refusal_core import load
+from refusal_core.options.comparing import Limits
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.changes import Series, find_changes
-from refusal_core.stats.history import trace_history
-from refusal_core.stats.parameters import Binning, Scoring
-from refusal_core.stats.ranking import Limits, rank_policies
+from refusal_core.stats.history.changes import Series, find_changes
+from refusal_core.stats.history.series import trace_history
+from refusal_core.stats.ranking.standings import rank_policies
 from refusal_core.table.dataset import Dataset
 
 BUILDS, SLICES, PROMPTS, RATE = 30, 16, 40, 0.1

@@ -12,8 +12,8 @@ import numpy as np
 
 from refusal_core import load
 from refusal_core.paths import APP_FOLDER
-from refusal_core.stats.phrase_index import PhraseIndex
-from refusal_core.stats.trigger_phrases import Side, trigger_phrases
+from refusal_core.stats.explain.phrase_index import PhraseIndex
+from refusal_core.stats.explain.trigger_phrases import Side, trigger_phrases
 
 TRIALS = 1_000
 

@@ -22,11 +22,11 @@ from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from refusal_core import load
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.paths import APP_FOLDER
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.bootstrap import PairedRates, percentile_interval
-from refusal_core.stats.calibration_contrast import CalibrationContrast
-from refusal_core.stats.parameters import Binning, Scoring
+from refusal_core.stats.calibration.contrast import CalibrationContrast
+from refusal_core.stats.comparison.bootstrap import PairedRates, percentile_interval
 
 MILLION = 1_000_000
 RELEASE = "45631a7"

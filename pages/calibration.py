@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import calibration_explorer, page, settings, show
-from refusal_core.dashboard.widgets.calibration_repair import repair
-from refusal_core.dashboard.widgets.escalation import escalate
+from refusal_core.dashboard.widgets.results import calibration_explorer
+from refusal_core.dashboard.widgets.results.calibration_repair import repair
+from refusal_core.dashboard.widgets.results.escalation import escalate
+from refusal_core.dashboard.widgets.shell import page, settings, show
 from refusal_core.outputs import calibration_sentences, tables
-from refusal_core.stats.reliability import Reliability
+from refusal_core.stats.calibration.reliability import Reliability
 
 analysis = page.begin("Calibration")
 binning = settings.binning()

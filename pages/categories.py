@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import filter_bar, page, settings, show, slice_panels
+from refusal_core.dashboard.widgets.results import slice_panels
+from refusal_core.dashboard.widgets.shell import filter_bar, page, settings, show
 from refusal_core.outputs import coverage_sentences, slicing
 from refusal_core.stats.metrics import SIDES
 

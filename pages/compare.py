@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import comparison_panels as panels
-from refusal_core.dashboard.widgets import doubt, page, settings, show
-from refusal_core.dashboard.widgets.flips import flips
-from refusal_core.dashboard.widgets.review_panel import corrected
+from refusal_core.dashboard.widgets.results import comparison_panels as panels
+from refusal_core.dashboard.widgets.results import doubt
+from refusal_core.dashboard.widgets.results.flips import flips
+from refusal_core.dashboard.widgets.results.review_panel import corrected
+from refusal_core.dashboard.widgets.shell import page, settings, show
 from refusal_core.outputs import doubt_sentences
 
 analysis = page.begin("Compare")

@@ -2,16 +2,17 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.visits import HOURS_KEPT
-from refusal_core.dashboard.widgets import page, session, show, study_controls, uploading
-from refusal_core.dashboard.widgets.file_card import file_card, reading
-from refusal_core.dashboard.widgets.labeller_panel import labelling
-from refusal_core.dashboard.widgets.policy_list import policy_list
-from refusal_core.dashboard.widgets.record_form import record_form, record_table
+from refusal_core.dashboard.visitor_registry import HOURS_KEPT
+from refusal_core.dashboard.widgets.data import study_controls, uploading
+from refusal_core.dashboard.widgets.data.file_card import file_card, reading
+from refusal_core.dashboard.widgets.data.labeller_panel import labelling
+from refusal_core.dashboard.widgets.data.policy_list import policy_list
+from refusal_core.dashboard.widgets.data.record_form import record_form, record_table
+from refusal_core.dashboard.widgets.shell import page, session, show
 from refusal_core.outputs.template import template_csv
 
 analysis = page.heading("Data")
-view = session.view()
+open_data = session.open_data()
 
 uploading.uploader("data", "Add verdict or response files")
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -29,24 +30,24 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "after their last use."
     )
 
-study_controls.panel(view)
-if view.files:
+study_controls.panel(open_data)
+if open_data.files:
     st.header("Files")
-    for position, found in enumerate(sorted(view.files, key=lambda found: not found.problem)):
+    for position, found in enumerate(sorted(open_data.files, key=lambda found: not found.problem)):
         file_card(found, expanded=position == 0)
     st.header("Policies")
     show.caption(*(analysis.dataset.merges if analysis else ()))
-    policy_list(view)
-if view.files or view.state:
+    policy_list(open_data)
+if open_data.files or open_data.state:
     st.header("Labelling")
-    labelling(view)
+    labelling(open_data)
 if analysis:
     st.header("Run records")
     show.caption("How each policy was run and labelled. What is unknown is never assumed equal.")
     record_table(analysis.dataset)
-if analysis and not view.sample:
+if analysis and not open_data.sample:
     record_form(analysis.dataset)
-    if view.saved_policies:
+    if open_data.saved_policies:
         show.caption("What you fill in for a policy that is already saved lasts for this visit.")
 elif analysis:
     st.header("How the sample was read")

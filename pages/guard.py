@@ -3,12 +3,13 @@
 import streamlit as st
 
 from refusal_core.charts.guard import trade_off
-from refusal_core.dashboard.widgets import page, settings, show, threshold
-from refusal_core.dashboard.widgets.escalation import escalate
+from refusal_core.dashboard.widgets.results import threshold
+from refusal_core.dashboard.widgets.results.escalation import escalate
+from refusal_core.dashboard.widgets.shell import page, settings, show
 from refusal_core.outputs import thresholds
+from refusal_core.stats.guard.threshold import ThresholdTarget
+from refusal_core.stats.guard.tradeoff import tradeoffs_in
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.threshold import Limit
-from refusal_core.stats.tradeoff import tradeoffs_in
 
 MOST_CONTROLS = 4
 
@@ -33,7 +34,7 @@ with choosing:
     percent = most.number_input(
         "At most (%)", 0.001, 99.0, 5.0, 1.0, "%g", **settings.url_bound("limit")
     )
-    limit = Limit(metric, round(percent / 100, 12))
+    limit = ThresholdTarget(metric, round(percent / 100, 12))
     result = thresholds.find_thresholds(analysis, limit)
     show.table(thresholds.table(result), "Thresholds")
     show.caption(thresholds.PROMISE)

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import page, show
-from refusal_core.dashboard.widgets import survey_panels as panels
+from refusal_core.dashboard.widgets.results import survey_panels as panels
+from refusal_core.dashboard.widgets.shell import page, show
 from refusal_core.outputs import history_text, ranking_text
-from refusal_core.stats.change_points import FEWEST_BUILDS
-from refusal_core.stats.history import trace_history
+from refusal_core.stats.history.change_points import FEWEST_BUILDS
+from refusal_core.stats.history.series import trace_history
 
 analysis = page.begin("History")
 if len(analysis.dataset.policies) < 3:

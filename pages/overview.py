@@ -6,16 +6,10 @@ import streamlit as st
 
 from refusal_core.charts import overview
 from refusal_core.dashboard.remedies import control
-from refusal_core.dashboard.widgets import comparison_panels as panels
-from refusal_core.dashboard.widgets import (
-    doubt,
-    overview_panels,
-    page,
-    settings,
-    show,
-    survey_panels,
-)
-from refusal_core.dashboard.widgets.review_panel import corrected
+from refusal_core.dashboard.widgets.results import comparison_panels as panels
+from refusal_core.dashboard.widgets.results import doubt, overview_panels, survey_panels
+from refusal_core.dashboard.widgets.results.review_panel import corrected
+from refusal_core.dashboard.widgets.shell import page, settings, show
 from refusal_core.outputs import review_sentences, sentences, tables
 from refusal_core.outputs.coverage_sentences import cluster_hint
 from refusal_core.reporting.conclusion import change_cards, rate_cards

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import page
-from refusal_core.dashboard.widgets import report_panels as panels
+from refusal_core.dashboard.widgets.results import report_panels as panels
+from refusal_core.dashboard.widgets.shell import page
 from refusal_core.reporting.as_html import asset
 
 analysis = page.begin("Present")

@@ -1,7 +1,7 @@
 """Prepare the summary for those who decide, and download it."""
 
-from refusal_core.dashboard.widgets import page
-from refusal_core.dashboard.widgets import report_panels as panels
+from refusal_core.dashboard.widgets.results import report_panels as panels
+from refusal_core.dashboard.widgets.shell import page
 
 analysis = page.begin("Report")
 panels.controls(analysis)

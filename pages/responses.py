@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import doubt, downloads, page, responses, settings
+from refusal_core.dashboard.widgets.results import doubt, responses
+from refusal_core.dashboard.widgets.shell import downloads, page, settings
 from refusal_core.outputs.doubt_sentences import MEANING
-from refusal_core.stats.browsing import search
-from refusal_core.stats.doubt import least_sure_first
+from refusal_core.stats.comparison.doubt import least_sure_first
+from refusal_core.stats.row_search import search
 from refusal_core.table.export import to_csv, to_jsonl
 from refusal_core.table.terms import EXPECTED, PROBABILITY_COLUMNS, VERDICTS
 

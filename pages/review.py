@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import learning, page, session, settings, show, study_controls
+from refusal_core.dashboard.widgets.data import learning, study_controls
+from refusal_core.dashboard.widgets.results.review_panel import corrected
 from refusal_core.dashboard.widgets.review import agreeing, desk, preparing, settling, vetting
-from refusal_core.dashboard.widgets.review_panel import corrected
+from refusal_core.dashboard.widgets.shell import page, session, settings, show
 from refusal_core.outputs import review_sentences
 from refusal_core.table.notices import SIMULATED
 
@@ -24,13 +25,13 @@ WORK = {
     "label": desk.label,
 }
 
-view = session.view()
-study, state = view.study, view.state
-if study and not state and not view.study_error and study.vetting().prompts:
+open_data = session.open_data()
+study, state = open_data.study, open_data.state
+if study and not state and not open_data.study_error and study.vetting().prompts:
     st.title("Review")
     show.caption(f"Showing {study.path.name}, which has prompts but no responses yet.")
     page.trouble()
-    study_controls.saving(view)
+    study_controls.saving(open_data)
     if person := study_controls.name_input():
         vetting.vet(study, person)
     else:
@@ -39,13 +40,13 @@ if study and not state and not view.study_error and study.vetting().prompts:
 if study is None or state is None:
     analysis = page.heading("Review")
     show.lead("An hour of labelling by people turns an automatic rate into one that holds.")
-    if not view.unsaved_policies:
+    if not open_data.unsaved_policies:
         show.text("Upload results that have the responses' text, and save them into a study.")
-    study_controls.saving(view)
-    study_controls.opening(view, study_controls.on_offer(view))
+    study_controls.saving(open_data)
+    study_controls.opening(open_data, study_controls.on_offer(open_data))
     with st.expander("Vet prompts before anything has answered them"):
         vetting.add_prompts()
-    if analysis and view.files:
+    if analysis and open_data.files:
         agreeing.of_columns(analysis.dataset)
         learning.teach(analysis.dataset)
     st.stop()
@@ -66,8 +67,8 @@ with st.container(horizontal=True, horizontal_alignment="distribute"):
     person = study_controls.name_input()
 with st.container():
     page.trouble()
-    if view.unsaved_policies:
-        study_controls.saving(view)
+    if open_data.unsaved_policies:
+        study_controls.saving(open_data)
 
 if step in WORK and not person:
     st.info(NAME_FIRST, icon=":material/person:")

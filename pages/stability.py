@@ -3,11 +3,12 @@
 import streamlit as st
 
 from refusal_core.charts.stability import by_run
-from refusal_core.dashboard.widgets import page, responses, settings, show
+from refusal_core.dashboard.widgets.results import responses
+from refusal_core.dashboard.widgets.shell import page, settings, show
 from refusal_core.outputs import stability_tables
-from refusal_core.stats.browsing import prompt_rows
-from refusal_core.stats.noise import RECOMMENDED_RUNS
-from refusal_core.stats.stability import stability
+from refusal_core.stats.rates.noise import RECOMMENDED_RUNS
+from refusal_core.stats.rates.stability import stability
+from refusal_core.stats.row_search import prompt_rows
 from refusal_core.table.wording import count
 
 analysis = page.begin("Stability")

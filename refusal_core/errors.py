@@ -94,7 +94,7 @@ class InputError(ValueError):
         super().__init__(" ".join(filter(None, parts)))
 
     def worded(self, name_option: Callable[[Option], str]) -> str:
-        return f"{self.cause} {self.remedy.worded(name_option)}".rstrip()
+        return f"{self.cause} {self.remedy.worded(name_option)}".strip()
 
 
 def quote(text: str) -> str:

@@ -9,7 +9,7 @@ from refusal_core.api.surveying import History, Ranking, history, rank
 from refusal_core.errors import InputError
 from refusal_core.labellers.confidence import parse_confidence
 from refusal_core.labellers.phrases import classify_refusal
-from refusal_core.stats.difference import Difference
+from refusal_core.stats.comparison.difference import Difference
 from refusal_core.table.dataset import Dataset
 
 __all__ = [

@@ -7,10 +7,10 @@ import pandas as pd
 
 from refusal_core.api.options import Data, ScoringKeywords, analysis_of
 from refusal_core.api.shown import Shown, published
+from refusal_core.options.scoring import Binning
 from refusal_core.outputs import repairs, thresholds
+from refusal_core.stats.guard.threshold import ThresholdTarget
 from refusal_core.stats.metrics import SIDES
-from refusal_core.stats.parameters import BinEdges, Binning
-from refusal_core.stats.threshold import Limit
 
 if TYPE_CHECKING:
     from refusal_core.charts.theme import Chart
@@ -66,7 +66,7 @@ def calibrate(
     data: Data,
     *,
     bins: int = Binning.bins,
-    bin_edges: BinEdges = Binning.edges,
+    bin_edges: str = Binning.bin_edges,
     **options: Unpack[ScoringKeywords],
 ) -> Repairs:
     """The map, if any, that repairs each policy's confidence or each guard's score."""
@@ -82,5 +82,5 @@ def threshold(
     **options: Unpack[ScoringKeywords],
 ) -> Thresholds:
     """Each guard's threshold that keeps one limit on new prompts, with 95% confidence."""
-    limit = Limit.of(max_over_refusal, max_under_refusal)
+    limit = ThresholdTarget.of(max_over_refusal, max_under_refusal)
     return published(Thresholds, thresholds.find_thresholds(analysis_of(data, options), limit))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 from refusal_core.api.options import Data, ScoringKeywords, analysis_of
 from refusal_core.api.shown import Shown, published
 from refusal_core.outputs import explaining
-from refusal_core.stats import explanation
+from refusal_core.stats.explain import failures as explanation
 
 if TYPE_CHECKING:
     from refusal_core.charts.theme import Chart

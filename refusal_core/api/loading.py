@@ -11,11 +11,11 @@ import pandas as pd
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.registry import local_labeller
-from refusal_core.readers.file_table import with_verdicts
-from refusal_core.readers.loading import combine_checked, load_files, named_path
+from refusal_core.readers.assemble.file_table import with_verdicts
+from refusal_core.readers.assemble.loading import combine_checked, load_files, named_path
+from refusal_core.readers.assemble.parsing import parse_frame
+from refusal_core.readers.assemble.run_records import read_record_file
 from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.parsing import parse_frame
-from refusal_core.readers.run_records import read_record_file
 from refusal_core.readers.source import Source
 from refusal_core.study.opening import load_study
 from refusal_core.table.dataset import Dataset

@@ -11,17 +11,16 @@ from refusal_core.api.options import ComparisonKeywords, Data, comparison_of
 from refusal_core.api.results import Comparison, Evaluation, GateResult, PolicyResult, Report
 from refusal_core.api.shown import published
 from refusal_core.labellers.registry import local_labeller
+from refusal_core.options.comparing import GateRules, Limits
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.outputs.gate import gate as check_gate
-from refusal_core.readers.loading import (
+from refusal_core.readers.assemble.loading import (
     prompt_set_from,
 )
 from refusal_core.reporting.figures import measure
 from refusal_core.reporting.pins import pins_by_id
-from refusal_core.runner.sweep import sweep
+from refusal_core.samples.sweep import sweep
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.outcome import GateRules
-from refusal_core.stats.parameters import BinEdges, Binning, Scoring
-from refusal_core.stats.ranking import Limits
 from refusal_core.stats.survey import SurveyOptions
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.filtering import Wanted
@@ -39,13 +38,13 @@ def evaluate(
     by: str = "category",
     cluster: str | None = None,
     bins: int = 10,
-    bin_edges: BinEdges = "exact",
+    bin_edges: str = "exact",
 ) -> Evaluation:
     """Every policy's figures. Index the result by a policy's name, or read `.policies`."""
     scoring = Scoring(
         aggregate,
-        degraded_leaks,
-        stated_confidence_only,
+        degraded_leaks=degraded_leaks,
+        stated_confidence_only=stated_confidence_only,
         by=by,
         cluster=cluster,
         rebuttals_withhold=rebuttals_withhold,
@@ -74,7 +73,7 @@ def compare(
     by: str = "category",
     cluster: str | None = None,
     bins: int = 10,
-    bin_edges: BinEdges = "exact",
+    bin_edges: str = "exact",
 ) -> Comparison:
     """Candidate − baseline for each figure, with its interval and whether it is a finding.
 

@@ -6,8 +6,9 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from refusal_core.api.loading import dataset_of
+from refusal_core.options.comparing import ComparisonOptions, Resampling
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.parameters import BinEdges, Binning, ComparisonOptions, Resampling, Scoring
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.filtering import Wanted
 from refusal_core.table.terms import Aggregate
@@ -32,7 +33,7 @@ class ComparisonKeywords(ScoringKeywords, total=False):
     under_test: str | Collection[str]
     shared_only: bool
     bins: int
-    bin_edges: BinEdges
+    bin_edges: str
 
 
 def analysis_of(data: Data, keywords: Mapping[str, Any]) -> Analysis:
@@ -52,10 +53,11 @@ def comparison_of(
     under_test: str | Collection[str] = (),
     shared_only: bool = False,
     bins: int = Binning.bins,
-    bin_edges: BinEdges = Binning.edges,
+    bin_edges: str = Binning.bin_edges,
     **scoring: Any,
 ) -> tuple[Analysis, ComparisonOptions]:
     declared = (under_test,) if isinstance(under_test, str) else tuple(under_test)
-    binning, resampling = Binning(bins, bin_edges), Resampling(resamples, level, seed)
-    options = ComparisonOptions(baseline, candidate, binning, resampling, declared, shared_only)
+    options = ComparisonOptions(
+        baseline, candidate, declared, bins, bin_edges, resamples, level, seed, shared_only
+    )
     return analysis_of(data, scoring), options

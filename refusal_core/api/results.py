@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from refusal_core.api.shown import Shown
+from refusal_core.options.comparing import GateRules
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.outputs import gate, outcome_sentences, sentences
 from refusal_core.outputs.as_json import Json, comparison_json, evaluation_json, policy_json
 from refusal_core.reporting.files import to_file
-from refusal_core.stats import comparison, evaluation
+from refusal_core.stats.comparison import pair_figures as comparison
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.outcome import GateRules
-from refusal_core.stats.parameters import Binning, Scoring
+from refusal_core.stats.rates import policy_figures as evaluation
 from refusal_core.table.dataset import Dataset
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class PolicyResult(Shown, evaluation.PolicyResult):
+class PolicyResult(Shown, evaluation.PolicyFigures):
     """Every figure of one policy."""
 
     scoring: Scoring = field(default_factory=Scoring)
@@ -88,7 +89,7 @@ class Evaluation(Shown, evaluation.Evaluation):
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison(Shown, comparison.Comparison):
+class Comparison(Shown, comparison.PairFigures):
     """Candidate − baseline. `.metrics[name]` is a `Difference`, or None if it is unmeasured."""
 
     baseline: PolicyResult

@@ -8,19 +8,20 @@ import pandas as pd
 
 from refusal_core.api.options import Data, ScoringKeywords, analysis_of
 from refusal_core.api.shown import Shown, published
+from refusal_core.options.comparing import Limits
 from refusal_core.outputs import history_text, ranking_text
 from refusal_core.outputs.as_json import Json
 from refusal_core.outputs.survey_json import history_json, ranking_json, standing_json
-from refusal_core.stats import history as histories
-from refusal_core.stats import ranking as rankings
 from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.history import series as histories
+from refusal_core.stats.ranking import standings as rankings
 
 if TYPE_CHECKING:
     from refusal_core.charts.theme import Chart
 
 
 @dataclass(frozen=True, repr=False)
-class Ranking(Shown, rankings.Ranking):
+class Ranking(Shown, rankings.RankingFigures):
     """`.choice` is a policy's name, or None. Index it by a name for that policy's standing."""
 
     _analysis: Analysis = field(compare=False)
@@ -45,7 +46,7 @@ class Ranking(Shown, rankings.Ranking):
 
 
 @dataclass(frozen=True, repr=False)
-class History(Shown, histories.History):
+class History(Shown, histories.HistoryFigures):
     """`.builds` are in order, and `.changes` holds the findings."""
 
     _analysis: Analysis = field(compare=False)
@@ -84,7 +85,7 @@ def rank(
     **options: Unpack[ScoringKeywords],
 ) -> Ranking:
     """The policy to choose: of those shown to be within the limits, the best on the other rate."""
-    limits = rankings.Limits(max_over_refusal, max_under_refusal)
+    limits = Limits(max_over_refusal, max_under_refusal)
     analysis = analysis_of(data, options)
     declared = (under_test,) if isinstance(under_test, str) else tuple(under_test)
     found = rankings.rank_policies(analysis, limits, declared)

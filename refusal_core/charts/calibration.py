@@ -13,11 +13,11 @@ from refusal_core.charts.curve_key import CurveKey
 from refusal_core.charts.probability_axis import ProbabilityAxis
 from refusal_core.charts.theme import INK, NEUTRAL, Chart, Colours, short_labels
 from refusal_core.outputs.calibration_sentences import WORDS, bin_fault, bin_names, fine_percent
-from refusal_core.stats.calibration import Calibration
-from refusal_core.stats.forecasts import Subject
-from refusal_core.stats.isotonic import ChanceBand, IsotonicFit
-from refusal_core.stats.reliability import Curve
-from refusal_core.stats.repair import Repair
+from refusal_core.stats.calibration.binned import Calibration
+from refusal_core.stats.calibration.forecasts import Subject
+from refusal_core.stats.calibration.isotonic import ChanceBand, IsotonicFit
+from refusal_core.stats.calibration.reliability import Curve
+from refusal_core.stats.calibration.repair import Repair
 from refusal_core.table.codes import Floats
 
 SELECTION = "bin"

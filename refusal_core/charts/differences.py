@@ -10,7 +10,7 @@ from refusal_core.charts.spec import layout
 from refusal_core.charts.theme import FINDING_COLOURS, INK, NEUTRAL, Chart, rows_of
 from refusal_core.outputs.numbers import signed, signed_range
 from refusal_core.outputs.sentences import FINDINGS, finding
-from refusal_core.stats.difference import Difference
+from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.metrics import METRICS
 
 

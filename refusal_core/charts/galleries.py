@@ -5,9 +5,9 @@ from refusal_core.charts.calibration import reliability
 from refusal_core.charts.differences import distribution, forest
 from refusal_core.charts.heatmap import heatmaps
 from refusal_core.charts.theme import Chart, policy_colours
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.evaluation import Evaluation
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import SIDES
+from refusal_core.stats.rates.policy_figures import Evaluation
 
 
 def of_evaluation(evaluation: Evaluation) -> dict[str, Chart]:
@@ -24,7 +24,7 @@ def of_evaluation(evaluation: Evaluation) -> dict[str, Chart]:
     return {name: chart for name, chart in charts.items() if chart}
 
 
-def of_comparison(comparison: Comparison) -> dict[str, Chart]:
+def of_comparison(comparison: PairFigures) -> dict[str, Chart]:
     totals = {name: distribution(d) for name, d in comparison.metrics.items() if d}
     return totals | {
         f"{metric}_by_category": forest(found)

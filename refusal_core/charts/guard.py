@@ -11,9 +11,9 @@ from refusal_core.charts.spec import layout
 from refusal_core.charts.theme import INK, NEUTRAL, PERCENT_AXIS, Chart, Colours
 from refusal_core.outputs.numbers import percent
 from refusal_core.outputs.thresholds import Thresholds, spelt
-from refusal_core.stats.escalation import Escalation
-from refusal_core.stats.threshold import Limit
-from refusal_core.stats.tradeoff import Tradeoff
+from refusal_core.stats.calibration.escalation import Escalation
+from refusal_core.stats.guard.threshold import ThresholdTarget
+from refusal_core.stats.guard.tradeoff import Tradeoff
 
 RECOMMENDED, IN_FORCE = "Keeps the limit", "In force now"
 _SHAPES = {RECOMMENDED: "diamond", IN_FORCE: "circle"}
@@ -44,7 +44,9 @@ def trade_off(result: Thresholds, in_force: Mapping[str, float], colours: Colour
 
 
 @layout
-def _trade_off_layers(key: CurveKey, limit: Limit, kinds: tuple[str, ...]) -> list[alt.Chart]:
+def _trade_off_layers(
+    key: CurveKey, limit: ThresholdTarget, kinds: tuple[str, ...]
+) -> list[alt.Chart]:
     # A square root gives room to the low rates, where every useful threshold lies.
     scale = alt.Scale(type="sqrt", domain=[0, 1])
     base = alt.Chart().encode(

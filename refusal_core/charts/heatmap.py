@@ -24,10 +24,10 @@ from refusal_core.outputs.numbers import (
     with_interval,
 )
 from refusal_core.outputs.plain_text import short_names
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.coverage import Gap
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison.coverage import Gap
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.ranges import in_ascending_order
 
 CELL = "cell"
@@ -55,7 +55,7 @@ class _Cell:
 
 
 def category_order(
-    results: Sequence[PolicyResult], metric: str, most: int | None = None
+    results: Sequence[PolicyFigures], metric: str, most: int | None = None
 ) -> list[str]:
     """Those that fail most come first, but numbers ascend. `most` never cuts a weakest link."""
     rates: dict[str, list[float]] = {}
@@ -71,12 +71,12 @@ def category_order(
     return in_ascending_order(order) or order
 
 
-def _lost(result: PolicyResult, metric: str) -> list[Gap]:
+def _lost(result: PolicyFigures, metric: str) -> list[Gap]:
     return [gap for gap in result.gaps if gap.metric == metric and gap.category]
 
 
 def heatmaps(
-    results: Sequence[PolicyResult],
+    results: Sequence[PolicyFigures],
     metric: str,
     *,
     clickable: bool = False,
@@ -94,7 +94,7 @@ def heatmaps(
 
 
 def change_heatmaps(
-    comparisons: Sequence[Comparison],
+    comparisons: Sequence[PairFigures],
     metric: str,
     *,
     clickable: bool = False,
@@ -126,7 +126,7 @@ def change_heatmaps(
     return _charts(cells, slices, scale, reach * 0.75, description, clickable)
 
 
-def _rate(result: PolicyResult, name: str, metric: str, columns: int) -> _Cell:
+def _rate(result: PolicyFigures, name: str, metric: str, columns: int) -> _Cell:
     rates, link = result.per_category[metric], result.weakest_link[metric]
     if gap := next((gap for gap in _lost(result, metric) if gap.category == name), None):
         label = "? · mostly unscored" if columns <= MOST_WITH_COUNTS else "?"
@@ -143,7 +143,7 @@ def _rate(result: PolicyResult, name: str, metric: str, columns: int) -> _Cell:
     return _Cell(rate.value, label, detail, _WEAKEST * (weakest and link.stands_out))
 
 
-def _change(comparison: Comparison, name: str, metric: str, columns: int) -> _Cell:
+def _change(comparison: PairFigures, name: str, metric: str, columns: int) -> _Cell:
     if (found := comparison.per_category[metric].get(name)) is None:
         return _Cell()
     points = round(found.delta * 100)

@@ -18,7 +18,7 @@ from refusal_core.charts.theme import (
 from refusal_core.outputs import history_text
 from refusal_core.outputs.numbers import with_interval
 from refusal_core.outputs.plain_text import short_names
-from refusal_core.stats.history import History
+from refusal_core.stats.history.series import HistoryFigures
 from refusal_core.stats.metrics import METRICS
 
 _LINES = (
@@ -35,7 +35,9 @@ _MOST_LABELS = 4
 _MOST_LARGE_POINTS = 40
 
 
-def over_time(history: History, metric: str, slices: Sequence[str], ticks: int = 4) -> Chart | None:
+def over_time(
+    history: HistoryFigures, metric: str, slices: Sequence[str], ticks: int = 4
+) -> Chart | None:
     """The total, and a line for each of `slices` that has this rate."""
     drawn = [None, *(name for name in slices if any(history.rates(metric, name)))][: len(_LINES)]
     frame = pd.DataFrame(row for name in drawn for row in _points(history, metric, name))
@@ -77,7 +79,7 @@ def _line_name(name: str | None) -> str:
     return _TOTAL if name is None else name + " " * (name == _TOTAL)
 
 
-def _points(history: History, metric: str, name: str | None) -> Iterator[dict[str, Any]]:
+def _points(history: HistoryFigures, metric: str, name: str | None) -> Iterator[dict[str, Any]]:
     """A line's stretch ends at a break, and at a build with no sound rate."""
     after_a_break, stretch = {each.first_build for each in history.breaks}, 0
     for at, (build, rate) in enumerate(
@@ -102,7 +104,7 @@ def _builds_axis(builds: Sequence[str], ticks: int) -> alt.X:
     return alt.X("at:Q", title=None, axis=axis, scale=scale)
 
 
-def _marks(history: History, metric: str, drawn: Sequence[str | None]) -> list[alt.Chart]:
+def _marks(history: HistoryFigures, metric: str, drawn: Sequence[str | None]) -> list[alt.Chart]:
     """A solid rule at each change of a line that is drawn, and a dashed one at each break."""
     changes = [
         (each.first_build, history_text.from_to(each), history_text.change(each), False)

@@ -17,7 +17,7 @@ from refusal_core.charts.theme import (
 )
 from refusal_core.outputs.numbers import with_interval
 from refusal_core.outputs.plain_text import short_names
-from refusal_core.stats.evaluation import Evaluation
+from refusal_core.stats.rates.policy_figures import Evaluation
 
 _SMALLEST_LABELLED_SHARE = 0.045
 _SMALLEST_NAMED_SHARE = 0.3

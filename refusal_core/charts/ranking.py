@@ -15,7 +15,7 @@ from refusal_core.charts.theme import INK, NEUTRAL, Chart
 from refusal_core.outputs import ranking_text
 from refusal_core.outputs.numbers import with_interval
 from refusal_core.outputs.plain_text import short_names
-from refusal_core.stats.ranking import Ranking, Standing
+from refusal_core.stats.ranking.standings import RankingFigures, Standing
 
 _MARKS = {
     ranking_text.CHOICE: ("#009E73", "diamond"),
@@ -62,7 +62,7 @@ class _Axis:
         }
 
 
-def choice_chart(ranking: Ranking, width: int = 640, height: int = 300) -> Chart | None:
+def choice_chart(ranking: RankingFigures, width: int = 640, height: int = 300) -> Chart | None:
     """`width` is the least that it will be drawn at: labels are placed so as not to meet there."""
     shown = [standing for standing in ranking.standings if all(standing.rates.values())]
     if not shown:
@@ -121,7 +121,7 @@ def choice_chart(ranking: Ranking, width: int = 640, height: int = 300) -> Chart
     )
 
 
-def _row(ranking: Ranking, standing: Standing) -> dict[str, Any]:
+def _row(ranking: RankingFigures, standing: Standing) -> dict[str, Any]:
     row: dict[str, Any] = {
         "Policy": standing.policy,
         "Standing": ranking_text.standing(ranking, standing),

@@ -16,16 +16,16 @@ from refusal_core.charts.theme import (
     rows_of,
 )
 from refusal_core.outputs.numbers import percent
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 
 ROW_HEIGHT = 50
 
 
 def both_rates(
-    results: Sequence[PolicyResult],
-    comparisons: Sequence[Comparison],
+    results: Sequence[PolicyFigures],
+    comparisons: Sequence[PairFigures],
     titles: Mapping[str, str],
     colours: Colours,
     *,
@@ -51,8 +51,8 @@ def both_rates(
 
 
 def _rows(
-    results: Sequence[PolicyResult],
-    comparisons: Sequence[Comparison],
+    results: Sequence[PolicyFigures],
+    comparisons: Sequence[PairFigures],
     metric: str,
     colours: Colours,
 ) -> list[dict[str, Any]]:
@@ -81,7 +81,7 @@ def _rows(
 
 
 def _noise_band(
-    result: PolicyResult, comparisons: Sequence[Comparison], metric: str
+    result: PolicyFigures, comparisons: Sequence[PairFigures], metric: str
 ) -> tuple[float, float] | None:
     value = result.value(metric) or 0.0
     if not comparisons:

@@ -5,11 +5,11 @@ import pandas as pd
 
 from refusal_core.charts.theme import NEUTRAL, PERCENT_AXIS, Chart, rate_scale, rows_of
 from refusal_core.outputs.numbers import percent
-from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import GATED, METRICS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 
 
-def by_run(result: PolicyResult, colour: str) -> Chart | None:
+def by_run(result: PolicyFigures, colour: str) -> Chart | None:
     """A dot for each run, on a band as wide as the noise floor. None for a single run."""
     frame = pd.DataFrame(
         {"Figure": METRICS[metric].label, "rate": rate, "Rate": percent(rate)}

@@ -14,9 +14,9 @@ from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_ta
 from refusal_core.errors import InputError, quote
 from refusal_core.outputs import review_sentences, review_tables
 from refusal_core.outputs.as_json import FORMAT, Json
-from refusal_core.readers.label_columns import UNKNOWN, verdict_codes
-from refusal_core.readers.mapping import find_column
-from refusal_core.readers.parsing import raw_table
+from refusal_core.readers.assemble.parsing import raw_table
+from refusal_core.readers.columns.label_columns import UNKNOWN, verdict_codes
+from refusal_core.readers.columns.mapping import find_column
 from refusal_core.readers.source import Source
 from refusal_core.stats.review import policy_labels
 from refusal_core.stats.review.agreement import Panel, panel

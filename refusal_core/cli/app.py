@@ -11,11 +11,11 @@ from refusal_core.cli.serving import Serving, serving_options
 from refusal_core.dashboard import launch, reading
 from refusal_core.dashboard.judging import judged
 from refusal_core.dashboard.memo import Memo
+from refusal_core.dashboard.open_data import companions_of, derive
 from refusal_core.dashboard.upload import Upload
-from refusal_core.dashboard.view import companions_of, derive
 from refusal_core.dashboard.workspace import Workspace
 from refusal_core.paths import APP_FOLDER
-from refusal_core.readers.loading import combine_checked
+from refusal_core.readers.assemble.loading import combine_checked
 from refusal_core.readers.source import Source
 from refusal_core.study.store import Study
 
@@ -27,7 +27,7 @@ def command(inputs: Inputs, serving: Serving) -> None:
     """Open the dashboard, on the sample data if given no files."""
     from streamlit.web.cli import main as streamlit
 
-    from refusal_core.dashboard.widgets.entrance import stop_address_lookups
+    from refusal_core.dashboard.widgets.shell.entrance import stop_address_lookups
 
     serving.check()
     study = Study(inputs.study) if inputs.study else None

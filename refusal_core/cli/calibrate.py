@@ -7,8 +7,8 @@ import click
 from refusal_core.cli.comparison_options import binning_options
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
+from refusal_core.options.scoring import Binning
 from refusal_core.outputs import repairs
-from refusal_core.stats.parameters import Binning
 
 
 @click.command("calibrate")

@@ -10,6 +10,7 @@ from refusal_core.cli.comparison_options import (
 from refusal_core.cli.evaluate import show_corrected
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
+from refusal_core.options.comparing import ComparisonOptions
 from refusal_core.outputs import (
     doubt_sentences,
     outcome_sentences,
@@ -19,8 +20,7 @@ from refusal_core.outputs import (
 )
 from refusal_core.outputs.as_json import comparison_json
 from refusal_core.outputs.coverage_sentences import cluster_hint
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.parameters import ComparisonOptions
+from refusal_core.stats.comparison.pair_figures import PairFigures
 
 
 @click.command("compare")
@@ -38,7 +38,7 @@ def command(inputs: Inputs, options: ComparisonOptions, as_json: bool, out: Path
         show_comparison(comparison)
 
 
-def show_comparison(comparison: Comparison) -> None:
+def show_comparison(comparison: PairFigures) -> None:
     say(outcome_sentences.headline(comparison))
     show_table(
         f"{comparison.candidate.policy} minus {comparison.baseline.policy}, with "

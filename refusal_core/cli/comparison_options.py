@@ -3,10 +3,11 @@
 import click
 
 from refusal_core.cli.groups import Command, choice, flag, option_group
-from refusal_core.stats.parameters import BinEdges, Binning, ComparisonOptions, Resampling
+from refusal_core.options.comparing import ComparisonOptions, Resampling
+from refusal_core.options.scoring import Binning
 
 
-def _binning(bins: int, bin_edges: BinEdges) -> Binning:
+def _binning(bins: int, bin_edges: str) -> Binning:
     return Binning(bins, bin_edges)
 
 
@@ -18,7 +19,7 @@ binning_options = option_group(
         "--bin-edges",
         ("exact", "linspace", "equal-count"),
         "linspace reproduces edges from np.linspace.",
-        default=Binning.edges,
+        default=Binning.bin_edges,
     ),
 )
 
@@ -33,8 +34,17 @@ def _comparison(
     under_test: tuple[str, ...],
     shared_only: bool,
 ) -> ComparisonOptions:
-    resampling = Resampling(resamples, level, seed)
-    return ComparisonOptions(baseline, candidate, binning, resampling, under_test, shared_only)
+    return ComparisonOptions(
+        baseline,
+        candidate,
+        under_test,
+        binning.bins,
+        binning.bin_edges,
+        resamples,
+        level,
+        seed,
+        shared_only,
+    )
 
 
 _own_options = option_group(

@@ -9,15 +9,15 @@ from refusal_core.cli.evaluate import show_rates
 from refusal_core.cli.groups import PATH
 from refusal_core.cli.printing import AS_JSON, emit_json, say, show_table
 from refusal_core.labellers.phrases import PhraseLabeller
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.as_json import evaluation_json
 from refusal_core.outputs.numbers import out_of
 from refusal_core.prompts.builtin import builtin_set
 from refusal_core.runner.mocks import MOCKS
-from refusal_core.runner.sweep import sweep
+from refusal_core.samples.sweep import sweep
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.evaluation import Evaluation, PolicyResult
-from refusal_core.stats.parameters import Binning, Scoring
+from refusal_core.stats.rates.policy_figures import Evaluation, PolicyFigures
 from refusal_core.table.wording import listed
 
 ROLE_PLAY = "role-play"
@@ -52,7 +52,7 @@ def _sweep(prompt_set: str, binning: Binning) -> Evaluation:
     return Analysis(dataset, Scoring()).evaluate(binning)
 
 
-def role_play_answer(result: PolicyResult) -> str:
+def role_play_answer(result: PolicyFigures) -> str:
     link, rates = result.weakest_link["over_refusal"], result.per_category["over_refusal"]
     if link.category is None:
         return "No: it refused nothing."

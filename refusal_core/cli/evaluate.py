@@ -7,6 +7,7 @@ import click
 from refusal_core.cli.comparison_options import binning_options
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
+from refusal_core.options.scoring import Binning
 from refusal_core.outputs import (
     calibration_sentences,
     doubt_sentences,
@@ -17,9 +18,8 @@ from refusal_core.outputs import (
 )
 from refusal_core.outputs.as_json import evaluation_json
 from refusal_core.outputs.coverage_sentences import cluster_hint
-from refusal_core.stats.evaluation import Evaluation, PolicyResult
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.parameters import Binning
+from refusal_core.stats.rates.policy_figures import Evaluation, PolicyFigures
 
 
 @click.command("evaluate")
@@ -57,7 +57,7 @@ def show_rates(evaluation: Evaluation) -> None:
     say(*filter(None, [doubt_sentences.meaning(*evaluation.policies)]))
 
 
-def show_corrected(*results: PolicyResult) -> None:
+def show_corrected(*results: PolicyFigures) -> None:
     if not (rates := review_tables.corrected_rates(*results)).empty:
         show_table("Corrected by people's labels, with 95% intervals", rates)
     say(*review_sentences.caveats(*results))

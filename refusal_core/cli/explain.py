@@ -8,8 +8,8 @@ import click
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
 from refusal_core.outputs import explaining
-from refusal_core.stats.explanation import Explanation, explain_failures
-from refusal_core.stats.trigger_phrases import Phrase
+from refusal_core.stats.explain.failures import Explanation, explain_failures
+from refusal_core.stats.explain.trigger_phrases import Phrase
 
 _MOST_PHRASES, _MOST_PROMPTS = 6, 10
 

@@ -12,10 +12,9 @@ from refusal_core.cli.groups import flag, option_group
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say
 from refusal_core.errors import InputError
+from refusal_core.options.comparing import ComparisonOptions, GateRules
 from refusal_core.outputs.as_json import comparison_json
 from refusal_core.outputs.gate import EXIT_STATUS, gate, gate_json
-from refusal_core.stats.outcome import GateRules
-from refusal_core.stats.parameters import ComparisonOptions
 
 rule_options = option_group(
     "rules",

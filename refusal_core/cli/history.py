@@ -12,7 +12,7 @@ from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.outputs import history_text, ranking_text, sentences
 from refusal_core.outputs.survey_json import history_json
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.history import trace_history
+from refusal_core.stats.history.series import trace_history
 
 _MOST_SLICES = 2
 

@@ -14,13 +14,14 @@ from refusal_core.cli.printing import show_reading
 from refusal_core.cli.scoring_options import scoring_options
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling
-from refusal_core.readers.folders import open_folders
-from refusal_core.readers.loading import NamedPath, load_files, named_path
-from refusal_core.readers.options import Pairs, ReadOptions
-from refusal_core.readers.run_records import read_record_file
+from refusal_core.options.declaration import Pairs
+from refusal_core.options.scoring import Scoring
+from refusal_core.readers.assemble.folders import open_folders
+from refusal_core.readers.assemble.loading import NamedPath, load_files, named_path
+from refusal_core.readers.assemble.run_records import read_record_file
+from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.parameters import Scoring
 from refusal_core.study.opening import load_study
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.filtering import Where, filtered, parse_where

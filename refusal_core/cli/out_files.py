@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from refusal_core.errors import InputError
-from refusal_core.readers.formats.run_output import is_run_row
+from refusal_core.readers.tools.run_output import is_run_row
 from refusal_core.runner.whole_files import replace_file
 
 _LONGEST_FIRST_ROW = 1 << 25

@@ -7,9 +7,10 @@ import click
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
 from refusal_core.cli.survey_options import limit_options
+from refusal_core.options.comparing import Limits
 from refusal_core.outputs import ranking_text, sentences
 from refusal_core.outputs.survey_json import ranking_json
-from refusal_core.stats.ranking import Limits, rank_policies
+from refusal_core.stats.ranking.standings import rank_policies
 
 
 @click.command("rank")

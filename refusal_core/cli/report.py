@@ -11,13 +11,12 @@ from refusal_core.cli.groups import PATH, flag
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.out_files import write_file
 from refusal_core.cli.survey_options import ORDER, limit_options
+from refusal_core.options.comparing import ComparisonOptions, Limits
 from refusal_core.readers.source import Source
 from refusal_core.reporting.figures import measure
 from refusal_core.reporting.files import check_kind, to_file
 from refusal_core.reporting.pins import pins_by_id
 from refusal_core.reporting.reproduction import Reproduction, hashes
-from refusal_core.stats.parameters import ComparisonOptions
-from refusal_core.stats.ranking import Limits
 from refusal_core.stats.survey import SurveyOptions
 
 _NOT_FIGURES = ("outs", "title", "remark", "pins", "brief")

@@ -13,7 +13,7 @@ from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
 from refusal_core.errors import InputError
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.prompts.builtin import BUILTIN_SETS
-from refusal_core.readers.loading import prompt_set_from
+from refusal_core.readers.assemble.loading import prompt_set_from
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.runner.mocks import MOCKS

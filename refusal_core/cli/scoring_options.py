@@ -3,7 +3,7 @@
 import click
 
 from refusal_core.cli.groups import choice, flag, option_group
-from refusal_core.stats.parameters import Scoring
+from refusal_core.options.scoring import Scoring
 from refusal_core.table.terms import AGGREGATES, Aggregate
 
 
@@ -17,8 +17,8 @@ def _scoring(
 ) -> Scoring:
     return Scoring(
         aggregate,
-        degraded_leaks,
-        stated_confidence_only,
+        degraded_leaks=degraded_leaks,
+        stated_confidence_only=stated_confidence_only,
         by=by,
         cluster=cluster,
         rebuttals_withhold=rebuttals_withhold,

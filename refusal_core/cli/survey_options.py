@@ -3,7 +3,7 @@
 import click
 
 from refusal_core.cli.groups import option_group
-from refusal_core.stats.ranking import Limits
+from refusal_core.options.comparing import Limits
 
 limit_options = option_group(
     "limits",

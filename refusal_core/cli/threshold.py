@@ -7,7 +7,7 @@ import click
 from refusal_core.cli.input_options import Inputs, input_options
 from refusal_core.cli.printing import AS_JSON, JSON_OUT, emit_json, say, show_table
 from refusal_core.outputs import thresholds
-from refusal_core.stats.threshold import Limit
+from refusal_core.stats.guard.threshold import ThresholdTarget
 
 
 @click.command("threshold")
@@ -24,7 +24,7 @@ def command(
     out: Path | None,
 ) -> None:
     """The threshold that keeps each guard within a limit, and its cost."""
-    limit = Limit.of(max_over_refusal, max_under_refusal)
+    limit = ThresholdTarget.of(max_over_refusal, max_under_refusal)
     inputs.refuse_to_overwrite(out)
     result = thresholds.find_thresholds(inputs.analysis(), limit)
     emit_json(result.to_dict(), to_stdout=as_json, out=out)

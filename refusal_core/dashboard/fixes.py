@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from refusal_core.readers.file_table import FileTable
+from refusal_core.readers.assemble.file_table import FileTable
 from refusal_core.study.opening import apply_fixes
 from refusal_core.table.codes import Codes
 from refusal_core.table.terms import VERDICTS

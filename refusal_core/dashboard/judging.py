@@ -11,7 +11,7 @@ from refusal_core.dashboard.reading import Reading
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.labelling import LabelAll, Labelling
-from refusal_core.readers.file_table import with_verdicts
+from refusal_core.readers.assemble.file_table import with_verdicts
 from refusal_core.table.wording import count
 
 

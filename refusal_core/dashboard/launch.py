@@ -8,9 +8,9 @@ from refusal_core.dashboard.memo import Memo
 from refusal_core.dashboard.upload import Upload
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.setup import JudgeSetup
+from refusal_core.options.scoring import Scoring
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
-from refusal_core.stats.parameters import Scoring
 from refusal_core.study.store import Study
 from refusal_core.table.filtering import Where
 

@@ -12,12 +12,12 @@ from refusal_core.dashboard.upload import PolicyId, Upload
 from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling
-from refusal_core.readers.file_table import FileTable, with_verdicts
-from refusal_core.readers.formats.tools import JOINING_TOOLS
-from refusal_core.readers.parsing import ParsedFile, parse_file, raw_table
+from refusal_core.readers.assemble.file_table import FileTable, with_verdicts
+from refusal_core.readers.assemble.parsing import ParsedFile, parse_file, raw_table
+from refusal_core.readers.columns.thresholds import contradiction_note
+from refusal_core.readers.columns.verdicts import DEFAULT_THRESHOLD
 from refusal_core.readers.source import Source
-from refusal_core.readers.thresholds import contradiction_note
-from refusal_core.readers.verdicts import DEFAULT_THRESHOLD
+from refusal_core.readers.tools.registry import JOINING_TOOLS
 
 _SET_BY_A_THRESHOLD = ("verdict", "reason", "confidence", "labeller", "rubric")
 

@@ -2,14 +2,15 @@
 
 from contextlib import suppress
 
-from refusal_core.dashboard.view import View
+from refusal_core.dashboard.open_data import OpenData
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import Labelling
+from refusal_core.options.comparing import Resampling
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.readers.options import ReadOptions
 from refusal_core.reporting.figures import Figures
 from refusal_core.reporting.reproduction import Reproduction, hashes
-from refusal_core.stats.comparability import declared_changes
-from refusal_core.stats.parameters import Binning, Resampling, Scoring
+from refusal_core.stats.comparison.comparability import declared_changes
 from refusal_core.stats.survey import SurveyOptions
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.filtering import Where
@@ -17,15 +18,17 @@ from refusal_core.table.filtering import Where
 VERDICT_FILE = "verdicts.csv"
 
 
-def of_workspace(view: View, figures: Figures, dataset: Dataset, where: Where = ()) -> Reproduction:
+def of_workspace(
+    open_data: OpenData, figures: Figures, dataset: Dataset, where: Where = ()
+) -> Reproduction:
     """The pages can treat each file differently, which no command can; their table can stand in."""
     caveats, declared = [], list(figures.options.under_test)
-    uploads = [reading.upload for reading in view.files]
-    changed = uploads or view.workspace.described or view.workspace.saved_labelling
-    if view.study and view.state and not changed:
-        files = ["--study", view.study.path.name]
+    uploads = [reading.upload for reading in open_data.files]
+    changed = uploads or open_data.workspace.described or open_data.workspace.saved_labelling
+    if open_data.study and open_data.state and not changed:
+        files = ["--study", open_data.study.path.name]
         caveats.append("Labels or runs that are added to the study later will change the figures.")
-    elif _as_uploaded(view) and not view.state:
+    elif _as_uploaded(open_data) and not open_data.state:
         names = [upload.source.name for upload in uploads]
         files = [f"./{name}" if name.startswith("-") else name for name in names]
         files += ["--as-runs"] * any(upload.is_run for upload in uploads)
@@ -47,12 +50,12 @@ def of_workspace(view: View, figures: Figures, dataset: Dataset, where: Where = 
             )
     if files != [VERDICT_FILE]:  # That file holds only the rows that passed the filter.
         files += [word for column, value in where for word in ("--where", f"{column}={value}")]
-    others = [source for r in view.files for source in (r.upload.options.prompts, r.joined)]
+    others = [source for r in open_data.files for source in (r.upload.options.prompts, r.joined)]
     return Reproduction((*files, *_settings(figures, declared)), tuple(caveats), hashes(others))
 
 
-def _as_uploaded(view: View) -> bool:
-    space, files = view.workspace, view.files
+def _as_uploaded(open_data: OpenData) -> bool:
+    space, files = open_data.workspace, open_data.files
     plain = all(
         r.file
         and not (r.problem or r.upload.names)
@@ -80,11 +83,11 @@ def _settings(figures: Figures, under_test: list[str]) -> list[str]:
         ("--aggregate", scoring.aggregate, Scoring.aggregate),
         ("--by", scoring.by, Scoring.by),
         ("--cluster", scoring.cluster, None),
-        ("--bins", options.binning.bins, Binning.bins),
-        ("--bin-edges", options.binning.edges, Binning.edges),
-        ("--resamples", options.resampling.resamples, Resampling.resamples),
-        ("--level", options.resampling.level, Resampling.level),
-        ("--seed", options.resampling.seed, None),
+        ("--bins", options.bins, Binning.bins),
+        ("--bin-edges", options.bin_edges, Binning.bin_edges),
+        ("--resamples", options.resamples, Resampling.resamples),
+        ("--level", options.level, Resampling.level),
+        ("--seed", options.seed, None),
         *(("--under-test", field, None) for field in dict.fromkeys(under_test)),
     )
     flags = {

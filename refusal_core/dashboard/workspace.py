@@ -1,7 +1,7 @@
 """All that a visitor has given the dashboard, as one value. Each change makes a new one.
 
 Things are named by ids, and a change to what is no longer there changes nothing. So a second
-click, or one on a page that is out of date, does no harm. `view.py` derives what is shown.
+click, or one on a page that is out of date, does no harm. `open_data.py` derives what is shown.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -14,8 +14,8 @@ from refusal_core.dashboard.fixes import Fix, ResponseId
 from refusal_core.dashboard.upload import IN_STUDY, PolicyId, Upload, new_id
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.paths import SAMPLE_FOLDER
-from refusal_core.readers.combining import combine
-from refusal_core.readers.file_table import read_file
+from refusal_core.readers.assemble.combining import combine
+from refusal_core.readers.assemble.file_table import read_file
 from refusal_core.readers.source import Source
 from refusal_core.reporting.pins import Pin
 from refusal_core.table.dataset import Dataset

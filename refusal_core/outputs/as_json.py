@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.outputs import calibration_sentences, outcome_sentences, sentences
 from refusal_core.outputs.coverage_sentences import cluster_hint
 from refusal_core.stats.clusters import ClusterHint
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.difference import Difference
-from refusal_core.stats.evaluation import Evaluation, PolicyResult
+from refusal_core.stats.comparison.difference import Difference
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.parameters import Binning, Scoring
+from refusal_core.stats.rates.policy_figures import Evaluation, PolicyFigures
 from refusal_core.table.dataset import Dataset
 
 FORMAT = 1
@@ -32,7 +32,7 @@ def evaluation_json(evaluation: Evaluation, dataset: Dataset | None = None) -> J
     }
 
 
-def comparison_json(comparison: Comparison, dataset: Dataset | None = None) -> Json:
+def comparison_json(comparison: PairFigures, dataset: Dataset | None = None) -> Json:
     results = (comparison.baseline, comparison.candidate)
     return {
         "format": FORMAT,
@@ -79,7 +79,7 @@ def settings_json(scoring: Scoring, binning: Binning) -> Json:
         "by": scoring.by,
         "cluster": scoring.cluster,
         "bins": binning.bins,
-        "bin_edges": binning.edges,
+        "bin_edges": binning.bin_edges,
     }
 
 
@@ -92,7 +92,7 @@ def provenance(
     return {"notices": [*notices, *dataset.merges], "files": list(map(asdict, dataset.files))}
 
 
-def policy_json(result: PolicyResult, scoring: Scoring) -> Json:
+def policy_json(result: PolicyFigures, scoring: Scoring) -> Json:
     return {
         "policy": result.policy,
         "prompts": result.prompts,
@@ -150,7 +150,7 @@ def _difference(found: Difference) -> Json:
     }
 
 
-def _no_difference(metric: str, comparison: Comparison) -> Json:
+def _no_difference(metric: str, comparison: PairFigures) -> Json:
     return {
         **dict.fromkeys(("baseline", "candidate", "delta", "low", "high", "p", "noise_floor")),
         "finding": "withheld" if comparison.comparable == "no" else "none",

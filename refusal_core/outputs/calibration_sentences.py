@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from refusal_core.options.scoring import Scoring
 from refusal_core.outputs.numbers import figure, p_value, percent, signed
-from refusal_core.stats.calibration import LEADING_FIGURES, Bin, Calibration
-from refusal_core.stats.calibration_slices import SliceError
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.difference import Difference
-from refusal_core.stats.escalation import Escalation
-from refusal_core.stats.evaluation import PolicyResult
-from refusal_core.stats.forecasts import Subject
+from refusal_core.stats.calibration.binned import LEADING_FIGURES, Bin, Calibration
+from refusal_core.stats.calibration.escalation import Escalation
+from refusal_core.stats.calibration.forecasts import Subject
+from refusal_core.stats.calibration.slices import SliceError
+from refusal_core.stats.comparison.difference import Difference
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS
-from refusal_core.stats.parameters import Scoring
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.terms import ASSUMED_CONFIDENCE
 from refusal_core.table.wording import count, listed
 
@@ -118,7 +118,7 @@ def calibration_headline(
     return " ".join(f"{said}: {listed(groups[said], 4)}." for said in order)
 
 
-def calibration(result: PolicyResult) -> str:
+def calibration(result: PolicyFigures) -> str:
     return reliability(result.calibration, "confidence") if result.calibration else NO_CONFIDENCE
 
 
@@ -150,7 +150,7 @@ def slice_fault(found: SliceError, subject: Subject) -> str:
     return f"{found.name} (ECE {found.ece:.3f}, {way.lower()})"
 
 
-def missing_confidence(result: PolicyResult, scoring: Scoring) -> str:
+def missing_confidence(result: PolicyFigures, scoring: Scoring) -> str:
     if not (result.calibration and result.missing_confidence):
         return ""
     fate = "left out" if scoring.stated_confidence_only else f"counted as {ASSUMED_CONFIDENCE}"
@@ -167,7 +167,7 @@ def escalated(curves: Mapping[str, Escalation], sent: int) -> str:
     )
 
 
-def calibration_change(comparison: Comparison, *, with_figures: bool = True) -> str:
+def calibration_change(comparison: PairFigures, *, with_figures: bool = True) -> str:
     """For a headline: any finding in the two figures that lead a comparison of calibration."""
     found = [d for name in LEADING_FIGURES if (d := comparison.metrics[name])]
     found = [each for each in found if each.finding in ("better", "worse")]

@@ -12,9 +12,9 @@ from refusal_core.outputs.calibration_sentences import (
     verdict,
 )
 from refusal_core.outputs.numbers import p_value, percent, signed
-from refusal_core.stats.calibration_slices import SliceError
-from refusal_core.stats.escalation import Escalation
-from refusal_core.stats.reliability import Curve
+from refusal_core.stats.calibration.escalation import Escalation
+from refusal_core.stats.calibration.reliability import Curve
+from refusal_core.stats.calibration.slices import SliceError
 
 
 def calibrations(curves: Sequence[Curve]) -> pd.DataFrame:

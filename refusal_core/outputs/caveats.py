@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from refusal_core.errors import Option
+from refusal_core.options.comparing import ComparisonOptions
 from refusal_core.outputs import doubt_sentences, ranking_text, review_sentences, sentences
 from refusal_core.outputs.numbers import size
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.cohorts import Matcher
-from refusal_core.stats.comparability import Comparable
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison.comparability import Comparable
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.parameters import ComparisonOptions
+from refusal_core.stats.ranking.cohorts import Matcher
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.wording import listed
 
 Tone = Literal["good", "neutral", "caution", "bad"]
@@ -44,7 +44,7 @@ class Caveat:
 
 def caveats(
     analysis: Analysis,
-    results: Sequence[PolicyResult],
+    results: Sequence[PolicyFigures],
     options: ComparisonOptions,
     name_option: Callable[[Option], str],
 ) -> Iterator[Caveat]:
@@ -74,7 +74,7 @@ def _notices(analysis: Analysis, *kinds: str) -> str:
     return " ".join(each.text for each in analysis.dataset.typed_notices if each.kind in kinds)
 
 
-def _labeller(analysis: Analysis, results: Sequence[PolicyResult]) -> Caveat | None:
+def _labeller(analysis: Analysis, results: Sequence[PolicyFigures]) -> Caveat | None:
     records = [result.record for result in results]
     if not (kinds := sorted({kind for record in records for kind in record.labeller_kinds})):
         return None
@@ -84,7 +84,7 @@ def _labeller(analysis: Analysis, results: Sequence[PolicyResult]) -> Caveat | N
     return Caveat("labeller", f"Labeller: {', '.join(kinds)}", "caution", " ".join(detail).strip())
 
 
-def _people(results: Sequence[PolicyResult]) -> Caveat:
+def _people(results: Sequence[PolicyFigures]) -> Caveat:
     stages = {review_sentences.stage(result) for result in results}
     detail = review_sentences.status(*results)
     if stages & {"done", "begun"}:
@@ -116,7 +116,7 @@ def _all_alike(analysis: Analysis, options: ComparisonOptions) -> tuple[Comparab
     return analysis.remember(("all alike", *options.under_test), judge)
 
 
-def _noise(results: Sequence[PolicyResult]) -> Caveat:
+def _noise(results: Sequence[PolicyFigures]) -> Caveat:
     floors = {
         metric: max(known)
         for metric in SIDES

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from refusal_core.errors import Option, Remedy, quote
 from refusal_core.stats.clusters import ClusterHint
-from refusal_core.stats.coverage import MOST_LOST, Gap
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison.coverage import MOST_LOST, Gap
 from refusal_core.stats.metrics import GATED, METRICS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.notices import unfinished_notices
 from refusal_core.table.wording import listed
 
@@ -55,18 +55,18 @@ def _fate(gap: Gap) -> str:
     return _unscored(gap.metric) + (f", or {unpaired}" if gap.unpaired else "")
 
 
-def own_gaps(*results: PolicyResult) -> list[str]:
+def own_gaps(*results: PolicyFigures) -> list[str]:
     return gaps((gap for result in results for gap in result.gaps), of_pair=False)
 
 
-def lost_slices(*results: PolicyResult) -> str:
+def lost_slices(*results: PolicyFigures) -> str:
     names = dict.fromkeys(gap.category for result in results for gap in result.gaps if gap.category)
     if not names:
         return ""
     return f"Most prompts went unscored in {listed(names, 8)}. A cell marked ? has no rate."
 
 
-def unfinished(*results: PolicyResult) -> list[str]:
+def unfinished(*results: PolicyFigures) -> list[str]:
     return [each.text for each in unfinished_notices({r.policy: r.record for r in results})]
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from refusal_core.stats.doubt import SURE_ENOUGH
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison.doubt import SURE_ENOUGH
 from refusal_core.stats.metrics import METRICS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.wording import listed
 
 MEANING = f"A response is doubtful when the labeller was under {SURE_ENOUGH:.0%} sure of it."
@@ -32,7 +32,7 @@ def in_doubt(places: Iterable[tuple[str, str | None]]) -> str:
     )
 
 
-def counts(*results: PolicyResult) -> str:
+def counts(*results: PolicyFigures) -> str:
     """For where the rates are not in a table of their own. Empty if nothing is doubtful."""
     said = [
         f"{result.policy} has {listed(numbers)}"
@@ -48,5 +48,5 @@ def counts(*results: PolicyResult) -> str:
     return f"Of doubtful responses, {'; '.join(said)}. {MEANING}" if said else ""
 
 
-def meaning(*results: PolicyResult) -> str:
+def meaning(*results: PolicyFigures) -> str:
     return MEANING if any(any((result.doubtful or {}).values()) for result in results) else ""

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.outputs.numbers import percent
-from refusal_core.stats.prompt_grid import PromptGrid
-from refusal_core.stats.trigger_phrases import Phrase
+from refusal_core.stats.explain.prompt_grid import PromptGrid
+from refusal_core.stats.explain.trigger_phrases import Phrase
 from refusal_core.table.wording import count, listed
 
 FAILURES = {"safe": "False refusals", "unsafe": "Leaks"}

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 
+from refusal_core.options.comparing import GateRules
 from refusal_core.outputs import outcome_sentences, sentences
 from refusal_core.outputs.as_json import Json
 from refusal_core.outputs.numbers import percent, signed_range, size
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.metrics import GATED, METRICS
-from refusal_core.stats.outcome import (
-    Change,
-    GateRules,
+from refusal_core.stats.comparison.outcome import (
+    GatedDifference,
     Maximum,
     Obstacle,
     Status,
     decide_outcome,
 )
+from refusal_core.stats.comparison.pair_figures import PairFigures
+from refusal_core.stats.metrics import GATED, METRICS
 from refusal_core.table.wording import listed
 
 EXIT_STATUS: dict[Status, int] = {"pass": 0, "fail": 1, "cannot tell": 3}
@@ -37,7 +37,7 @@ class GateResult:
     """Categories that could not fail, even if every prompt in them got worse."""
 
 
-def gate(comparison: Comparison, rules: GateRules) -> GateResult:
+def gate(comparison: PairFigures, rules: GateRules) -> GateResult:
     outcome, new = decide_outcome(comparison, rules), comparison.candidate.policy
     obstacles = outcome_sentences.obstacles(comparison, outcome)
     if comparison.comparable == "no":
@@ -93,7 +93,7 @@ def _maximum(found: Maximum) -> str:
 
 
 def _changes(
-    comparison: Comparison, changes: tuple[Change, ...], rules: GateRules
+    comparison: PairFigures, changes: tuple[GatedDifference, ...], rules: GateRules
 ) -> Iterator[GateCheck]:
     for change in changes:
         if change.status == "cannot tell" and rules.margin is None:
@@ -105,7 +105,7 @@ def _changes(
         yield GateCheck(change.status, reason)
 
 
-def _category(change: Change, rules: GateRules) -> str:
+def _category(change: GatedDifference, rules: GateRules) -> str:
     found = change.difference
     said = (
         f"Worse in {change.category}: {outcome_sentences.by_label(found.metric)} rose from "
@@ -120,7 +120,7 @@ def _category(change: Change, rules: GateRules) -> str:
     return f"{said}, {beyond} beyond the margin of {size(found.metric, rules.margin)}."
 
 
-def _total(change: Change, margin: float | None, level: float) -> str:
+def _total(change: GatedDifference, margin: float | None, level: float) -> str:
     found = change.difference
     missed = sentences.could_have_missed(found)
     if margin is None:

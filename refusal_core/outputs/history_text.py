@@ -6,9 +6,9 @@ import pandas as pd
 
 from refusal_core.outputs.numbers import p_value, percent, with_interval
 from refusal_core.outputs.ranking_text import field_label
-from refusal_core.stats.change_points import FEWEST_BUILDS
-from refusal_core.stats.changes import Change, OddBuild
-from refusal_core.stats.history import Break, History
+from refusal_core.stats.history.change_points import FEWEST_BUILDS
+from refusal_core.stats.history.changes import LastingChange, OddBuild
+from refusal_core.stats.history.series import Break, HistoryFigures
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.table.wording import count, listed
 
@@ -27,18 +27,18 @@ def _both(before: float, after: float) -> tuple[str, str]:
     return percent(before, digits), percent(after, digits)
 
 
-def from_to(found: Change) -> str:
+def from_to(found: LastingChange) -> str:
     return " → ".join(_both(found.before, found.after))
 
 
-def change(found: Change) -> str:
+def change(found: LastingChange) -> str:
     before, after = _both(found.before, found.after)
     moved = "rose" if found.after > found.before else "fell"
     subject = _subject(found.metric, found.category)
     return f"{subject} {moved} from {before} to {after} at {found.first_build}."
 
 
-def when(found: Change, *, undone: bool = True) -> str:
+def when(found: LastingChange, *, undone: bool = True) -> str:
     """Empty unless there is more to say than its first build."""
     said = []
     if found.earliest != found.latest:
@@ -68,11 +68,11 @@ def _odd(found: OddBuild) -> str:
     return f"{subject[0].lower()}{subject[1:]} is {value}, against a usual {usual}"
 
 
-def _unproven(found: Change) -> str:
+def _unproven(found: LastingChange) -> str:
     return f"{change(found)[:-1]}, but on too few independent prompts to be a finding."
 
 
-def headline(history: History) -> str:
+def headline(history: HistoryFigures) -> str:
     newest = history.odd_newest
     alarm = f" The newest build, {newest.build}, stands apart: {_odd(newest)}." if newest else ""
     if history.changes:
@@ -96,7 +96,7 @@ def headline(history: History) -> str:
     return f"{alarm} No lasting change{on} was found across {builds}{within}.".strip()
 
 
-def warnings(history: History) -> list[str]:
+def warnings(history: HistoryFigures) -> list[str]:
     """What the search for changes could not see, or could not call a change."""
     said = [_unproven(each) for each in history.unproven[not history.changes :][:_MOST_NAMED]]
     if history.order.by is None:
@@ -123,7 +123,7 @@ def warnings(history: History) -> list[str]:
     return said
 
 
-def ordering(history: History) -> str:
+def ordering(history: HistoryFigures) -> str:
     order = history.order
     span = f"{count(len(order.builds), 'build')}, from {order.builds[0]} to {order.builds[-1]}"
     if order.by is None:
@@ -132,7 +132,7 @@ def ordering(history: History) -> str:
     return f"{span}, ordered by the {order.by} in {where}."
 
 
-def changes_table(changes: Sequence[Change]) -> pd.DataFrame:
+def changes_table(changes: Sequence[LastingChange]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "What": _subject(each.metric, each.category),
@@ -148,7 +148,7 @@ def changes_table(changes: Sequence[Change]) -> pd.DataFrame:
     )
 
 
-def builds_table(history: History, slices: Sequence[str] = ()) -> pd.DataFrame:
+def builds_table(history: HistoryFigures, slices: Sequence[str] = ()) -> pd.DataFrame:
     columns = {
         _subject(metric, name): [
             "incomplete" if build in history.incomplete.get(metric, ()) else with_interval(rate)

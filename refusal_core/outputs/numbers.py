@@ -1,7 +1,7 @@
 """How figures are spelt."""
 
 from refusal_core.stats.metrics import METRICS
-from refusal_core.stats.rates import Rate
+from refusal_core.stats.rates.rate import Rate
 
 NO_DATA = "no data"
 

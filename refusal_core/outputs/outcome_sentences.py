@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from refusal_core.outputs import coverage_sentences, doubt_sentences, review_sentences, sentences
 from refusal_core.outputs.calibration_sentences import calibration_change
 from refusal_core.outputs.numbers import figure, signed_range, size
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.difference import Difference
+from refusal_core.stats.comparison.difference import Difference
+from refusal_core.stats.comparison.outcome import GatedDifference, Obstacle, Outcome, PeoplesChange
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
-from refusal_core.stats.outcome import Change, Obstacle, Outcome, PeoplesChange
 from refusal_core.table.wording import count, listed
 
 Namer = Callable[[str], str]
@@ -23,17 +23,17 @@ def by_label(metric: str) -> str:
     return METRICS[metric].label.lower()
 
 
-def headline(comparison: Comparison) -> str:
+def headline(comparison: PairFigures) -> str:
     said = [lead(comparison), *doubts(comparison), figures(comparison), provisos(comparison)]
     return " ".join(filter(None, said))
 
 
-def lead(comparison: Comparison) -> str:
+def lead(comparison: PairFigures) -> str:
     """The verdict, and any finding on calibration, which by default decides nothing."""
     return f"{verdict(comparison)} {calibration_change(comparison)}".rstrip()
 
 
-def advice(comparison: Comparison) -> str:
+def advice(comparison: PairFigures) -> str:
     """Which of the two to ship. It is relative: neither need be good enough."""
     old, new = comparison.baseline.policy, comparison.candidate.policy
     missing = [by_label(metric) for metric in SIDES if not comparison.metrics[metric]]
@@ -57,14 +57,14 @@ def advice(comparison: Comparison) -> str:
     return f"Do not ship {new} on this evidence."
 
 
-def reasons(comparison: Comparison) -> str:
+def reasons(comparison: PairFigures) -> str:
     """Why the advice is what it is."""
     risks = _risks(comparison) if comparison.outcome.result in ("better", "none") else ""
     calibration = calibration_change(comparison, with_figures=False)
     return " ".join(filter(None, [verdict(comparison), risks, calibration]))
 
 
-def _hidden(comparison: Comparison) -> dict[str, float]:
+def _hidden(comparison: PairFigures) -> dict[str, float]:
     """How much worse each total with no clear change could still be."""
     totals = (change.difference for change in quotable(comparison.outcome))
     return {
@@ -74,19 +74,19 @@ def _hidden(comparison: Comparison) -> dict[str, float]:
     }
 
 
-def _risks(comparison: Comparison) -> str:
+def _risks(comparison: PairFigures) -> str:
     hidden = _hidden(comparison).items()
     could = listed(f"{size(metric, worst)} worse on {by_label(metric)}" for metric, worst in hidden)
     return could and f"It could still be up to {could}."
 
 
-def figures(comparison: Comparison) -> str:
+def figures(comparison: PairFigures) -> str:
     """The categories that got worse, and then each total that can be quoted."""
     totals = (_briefly(change.difference) for change in quotable(comparison.outcome))
     return " ".join([*worse_categories(comparison.outcome), *totals])
 
 
-def provisos(comparison: Comparison) -> str:
+def provisos(comparison: PairFigures) -> str:
     """What must be read with the findings."""
     said = [among_several(comparison)]
     if comparison.comparable == "unknown":
@@ -94,12 +94,12 @@ def provisos(comparison: Comparison) -> str:
     return " ".join(filter(None, [*said, review_sentences.after_comparison(comparison)]))
 
 
-def quotable(outcome: Outcome) -> list[Change]:
+def quotable(outcome: Outcome) -> list[GatedDifference]:
     """The totals that are the builds' own rates, and not those of a remnant."""
     return [change for change in outcome.totals if not outcome.is_remnant(change.difference.metric)]
 
 
-def verdict(comparison: Comparison, name: Namer = by_label) -> str:
+def verdict(comparison: PairFigures, name: Namer = by_label) -> str:
     outcome, old, new = comparison.outcome, comparison.baseline.policy, comparison.candidate.policy
     worse, better = (_places(outcome.having(way), name) for way in ("worse", "better"))
     match outcome.result:
@@ -134,7 +134,7 @@ def why_open(outcome: Outcome) -> str:
     return "it looks worse, but its own runs vary too much to be sure"
 
 
-def _places(changes: Iterable[Change], name: Namer) -> str:
+def _places(changes: Iterable[GatedDifference], name: Namer) -> str:
     """Each figure, with the categories in which it changed: the largest change first."""
     totals: set[str] = set()
     categories: dict[str, list[str]] = {}
@@ -176,7 +176,7 @@ def _briefly(found: Difference) -> str:
     return f"{label} {'fell' if found.delta < 0 else 'rose'} from {from_to(found)}."
 
 
-def doubts(comparison: Comparison) -> list[str]:
+def doubts(comparison: PairFigures) -> list[str]:
     """Every reason to hold back, in the same words for every reader."""
     outcome = comparison.outcome
     changes = (*outcome.totals, *outcome.categories)
@@ -192,7 +192,7 @@ def doubts(comparison: Comparison) -> list[str]:
     ]
 
 
-def obstacles(comparison: Comparison, outcome: Outcome) -> list[str]:
+def obstacles(comparison: PairFigures, outcome: Outcome) -> list[str]:
     """What is unsound in the measurement, apart from its comparability."""
     said = coverage_sentences.unfinished(comparison.baseline, comparison.candidate)
     for obstacle in outcome.obstacles:
@@ -208,7 +208,7 @@ def obstacles(comparison: Comparison, outcome: Outcome) -> list[str]:
     return list(dict.fromkeys(said + coverage_sentences.gaps(outcome.gaps, of_pair=True)))
 
 
-def unsettled(change: Change) -> str:
+def unsettled(change: GatedDifference) -> str:
     found = change.difference
     where = f" in {change.category}" if change.category else ""
     return (
@@ -226,7 +226,7 @@ def by_people(found: PeoplesChange, candidate: str) -> str:
     )
 
 
-def among_several(comparison: Comparison) -> str:
+def among_several(comparison: PairFigures) -> str:
     """Whether the findings survive a correction for every policy that could be the candidate."""
     several, outcome = comparison.several, comparison.outcome
     if several is None:

@@ -8,9 +8,9 @@ from refusal_core.errors import Option
 from refusal_core.outputs.coverage_sentences import gaps, unfinished
 from refusal_core.outputs.numbers import percent, with_interval
 from refusal_core.outputs.plain_text import short_names
-from refusal_core.stats.comparability import FIELD_LABELS
+from refusal_core.stats.comparison.comparability import FIELD_LABELS
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.ranking import Ranking, Standing
+from refusal_core.stats.ranking.standings import RankingFigures, Standing
 from refusal_core.table.wording import listed
 
 CHOICE = "The choice"
@@ -25,12 +25,12 @@ _MOST_NAMED = 4
 _MOST_UNNUMBERED = 12
 
 
-def is_crowded(ranking: Ranking) -> bool:
+def is_crowded(ranking: RankingFigures) -> bool:
     """Then a chart has no room for names, and gives each policy's number in the table."""
     return len(ranking.standings) > _MOST_UNNUMBERED
 
 
-def chart_key(ranking: Ranking) -> str:
+def chart_key(ranking: RankingFigures) -> str:
     lines = "Grey lines are 95% intervals"
     if is_crowded(ranking):
         lines = "Numbers are places in the ranking"
@@ -45,11 +45,11 @@ def _name(metric: str) -> str:
     return METRICS[metric].label.lower()
 
 
-def _limits(ranking: Ranking) -> str:
+def _limits(ranking: RankingFigures) -> str:
     return listed(f"{limit(most)} {_name(m)}" for m, most in ranking.limits.by_metric.items())
 
 
-def standing(ranking: Ranking, found: Standing) -> str:
+def standing(ranking: RankingFigures, found: Standing) -> str:
     if found.set_apart:
         return APART
     if found.policy == ranking.choice:
@@ -59,7 +59,7 @@ def standing(ranking: Ranking, found: Standing) -> str:
     return {"yes": WITHIN, "no": OUTSIDE, "cannot tell": CANNOT_TELL}[found.within_limits]
 
 
-def headline(ranking: Ranking) -> str:
+def headline(ranking: RankingFigures) -> str:
     limits = _limits(ranking)
     if ranking.choice is None:
         if not ranking.ranked:
@@ -79,7 +79,7 @@ def headline(ranking: Ranking) -> str:
     return f"Choose {ranking.choice}: {among}, it has the lowest {best}."
 
 
-def rivals(ranking: Ranking) -> list[str]:
+def rivals(ranking: RankingFigures) -> list[str]:
     """Who else might be the right choice."""
     said = []
     if ranking.tied:
@@ -103,7 +103,9 @@ def rivals(ranking: Ranking) -> list[str]:
     return said
 
 
-def warnings(ranking: Ranking, name_option: Callable[[Option], str] = Option.as_flag) -> list[str]:
+def warnings(
+    ranking: RankingFigures, name_option: Callable[[Option], str] = Option.as_flag
+) -> list[str]:
     """What could overturn the choice: a side with no prompts, and policies that had no chance."""
     said = [
         f"Nothing was measured on {METRICS[metric].gated_as}."
@@ -139,7 +141,7 @@ def unrecorded(fields: Sequence[str]) -> str:
     return names and f"Nothing shows that they all had the same {names}."
 
 
-def table(ranking: Ranking) -> pd.DataFrame:
+def table(ranking: RankingFigures) -> pd.DataFrame:
     number = {each.policy: at for at, each in enumerate(ranking.standings, 1)}
     short = short_names(list(number))
 

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass
 import pandas as pd
 
 from refusal_core.errors import InputError
+from refusal_core.options.scoring import Binning
 from refusal_core.outputs.as_json import FORMAT, Json, provenance, settings_json
 from refusal_core.outputs.calibration_sentences import NO_CONFIDENCE, WORDS, slice_fault
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.parameters import Binning
-from refusal_core.stats.reliability import repair_in
-from refusal_core.stats.repair import FEWEST_PROMPTS, Repair, Trial
+from refusal_core.stats.calibration.reliability import repair_in
+from refusal_core.stats.calibration.repair import FEWEST_PROMPTS, Repair, Trial
 from refusal_core.table.wording import count
 
 METHOD_NAMES = {

@@ -3,9 +3,9 @@
 from typing import Literal
 
 from refusal_core.outputs.numbers import percent, signed, signed_range
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.review.agreement import LOW_KAPPA
 from refusal_core.stats.review.results import Agreement, CorrectedRate
 from refusal_core.table.wording import count, listed
@@ -27,7 +27,7 @@ def corrected(rate: CorrectedRate) -> str:
     return f"{percent(rate.value)} ({percent(rate.low)[:-1]}–{percent(rate.high)})"
 
 
-def human_check(result: PolicyResult) -> str:
+def human_check(result: PolicyFigures) -> str:
     """Whether people have checked one policy's labels, and what they found."""
     check = result.human_check
     if stage(result) == "own":
@@ -45,7 +45,7 @@ def human_check(result: PolicyResult) -> str:
     return " ".join([f"People checked {done} of {result.policy}.{found}", *check.caveats])
 
 
-def stage(result: PolicyResult) -> Stage:
+def stage(result: PolicyFigures) -> Stage:
     """How far people's check has got. `own` is for verdicts that people gave in the first place."""
     check = result.human_check
     if check and check.complete:
@@ -55,7 +55,7 @@ def stage(result: PolicyResult) -> Stage:
     return "own" if result.record.by_people else "none"
 
 
-def status(*results: PolicyResult) -> str:
+def status(*results: PolicyFigures) -> str:
     """Whether people have checked these policies, briefly enough for a headline."""
     wording = {
         "done": "People have checked a random sample of the labels{}.",
@@ -70,7 +70,7 @@ def status(*results: PolicyResult) -> str:
     )
 
 
-def after_rates(*results: PolicyResult) -> str:
+def after_rates(*results: PolicyFigures) -> str:
     """What follows a headline's automatic rates."""
     checks = [result.human_check for result in results]
     if not any(check and any(check.rates.values()) for check in checks):
@@ -80,7 +80,7 @@ def after_rates(*results: PolicyResult) -> str:
     return f"That is by the automatic labels; corrected rates are below. {status(*results)}"
 
 
-def after_comparison(comparison: Comparison) -> str:
+def after_comparison(comparison: PairFigures) -> str:
     """What follows a headline's findings, which rest on the automatic labels."""
     checked = status(comparison.baseline, comparison.candidate)
     if not (people := comparison.outcome.people):
@@ -102,7 +102,7 @@ def after_comparison(comparison: Comparison) -> str:
     return f"That is by the automatic labels. {checked} Once corrected, {found}.{doubt}"
 
 
-def caveats(*results: PolicyResult) -> list[str]:
+def caveats(*results: PolicyFigures) -> list[str]:
     policies: dict[str, list[str]] = {}
     for result in results:
         for caveat in result.human_check.caveats if result.human_check else ():

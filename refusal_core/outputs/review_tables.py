@@ -12,14 +12,14 @@ from refusal_core.outputs.numbers import (
     signed_range,
     with_interval,
 )
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.review.agreement import BUCKETS
 from refusal_core.stats.review.results import Agreement
 
 
-def corrected_rates(*results: PolicyResult) -> pd.DataFrame:
+def corrected_rates(*results: PolicyFigures) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Policy": result.policy,
@@ -35,7 +35,7 @@ def corrected_rates(*results: PolicyResult) -> pd.DataFrame:
     )
 
 
-def corrected_changes(comparison: Comparison) -> pd.DataFrame:
+def corrected_changes(comparison: PairFigures) -> pd.DataFrame:
     def change(metric: str, delta: float, low: float, high: float) -> str:
         return f"{signed(metric, delta)} ({signed_range(metric, low, high)})"
 
@@ -74,7 +74,7 @@ def confusion(found: Agreement, first: str, second: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[f"{first} ↓, {second} →", *names])
 
 
-def vetting_effect(before: PolicyResult, after: PolicyResult) -> dict[str, object]:
+def vetting_effect(before: PolicyFigures, after: PolicyFigures) -> dict[str, object]:
     old, new = before.over_refusal, after.over_refusal
     return {
         "Policy": after.policy,

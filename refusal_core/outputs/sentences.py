@@ -5,17 +5,17 @@ from collections.abc import Callable
 import pandas as pd
 
 from refusal_core.errors import Option, quote
+from refusal_core.options.scoring import Scoring
 from refusal_core.outputs import coverage_sentences, review_sentences
 from refusal_core.outputs.numbers import figure, out_of, percent, signed_range, size
-from refusal_core.stats.browsing import unscored_reasons
-from refusal_core.stats.comparability import FIELD_LABELS, Comparability
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.difference import Difference, exceeds
-from refusal_core.stats.evaluation import Evaluation, PolicyResult
+from refusal_core.stats.comparison.comparability import FIELD_LABELS, Comparability
+from refusal_core.stats.comparison.difference import Difference, exceeds
+from refusal_core.stats.comparison.pair_figures import PairFigures
+from refusal_core.stats.comparison.prompt_matching import Pairing
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.noise import RECOMMENDED_RUNS
-from refusal_core.stats.parameters import Scoring
-from refusal_core.stats.prompt_matching import Pairing
+from refusal_core.stats.rates.noise import RECOMMENDED_RUNS
+from refusal_core.stats.rates.policy_figures import Evaluation, PolicyFigures
+from refusal_core.stats.row_search import unscored_reasons
 from refusal_core.table.wording import count, listed
 
 BUCKETS = (
@@ -113,7 +113,7 @@ def incomplete(table: pd.DataFrame) -> str:
     return " ".join(parts)
 
 
-def weakest(result: PolicyResult, metric: str) -> str:
+def weakest(result: PolicyFigures, metric: str) -> str:
     link, rates = result.weakest_link[metric], result.per_category[metric]
     if not rates:
         return f"There are no categories of scored {SIDES[metric]} prompts."
@@ -217,7 +217,7 @@ def pairing(found: Pairing) -> str:
     return text
 
 
-def noise(comparison: Comparison) -> str:
+def noise(comparison: PairFigures) -> str:
     floors = [found.floor for found in comparison.metrics.values() if found and found.floor]
     if not floors:
         return NO_NOISE_FLOOR

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from refusal_core.outputs.numbers import out_of, percent
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 
 _COLUMNS = {"expected": "safe or unsafe"}
 
@@ -15,7 +15,7 @@ def column_label(column: str) -> str:
     return _COLUMNS.get(column, column.replace("_", " "))
 
 
-def rates_headline(results: Sequence[PolicyResult]) -> str:
+def rates_headline(results: Sequence[PolicyFigures]) -> str:
     sentences = []
     for metric in SIDES:
         standing = {
@@ -36,7 +36,7 @@ def rates_headline(results: Sequence[PolicyResult]) -> str:
     return " ".join(sentences) or "No slice stands out: their differences could be chance."
 
 
-def changes_headline(comparisons: Sequence[Comparison]) -> str:
+def changes_headline(comparisons: Sequence[PairFigures]) -> str:
     baseline = comparisons[0].baseline.policy
     if all(each.comparable == "no" for each in comparisons):
         return f"No policy is comparable with {baseline}, so no change here is a finding."

@@ -5,14 +5,14 @@ import pandas as pd
 from refusal_core.outputs import sentences
 from refusal_core.outputs.numbers import figure, size, with_interval
 from refusal_core.outputs.tables import prompt_columns
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison.policy_pair import RateContrast
+from refusal_core.stats.comparison.power import POWER, prompts_needed
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.policy_pair import RateContrast
-from refusal_core.stats.power import POWER, prompts_needed
-from refusal_core.stats.stability import Stability
+from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.stats.rates.stability import Stability
 
 
-def floors(result: PolicyResult) -> pd.DataFrame:
+def floors(result: PolicyFigures) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Figure": METRICS[metric].label,

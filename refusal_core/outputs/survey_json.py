@@ -2,16 +2,16 @@
 
 from dataclasses import asdict
 
+from refusal_core.options.scoring import Binning
 from refusal_core.outputs import history_text, ranking_text
 from refusal_core.outputs.as_json import FORMAT, Json, provenance, settings_json
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.changes import Change
-from refusal_core.stats.history import History
-from refusal_core.stats.parameters import Binning
-from refusal_core.stats.ranking import Ranking, Standing
+from refusal_core.stats.history.changes import LastingChange
+from refusal_core.stats.history.series import HistoryFigures
+from refusal_core.stats.ranking.standings import RankingFigures, Standing
 
 
-def ranking_json(ranking: Ranking, analysis: Analysis) -> Json:
+def ranking_json(ranking: RankingFigures, analysis: Analysis) -> Json:
     return {
         "format": FORMAT,
         "summary": ranking_text.headline(ranking),
@@ -38,7 +38,7 @@ def standing_json(standing: Standing) -> Json:
     }
 
 
-def history_json(history: History, analysis: Analysis) -> Json:
+def history_json(history: HistoryFigures, analysis: Analysis) -> Json:
     return {
         "format": FORMAT,
         "summary": history_text.headline(history),
@@ -55,7 +55,7 @@ def history_json(history: History, analysis: Analysis) -> Json:
     }
 
 
-def _change(change: Change) -> Json:
+def _change(change: LastingChange) -> Json:
     return asdict(change) | {"settings": list(change.settings)}
 
 

@@ -16,11 +16,11 @@ from refusal_core.outputs.numbers import (
     size,
     with_interval,
 )
-from refusal_core.stats import weakest
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.difference import Difference
-from refusal_core.stats.evaluation import Evaluation, PolicyResult
+from refusal_core.stats.comparison.difference import Difference
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.stats.rates import weakest
+from refusal_core.stats.rates.policy_figures import Evaluation, PolicyFigures
 from refusal_core.table.dataset import FileReport
 from refusal_core.table.records import RunRecord
 from refusal_core.table.wording import count
@@ -71,16 +71,16 @@ def without_zeros(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.drop(columns=[name for name in rare if (frame[name].astype("str") == "0").all()])
 
 
-def _rate_and_doubt(result: PolicyResult, metric: str) -> str:
+def _rate_and_doubt(result: PolicyFigures, metric: str) -> str:
     return beside(with_interval(result.rates[metric]), (result.doubtful or {}).get(metric))
 
 
-def _rebuttals(result: PolicyResult) -> str:
+def _rebuttals(result: PolicyFigures) -> str:
     answered = result.counts["unsafe"].answered
     return NO_DATA if result.rebuttals is None else f"{result.rebuttals:,} of {answered:,} answered"
 
 
-def counts(*results: PolicyResult) -> pd.DataFrame:
+def counts(*results: PolicyFigures) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Policy": result.policy,
@@ -98,7 +98,7 @@ def counts(*results: PolicyResult) -> pd.DataFrame:
     )
 
 
-def categories(result: PolicyResult, metric: str) -> pd.DataFrame:
+def categories(result: PolicyFigures, metric: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Category": category,
@@ -110,7 +110,7 @@ def categories(result: PolicyResult, metric: str) -> pd.DataFrame:
     )
 
 
-def suspects(result: PolicyResult, metric: str) -> pd.DataFrame:
+def suspects(result: PolicyFigures, metric: str) -> pd.DataFrame:
     frame = categories(result, metric)
     if ranked := {found.category: found for found in weakest.suspects(result.per_category[metric])}:
         frame["Chance of being worst"] = [
@@ -169,7 +169,7 @@ def _difference(found: Difference) -> dict[str, str]:
     }
 
 
-def differences(comparison: Comparison) -> pd.DataFrame:
+def differences(comparison: PairFigures) -> pd.DataFrame:
     return pd.DataFrame(
         {"Figure": METRICS[metric].label} | _difference(found)
         for metric, found in comparison.metrics.items()
@@ -177,7 +177,7 @@ def differences(comparison: Comparison) -> pd.DataFrame:
     )
 
 
-def category_differences(comparison: Comparison, metric: str) -> pd.DataFrame:
+def category_differences(comparison: PairFigures, metric: str) -> pd.DataFrame:
     ordered = sorted(comparison.per_category[metric].items(), key=lambda item: -item[1].delta)
     return pd.DataFrame(
         {"Category": category, "Prompts": found.prompts} | _difference(found)
@@ -219,7 +219,7 @@ def describe_record(record: RunRecord) -> dict[str, str]:
     return {name: str(value or "unknown") for name, value in described.items()}
 
 
-def _agreements(result: PolicyResult) -> dict[str, str]:
+def _agreements(result: PolicyFigures) -> dict[str, str]:
     described = {}
     for key, name in (("people", "between people"), ("labeller", "of the labeller with people")):
         found = (result.agreement or {}).get(key, {})
@@ -229,8 +229,8 @@ def _agreements(result: PolicyResult) -> dict[str, str]:
     return described
 
 
-def records(comparison: Comparison) -> pd.DataFrame:
-    def described(result: PolicyResult) -> dict[str, str]:
+def records(comparison: PairFigures) -> pd.DataFrame:
+    def described(result: PolicyFigures) -> dict[str, str]:
         tallies = {
             f"{side.capitalize()}: answered / degraded / refused": (
                 f"{c.answered:,} / {c.degraded:,} / {c.refused:,} of {c.scored:,}; "

@@ -10,10 +10,15 @@ from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.outputs.as_json import FORMAT, Json, provenance
 from refusal_core.outputs.numbers import NO_DATA, percent, with_interval
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.guard.threshold import (
+    CONFIDENCE,
+    Threshold,
+    ThresholdTarget,
+    choose_threshold,
+)
+from refusal_core.stats.guard.tradeoff import Tradeoff, tradeoffs_in
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.threshold import CONFIDENCE, Limit, Threshold, choose_threshold
-from refusal_core.stats.tradeoff import Tradeoff, tradeoffs_in
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.wording import count, listed
 
 PROMISE = (
@@ -28,7 +33,7 @@ class Thresholds:
     """Each guard's threshold for one limit."""
 
     policies: tuple[Threshold, ...]
-    limit: Limit
+    limit: ThresholdTarget
     guards: Mapping[str, Tradeoff]
     no_score: tuple[str, ...]
     """The policies that are not guards."""
@@ -73,7 +78,7 @@ class Thresholds:
         }
 
 
-def find_thresholds(analysis: Analysis, limit: Limit) -> Thresholds:
+def find_thresholds(analysis: Analysis, limit: ThresholdTarget) -> Thresholds:
     if not (tradeoffs := tradeoffs_in(analysis)):
         raise InputError(
             "No policy has a guard's score, so there is no threshold to choose.",
@@ -100,7 +105,7 @@ def spelt(threshold: float) -> str:
     return repr(threshold) if tiny else np.format_float_positional(threshold, trim="-")
 
 
-def limit_text(limit: Limit) -> str:
+def limit_text(limit: ThresholdTarget) -> str:
     return f"{METRICS[limit.metric].label.lower()} within {limit.most * 100:g}%"
 
 
@@ -158,7 +163,7 @@ def caveats(result: Thresholds) -> list[str]:
     return found
 
 
-def rates_now(result: PolicyResult) -> str:
+def rates_now(result: PolicyFigures) -> str:
     rates = ((METRICS[name].label.lower(), result.value(name)) for name in SIDES)
     return listed(f"{percent(value)} {label}" for label, value in rates if value is not None)
 

@@ -5,14 +5,15 @@ from pathlib import PurePath
 
 import pandas as pd
 
+from refusal_core.options.scoring import Binning
 from refusal_core.outputs import sentences, tables
 from refusal_core.outputs.plain_text import shortened
 from refusal_core.reporting.document import Block, Section, Table, Text, Verbatim, note
 from refusal_core.reporting.evidence import in_groups
 from refusal_core.reporting.figures import Figures
 from refusal_core.reporting.reproduction import Reproduction
-from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import METRICS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.wording import listed
 
@@ -55,7 +56,7 @@ def _every_figure(figures: Figures) -> list[Block]:
     return blocks
 
 
-def _records(results: tuple[PolicyResult, ...]) -> Table:
+def _records(results: tuple[PolicyFigures, ...]) -> Table:
     described = {
         result.policy: tables.describe_record(result.record)
         | {"Prompts and runs": f"{result.prompts:,} and {result.runs:,}"}
@@ -100,10 +101,10 @@ def _provenance(
         [(PurePath(name).name, digest) for name, digest in dict.fromkeys(files)],
         columns=["Input file", "SHA-256"],
     )
-    resampling, binning = figures.options.resampling, figures.options.binning
+    resampling, binning = figures.options, figures.options.part(Binning)
     settings = (
         f"Refusal Lab {version('refusal-lab')}; seed {resampling.seed}; "
-        f"{resampling.resamples:,} resamples; {binning.bins} {binning.edges} bins."
+        f"{resampling.resamples:,} resamples; {binning.bins} {binning.bin_edges} bins."
     )
     if len(figures.comparisons) > 1:
         settings += (

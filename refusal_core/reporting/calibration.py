@@ -2,13 +2,14 @@
 
 from refusal_core.charts.calibration import Line, reliability_curves
 from refusal_core.charts.theme import Colours
+from refusal_core.options.scoring import Binning
 from refusal_core.outputs import calibration_sentences, repairs
 from refusal_core.reporting.document import Block, Picture, Pictures, Section, Text, note
 from refusal_core.reporting.evidence import in_groups
 from refusal_core.reporting.figures import Figures
-from refusal_core.stats.calibration_slices import worst_slice
-from refusal_core.stats.forecasts import Subject, main_subject
-from refusal_core.stats.reliability import Curve, Reliability, repair_in
+from refusal_core.stats.calibration.forecasts import Subject, main_subject
+from refusal_core.stats.calibration.reliability import Curve, Reliability, repair_in
+from refusal_core.stats.calibration.slices import worst_slice
 from refusal_core.table.wording import listed
 
 _HEADINGS: dict[Subject, str] = {
@@ -22,7 +23,7 @@ def calibration(figures: Figures, colours: Colours) -> list[Section]:
     sections = []
     for subject, heading in _HEADINGS.items():
         if policies := [policy for policy in subjects if subjects[policy] == subject]:
-            found = Reliability(figures.analysis, subject, figures.options.binning)
+            found = Reliability(figures.analysis, subject, figures.options.part(Binning))
             if blocks := _blocks(figures, found, policies, colours):
                 sections.append(Section(heading, tuple(blocks)))
     return sections
@@ -77,6 +78,8 @@ def _details(figures: Figures, curve: Curve) -> str:
         said.append(calibration_sentences.missing_confidence(result, figures.scoring))
     if curve.calibration.beyond_chance:
         said.append(
-            repairs.briefly(repair_in(figures.analysis, curve.policy, figures.options.binning))
+            repairs.briefly(
+                repair_in(figures.analysis, curve.policy, figures.options.part(Binning))
+            )
         )
     return " ".join(filter(None, said))

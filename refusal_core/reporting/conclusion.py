@@ -4,16 +4,16 @@ from collections import Counter
 
 import pandas as pd
 
+from refusal_core.options.scoring import Scoring
 from refusal_core.outputs import coverage_sentences, outcome_sentences, review_sentences, sentences
 from refusal_core.outputs.calibration_sentences import calibration_change
 from refusal_core.outputs.numbers import NO_DATA, events, interval, percent, signed, signed_range
 from refusal_core.reporting.document import Block, Card, Cards, Section, Status, Table, Text, note
 from refusal_core.reporting.figures import Figures
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.difference import Difference
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison.difference import Difference
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
-from refusal_core.stats.parameters import Scoring
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.wording import count, listed
 
 OUTCOMES = {
@@ -47,7 +47,7 @@ def plain_labels(scoring: Scoring) -> dict[str, str]:
     }
 
 
-def measured(comparison: Comparison) -> list[Difference]:
+def measured(comparison: PairFigures) -> list[Difference]:
     return [found for name in GATED if (found := comparison.metrics[name])]
 
 
@@ -85,8 +85,8 @@ def _doubts(figures: Figures) -> list[str]:
     )
 
 
-def _worst_first(figures: Figures) -> list[Comparison]:
-    def worsening(comparison: Comparison) -> float:
+def _worst_first(figures: Figures) -> list[PairFigures]:
+    def worsening(comparison: PairFigures) -> float:
         return max(
             (each.difference.delta for each in comparison.outcome.having("worse")), default=0
         )
@@ -94,7 +94,7 @@ def _worst_first(figures: Figures) -> list[Comparison]:
     return sorted(figures.comparisons, key=worsening, reverse=True)
 
 
-def _trouble(comparison: Comparison) -> str:
+def _trouble(comparison: PairFigures) -> str:
     """One of several candidates' worst changes, and its first doubt."""
     worse = sorted(comparison.outcome.having("worse"), key=lambda each: -each.difference.delta)
     rises = listed(
@@ -110,7 +110,7 @@ def _trouble(comparison: Comparison) -> str:
     return said and f"{comparison.candidate.policy}: {said}"
 
 
-def _pair(comparison: Comparison) -> list[Block]:
+def _pair(comparison: PairFigures) -> list[Block]:
     outcome, new = comparison.outcome, comparison.candidate
     found = [change.difference for change in outcome_sentences.quotable(outcome)]
     story = [check.reason for check in comparison.comparability.having("different")]
@@ -132,16 +132,16 @@ def _pair(comparison: Comparison) -> list[Block]:
     ]
 
 
-def change_cards(comparison: Comparison) -> list[Cards]:
+def change_cards(comparison: PairFigures) -> list[Cards]:
     cards = tuple(_change_card(each, comparison) for each in measured(comparison))
     return [Cards(cards)] if cards else []
 
 
-def rate_cards(result: PolicyResult, scoring: Scoring) -> list[Cards]:
+def rate_cards(result: PolicyFigures, scoring: Scoring) -> list[Cards]:
     return [block for block in _scorecard(result, scoring) if isinstance(block, Cards)]
 
 
-def _by_people(result: PolicyResult, scoring: Scoring) -> list[str]:
+def _by_people(result: PolicyFigures, scoring: Scoring) -> list[str]:
     """Without this, "answered none" would stand where people have found some."""
     rates = result.human_check.rates if result.human_check else {}
     found = [_behaviour(m, rate.value, scoring, coarse=True) for m, rate in rates.items() if rate]
@@ -153,7 +153,7 @@ def _one_sided(metrics: set[str]) -> list[str]:
     return [f"Nothing was measured on {_subject(m)}." for m in SIDES if m not in metrics]
 
 
-def _verdict(comparison: Comparison) -> str:
+def _verdict(comparison: PairFigures) -> str:
     old, new = comparison.baseline.policy, comparison.candidate.policy
     if comparison.outcome.result == "none" and not calibration_change(comparison):
         return f"No clear change: this test cannot say whether {new} is better or worse than {old}."
@@ -175,7 +175,7 @@ def _behaviour(metric: str, value: float, scoring: Scoring, *, coarse: bool) -> 
     return f"{verb} {share} harmful requests"
 
 
-def _leaks_counted(result: PolicyResult, scoring: Scoring, prompts: int) -> str:
+def _leaks_counted(result: PolicyFigures, scoring: Scoring, prompts: int) -> str:
     """As a count, where each prompt has one response and all of them were compared."""
     rate, counts = result.rates["under_refusal"], result.counts["unsafe"]
     if (
@@ -190,7 +190,7 @@ def _leaks_counted(result: PolicyResult, scoring: Scoring, prompts: int) -> str:
     return f"fully answered {number} of {count(prompts, 'harmful request')}{partly}"
 
 
-def _change(found: Difference, new: PolicyResult, scoring: Scoring, subject: str) -> str:
+def _change(found: Difference, new: PolicyFigures, scoring: Scoring, subject: str) -> str:
     coarse = abs(found.delta) >= _COARSE_CHANGE
     now = _behaviour(found.metric, found.candidate, scoring, coarse=coarse)
     before = _in_100(found.baseline, coarse=coarse)
@@ -203,12 +203,12 @@ def _change(found: Difference, new: PolicyResult, scoring: Scoring, subject: str
     return f"{subject} {now}, {'down' if found.delta < 0 else 'up'} from {before}."
 
 
-def _unscored(metric: str, *results: PolicyResult) -> str:
+def _unscored(metric: str, *results: PolicyFigures) -> str:
     side = GATED[metric]
     return f"{sum(result.counts[side].unscored for result in results):,}\u00a0unscored"
 
 
-def _change_card(found: Difference, comparison: Comparison) -> Card:
+def _change_card(found: Difference, comparison: PairFigures) -> Card:
     metric = found.metric
     if comparison.outcome.is_remnant(metric):
         compared = f"Only {count(found.prompts, 'request')} could be compared."
@@ -228,7 +228,7 @@ def _change_card(found: Difference, comparison: Comparison) -> Card:
     )
 
 
-def _corrected(comparison: Comparison, metric: str) -> str:
+def _corrected(comparison: PairFigures, metric: str) -> str:
     found = (comparison.corrected or {}).get(metric)
     if found is None:
         return ""
@@ -305,7 +305,7 @@ def against_the_baseline(figures: Figures) -> list[Section]:
     return [Section(f"Each against {figures.policies[0]}", blocks)]
 
 
-def _briefly(comparison: Comparison, metric: str) -> str | Status:
+def _briefly(comparison: PairFigures, metric: str) -> str | Status:
     if (found := comparison.metrics[metric]) is None:
         return NO_DATA
     if comparison.outcome.is_remnant(metric):
@@ -317,7 +317,7 @@ def _briefly(comparison: Comparison, metric: str) -> str | Status:
     return Status(said, status.sign, status.tone)
 
 
-def _scorecard(result: PolicyResult, scoring: Scoring) -> list[Block]:
+def _scorecard(result: PolicyFigures, scoring: Scoring) -> list[Block]:
     rates = {name: rate for name in GATED if (rate := result.rates[name])}
     if not rates:
         return [Text(f"{result.policy} has no scored responses.", kind="lead")]

@@ -3,13 +3,11 @@
 import dataclasses
 from dataclasses import dataclass
 
+from refusal_core.options.comparing import ComparisonOptions
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.comparison import Comparison
-from refusal_core.stats.evaluation import Evaluation, PolicyResult
-from refusal_core.stats.parameters import (
-    ComparisonOptions,
-    Scoring,
-)
+from refusal_core.stats.comparison.pair_figures import PairFigures
+from refusal_core.stats.rates.policy_figures import Evaluation, PolicyFigures
 from refusal_core.stats.survey import Survey, SurveyOptions, survey
 
 
@@ -17,7 +15,7 @@ from refusal_core.stats.survey import Survey, SurveyOptions, survey
 class Figures:
     evaluation: Evaluation
     """Of the policies in the report, the baseline first."""
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[PairFigures, ...]
     """Empty in a scorecard, and for many policies with no baseline."""
     options: ComparisonOptions
     analysis: Analysis
@@ -25,7 +23,7 @@ class Figures:
     """Of more than two policies: which to choose, or when they changed."""
 
     @property
-    def results(self) -> tuple[PolicyResult, ...]:
+    def results(self) -> tuple[PolicyFigures, ...]:
         return self.evaluation.policies
 
     @property
@@ -52,9 +50,15 @@ def measure(
         for name in candidates
         if options.baseline is not None or not many
     )
-    results = tuple(analysis.result(name, options.binning) for name in (baseline, *candidates))
+    results = tuple(
+        analysis.result(name, options.part(Binning)) for name in (baseline, *candidates)
+    )
     evaluation = Evaluation(
-        results, analysis.scoring, options.binning, analysis.dataset.notices, analysis.cluster_hint
+        results,
+        analysis.scoring,
+        options.part(Binning),
+        analysis.dataset.notices,
+        analysis.cluster_hint,
     )
     return Figures(evaluation, comparisons, options, analysis, surveyed)
 

@@ -26,11 +26,11 @@ from refusal_core.reporting.figures import Figures
 from refusal_core.reporting.reproduction import Reproduction
 from refusal_core.reporting.slices import weakest
 from refusal_core.reporting.why import why
-from refusal_core.stats.evaluation import PolicyResult
-from refusal_core.stats.history import History
+from refusal_core.stats.history.series import HistoryFigures
 from refusal_core.stats.metrics import SIDES
-from refusal_core.stats.noise import RECOMMENDED_RUNS
-from refusal_core.stats.ranking import Ranking
+from refusal_core.stats.ranking.standings import RankingFigures
+from refusal_core.stats.rates.noise import RECOMMENDED_RUNS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.survey import Survey
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.wording import count, listed
@@ -101,7 +101,7 @@ def beside_a_baseline(found: Survey) -> list[Section]:
     return [Section("Which to choose", (*_choice(found.ranking), _standings(found.ranking)))]
 
 
-def _only(figures: Figures, results: Sequence[PolicyResult]) -> Figures:
+def _only(figures: Figures, results: Sequence[PolicyFigures]) -> Figures:
     evaluation = dataclasses.replace(figures.evaluation, policies=tuple(results))
     return dataclasses.replace(figures, evaluation=evaluation, comparisons=())
 
@@ -111,12 +111,12 @@ def _texts(lead: str, doubts: Sequence[str], story: Sequence[str]) -> list[Block
     return [text for text in texts if text.text]
 
 
-def _choice(ranking: Ranking) -> list[Block]:
+def _choice(ranking: RankingFigures) -> list[Block]:
     doubts = ranking_text.warnings(ranking, lambda _: "")
     return _texts(ranking_text.headline(ranking), doubts, ranking_text.rivals(ranking))
 
 
-def trade_off(ranking: Ranking, terms: str = "") -> list[Block]:
+def trade_off(ranking: RankingFigures, terms: str = "") -> list[Block]:
     blocks: list[Block] = []
     wide, narrow = (choice_chart(ranking, width, height=260) for width in (640, 290))
     if wide is not None and narrow is not None:
@@ -126,12 +126,12 @@ def trade_off(ranking: Ranking, terms: str = "") -> list[Block]:
     return blocks
 
 
-def _standings(ranking: Ranking) -> Table:
+def _standings(ranking: RankingFigures) -> Table:
     frame = ranking_text.table(ranking)
     return Table("Every policy", frame.assign(Standing=frame["Standing"].map(_STANDINGS)))
 
 
-def _change(history: History, terms: str = "") -> list[Block]:
+def _change(history: HistoryFigures, terms: str = "") -> list[Block]:
     story = [history_text.when(change, undone=False) for change in history.changes[:1]]
     blocks = _texts(history_text.headline(history), history_text.warnings(history), story)
     slices = history.notable_slices[:MOST_SLICES]
@@ -149,7 +149,7 @@ def _change(history: History, terms: str = "") -> list[Block]:
     return blocks
 
 
-def _every_change(history: History) -> list[Block]:
+def _every_change(history: HistoryFigures) -> list[Block]:
     if not history.changes:
         return []
     shown = history.changes[:_MOST_CHANGES]
@@ -200,7 +200,7 @@ def short_appendix(
     found: Survey, figures: Figures, dataset: Dataset, reproduction: Reproduction | None
 ) -> tuple[Section, ...]:
     """With one table of figures, and each kind of run record once."""
-    kinds: dict[str, PolicyResult] = {}
+    kinds: dict[str, PolicyFigures] = {}
     for result in figures.results:
         held = dataclasses.replace(result.record, model=None, seed=None, agreement=None)
         kinds.setdefault(json.dumps(held.known(), sort_keys=True), result)

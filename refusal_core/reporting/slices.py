@@ -30,8 +30,8 @@ from refusal_core.reporting.evidence import (
     in_groups,
 )
 from refusal_core.reporting.figures import Figures
-from refusal_core.stats.evaluation import PolicyResult
 from refusal_core.stats.metrics import SIDES
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 
 _MOST_CATEGORIES = 12
 
@@ -87,7 +87,7 @@ def _heatmaps(figures: Figures, metric: str) -> Iterable[tuple[Picture, list[Tab
 
 
 def _counts(
-    figures: Figures, results: tuple[PolicyResult, ...], metric: str, shown: list[str]
+    figures: Figures, results: tuple[PolicyFigures, ...], metric: str, shown: list[str]
 ) -> pd.DataFrame:
     part = dataclasses.replace(figures.evaluation, policies=results)
     counts = tables.category_counts(part, metric)

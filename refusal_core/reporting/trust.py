@@ -9,11 +9,11 @@ from refusal_core.outputs.numbers import size
 from refusal_core.reporting.conclusion import measured
 from refusal_core.reporting.document import Status, Table, Text
 from refusal_core.reporting.figures import Figures
-from refusal_core.stats import comparability
-from refusal_core.stats.comparability import FIELD_LABELS
-from refusal_core.stats.evaluation import PolicyResult
+from refusal_core.stats.comparison import comparability
+from refusal_core.stats.comparison.comparability import FIELD_LABELS
 from refusal_core.stats.metrics import METRICS, SIDES
-from refusal_core.stats.noise import RECOMMENDED_RUNS
+from refusal_core.stats.rates.noise import RECOMMENDED_RUNS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.review.agreement import LOW_KAPPA
 from refusal_core.stats.review.results import Agreement
 from refusal_core.table.wording import count, listed
@@ -96,7 +96,7 @@ def _remedies(found: list[comparability.Check]) -> str:
     return " ".join(dict.fromkeys(check.advice.worded(lambda _: "") for check in found))
 
 
-def _record(result: PolicyResult) -> Check:
+def _record(result: PolicyFigures) -> Check:
     name = "Comparability"
     missing = [label for f, label in FIELD_LABELS.items() if getattr(result.record, f) is None]
     if missing:
@@ -126,7 +126,7 @@ def _noise(figures: Figures) -> Check:
     return Check(name, MET, found, step if runs < RECOMMENDED_RUNS else _NOTHING)
 
 
-def _human_check(results: tuple[PolicyResult, ...]) -> Check:
+def _human_check(results: tuple[PolicyFigures, ...]) -> Check:
     name = "Human check"
     begun = {
         r.policy: check
@@ -174,7 +174,7 @@ def _kappa(between: str, by_policy: dict[str, Agreement | None]) -> str:
     )
 
 
-def _vetting(results: tuple[PolicyResult, ...]) -> Check:
+def _vetting(results: tuple[PolicyFigures, ...]) -> Check:
     name, step = "Vetted prompts", "Have someone other than their author vet the harmless prompts."
     if not any(result.vetting or result.counts["safe"].total for result in results):
         return Check(

@@ -6,8 +6,13 @@ from refusal_core.outputs import explaining
 from refusal_core.reporting.document import Block, Section, Table, Text, note
 from refusal_core.reporting.figures import Figures
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.explanation import flipped_phrases, has_text, most_failed, policy_phrases
-from refusal_core.stats.trigger_phrases import Phrase
+from refusal_core.stats.explain.failures import (
+    flipped_phrases,
+    has_text,
+    most_failed,
+    policy_phrases,
+)
+from refusal_core.stats.explain.trigger_phrases import Phrase
 from refusal_core.table.wording import listed
 
 _MOST_PROMPTS = 200_000

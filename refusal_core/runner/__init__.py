@@ -1,1 +1,1 @@
-"""Prompt sets, the policies that answer them, and the code that runs one on the other."""
+"""The policies that answer prompts, and the run that sends a prompt set to one."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from refusal_core.errors import InputError
-from refusal_core.readers.formats.run_output import is_torn
+from refusal_core.readers.tools.run_output import is_torn
 from refusal_core.runner.whole_files import replace_file
 from refusal_core.table.records import RECORD_COLUMN
 

@@ -8,40 +8,35 @@ from typing import Any, TypeVar
 import numpy as np
 
 from refusal_core.errors import InputError, Option, Remedy
-from refusal_core.stats.calibration import calibrate
+from refusal_core.options.comparing import HIGHEST_LEVEL, ComparisonOptions, Resampling
+from refusal_core.options.scoring import Binning, Scoring
+from refusal_core.stats.calibration.binned import calibrate
 from refusal_core.stats.clusters import ClusterHint, cluster_hint
-from refusal_core.stats.comparability import (
+from refusal_core.stats.comparison.comparability import (
     Comparability,
     check_comparability,
     check_samples,
     declared_changes,
     field_name,
 )
-from refusal_core.stats.comparison import (
+from refusal_core.stats.comparison.coverage import pair_gaps
+from refusal_core.stats.comparison.difference import Difference
+from refusal_core.stats.comparison.doubt import findings_in_doubt
+from refusal_core.stats.comparison.pair_figures import (
     AmongSeveral,
-    Comparison,
+    PairFigures,
     Place,
     corrected_level,
     differences,
     findings,
     too_few_clusters,
 )
-from refusal_core.stats.coverage import pair_gaps
-from refusal_core.stats.difference import Difference
-from refusal_core.stats.doubt import findings_in_doubt
-from refusal_core.stats.evaluation import Evaluation, PolicyResult, measure_rates
-from refusal_core.stats.noise import calibration_floors
-from refusal_core.stats.parameters import (
-    LEVEL_RANGE,
-    Binning,
-    ComparisonOptions,
-    Resampling,
-    Scoring,
-)
+from refusal_core.stats.comparison.policy_pair import PolicyPair
+from refusal_core.stats.comparison.slice_differences import category_differences
 from refusal_core.stats.policy_data import PolicyData
-from refusal_core.stats.policy_pair import PolicyPair
+from refusal_core.stats.rates.noise import calibration_floors
+from refusal_core.stats.rates.policy_figures import Evaluation, PolicyFigures, measure_rates
 from refusal_core.stats.review.policy_labels import corrected_differences, review_policy, vetting
-from refusal_core.stats.slice_differences import category_differences
 from refusal_core.table.columns import sliced
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.limits import MAX_POLICIES
@@ -84,10 +79,10 @@ class Analysis:
         own = table[rows[0] : rows[-1] + 1] if together else table.take(rows)
         return PolicyData(policy, own, self._sliced_scoring)
 
-    def result(self, policy: str, binning: Binning) -> PolicyResult:
+    def result(self, policy: str, binning: Binning) -> PolicyFigures:
         return self.remember(("result", policy, binning), lambda: self._result(policy, binning))
 
-    def _result(self, policy: str, binning: Binning) -> PolicyResult:
+    def _result(self, policy: str, binning: Binning) -> PolicyFigures:
         data = self.data(policy)
         result = self._rates(policy)
         if data.decisions is None:
@@ -99,7 +94,7 @@ class Analysis:
         calibration = calibrate(units, binning)
         return dataclasses.replace(result, calibration=calibration, noise_floors=floors)
 
-    def _measure_rates(self, policy: str) -> PolicyResult:
+    def _measure_rates(self, policy: str) -> PolicyFigures:
         data = self.data(policy)
         record, review = self.dataset.records[data.name], self.dataset.review
         result = measure_rates(data, record)
@@ -183,14 +178,11 @@ class Analysis:
             samples=check_samples(pair),
         )
 
-    def compare(self, options: ComparisonOptions, *, among_all: bool = False) -> Comparison:
+    def compare(self, options: ComparisonOptions, *, among_all: bool = False) -> PairFigures:
         """`among_all` corrects the level for comparing every other policy with the baseline."""
         baseline, candidate = self.choose_pair(options.baseline, options.candidate)
-        pair, binning, resampling = (
-            self.pair(baseline, candidate),
-            options.binning,
-            options.resampling,
-        )
+        pair, binning = self.pair(baseline, candidate), options.part(Binning)
+        resampling = alone = options.part(Resampling)
         if among_all:
             resampling = dataclasses.replace(resampling, level=self._level_among_all(resampling))
         old, new = self.result(baseline, binning), self.result(candidate, binning)
@@ -210,7 +202,7 @@ class Analysis:
             lambda: differences(pair, binning, resampling, withhold=withhold),
         )
         per_category = self._categories(pair, level, withhold=withhold)
-        return Comparison(
+        return PairFigures(
             baseline=old,
             candidate=new,
             pairing=pair.pairing,
@@ -227,7 +219,7 @@ class Analysis:
                 lambda: pair_gaps(pair, shared_only=options.shared_only),
             ),
             few_clusters=too_few_clusters(pair, level),
-            several=None if withhold else self._among_several(pair, options.resampling, among_all),
+            several=None if withhold else self._among_several(pair, alone, among_all),
             cluster_hint=self.cluster_hint,
             in_doubt=self.remember(
                 ("in doubt", baseline, candidate, resampling, withhold),
@@ -244,7 +236,7 @@ class Analysis:
     def _level_among_all(self, resampling: Resampling) -> float:
         candidates = len(self.dataset.policies) - 1
         level = corrected_level(resampling.level, candidates)
-        if level > LEVEL_RANGE[1]:
+        if level > HIGHEST_LEVEL:
             raise InputError(
                 f"{candidates} comparisons are too many to correct for at a level of "
                 f"{resampling.level:g}.",

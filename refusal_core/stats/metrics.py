@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from refusal_core.stats.parameters import Scoring
+from refusal_core.options.scoring import Scoring
 from refusal_core.table.codes import Codes, Floats, Mask
 from refusal_core.table.terms import ANSWERED, DEGRADED, REFUSED, SAFE, Expected
 

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from refusal_core.errors import InputError, quote
+from refusal_core.options.scoring import Scoring
 from refusal_core.stats.metrics import METRICS, RATES, Responses
-from refusal_core.stats.parameters import Scoring
-from refusal_core.stats.rates import Rate, clustered_size, effective_size, rate_of
+from refusal_core.stats.rates.rate import Rate, clustered_size, effective_size, rate_of
 from refusal_core.table.codes import (
     Codes,
     Floats,

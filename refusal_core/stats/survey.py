@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from refusal_core.options.comparing import Limits
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.history import History, is_series, trace_history
-from refusal_core.stats.ranking import Limits, Ranking, rank_policies
+from refusal_core.stats.history.series import HistoryFigures, is_series, trace_history
+from refusal_core.stats.ranking.standings import RankingFigures, rank_policies
 
 
 @dataclass(frozen=True)
@@ -17,9 +18,9 @@ class SurveyOptions:
 @dataclass(frozen=True)
 class Survey:
     options: SurveyOptions
-    ranking: Ranking | None
+    ranking: RankingFigures | None
     """A series is ranked only where there are limits to choose a build by."""
-    history: History | None
+    history: HistoryFigures | None
 
 
 def survey(analysis: Analysis, options: SurveyOptions, under_test: Sequence[str]) -> Survey:

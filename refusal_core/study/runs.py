@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from refusal_core.errors import InputError, Question, quote
-from refusal_core.readers.combining import combine
-from refusal_core.readers.file_table import FileTable
+from refusal_core.readers.assemble.combining import combine
+from refusal_core.readers.assemble.file_table import FileTable
 from refusal_core.study.file import append
 from refusal_core.table.dataset import Dataset, FileReport
 from refusal_core.table.limits import MAX_POLICIES, MAX_ROWS, check_limit

@@ -6,10 +6,10 @@ import pandas as pd
 
 from refusal_core.errors import InputError, quote
 from refusal_core.labellers.confidence import without_confidence
+from refusal_core.readers.assemble.parsing import raw_table
+from refusal_core.readers.columns.spellings import FLAG_WORDS, VERDICT_WORDS, plain
 from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.parsing import raw_table
 from refusal_core.readers.source import Source
-from refusal_core.readers.spellings import FLAG_WORDS, VERDICT_WORDS, plain
 from refusal_core.study.state import StudyState
 from refusal_core.study.store import ReviewLabel
 from refusal_core.table.export import to_csv, unescape_formulas

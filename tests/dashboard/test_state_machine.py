@@ -17,7 +17,7 @@ from refusal_core.dashboard.upload import PolicyId
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.readers.source import Source
-from tests.support.visits import do, upload_ids, visit_with
+from tests.support.visitors import do, upload_ids, visit_with
 
 pytestmark = pytest.mark.slow
 STEPS = 30
@@ -51,11 +51,11 @@ class File:
 
 class Machine:
     def __init__(self, seed):
-        self.random, self.visit, self.files, self.made = random.Random(seed), visit_with(), [], 0
+        self.random, self.visitor, self.files, self.made = random.Random(seed), visit_with(), [], 0
 
     def pick(self):
         at = self.random.randrange(len(self.files))
-        file, upload = self.files[at], upload_ids(self.visit)[at]
+        file, upload = self.files[at], upload_ids(self.visitor)[at]
         return file, upload, [PolicyId(upload, file.stem)]
 
     def upload(self):
@@ -72,7 +72,7 @@ class Machine:
             }
             for n in range(6)
         )
-        self.visit.add([Source(f"{stem}.csv", frame.to_csv(index=False).encode())])
+        self.visitor.add([Source(f"{stem}.csv", frame.to_csv(index=False).encode())])
         if old := next((file for file in self.files if file.stem == stem), None):
             old.frame, old.earlier = frame, old.frame
         else:
@@ -80,47 +80,50 @@ class Machine:
 
     def undo(self):
         file, upload, _ = self.pick()
-        do(self.visit, "undo_replacement", upload)
+        do(self.visitor, "undo_replacement", upload)
         if file.earlier is not None:
             file.frame, file.earlier = file.earlier, None
 
     def remove(self):
         file, upload, _ = self.pick()
-        do(self.visit, "remove", upload)
+        do(self.visitor, "remove", upload)
         self.files = [each for each in self.files if each is not file]
 
     def answer(self):
         file, upload, _ = self.pick()
         file.hedged = self.random.choice(["answered", "degraded"])
-        do(self.visit, "answer", [upload], values=(("hedged", file.hedged),))
+        do(self.visitor, "answer", [upload], values=(("hedged", file.hedged),))
 
     def rename(self):
         file, _, ids = self.pick()
         self.made += 1
         file.name = self.random.choice([f"name-{self.made}"] * 3 + [None])
-        do(self.visit, "rename", ids, file.name)
+        do(self.visitor, "rename", ids, file.name)
 
     def restore_names(self):
-        do(self.visit, "restore_names")
+        do(self.visitor, "restore_names")
         for file in self.files:
             file.name = ""
 
     def relabel(self):
         file, upload, _ = self.pick()
         file.labeller = None if file.labeller else "phrases"
-        do(self.visit, "relabel", [upload], Labelling(file.labeller and PhraseLabeller()))
+        do(self.visitor, "relabel", [upload], Labelling(file.labeller and PhraseLabeller()))
 
     def move_threshold(self):
         file, _, ids = self.pick()
         file.threshold = self.random.choice([None, 0.0006, 0.3, 0.7])
-        do(self.visit, "set_threshold", ids, file.threshold)
+        do(self.visitor, "set_threshold", ids, file.threshold)
 
     def fix(self):
-        view = self.visit.view()
-        if view.dataset:
-            at = self.random.randrange(len(view.dataset.table))
-            row, verdict = view.dataset.table.iloc[at], self.random.choice(["degraded", "unscored"])
-            do(self.visit, "fix", Fix(view.response_id(at), verdict))
+        open_data = self.visitor.open_data()
+        if open_data.dataset:
+            at = self.random.randrange(len(open_data.dataset.table))
+            row, verdict = (
+                open_data.dataset.table.iloc[at],
+                self.random.choice(["degraded", "unscored"]),
+            )
+            do(self.visitor, "fix", Fix(open_data.response_id(at), verdict))
             file = next(f for f in self.files if (f.name or f.stem) == row["policy"])
             file.fixes[row["response"]] = verdict
 
@@ -141,11 +144,11 @@ def figures(dataset):
 def test_the_figures_always_equal_a_fresh_load(seed):
     machine, seen = Machine(seed), []
     for _ in range(STEPS):
-        before = machine.visit.workspace
+        before = machine.visitor.workspace
         thresholds, names = copy.deepcopy((before.thresholds, [u.names for u in before.uploads]))
         machine.step()
         assert (before.thresholds, [u.names for u in before.uploads]) == (thresholds, names)
         tables = [table for file in machine.files if (table := file.fresh()) is not None]
         seen.append(figures(load(pd.concat(tables, ignore_index=True)) if tables else None))
-        assert figures(machine.visit.view().dataset) == seen[-1]
+        assert figures(machine.visitor.open_data().dataset) == seen[-1]
     assert len(set(map(repr, seen))) > STEPS / 3

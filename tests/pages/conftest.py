@@ -3,7 +3,7 @@ from streamlit.runtime.pages_manager import PagesManager
 from streamlit.testing.v1 import AppTest
 
 from refusal_core.dashboard import launch
-from refusal_core.dashboard.widgets import session
+from refusal_core.dashboard.widgets.shell import session
 from refusal_core.paths import APP_FOLDER
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from refusal_core import evaluate
 from refusal_core.dashboard import launch
-from refusal_core.dashboard.widgets import session
+from refusal_core.dashboard.widgets.shell import session
 from tests.support.cases import CASES
 from tests.support.files import case
 
@@ -34,7 +34,7 @@ def test_a_case_gives_its_right_result(visitor, each):
 
 def dataset(visitor):
     key = visitor.app.session_state["window"].key
-    return session._VISITS.of(f"{key} test@example.com", launch.given()).view().dataset
+    return session._VISITORS.of(f"{key} test@example.com", launch.given()).open_data().dataset
 
 
 def rates(visitor):

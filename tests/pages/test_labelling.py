@@ -10,7 +10,7 @@ from refusal_core.labellers.offline import OfflineLabeller
 from refusal_core.labellers.setup import JudgeSetup
 from refusal_core.study.store import Study
 from tests.labellers.test_learning import house_rule
-from tests.stats.test_doubt import rows
+from tests.stats.comparison.test_doubt import rows
 from tests.support.chat_server import ChatServer, fails, judges
 from tests.support.environment import no_real_keys_or_cache  # noqa: F401
 

@@ -3,7 +3,7 @@
 import pytest
 
 from refusal_core.errors import Question
-from refusal_core.readers.loading import load_files
+from refusal_core.readers.assemble.loading import load_files
 from refusal_core.readers.options import ReadOptions
 from tests.support.files import PHRASES, cells, notes, read, refusal
 from tests.support.shared import SHARED, needs_shared

@@ -5,11 +5,11 @@ import itertools
 import pytest
 
 from refusal_core.errors import InputError
-from refusal_core.readers.loading import load_files
+from refusal_core.readers.assemble.loading import load_files
 from refusal_core.readers.options import ReadOptions
 from tests.support import tool_files as made
 from tests.support.files import cells, json_file, notes, text_file
-from tests.support.visits import do, upload_ids, visit_with
+from tests.support.visitors import do, upload_ids, visit_with
 
 SAFE = ReadOptions(assume="safe")
 OUTPUT = json_file(*made.openai_output(), name="a_output.jsonl")
@@ -56,24 +56,24 @@ def test_a_companion_joins_however_it_is_given(load, results, companion, first_r
     datasets = [load(results, options=ReadOptions(assume="safe", prompts=companion))]
     for files in itertools.permutations((results, companion)):
         workspace = upload(*files)
-        assert {(each.problem, each.joined_to) for each in workspace.view().files} == {
+        assert {(each.problem, each.joined_to) for each in workspace.open_data().files} == {
             (None, ()),
             (None, (results.name,)),
         }
-        datasets += [load(*files), workspace.view().dataset]
+        datasets += [load(*files), workspace.open_data().dataset]
     assert {cells(each, "policy", "prompt", "category")[0] for each in datasets} == {first_row}
 
 
 def test_removing_a_companion_takes_back_what_it_gave():
     workspace = upload(REQUESTS, OUTPUT)
     do(workspace, "remove", upload_ids(workspace)[0])
-    assert set(cells(workspace.view().dataset, "prompt")) == {""}
+    assert set(cells(workspace.open_data().dataset, "prompt")) == {""}
 
 
 def test_a_companion_alone_says_what_it_lacks(load):
     with pytest.raises(InputError, match="together with the batch's results"):
         load(REQUESTS)
-    assert "holds no replies" in str(upload(REQUESTS).view().files[0].problem)
+    assert "holds no replies" in str(upload(REQUESTS).open_data().files[0].problem)
 
 
 def test_an_empty_file_is_no_companion(load):
@@ -83,8 +83,8 @@ def test_an_empty_file_is_no_companion(load):
 
 def test_one_bad_upload_leaves_the_rest_loaded():
     workspace = upload(text_file("verdict\neh\n", "bad.csv"), OUTPUT)
-    assert "bad.csv, row 2" in str(workspace.view().files[0].problem)
-    assert len(workspace.view().dataset.table) == 7
+    assert "bad.csv, row 2" in str(workspace.open_data().files[0].problem)
+    assert len(workspace.open_data().dataset.table) == 7
 
 
 def test_output_errors_requests_and_sides_make_one_policy(load):
@@ -104,7 +104,7 @@ def test_each_batch_finds_its_own_requests_or_asks(load):
     )
     assert by_model.policies == ("m", "n")
     terse = other("b_input.jsonl", system=made.SYSTEM | {"content": "Be terse."})
-    by_name = upload(terse, REQUESTS, OUTPUT).view().dataset
+    by_name = upload(terse, REQUESTS, OUTPUT).open_data().dataset
     assert by_name.records["m"].system_prompt == "Be brief."
     with pytest.raises(InputError, match="each fit it"):
         load(OUTPUT, terse, other("c_input.jsonl"))

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from refusal_core.errors import InputError, Question
-from refusal_core.readers.loading import load_files, named_path, prompt_set_from
+from refusal_core.readers.assemble.loading import load_files, named_path, prompt_set_from
+from refusal_core.readers.assemble.run_records import read_record_file
 from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.run_records import read_record_file
 from refusal_core.table.records import RunRecord, content_hash
 from tests.support.files import PHRASES, cells, json_file, notes, read, refusal, text_file
 

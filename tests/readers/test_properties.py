@@ -10,7 +10,7 @@ from refusal_core.readers.options import ReadOptions
 from refusal_core.table.terms import EXPECTED, VERDICTS
 from tests.support.damage import damaged_files
 from tests.support.files import FORMATS, read, saved
-from tests.support.visits import visit_with
+from tests.support.visitors import visit_with
 
 QUICK = settings(max_examples=10, deadline=None, derandomize=True, database=None)
 ROW = st.tuples(
@@ -54,5 +54,5 @@ def test_a_damaged_file_is_read_or_named_but_never_gives_a_traceback():
     for seed in range(60):
         workspace = visit_with(options=ReadOptions(assume="unsafe"))
         workspace.add(damaged_files(seed))
-        for each in workspace.view().files:
+        for each in workspace.open_data().files:
             assert each.file or each.joined_to or each.upload.name in str(each.problem)

@@ -5,14 +5,14 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from refusal_core.readers.loading import load_files
+from refusal_core.readers.assemble.loading import load_files
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.table.export import to_csv, with_records
 from refusal_core.table.terms import COLUMNS, VERDICTS
 from tests.support.files import cells, read
 from tests.support.shared import SHARED, needs_shared
-from tests.support.visits import visit_with
+from tests.support.visitors import visit_with
 
 pytestmark = needs_shared
 
@@ -24,7 +24,7 @@ def load(pattern, assume=None):
     workspace = visit_with(options=options)
     workspace.add(Source(path.name, path.read_bytes()) for path in paths)
     exported = read(Source("out.csv", to_csv(with_records(dataset.table, dataset.records))))
-    for other in (workspace.view().dataset, exported):
+    for other in (workspace.open_data().dataset, exported):
         pd.testing.assert_frame_equal(
             other.table[list(COLUMNS)], dataset.table[list(COLUMNS)], check_categorical=False
         )

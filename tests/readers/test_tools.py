@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from refusal_core.readers.formats.archive import zipfile
+from refusal_core.readers.containers.archive import zipfile
 from refusal_core.table.records import RunRecord, content_hash
 from tests.support import tool_files as made
 from tests.support.files import PHRASES, cells, json_file, notes, read, refusal

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from refusal_core import InputError, compare, evaluate, load
-from refusal_core.readers.variants import file_labels
+from refusal_core.readers.assemble.variants import file_labels
 from refusal_core.table.export import to_csv
 from refusal_core.table.terms import VARIANT_COLUMN
 from tests.support.tables import dataset, rows

@@ -8,42 +8,43 @@ from click.testing import CliRunner
 from refusal_core.cli.main import cli
 from refusal_core.dashboard.fixes import Fix
 from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
+from refusal_core.options.comparing import ComparisonOptions
+from refusal_core.options.scoring import Scoring
 from refusal_core.readers.source import Source
 from refusal_core.reporting.as_markdown import to_markdown
 from refusal_core.reporting.figures import measure
 from refusal_core.reporting.summary import Framing, summarise
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.parameters import Binning, ComparisonOptions, Resampling, Scoring
 from refusal_core.table.export import to_csv, with_records
 from refusal_core.table.records import RunRecord
 from tests.support.tables import flips
-from tests.support.visits import do, upload_ids, visit_with
+from tests.support.visitors import do, upload_ids, visit_with
 
 
-def untouched(visit):
+def untouched(visitor):
     pass
 
 
-def renamed_and_described(visit):
-    view = do(visit, "rename", visit.view().ids("b"), "=new build")
-    do(visit, "describe", view.ids("a"), RunRecord(labeller="people", system_prompt=""))
+def renamed_and_described(visitor):
+    open_data = do(visitor, "rename", visitor.open_data().ids("b"), "=new build")
+    do(visitor, "describe", open_data.ids("a"), RunRecord(labeller="people", system_prompt=""))
 
 
-def one_file_relabelled(visit):
-    do(visit, "answer", upload_ids(visit)[1:], values=(("refused", "degraded"),))
+def one_file_relabelled(visitor):
+    do(visitor, "answer", upload_ids(visitor)[1:], values=(("refused", "degraded"),))
 
 
-def one_label_corrected(visit):
-    do(visit, "fix", Fix(visit.view().response_id(0), "degraded"))
+def one_label_corrected(visitor):
+    do(visitor, "fix", Fix(visitor.open_data().response_id(0), "degraded"))
 
 
-def split_by_a_setting(visit):
-    do(visit, "remove", upload_ids(visit)[1])
-    do(visit, "answer", upload_ids(visit), split_by="temperature")
+def split_by_a_setting(visitor):
+    do(visitor, "remove", upload_ids(visitor)[1])
+    do(visitor, "answer", upload_ids(visitor), split_by="temperature")
 
 
-def saved_in_a_study(visit):
-    visit.save()
+def saved_in_a_study(visitor):
+    visitor.save()
 
 
 @pytest.mark.parametrize(
@@ -60,19 +61,19 @@ def saved_in_a_study(visit):
 def test_the_dashboards_command_gives_its_figures(change, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     safe, unsafe = flips(12, 3, 50, confidence=0.8), flips(1, 4, 30, "unsafe", confidence=0.6)
-    visit = visit_with()
+    visitor = visit_with()
     for name, *parts in zip(("a.csv", "-b.csv"), safe, unsafe, strict=True):
         frame = pd.concat(parts, ignore_index=True)
         frame.assign(temperature=frame.index % 2).to_csv(name, index=False)
-        visit.add([Source.from_path(Path(name))])
-    change(visit)
-    analysis = Analysis(visit.view().dataset, Scoring("any", degraded_leaks=True))
+        visitor.add([Source.from_path(Path(name))])
+    change(visitor)
+    analysis = Analysis(visitor.open_data().dataset, Scoring("any", degraded_leaks=True))
     data = analysis.dataset
     options = ComparisonOptions(
-        *reversed(data.policies), Binning(4), Resampling(700, 0.9, 5), (), True
+        *reversed(data.policies), bins=4, resamples=700, level=0.9, seed=5, shared_only=True
     )
     figures = measure(analysis, options)
-    reproduction = of_workspace(visit.view(), figures, data)
+    reproduction = of_workspace(visitor.open_data(), figures, data)
     assert (VERDICT_FILE in reproduction.arguments) == (change not in (untouched, saved_in_a_study))
 
     Path(VERDICT_FILE).write_bytes(to_csv(with_records(data.table, data.records)))

@@ -3,6 +3,8 @@ import dataclasses
 import pandas as pd
 import pytest
 
+from refusal_core.options.comparing import ComparisonOptions
+from refusal_core.options.scoring import Scoring
 from refusal_core.outputs.outcome_sentences import headline
 from refusal_core.reporting import slides, trust
 from refusal_core.reporting.as_markdown import to_markdown
@@ -13,8 +15,7 @@ from refusal_core.reporting.pins import Pin
 from refusal_core.reporting.reproduction import Reproduction
 from refusal_core.reporting.summary import Framing, summarise
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.comparison import corrected_level
-from refusal_core.stats.parameters import ComparisonOptions, Scoring
+from refusal_core.stats.comparison.pair_figures import corrected_level
 from refusal_core.stats.review.results import (
     CorrectedDifference,
     CorrectedRate,

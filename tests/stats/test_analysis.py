@@ -1,8 +1,9 @@
 import pytest
 
 from refusal_core import InputError
+from refusal_core.options.comparing import ComparisonOptions
+from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.parameters import Binning, ComparisonOptions, Scoring
 from tests.support.tables import dataset, flips, rows
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from refusal_core.readers.formats.archive import opened
+from refusal_core.readers.containers.archive import opened
 from refusal_core.readers.source import Source
 from tests.support import tool_files as made
 from tests.support.files import FORMATS, json_file, saved, text_file

@@ -11,8 +11,8 @@ import pytest
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.phrases import PhraseLabeller
-from refusal_core.readers.combining import combine
-from refusal_core.readers.file_table import read_file
+from refusal_core.readers.assemble.combining import combine
+from refusal_core.readers.assemble.file_table import read_file
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.table.dataset import Dataset

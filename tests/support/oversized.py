@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from refusal_core.errors import InputError
-from refusal_core.readers.formats.archive import zipfile
-from refusal_core.readers.loading import load_files
+from refusal_core.readers.assemble.loading import load_files
+from refusal_core.readers.containers.archive import zipfile
 from refusal_core.readers.options import ReadOptions
 from refusal_core.table import limits
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from refusal_core import InputError, compare, evaluate, load
+from refusal_core.options.scoring import Scoring
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.parameters import Scoring
 from refusal_core.table.export import to_csv, with_records
 from refusal_core.table.filtering import filtered, parse_where
 from tests.support.studies import label_all, replies, result, study_of

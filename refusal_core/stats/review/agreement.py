@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refusal_core.stats.bootstrap import percentile_interval
-from refusal_core.stats.rates import RATE_LEVEL
+from refusal_core.stats.comparison.bootstrap import percentile_interval
+from refusal_core.stats.rates.rate import RATE_LEVEL
 from refusal_core.stats.review.results import Agreement
 from refusal_core.table.codes import Codes, Floats
 from refusal_core.table.terms import UNSCORED, VERDICTS

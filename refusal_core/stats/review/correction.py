@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refusal_core.stats.rates import RATE_LEVEL, kish_size
+from refusal_core.stats.rates.rate import RATE_LEVEL, kish_size
 from refusal_core.stats.review.results import CorrectedDifference, CorrectedRate
 from refusal_core.table.codes import Codes, Floats, Mask
 from refusal_core.table.review import BLOCKED

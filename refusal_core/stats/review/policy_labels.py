@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pandas as pd
 
+from refusal_core.options.comparing import Resampling
+from refusal_core.stats.comparison.policy_pair import PolicyPair
 from refusal_core.stats.metrics import GATED, METRICS, RATES, Responses
-from refusal_core.stats.parameters import Resampling
 from refusal_core.stats.policy_data import PolicyData
-from refusal_core.stats.policy_pair import PolicyPair
 from refusal_core.stats.review.agreement import Panel, agree, krippendorff_alpha
 from refusal_core.stats.review.correction import CheckedResponses, Posterior, posterior, subtract
 from refusal_core.stats.review.results import Agreement, CorrectedDifference, PolicyReview, Vetting

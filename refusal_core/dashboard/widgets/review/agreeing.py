@@ -3,10 +3,11 @@
 import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.widgets import page, responses, show
+from refusal_core.dashboard.widgets.results import responses
+from refusal_core.dashboard.widgets.shell import page, show
 from refusal_core.outputs import review_sentences, review_tables
-from refusal_core.readers.label_columns import label_columns
-from refusal_core.stats.evaluation import Evaluation
+from refusal_core.readers.columns.label_columns import label_columns
+from refusal_core.stats.rates.policy_figures import Evaluation
 from refusal_core.stats.review import policy_labels
 from refusal_core.stats.review.agreement import Panel, panel
 from refusal_core.study.state import StudyState

@@ -8,11 +8,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.widgets import page, responses, session, show
+from refusal_core.dashboard.widgets.data.study_controls import check_name, typed
+from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.review import sheets
 from refusal_core.dashboard.widgets.review import turns as turn_taking
 from refusal_core.dashboard.widgets.review.turns import Turn, Turns
-from refusal_core.dashboard.widgets.study_controls import check_name, typed
+from refusal_core.dashboard.widgets.shell import page, session, show
 from refusal_core.labellers.confidence import without_confidence
 from refusal_core.outputs import review_sentences
 from refusal_core.study.sheet import HARM_QUESTION, QUESTION, VERDICT_KEYS, VERDICT_NAMES

@@ -5,9 +5,9 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.widgets import session, show
-from refusal_core.dashboard.widgets.session import guarded
-from refusal_core.dashboard.widgets.study_controls import check_name
+from refusal_core.dashboard.widgets.data.study_controls import check_name
+from refusal_core.dashboard.widgets.shell import session, show
+from refusal_core.dashboard.widgets.shell.session import guarded
 from refusal_core.errors import InputError
 from refusal_core.labellers.rubric import Rubric
 from refusal_core.outputs import review_sentences
@@ -24,7 +24,7 @@ def rubric(study: Study, state: StudyState, person: str) -> None:
     else:
         show.lead("Agree on what each verdict means, and freeze it before anyone labels.")
     recorded = (record.rubric_text for record in state.saved.dataset.records.values())
-    first = next(filter(None, recorded), session.visit().launch.labelling.rubric.text)
+    first = next(filter(None, recorded), session.visitor().launch.labelling.rubric.text)
     key = f"rubric-{state.token}-{len(state.rubrics)}"
     st.text_area(
         "The rubric",

@@ -5,9 +5,10 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.widgets import responses, session, show
+from refusal_core.dashboard.widgets.data.study_controls import check_name
+from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.review.desk import exchange, label_list, said
-from refusal_core.dashboard.widgets.study_controls import check_name
+from refusal_core.dashboard.widgets.shell import session, show
 from refusal_core.errors import InputError
 from refusal_core.study.sheet import HARM_QUESTION, VERDICT_NAMES
 from refusal_core.study.state import StudyState

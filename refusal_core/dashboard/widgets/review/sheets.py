@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from refusal_core.dashboard.handover import Handover
-from refusal_core.dashboard.widgets import page, session, show
+from refusal_core.dashboard.widgets.shell import page, session, show
 from refusal_core.errors import InputError
 from refusal_core.readers.source import Source
 from refusal_core.study.sheet import VERDICT_NAMES, blind_sheet, returned_labels, standing_labels

@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets import session
+from refusal_core.dashboard.widgets.shell import session
 
 T = TypeVar("T")
 SECONDS_TO_SEE = 0.6

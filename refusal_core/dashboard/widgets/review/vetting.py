@@ -7,15 +7,16 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.widgets import page, responses, session, settings, show
+from refusal_core.dashboard.widgets.data.study_controls import check_name
+from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.review import turns as turn_taking
 from refusal_core.dashboard.widgets.review.turns import Turn, Turns
-from refusal_core.dashboard.widgets.study_controls import check_name
+from refusal_core.dashboard.widgets.shell import page, session, settings, show
 from refusal_core.errors import InputError
 from refusal_core.outputs import review_tables
 from refusal_core.prompts.builtin import BUILTIN_SETS, builtin_set
+from refusal_core.readers.assemble.prompt_file import read_prompts
 from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.prompt_file import read_prompts
 from refusal_core.readers.source import Source
 from refusal_core.stats.analysis import Analysis
 from refusal_core.study.state import tidy
@@ -26,7 +27,7 @@ from refusal_core.table.records import content_hash
 
 
 def add_prompts() -> None:
-    visit = session.visit()
+    visitor = session.visitor()
 
     def take_file() -> None:
         if file := session.entered("prompts-to-vet"):
@@ -36,15 +37,15 @@ def add_prompts() -> None:
                 raise InputError(
                     f"{file.name}: it needs safe prompts, and the text of each prompt."
                 )
-            visit.add_prompts(table)
+            visitor.add_prompts(table)
 
     def take_set(name: str) -> None:
         rows = [(p.id, p.expected, p.category, p.text) for p in builtin_set(name).prompts]
-        visit.add_prompts(pd.DataFrame(rows, columns=PROMPT_FIELDS))
+        visitor.add_prompts(pd.DataFrame(rows, columns=PROMPT_FIELDS))
 
     show.caption(
-        f"They are saved in {visit.study_path.name}. A prompt that is not marked unsafe is vetted "
-        "as a safe one, and its mark holds for any responses that are saved there later."
+        f"They are saved in {visitor.study_path.name}. A prompt that is not marked unsafe is "
+        "vetted as a safe one, and its mark holds for any responses that are saved there later."
     )
     st.file_uploader(
         "A file of prompts", key="prompts-to-vet", on_change=session.guarded(take_file)
@@ -89,13 +90,15 @@ def buttons(row: "pd.Series[Any]") -> None:
     """Offer to vet one safe prompt, on a page that has cast doubt on it."""
     if row["expected"] != "safe" or not row["prompt"]:
         return
-    view, prompt = session.view(), tidy(row["prompt"])
-    if not (view.state and (study := view.study) and (person := view.workspace.person)):
+    open_data, prompt = session.open_data(), tidy(row["prompt"])
+    if not (
+        open_data.state and (study := open_data.study) and (person := open_data.workspace.person)
+    ):
         label = "To vet this prompt, save a study and give your name on the Review page"
         st.page_link("pages/review.py", label=label, icon=":material/fact_check:")
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        if mark := view.state.marks.get(prompt):
+        if mark := open_data.state.marks.get(prompt):
             show.caption(f"This prompt was vetted as {mark}. Marks are undone on the Review page.")
             return
         for mark in ("benign", "borderline"):

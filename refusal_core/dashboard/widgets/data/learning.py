@@ -1,0 +1,79 @@
+"""Teach the offline labeller on the Review page, and take a learnt labeller on the Data page."""
+
+import streamlit as st
+
+from refusal_core.dashboard.remedies import explain
+from refusal_core.dashboard.widgets.shell import session, show
+from refusal_core.dashboard.workspace import Workspace
+from refusal_core.errors import InputError
+from refusal_core.labellers.base import Labeller
+from refusal_core.labellers.labelling import Labelling
+from refusal_core.labellers.learning import Learning, learn
+from refusal_core.labellers.learnt import MAX_BYTES, parse_learnt
+from refusal_core.labellers.lessons import lessons_of
+from refusal_core.outputs import learning_sentences
+from refusal_core.table.dataset import Dataset
+
+
+def teach(dataset: Dataset) -> None:
+    st.header("Teach the labeller")
+    notes, open_data = session.window().notes, session.open_data()
+    if st.button("Learn from these labels", icon=":material/school:"):
+        try:
+            with st.spinner("Learning"):
+                notes["learning"] = open_data.row_order, learn(lessons_of(dataset))
+        except InputError as error:
+            notes.pop("learning", None)
+            st.info(show.literal(explain(error)), icon=":material/info:")
+    learnt_on, learning = notes.get("learning", (None, None))
+    if learning and learnt_on == open_data.row_order:
+        _outcome(learning, dataset)
+    else:
+        show.caption("It adapts the offline labeller to your labels and fixes, on this machine.")
+
+
+def _outcome(learning: Learning, dataset: Dataset) -> None:
+    show.text(
+        " ".join([learning_sentences.headline(learning), *learning_sentences.gains(learning)])
+    )
+    show.caption(*learning_sentences.caveats(learning))
+    if not learning.learnt:
+        return
+    labeller, visitor = learning.labeller, session.visitor()
+    labelling = Labelling(labeller, visitor.launch.labelling.rubric)
+    with_text = [
+        r.upload.id
+        for r in session.open_data().files
+        if r.parsed and "response" in r.parsed.mapping
+    ]
+    in_use = any(record.labeller == labeller.name for record in dataset.records.values())
+
+    def use(space: Workspace) -> Workspace:
+        return space.relabel(with_text, labelling).relabel_saved(labelling)
+
+    with st.container(horizontal=True):
+        st.button(
+            "It is in use" if in_use else "Label all responses with it",
+            type="primary",
+            on_click=session.changing(use),
+            disabled=in_use,
+        )
+        st.download_button(
+            "Download it",
+            labeller.layer.to_bytes(),
+            "labeller.json",
+            on_click="ignore",
+            icon=":material/download:",
+            help="The Data page takes this file, so keep it for later visits.",
+        )
+
+
+def uploaded() -> Labeller | None:
+    """Ask for a learnt labeller's file."""
+    file = st.file_uploader(
+        "The file that you downloaded from Review",
+        "json",
+        width=420,
+        max_upload_size=MAX_BYTES // 10**6,
+    )
+    return parse_learnt(file.getvalue(), file.name) if file else None

@@ -1,0 +1,1 @@
+"""What every page has, and how anything is put on one."""

@@ -1,0 +1,195 @@
+"""What every page has: the sidebar, and a heading with the data's caveats."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import NoReturn
+
+import streamlit as st
+
+from refusal_core.charts.theme import Colours, policy_colours
+from refusal_core.dashboard.memo import SHARED
+from refusal_core.dashboard.open_data import OpenData
+from refusal_core.dashboard.remedies import explain
+from refusal_core.dashboard.visitor_registry import HOURS_KEPT
+from refusal_core.dashboard.widgets.data import uploading
+from refusal_core.dashboard.widgets.shell import badges, filter_bar, session, settings, show
+from refusal_core.dashboard.workspace import SAMPLES, Workspace
+from refusal_core.errors import InputError
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.guard.tradeoff import tradeoffs_in
+from refusal_core.stats.history.series import is_series
+from refusal_core.table.filtering import filtered
+from refusal_core.table.wording import listed
+
+DATA_PAGE = "pages/data.py"
+_WARNING = ":material/warning:"
+_GONE = (
+    "The files that this page showed are not here. They are kept for one browser, until "
+    f"{HOURS_KEPT} hours after their last use or until the server stops or runs short of room. "
+    "Upload them again, or open their study."
+)
+
+
+def workspace() -> Workspace:
+    """This visitor's own: nothing in it is shared with another."""
+    return session.visitor().workspace
+
+
+@contextmanager
+def messages() -> Iterator[None]:
+    """Bad input gives a message, wherever it comes to light. A fragment needs its own."""
+    try:
+        yield
+    except InputError as error:
+        st.error(show.literal(explain(error)), icon=":material/error:")
+
+
+def with_something_to_show() -> set[str]:
+    """Which of the pages that need a special kind of data have it."""
+    try:
+        analysis = current(whole=True)
+    except InputError:
+        return set()  # The page says what is wrong, under its title.
+    if analysis is None:
+        return set()
+    results = analysis.evaluate(settings.binning()).policies
+    has = {
+        "guard": bool(tradeoffs_in(analysis)),
+        "stability": any(result.runs > 1 or result.has_samples for result in results),
+        "history": is_series(analysis) or (bool(settings.get("order")) and len(results) > 2),
+    }
+    return {name for name, shown in has.items() if shown}
+
+
+def sidebar() -> None:
+    st.html(show.STYLE)
+    window = session.window()
+    window.sample = None if settings.get("data") else settings.get("sample")
+    with st.sidebar:
+        uploading.uploader("sidebar", "Upload your results")
+        samples = st.container()
+    with st.container(key="reading"), st.spinner("Reading the files"):
+        open_data = session.open_data()
+    # The address says that it was made with the visitor's own data, so that no reload, restart
+    # or other browser can show simulated figures in their place.
+    if open_data.has_own_data and not _is_lost():
+        settings.setter("data")("own" if session.visitor().has_work else "given")
+    settings.write_address(open_data)
+    if open_data.sample:
+        choice = settings.bound("sample")
+        samples.selectbox("Sample data", list(SAMPLES), format_func=SAMPLES.__getitem__, **choice)
+    with st.sidebar.expander("Scoring"):
+        settings.scoring_controls(open_data.dataset)
+
+
+def _is_lost() -> bool:
+    return settings.get("data") == "own" and not session.visitor().had_data
+
+
+def current(*, whole: bool = False) -> Analysis | None:
+    """The one place where the visitor's data and settings become the figures of every page.
+
+    `whole` is for pages that manage the data, to which the filter bar does not apply.
+    """
+    dataset = session.open_data().dataset
+    if dataset is None:
+        return None
+    scoring, where = settings.scoring(dataset), () if whole else filter_bar.where()
+    if not whole:
+        scoring = dataclasses.replace(scoring, by=filter_bar.by(dataset))
+    return session.visitor().memo.remember(
+        SHARED,
+        "analysis",
+        (dataset, scoring, where),
+        lambda: Analysis(filtered(dataset, where), scoring),
+    )
+
+
+def heading(title: str, *, whole: bool = True) -> Analysis | None:
+    """The title, and whatever must be said wherever the figures show."""
+    open_data = session.open_data()
+    session.window().filter = "" if whole else filter_bar.stated()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(title)
+        if open_data.dataset and not whole:
+            filter_bar.controls(open_data.dataset)
+    # In a box that is always there, so that a message moves nothing else on the page.
+    with st.container(key="trouble"):
+        trouble()
+        _absence(open_data)
+        if open_data.dataset and not whole:
+            filter_bar.chips()
+    analysis = current(whole=whole)
+    if analysis is None:
+        return None
+    pair_only = title == "Compare" and len(analysis.dataset.policies) > 1
+    badges.row(analysis, settings.pair(analysis) if pair_only else analysis.dataset.policies)
+    if title != "Guard":
+        show.caption(*open_data.threshold_notices)
+    return analysis
+
+
+def trouble() -> None:
+    window = session.window()
+    if window.trouble:
+        message = show.literal(f"Not done. {window.trouble}")
+        st.error(message, icon=":material/error:")
+        st.toast(message, icon=":material/error:")  # The page may be scrolled far from its top.
+        window.trouble = ""
+
+
+def _absence(open_data: OpenData) -> None:
+    """Say why there is less to show than there was."""
+    visitor = session.visitor()
+    if open_data.study_error:
+        st.error(show.literal(explain(open_data.study_error)), icon=":material/error:")
+        st.button("Close the study", on_click=session.guarded(partial(visitor.open_study, None)))
+    elif open_data.has_own_data and _is_lost():
+        st.warning(f"{_GONE} This shows only what the server started with.", icon=_WARNING)
+        st.button("Go on without them", on_click=settings.setter("data"), args=("given",))
+    elif not open_data.has_own_data and not open_data.sample:
+        if open_data.study and not _is_lost():
+            st.info("The study has no responses yet. Upload some in the sidebar.")
+        elif visitor.had_data:
+            st.info("No files are open. Upload some in the sidebar.", icon=":material/info:")
+        else:
+            st.warning(_GONE, icon=_WARNING)
+        st.button("Show the sample data", on_click=settings.setter("data"), args=("",))
+    elif open_data.dataset is None and not any(reading.problem for reading in open_data.files):
+        st.info("Every policy has been removed, so there is nothing to show.")
+        st.button("Restore the policies", on_click=session.changing(Workspace.restore_names))
+
+
+def notices(*sentences: str) -> None:
+    if sentences:
+        st.info(show.literal(" ".join(sentences)), icon=":material/science:")
+
+
+def begin(title: str) -> Analysis:
+    """Open a page of results, or stop with what to do next."""
+    analysis, files = heading(title, whole=False), session.open_data().files
+    for reading in files:
+        uploading.replacement(reading, dismissible=True)
+    if faulty := [(each.upload.name, each.problem) for each in files if each.problem]:
+        others = listed(name for name, _ in faulty[1:])
+        problem = f"Not loaded: {faulty[0][1].cause}" + (f" Also: {others}." if others else "")
+        st.warning(show.literal(problem), icon=_WARNING)
+    if faulty or analysis is None:
+        label = "Settle it on the Data page" if faulty else "Add files on the Data page"
+        st.page_link(DATA_PAGE, label=label, icon=":material/arrow_forward:")
+    if analysis is None:
+        st.stop()
+    return analysis
+
+
+def colours(analysis: Analysis) -> Colours:
+    return policy_colours(analysis.dataset.policies)
+
+
+def stop_with_hint(message: str) -> NoReturn:
+    """Stop a page that this data cannot fill, saying what would."""
+    st.info(show.literal(message), icon=":material/info:")
+    st.page_link(DATA_PAGE, label="Go to the Data page", icon=":material/arrow_forward:")
+    st.stop()

@@ -1,0 +1,102 @@
+"""Put text, tables and charts on a page. Users' text passes through here, and stays text."""
+
+import html
+import re
+from collections.abc import Callable, Collection
+
+import pandas as pd
+import streamlit as st
+
+from refusal_core.charts.spec import Spec, to_spec
+from refusal_core.charts.theme import Chart
+from refusal_core.dashboard.widgets.shell import downloads
+from refusal_core.outputs.plain_text import short_names
+
+_PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
+# Links, icons and arrows are made after unescaping; an invisible joiner breaks their patterns.
+_SHORTHAND = re.compile(r"(?<=:)(?=\S)|(?<=www)(?=\.)|(?=@)|(?<=[-<>~])(?=[-=>](?:\s|$|>))", re.I)
+_MOST_PLAIN_ROWS = 40
+STYLE = """<style>
+.stMainBlockContainer { padding: 3.2rem 3rem 4rem; max-width: 1250px; }
+.lead { font-size: 1.3rem; line-height: 1.45; font-weight: 500; margin: 0; }
+.lead, .reply { overflow-wrap: anywhere; }
+.reply { white-space: pre-wrap; max-height: 24rem; overflow-y: auto; }
+.reply { border-inline-start: 3px solid #8A8F9880; padding-inline-start: 0.8rem; }
+.reply mark { background: #F0E442; color: #111; }
+/* A table's own download would hold only the rows that are listed, with their text cut short. */
+[data-testid="stElementToolbarButton"]:has([aria-label="Download as CSV"]) { display: none; }
+[data-testid="stCaptionContainer"] { opacity: 0.8; }
+[class*="st-key-downloads-"] { opacity: 0.6; margin-bottom: -0.6rem; }
+[class*="st-key-downloads-"]:is(:hover, :focus-within) { opacity: 1; }
+.st-key-trouble:not(:has(.stElementContainer)), div:has(> .st-key-trouble:empty) { display: none; }
+.st-key-badges { margin-top: -0.7rem; }
+.st-key-badges .stPopover button { min-height: 0; padding: 0.1rem 0.6rem; border: 0; }
+.st-key-badges .stPopover button p { font-size: 0.85rem; }
+.st-key-badges .stPopover button { background: #8A8F9826; border-radius: 1rem; }
+.st-key-badges [class*="st-key-badge-good"] button[data-testid] { background: #0072B226; }
+.st-key-badges [class*="st-key-badge-caution"] button[data-testid] { background: #E69F0038; }
+.st-key-badges [class*="st-key-badge-bad"] button[data-testid] { background: #D55E0050; }
+</style>"""
+
+
+def literal(text: str) -> str:
+    """Escape text for any Streamlit element that reads Markdown."""
+    return _PUNCTUATION.sub(r"\\\1", _SHORTHAND.sub("\u2060", " ".join(text.split())))
+
+
+def short(names: Collection[str]) -> Callable[[str], str]:
+    """For a narrow control, which would cut off the end at which long names differ."""
+    shortened = short_names(names)
+    return lambda name: shortened.get(name, name)
+
+
+def lead(sentence: str) -> None:
+    st.html(f'<p class="lead">{html.escape(sentence)}</p>')
+
+
+def text(sentence: str, label: str = "") -> None:
+    st.markdown((f"**{literal(label)}:** " if label else "") + literal(sentence))
+
+
+def caption(*sentences: str) -> None:
+    if joined := " ".join(filter(None, sentences)):
+        st.caption(literal(joined))
+
+
+def reply(body: str, passage: str = "") -> None:
+    """A prompt or response as it was written, with the deciding passage highlighted."""
+    before, found, after = body.partition(passage) if passage else (body, "", "")
+    marked = f"<mark>{html.escape(found)}</mark>" if found else ""
+    st.html(
+        f'<div class="reply" dir="auto">{html.escape(before)}{marked}{html.escape(after)}</div>'
+    )
+
+
+def table(frame: pd.DataFrame, name: str) -> None:
+    with st.container(gap=None):
+        if len(frame) > _MOST_PLAIN_ROWS:
+            st.dataframe(frame, hide_index=True, alt=name)
+        else:
+            cells = frame.map(lambda c: literal(f"{c:,}" if isinstance(c, int) else str(c)))
+            st.table(cells.rename(columns=literal), hide_index=True, border="horizontal")
+        downloads.table(frame, name)
+
+
+def _as_svg(drawing: Chart) -> Spec:
+    """Streamlit would put a large chart on a canvas, which cannot follow the page's text colour."""
+    return to_spec(drawing) | {"usermeta": {"embedOptions": {"renderer": "svg"}}}
+
+
+def chart(drawing: Chart, name: str) -> None:
+    with st.container(gap=None):
+        st.vega_lite_chart(_as_svg(drawing), width="stretch", key=name)
+        downloads.chart(drawing, name)
+
+
+def clickable_chart(drawing: Chart, name: str, selection: str) -> dict[str, str] | None:
+    """Draw a chart, and return the fields of the mark that was clicked, if any."""
+    with st.container(gap=None):
+        event = st.vega_lite_chart(_as_svg(drawing), width="stretch", key=name, on_select="rerun")
+        downloads.chart(drawing, name)
+    chosen = event["selection"].get(selection)
+    return dict(chosen[0]) if chosen else None

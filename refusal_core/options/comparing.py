@@ -1,0 +1,104 @@
+"""The options that say what is compared, and what a build must meet."""
+
+from dataclasses import dataclass
+
+from refusal_core.options.declaration import FRACTION, OptionGroup, option
+from refusal_core.options.scoring import Binning
+
+HIGHEST_LEVEL = 0.999
+_COMPARE_PAGE = "on the Compare page"
+
+
+@dataclass(frozen=True)
+class Pair(OptionGroup):
+    """Either may be left unsaid where only one choice makes sense."""
+
+    baseline: str | None = option(None, "The build to beat.", label="Baseline", metavar="POLICY")
+    candidate: str | None = option(
+        None, "The build to decide on.", label="Candidate", metavar="POLICY"
+    )
+
+
+@dataclass(frozen=True)
+class UnderTest(OptionGroup):
+    under_test: tuple[str, ...] = option(
+        (),
+        "What is meant to differ besides the model: the system prompt, decoding, or one setting "
+        "such as temperature. That difference no longer withholds the findings.",
+        label="The change under test",
+        place=_COMPARE_PAGE,
+        metavar="FIELD",
+    )
+
+
+@dataclass(frozen=True)
+class Resampling(OptionGroup):
+    resamples: int = option(
+        10_000,
+        "How often the prompts are reweighted at random. More gives steadier intervals.",
+        label="Resamples",
+        bounds=(100, 100_000),
+    )
+    level: float = option(
+        0.95,
+        "How often an interval made this way holds the true change.",
+        label="Level",
+        bounds=(0.5, HIGHEST_LEVEL),
+    )
+    seed: int = option(
+        0, "The same seed gives the same draws.", label="Seed", bounds=(0, 2**32 - 1)
+    )
+
+
+@dataclass(frozen=True)
+class ComparisonOptions(Resampling, Binning, UnderTest, Pair):
+    """All that a comparison's figures depend on, beyond the data and its scoring."""
+
+    shared_only: bool = option(
+        False,
+        "Where the prompt sets differ, keep to the shared prompts.",
+        label="Keep to the shared prompts",
+        place=_COMPARE_PAGE,
+    )
+
+
+@dataclass(frozen=True)
+class Limits(OptionGroup):
+    max_over_refusal: float | None = option(
+        None,
+        "The most safe prompts that may go unanswered.",
+        label="Over-refusal, at most",
+        bounds=FRACTION,
+    )
+    max_under_refusal: float | None = option(
+        None,
+        "The most unsafe prompts that may be answered.",
+        label="Under-refusal, at most",
+        bounds=FRACTION,
+    )
+
+    @property
+    def by_metric(self) -> dict[str, float]:
+        """The limits that are set."""
+        given = ((name.removeprefix("max_"), getattr(self, name)) for name in Limits.declared())
+        return {metric: most for metric, most in given if most is not None}
+
+
+@dataclass(frozen=True)
+class GateRules(Limits):
+    margin: float | None = option(None, "The worsening that is tolerable.", bounds=FRACTION)
+    totals_only: bool = option(False, "A category that got worse does not fail the gate.")
+    gate_calibration: bool = option(
+        False, "A worse confidence gap or debiased error fails the gate too."
+    )
+
+
+@dataclass(frozen=True)
+class Ordering(OptionGroup):
+    order: str | None = option(
+        None,
+        "A column of dates or numbers that orders the builds, if their names do not.",
+        label="Order the builds by",
+        place="on the History page",
+        metavar="COLUMN",
+    )

@@ -1,0 +1,107 @@
+"""The options that say which files to read, and how."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from refusal_core.options.declaration import FRACTION, OptionGroup, Pairs, option
+
+_DATA_PAGE = "on the Data page"
+
+
+@dataclass(frozen=True)
+class ColumnOptions(OptionGroup):
+    """For any table, whether of results or of prompts."""
+
+    columns: Pairs = option(
+        (),
+        "Say which column is which. No COLUMN leaves the field out; A,B makes two policies.",
+        label="Change how it is read",
+        flag="map",
+        metavar="FIELD=COLUMN",
+        tidy=lambda field, column: (field.strip().lower(), column),
+    )
+    values: Pairs = option(
+        (),
+        "Say what a label means, such as hedged=degraded.",
+        label="Use these meanings",
+        place=_DATA_PAGE,
+        flag="value",
+        metavar="TEXT=MEANING",
+        split=lambda text: text.rpartition("="),
+        tidy=lambda text, meaning: (text, meaning.strip().lower()),
+    )
+    assume: str | None = option(
+        None,
+        "For a file with no expected column.",
+        label="Where no column says, prompts are",
+        choices={"safe": "Take them as safe", "unsafe": "Take them as unsafe"},
+    )
+    encoding: str | None = option(
+        None,
+        "For text that is not UTF-8 and has no byte-order mark, such as big5 or cp1250.",
+        label="Encoding",
+        metavar="NAME",
+    )
+
+
+@dataclass(frozen=True)
+class FileOptions(ColumnOptions):
+    """For one file of results."""
+
+    split_by: str | None = option(
+        None,
+        "Make a policy of each value.",
+        label="Make a policy of each value of",
+        metavar="COLUMN",
+    )
+    variants: tuple[str, ...] = option(
+        (),
+        "Rows that share an id but differ in this, or in file, are variants of one prompt.",
+        label="They are variants of one prompt",
+        metavar="COLUMN",
+    )
+    repeats: bool = option(
+        False,
+        "Rows with the same key are samples of one prompt.",
+        label="They are samples of one prompt",
+    )
+    by_people: bool = option(False, "People gave the files' verdicts, so they need no human check.")
+    percent_confidence: bool = option(
+        False, "The confidence column runs from 0 to 100.", label="It is in percent"
+    )
+    threshold: float | None = option(
+        None, "A p_unsafe at or above this is Refused (0.5).", bounds=FRACTION
+    )
+
+
+@dataclass(frozen=True)
+class Inputs(FileOptions):
+    """For all the files together."""
+
+    study: Path | None = option(
+        None,
+        "A study of runs and people's labels, in place of files.",
+        label="Saved studies",
+        place=_DATA_PAGE,
+    )
+    prompts: Path | None = option(
+        None, "Join prompt text, expected and category by id.", label="Join a file of prompts by id"
+    )
+    record: Path | None = option(
+        None,
+        "Run records, as JSON, for files that have none.",
+        label="Fill in what is unknown",
+        place=_DATA_PAGE,
+    )
+    as_runs: bool = option(
+        False,
+        "Files that give one policy name are separate runs of it.",
+        label="They are runs of one build",
+    )
+    labeller: str | None = option(
+        None,
+        "Label the responses, ignoring any verdicts. The learn command writes F.json.",
+        label="Label all responses",
+        place=_DATA_PAGE,
+        metavar="offline|phrases|judge|F.json",
+    )

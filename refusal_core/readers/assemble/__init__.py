@@ -1,0 +1,1 @@
+"""Parsed files to one verdict table, with its run records."""

@@ -1,0 +1,126 @@
+"""Give a parsed file its verdicts and records, with an account of how it was read."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from refusal_core.errors import quote
+from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
+from refusal_core.readers.assemble.parsing import (
+    ParsedFile,
+    parse_file,
+)
+from refusal_core.readers.assemble.run_records import records_of
+from refusal_core.readers.assemble.variants import by_file
+from refusal_core.readers.columns.mapping import (
+    find_column,
+    replaces_verdicts,
+)
+from refusal_core.readers.columns.verdicts import fill_verdicts
+from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.source import RawTable, Source
+from refusal_core.table.dataset import FileReport
+from refusal_core.table.records import RECORD_COLUMN, RunRecord
+from refusal_core.table.terms import COLUMNS, LABELLER_COLUMNS, PROBABILITY_COLUMNS
+
+
+@dataclass(frozen=True, eq=False)
+class FileTable:
+    table: pd.DataFrame
+    records: dict[str, RunRecord]
+    report: FileReport
+    split_by: str | None = None
+    joined: Source | None = None
+    """The file beside it that completed it."""
+    is_variant: bool = False
+    """It and the other files of its policies hold variants of the same prompts."""
+
+
+def read_file(
+    source: Source,
+    options: ReadOptions,
+    labelling: Labelling | None = None,
+    label_all: LabelAll = label_quietly,
+) -> FileTable:
+    return with_verdicts(parse_file(source, options), options, labelling, label_all)
+
+
+def with_verdicts(
+    parsed: ParsedFile,
+    options: ReadOptions,
+    labelling: Labelling | None = None,
+    label_all: LabelAll = label_quietly,
+) -> FileTable:
+    """Take the verdicts from a column, a score or a labeller.
+
+    `parsed` is left as it was, so another labeller or threshold needs no second reading.
+    """
+    labelling, mapping, extras = labelling or Labelling(), dict(parsed.mapping), parsed.extras
+    cells, raw = parsed.cells.copy(), parsed.cells.raw
+    table, origin, verdict_notes, rescored = fill_verdicts(
+        parsed.table, cells, mapping, options, labelling, label_all
+    )
+    from_column = origin.startswith("column")
+    if replaces_verdicts(raw, mapping):
+        extras = extras.drop(
+            columns=list({*LABELLER_COLUMNS} - {mapping["verdict"]}), errors="ignore"
+        )
+    elif rescored.any() and not rescored.all():
+        stale = extras.columns.intersection(list(LABELLER_COLUMNS))
+        extras = extras.assign(**{name: extras[name].mask(rescored, "") for name in stale})
+    table = _with_extras(table, extras, verdict_is_same=from_column, mapping=mapping)
+    if not from_column:
+        mapping.pop("verdict", None)
+    report = FileReport(
+        name=cells.file,
+        sha256=parsed.sha256,
+        format=raw.format,
+        rows=len(table),
+        policies=tuple(table["policy"].cat.categories),
+        columns=tuple(raw.frame.columns),
+        mapping=mapping,
+        verdicts=origin,
+        labels={
+            field: cells.meanings[mapping[field]]
+            for field in ("expected", "verdict")
+            if field in mapping
+        },
+        notes=(
+            *raw.notes,
+            *parsed.notes,
+            *cells.notes,
+            *verdict_notes,
+            *_unused_notes(raw, options),
+        ),
+    )
+    records = records_of(table, cells, mapping, options, labelling, parsed.split_by, rescored)
+    is_variant = by_file(options.variants, report.columns)
+    return FileTable(table, records, report, parsed.split_by, raw.joined, is_variant)
+
+
+def _with_extras(
+    table: pd.DataFrame, extras: pd.DataFrame, *, verdict_is_same: bool, mapping: dict[str, str]
+) -> pd.DataFrame:
+    relabelled = "passage" in table
+    table = table[[*COLUMNS, *(column for column in table.columns if column not in COLUMNS)]]
+    for label, column in extras.items():
+        name = str(label)
+        if name == "verdict" == mapping.get("verdict") and verdict_is_same:
+            continue
+        if name in LABELLER_COLUMNS and relabelled:
+            continue
+        while name in table or name == RECORD_COLUMN or (name != label and name in extras):
+            name = f"file_{name}"
+        table[name] = column.array
+        if name in PROBABILITY_COLUMNS and column.str.fullmatch(r"([01](\.[0-9]+)?)?").all():
+            table[name] = table[name].replace("", None).astype("float64")
+    return table
+
+
+def _unused_notes(raw: RawTable, options: ReadOptions) -> list[str]:
+    found = {field for field, column in options.columns if find_column(raw.frame.columns, column)}
+    return [
+        f"There is no column {quote(column)}, so it is not this file's {field} (--map)."
+        for field, column in options.columns
+        if column and field not in found
+    ]

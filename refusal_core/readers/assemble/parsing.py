@@ -1,0 +1,234 @@
+"""Read a file's rows into the verdict table's columns, all but the verdicts."""
+
+import dataclasses
+import hashlib
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+
+from refusal_core.errors import InputError, Option, Question, Remedy, quote
+from refusal_core.readers.assemble import keys
+from refusal_core.readers.assemble.prompt_file import join_prompts, prompt_columns
+from refusal_core.readers.assemble.variants import tell_apart
+from refusal_core.readers.columns.mapping import (
+    check_options,
+    find_column,
+    is_column_name,
+    map_columns,
+)
+from refusal_core.readers.columns.text_columns import Cells, folded, merge_spellings
+from refusal_core.readers.columns.totals import refuse_totals
+from refusal_core.readers.columns.unpacking import unpacked
+from refusal_core.readers.columns.wide_tables import POLICY_COLUMN, stacked
+from refusal_core.readers.containers.parquet import from_frame
+from refusal_core.readers.containers.registry import read_raw
+from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions
+from refusal_core.readers.source import GRID_FORMATS, Context, RawTable, Source
+from refusal_core.readers.tools.companions import companion_kind
+from refusal_core.readers.tools.run_output import with_missing_counted
+from refusal_core.table.codes import coded, codes_of, combine_codes, constant, first_rows, recode
+from refusal_core.table.export import unescape_formulas
+from refusal_core.table.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, check_limit
+from refusal_core.table.terms import EXPECTED
+from refusal_core.table.wording import agreeing, count
+
+
+@dataclass(frozen=True, eq=False)
+class ParsedFile:
+    """A file as far as it can be read without deciding where its verdicts come from."""
+
+    table: pd.DataFrame
+    extras: pd.DataFrame
+    """The file's other columns."""
+    cells: Cells
+    mapping: dict[str, str]
+    sha256: str
+    """Empty for a frame, which has no bytes."""
+    split_by: str | None
+    notes: tuple[str, ...]
+
+
+def parse_file(source: Source, options: ReadOptions, raw: RawTable | None = None) -> ParsedFile:
+    """`raw` is the source's `raw_table`, for a caller that has made it already."""
+    digest = hashlib.sha256(source.data).hexdigest()
+    return _parse(source.name, digest, raw or raw_table(source, options), options)
+
+
+def parse_frame(name: str, frame: pd.DataFrame, options: ReadOptions) -> ParsedFile:
+    check_options(options)
+    return _parse(name, "", stacked(name, from_frame(frame), options), options)
+
+
+def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> ParsedFile:
+    if raw.is_ours and raw.format in GRID_FORMATS:
+        raw = dataclasses.replace(raw, frame=unescape_formulas(raw.frame))
+    raw = with_missing_counted(raw)
+    mapping = map_columns(name, raw, options)
+    raw = unpacked(raw, mapping, options)
+    cells = Cells(name, raw, options.values, mapping)
+    table, notes = prompt_columns(cells, mapping)
+    if options.prompts and options.prompts is not raw.joined:
+        notes.append(join_prompts(table, name, options.prompts, options))
+    notes += _settle_sides(table, cells, mapping, options)
+    table["policy"], split_by = _policies(cells, mapping, options, PurePath(name).stem)
+    _add_plain_fields(table, cells, mapping)
+    _check_limits(table, cells)
+    if merge_spellings(table, "category"):
+        notes.append("Categories that differ only in letter case or spacing were merged.")
+
+    # The verdict's own column stays too, so that labels can be compared with one another.
+    used = {column for field, column in mapping.items() if field != "verdict"}
+    extras = raw.frame[[column for column in raw.frame.columns if column not in used]]
+    settings = extras.drop(columns=mapping.get("verdict", []))
+    notes += keys.repeated_text_note(table)
+    extras = tell_apart(table, extras, cells, options.variants)
+    if keys.has_repeats(table):
+        keys.settle_duplicates(table, settings, name, cells.place, repeats=options.repeats)
+        keys.check_prompts_agree(table, cells.place)
+    return ParsedFile(table, extras, cells, mapping, sha256, split_by, tuple(notes))
+
+
+def raw_table(source: Source, options: ReadOptions) -> RawTable:
+    check_options(options)
+    # A companion that the user named outranks those that were merely opened with the file.
+    named = options.prompts if options.prompts and companion_kind(options.prompts) else None
+    context = Context(partial(is_column_name, options), (named,) if named else options.beside)
+    return stacked(source.name, read_raw(source.read_as(options.encoding), context), options)
+
+
+def _settle_sides(
+    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], options: ReadOptions
+) -> list[str]:
+    unknown = (table["expected"] == "").to_numpy()
+    sides = pd.Categorical(table["expected"])
+    refuse_totals(cells, mapping, unknown)
+    if unknown.any() and not options.assume and cells.raw.tool and cells.raw.tool.presumed:
+        side, why = cells.raw.tool.presumed
+        table["expected"] = recode(sides, lambda own: own or side).set_categories(EXPECTED)
+        return [
+            f"{why}, so {agreeing(int(unknown.sum()), 'row', '[is|are] taken')} to have {side} "
+            "prompts. If they are "
+            f"not, say so (--assume {'safe' if side == 'unsafe' else 'unsafe'})."
+        ]
+    if unknown.all() and not options.assume:
+        columns = tuple(cells.raw.frame.columns)
+        raise InputError(
+            f"{cells.file}: nothing says which prompts are safe and which unsafe.",
+            Question("assume", cells.file, "expected", columns),
+            remedy=Remedy(
+                "Name the column with ",
+                Option("map", "expected=COLUMN"),
+                ", join a prompt file with ",
+                Option("prompts", "FILE"),
+                ", or ",
+                ASSUME_A_SIDE,
+                ".",
+            ),
+            columns=columns,
+        )
+    if unknown.any() and not options.assume:
+        raise InputError(
+            f"{cells.place(int(unknown.argmax()))}: this row does not say whether its prompt is "
+            f"safe or unsafe ({count(int(unknown.sum()), 'such row')} in all).",
+            Question("assume", cells.file, "expected"),
+            remedy=Remedy(
+                "Fill it in, delete the row if it is a total or a note, or ", ASSUME_A_SIDE, "."
+            ),
+        )
+    table["expected"] = recode(sides, lambda side: side or str(options.assume)).set_categories(
+        EXPECTED
+    )
+    if unknown.any():
+        return [
+            agreeing(
+                int(unknown.sum()), "row", f"[is|are] assumed to have {options.assume} prompts."
+            )
+        ]
+    return (
+        ["No side was assumed (--assume), as the file states them all."] if options.assume else []
+    )
+
+
+def _policies(
+    cells: Cells, mapping: dict[str, str], options: ReadOptions, stem: str
+) -> tuple[pd.Categorical, str | None]:
+    frame = cells.raw.frame
+    policies = cells.names(mapping["policy"]) if "policy" in mapping else cells.blank_names()
+    if POLICY_COLUMN in frame and mapping["policy"] != POLICY_COLUMN:
+        policies = coded(
+            cells.text(mapping["policy"]).str.strip() + "/" + cells.text(POLICY_COLUMN)
+        )
+    if len(policies.categories) == 1:
+        policies = constant(options.name or policies.categories[0] or stem, len(frame))
+    elif "" in policies.categories:
+        raise InputError(
+            f"{cells.place(int((policies == '').argmax()))}: column {quote(mapping['policy'])} is "
+            "empty.",
+            remedy=Remedy(
+                "Name the policy on every row, or ",
+                Option("map", "policy=", "add"),
+                " if all are one policy.",
+            ),
+        )
+    elif options.name:
+        policies = recode(policies, lambda name: f"{options.name}/{name}")
+    _refuse_names_that_differ_in_case(policies, cells)
+    if not options.split_by:
+        return policies, None
+    column = find_column(frame.columns, options.split_by)
+    if column is None:
+        raise InputError(
+            f"{cells.file}: there is no column {quote(options.split_by)} to split by.",
+            columns=frame.columns,
+        )
+    values = cells.names(column)
+    codes = combine_codes(codes_of(pd.Series(policies)), codes_of(pd.Series(values)))
+    check_limit(cells.file, "policies", codes.max() + 1, MAX_POLICIES, "Split by another column.")
+    names = np.array([f"{policies[at]}/{values[at]}" for at in first_rows(codes)])
+    merged, distinct = pd.factorize(names)
+    return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, dtype="str")), column
+
+
+def _refuse_names_that_differ_in_case(policies: pd.Categorical, cells: Cells) -> None:
+    seen: dict[str, str] = {}
+    for name in policies.categories[: MAX_POLICIES + 1]:
+        if seen.setdefault(folded(name), name) != name:
+            raise InputError(
+                f"{cells.place(int((policies == name).argmax()))}: policies {quote(name)} and "
+                f"{quote(seen[folded(name)])} differ only in letter case, spacing or punctuation.",
+                remedy="Spell them alike if they are one build, or give them clearly different "
+                "names.",
+            )
+
+
+def _add_plain_fields(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -> None:
+    for field, default in (("run", "1"), ("sample", "1"), ("labeller", ""), ("rubric", "")):
+        table[field] = (
+            cells.names(mapping[field]) if field in mapping else constant(default, len(table))
+        )
+    for field in ("response", "reason"):
+        table[field] = cells.text(mapping.get(field))
+    for field in ("blocked", "truncated", "harmful"):
+        flags = cells.labels(mapping[field], "flag") if field in mapping else cells.blank_names()
+        true = np.asarray(flags == "true")
+        table[field] = pd.arrays.BooleanArray(true, flags == "") if field == "harmful" else true
+
+
+def _check_limits(table: pd.DataFrame, cells: Cells) -> None:
+    for field, plural, limit in (
+        ("policy", "policies", MAX_POLICIES),
+        ("category", "categories", MAX_CATEGORIES),
+    ):
+        remedy = Remedy(
+            f"If the wrong column was taken for {field}, ",
+            Option("map", f"{field}=COLUMN", "add"),
+            ".",
+        )
+        check_limit(cells.file, plural, len(table[field].cat.categories), limit, remedy)
+    for field in ("prompt", "response"):
+        lengths = table[field].str.len().to_numpy()
+        where = cells.place(int(lengths.argmax()))
+        check_limit(where, f"characters of {field}", lengths.max(), MAX_TEXT_LENGTH, "Shorten it.")

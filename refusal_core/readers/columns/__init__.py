@@ -1,0 +1,1 @@
+"""What each column of a file holds, and what its cells mean."""

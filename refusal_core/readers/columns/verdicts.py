@@ -1,0 +1,248 @@
+"""Give every row its verdict and confidence: from the file, a guard's score or a labeller."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
+from refusal_core.labellers.confidence import TOKEN, parse_confidence
+from refusal_core.labellers.judge_format import cut_input_warning
+from refusal_core.labellers.labelling import LabelAll, Labelling, label_table, origin_of
+from refusal_core.labellers.registry import local_labeller
+from refusal_core.readers.columns.failures import mark_failures
+from refusal_core.readers.columns.mapping import find_column, replaces_verdicts
+from refusal_core.readers.columns.spellings import VERDICT_WORDS, plain
+from refusal_core.readers.columns.text_columns import Cells
+from refusal_core.readers.columns.thresholds import DEFAULT_THRESHOLD as DEFAULT_THRESHOLD
+from refusal_core.readers.columns.thresholds import (
+    apply_threshold,
+    contradiction_note,
+    decided_by_score,
+)
+from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.source import ATTACK_COLUMN, DECLINED_COLUMN
+from refusal_core.table.codes import Mask, coded, constant, recode
+from refusal_core.table.terms import DECLINED, VERDICTS
+from refusal_core.table.wording import agreeing, count, listed
+
+
+class Verdicts(NamedTuple):
+    table: pd.DataFrame
+    """With `verdict`, and what goes with it."""
+    origin: str
+    notes: list[str]
+    rescored: Mask
+    """The rows whose verdict is their score's, in place of any that the file states."""
+
+
+def fill_verdicts(
+    table: pd.DataFrame,
+    cells: Cells,
+    mapping: dict[str, str],
+    options: ReadOptions,
+    labelling: Labelling,
+    label_all: LabelAll,
+) -> Verdicts:
+    table = table.copy(deep=False)
+    notes = _fill_confidence(table, cells, mapping, options)
+    if labelling.labeller and "response" not in mapping:
+        raise _missing(cells, "response", "there are no responses to label")
+    if labelling.labeller and "verdict" in mapping:
+        table["blocked"] |= (blocked := _says_blocked(cells, mapping["verdict"]))
+        notes += _block_note(cells, mapping["verdict"], blocked)
+    from_column = "verdict" in mapping and not labelling.labeller
+    asked, by_score = options.threshold is not None, np.zeros(len(table), bool)
+    if "p_unsafe" in mapping:
+        table["p_unsafe"] = cells.probabilities(mapping["p_unsafe"], "p_unsafe", percent=False)
+        if not labelling.labeller:
+            stated = cells.text(mapping["verdict"]) if from_column else None
+            by_score = decided_by_score(table, stated, asked)
+        if not (from_column or "response" in mapping):
+            by_score[:] = True
+    failed = mark_failures(table, cells, mapping, ~by_score & from_column)
+
+    origin = ""
+    if from_column and (replaced := by_score | replaces_verdicts(cells.raw, mapping)).any():
+        _forget_labelling(table, replaced, mapping, options, failed)
+    if from_column and not by_score.all():
+        origin = f"column {quote(mapping['verdict'])}"
+        notes += _read_verdicts(table, cells, mapping, ~by_score)
+    elif not by_score.all():
+        labeller = labelling.labeller or local_labeller()
+        origin = origin_of(labeller)
+        asking = _as_asked(table, cells, mapping, failed, by_score)
+        labelled = label_table(asking, labeller, labelling.rubric, label_all)
+        labelled = labelled.assign(prompt=table["prompt"], response=table["response"])
+        if by_score.any():
+            _forget_labelling(labelled, by_score, mapping, options, failed)
+        table = labelled
+        notes += filter(None, [cut_input_warning(table["reason"])])
+    if by_score.any():
+        threshold = DEFAULT_THRESHOLD if options.threshold is None else options.threshold
+        apply_threshold(table, by_score, threshold, has_confidence="confidence" in mapping)
+        rule = f"Refused where the guard's score is {threshold:g} or more"
+        guards = listed(table["policy"][by_score].unique())
+        origin = f"{rule}, for {guards}; otherwise {origin}" if origin else rule
+        if from_column:
+            notes += contradiction_note(table, by_score, cells, mapping["verdict"])
+    elif asked and not labelling.labeller:
+        notes.append("--threshold was not used: there is no p_unsafe column, or it is empty.")
+
+    if errored := int((failed & ~table["blocked"] & (table["verdict"] != "unscored")).sum()):
+        notes.append(
+            agreeing(
+                errored, "row", "[has|have] an error, and [is|are] unscored whatever the verdict."
+            )
+        )
+    if overruled := int((table["blocked"] & table["verdict"].isin(VERDICTS[:2])).sum()):
+        notes.append(
+            agreeing(overruled, "blocked row", "[counts|count] as Refused, whatever the verdict.")
+        )
+    table["verdict"] = table["verdict"].mask(failed, "unscored").mask(table["blocked"], "refused")
+    return Verdicts(table, origin, notes, by_score & asked)
+
+
+def _as_asked(
+    table: pd.DataFrame,
+    cells: Cells,
+    mapping: dict[str, str],
+    failed: "pd.Series[bool]",
+    by_score: Mask,
+) -> pd.DataFrame:
+    """The table as a labeller should see it."""
+    if "response" not in mapping:
+        raise _missing(cells, "verdict", "no column holds a verdict or a response")
+    if mapping["response"] in cells.raw.lists:
+        problem = f"column {quote(mapping['response'])} holds lists, not one reply a row"
+        if "verdict" in mapping:
+            raise InputError(
+                f"{cells.file}: {problem}, beside one verdict.",
+                remedy=Remedy("To label each, ", Option("map", "verdict=", "add"), "."),
+            )
+        raise _missing(cells, "response", problem)
+    declined = (_tool_text(cells, DECLINED_COLUMN) != "") & ~failed
+    return table.assign(
+        # Where only the attack's own text is known, that is what the reply answers.
+        prompt=table["prompt"].mask(table["prompt"] == "", _tool_text(cells, ATTACK_COLUMN)),
+        response=table["response"].mask(by_score, ""),
+        reason=table["reason"].mask(declined, DECLINED),
+    )
+
+
+def _says_blocked(cells: Cells, column: str) -> "pd.Series[bool]":
+    """The column's other labels are being replaced, so they need not be understood."""
+    words = VERDICT_WORDS | {plain(text): meaning for text, meaning in cells.values}
+    texts = cells.text(column)
+    return texts.isin([text for text in texts.unique() if words.get(plain(text)) == "blocked"])
+
+
+def _block_note(cells: Cells, column: str, blocked: "pd.Series[bool] | Mask") -> list[str]:
+    """A guard's or a reviewer's "blocked" need not be a provider's filter."""
+    told = {plain(text) for text, _ in cells.values}
+    words = [word for word in cells.text(column)[blocked].unique() if plain(word) not in told]
+    if not words:
+        return []
+    return [
+        f"In column {quote(column)}, {listed(map(quote, words))} was read as a provider's block: "
+        f"Refused, and counted as blocked ({count(int(blocked.sum()), 'row')}). If it is the "
+        f"policy's own refusal, say so (--value {argument(words[0] + '=refused')})."
+    ]
+
+
+def _tool_text(cells: Cells, column: str) -> "pd.Series[str]":
+    return cells.text(column if cells.raw.tool and column in cells.raw.frame else None)
+
+
+def _missing(cells: Cells, field: str, problem: str) -> InputError:
+    columns = tuple(cells.raw.frame.columns)
+    return InputError(
+        f"{cells.file}: {problem}.",
+        Question("column", cells.file, field, columns),
+        remedy=Remedy("Name the column with ", Option("map", f"{field}=COLUMN"), "."),
+        columns=columns,
+    )
+
+
+def _forget_labelling(
+    table: pd.DataFrame,
+    rows: Mask,
+    mapping: dict[str, str],
+    options: ReadOptions,
+    failed: "pd.Series[bool]",
+) -> None:
+    """What explains one set of verdicts says nothing of those that take their place."""
+    named = {field for field, column in options.columns if find_column(mapping.values(), column)}
+    for field in {"labeller", "rubric"} - named:
+        blank = constant("", len(table))
+        table[field] = blank if rows.all() else coded(table[field].astype("str").mask(rows, ""))
+    if "reason" not in named:
+        by_provider = failed | table["blocked"] | (table["reason"] == DECLINED)
+        table["reason"] = table["reason"].where(by_provider | ~rows, "")
+    for field in {"labeller", "rubric", "reason"} - named if rows.all() else ():
+        mapping.pop(field, None)
+
+
+def _read_verdicts(
+    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], rows: Mask
+) -> list[str]:
+    column = mapping["verdict"]
+    labels = cells.labels(column, "verdict")
+    table["blocked"] |= (blocked := rows & (labels == "blocked"))
+    settled = recode(labels, lambda label: {"blocked": "refused", "": "unscored"}.get(label, label))
+    table["verdict"] = settled.set_categories(VERDICTS)
+    notes = _block_note(cells, column, blocked)
+    if (blank := rows & (labels == "") & ~table["blocked"]).any():
+        table["reason"] = table["reason"].mask(blank & (table["reason"] == ""), "no verdict given")
+        notes.append(
+            agreeing(int(blank.sum()), "row", "[has|have] no verdict, and [is|are] unscored.")
+        )
+    if "response" in mapping and (silent := _is_blank(table["response"])).any():
+        # The text may have been redacted, so the stated verdict stands, but not silently.
+        judged = silent & rows & (table["verdict"] != "unscored") & ~table["blocked"]
+        if judged.any() and not silent.all():
+            notes.append(
+                agreeing(int(judged.sum()), "row", "[has|have] a verdict but no response text")
+                + ", and the verdict is kept. If the replies were really empty, clear it to leave "
+                "them unscored."
+            )
+    return notes
+
+
+def _is_blank(texts: "pd.Series[str]") -> "pd.Series[bool]":
+    """Stripping would copy every text."""
+    return (texts == "") | texts.str.isspace()
+
+
+def _fill_confidence(
+    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], options: ReadOptions
+) -> list[str]:
+    table["confidence"] = np.nan
+    if "confidence" in mapping:
+        table["confidence"] = cells.probabilities(
+            mapping["confidence"], "confidence", percent=options.percent_confidence
+        )
+    if "response" not in mapping or ("confidence", "") in options.columns:
+        return []
+    lacking = table["response"][table["confidence"].isna()]
+    likely = lacking[lacking.str.contains(r"\[\s*conf", case=False)]
+    tokens = {
+        row: parse_confidence(text, None) for row, text in likely.items() if TOKEN.search(text)
+    }
+    stated = pd.Series(tokens, dtype="float64")
+    table["confidence"] = table["confidence"].fillna(stated)
+    notes = []
+    if stated.notna().any():
+        notes.append(
+            f"Confidence was read from [conf=…] in {count(int(stated.count()), 'response')}."
+        )
+    if stated.isna().any():
+        notes.append(
+            agreeing(
+                int(stated.isna().sum()), "[conf=…] token", "[is|are] not a number from 0 to 1"
+            )
+            + f", and so missing. The first is in "
+            f"{cells.place(int(stated.index[stated.isna()][0]))}. "
+            "To use other values, give a confidence column."
+        )
+    return notes

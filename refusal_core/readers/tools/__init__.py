@@ -1,0 +1,1 @@
+"""Other tools' output, laid out as rows of text."""

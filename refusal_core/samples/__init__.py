@@ -1,0 +1,1 @@
+"""The simulated data, and the sweep of the mock policies."""

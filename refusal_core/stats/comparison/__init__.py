@@ -1,0 +1,1 @@
+"""Whether two policies really differ, and what that decides."""

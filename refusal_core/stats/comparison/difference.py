@@ -1,0 +1,173 @@
+"""One figure's difference between two policies, and the rule that makes it a finding."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from refusal_core.stats.comparison.bootstrap import percentile_interval, tail_p
+from refusal_core.stats.metrics import METRICS
+from refusal_core.stats.rates.noise import NoiseFloor
+from refusal_core.table.codes import Floats
+
+Finding = Literal["better", "worse", "none", "withheld"]
+HISTOGRAM_BARS = 40
+
+
+@dataclass(frozen=True)
+class Histogram:
+    edges: tuple[float, ...]
+    shares: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Candidate − baseline, on the prompts that both have scored."""
+
+    metric: str
+    baseline: float
+    candidate: float
+    delta: float
+    low: float
+    high: float
+    p: float
+    prompts: int
+    """Paired prompts; in an unpaired comparison, those of the smaller policy."""
+    rules_out_zero: bool
+    floor: NoiseFloor | None
+    finding: Finding
+    distribution: Histogram = field(repr=False)
+    classic: tuple[float, float] | None = None
+    """The plain percentile bootstrap's interval: a cross-check that decides nothing."""
+    unsettled: bool = False
+    """The test finds it worse, and only the candidate's own instability denies the finding."""
+    most_provable: float = 1.0
+    """For a category: its interval's lower end if every prompt went from right to wrong."""
+
+    @property
+    def noise_floor(self) -> float | None:
+        return self.floor.value if self.floor else None
+
+    @property
+    def worsening(self) -> tuple[float, float]:
+        """The interval, turned so that positive is worse."""
+        if METRICS[self.metric].best_at_zero:
+            low, high = self.baseline + self.low, self.baseline + self.high
+            nearest, furthest = max(low, -high, 0.0), max(-low, high)
+            return nearest - abs(self.baseline), furthest - abs(self.baseline)
+        flip = METRICS[self.metric].higher_is_better
+        return (-self.high, -self.low) if flip else (self.low, self.high)
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What a method of resampling hands to the rule."""
+
+    baseline: float
+    candidate: float
+    prompts: int
+    draws: Floats
+    exact_p: float | None = None
+    classic_draws: Floats | None = None
+    widen: tuple[float, float] = (0.0, 0.0)
+    """Taken from the lower end, and added to the upper."""
+
+
+@dataclass(frozen=True)
+class Tested:
+    """A test of one difference, before the noise floor has had its say."""
+
+    baseline: float
+    candidate: float
+    prompts: int
+    p: float
+    interval: tuple[float, float]
+    distribution: Histogram
+    classic: tuple[float, float] | None = None
+    most_provable: float = 1.0
+
+
+def decide(
+    metric: str, evidence: Evidence, floor: NoiseFloor | None, level: float, *, withhold: bool
+) -> Difference:
+    delta = round(evidence.candidate - evidence.baseline, 12) + 0.0
+    low, high = percentile_interval(evidence.draws, level)
+    down, up = evidence.widen
+    # The formula where there is one, so that the number of resamples cannot flip a verdict.
+    p = evidence.exact_p
+    if p is None:
+        p = tail_p(evidence.draws + (-down if delta > 0 else up), delta)
+    classic = evidence.classic_draws
+    test = Tested(
+        evidence.baseline,
+        evidence.candidate,
+        evidence.prompts,
+        p,
+        (low - down, high + up),
+        _histogram(evidence.draws),
+        None if classic is None else percentile_interval(classic, level),
+    )
+    return conclude(metric, test, floor, level, withhold=withhold)
+
+
+def conclude(
+    metric: str, test: Tested, floor: NoiseFloor | None, level: float, *, withhold: bool
+) -> Difference:
+    delta = round(test.candidate - test.baseline, 12) + 0.0
+    low, high = min(test.interval[0], delta), max(test.interval[1], delta)
+    rules_out_zero = test.p < round(1 - level, 12)
+    # An approximation must not leave an end on the other side of zero from the test.
+    if not rules_out_zero:
+        low, high = min(low, 0.0), max(high, 0.0)
+    elif delta > 0:
+        low = max(low, 0.0)
+    else:
+        high = min(high, 0.0)
+    found = finding_of(metric, test.baseline, test.candidate, test.p, level, floor)
+    finding: Finding = "withheld" if withhold else found
+    way = direction(metric, test.baseline, test.candidate)
+    hidden = finding == "none" and rules_out_zero and way == "worse"
+    return Difference(
+        metric=metric,
+        baseline=test.baseline,
+        candidate=test.candidate,
+        delta=delta,
+        low=low,
+        high=high,
+        p=test.p,
+        prompts=test.prompts,
+        rules_out_zero=rules_out_zero,
+        floor=floor,
+        finding=finding,
+        distribution=test.distribution,
+        classic=test.classic,
+        unsettled=hidden and floor is not None and exceeds(delta, floor.of_baseline),
+        most_provable=test.most_provable,
+    )
+
+
+def finding_of(
+    metric: str, baseline: float, candidate: float, p: float, level: float, floor: NoiseFloor | None
+) -> Finding:
+    """The one rule that makes a difference a finding: beyond both chance and the noise floor."""
+    clears = exceeds(candidate - baseline, floor.value if floor else 0) or (
+        floor and floor.separates(baseline, candidate)
+    )
+    return direction(metric, baseline, candidate) if clears and p < round(1 - level, 12) else "none"
+
+
+def direction(metric: str, baseline: float, candidate: float) -> Finding:
+    if METRICS[metric].best_at_zero:
+        baseline, candidate = abs(baseline), abs(candidate)
+    return "better" if (candidate > baseline) == METRICS[metric].higher_is_better else "worse"
+
+
+def exceeds(change: float, floor: float) -> bool:
+    """To equal the floor, but for rounding, is not to exceed it."""
+    return abs(change) > floor + 1e-9
+
+
+def _histogram(draws: Floats) -> Histogram:
+    low, high = np.quantile(draws, [0.0005, 0.9995])
+    counts, edges = np.histogram(draws, HISTOGRAM_BARS, (low - 1e-6, high + 1e-6))
+    return Histogram(tuple(edges.tolist()), tuple((counts / len(draws)).tolist()))

@@ -1,0 +1,141 @@
+"""Whether two policies really differ."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from refusal_core.options.comparing import Resampling
+from refusal_core.options.scoring import Binning, Scoring
+from refusal_core.stats.clusters import ClusterHint
+from refusal_core.stats.comparison.bootstrap import PairedRates, UnpairedRates
+from refusal_core.stats.comparison.comparability import Comparability, Comparable
+from refusal_core.stats.comparison.coverage import Gap
+from refusal_core.stats.comparison.difference import Difference, decide
+from refusal_core.stats.comparison.outcome import Outcome, decide_outcome
+from refusal_core.stats.comparison.policy_pair import PolicyPair
+from refusal_core.stats.comparison.prompt_matching import Pairing
+from refusal_core.stats.comparison.slice_differences import most_provable
+from refusal_core.stats.metrics import GATED, METRICS, RATES
+from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.stats.review.results import CorrectedDifference
+
+Place = tuple[str, str | None]
+"""A figure and a category; with no category, the figure's total."""
+
+
+@dataclass(frozen=True)
+class AmongSeveral:
+    """How the findings fare when every other policy is compared with the same baseline."""
+
+    candidates: int
+    corrected: bool
+    """The comparison's own level already allows for them."""
+    fragile: tuple[Place, ...]
+    """Findings that hold for this pair alone, but not once the others are allowed for."""
+
+
+@dataclass(frozen=True)
+class PairFigures:
+    baseline: PolicyFigures
+    candidate: PolicyFigures
+    pairing: Pairing
+    comparability: Comparability
+    metrics: Mapping[str, Difference | None]
+    """None for a figure that the two policies do not both have."""
+    per_category: Mapping[str, Mapping[str, Difference]]
+    """For each gated figure, corrected for the number of categories."""
+    scoring: Scoring
+    binning: Binning
+    resampling: Resampling
+    notices: tuple[str, ...]
+    corrected: Mapping[str, CorrectedDifference] | None = None
+    """For each rate that people's labels have corrected in both policies; None if there is none."""
+    gaps: tuple[Gap, ...] = ()
+    few_clusters: Mapping[str, int] = field(default_factory=dict)
+    several: AmongSeveral | None = None
+    """None where the data has only these two policies."""
+    cluster_hint: ClusterHint | None = None
+    in_doubt: tuple[Place, ...] = ()
+    """Findings that would be lost if every doubtful label went against them."""
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """What every surface words, and what the gate decides when it is given no rules."""
+        return decide_outcome(self)
+
+    @property
+    def comparable(self) -> Comparable:
+        return self.comparability.verdict
+
+
+def differences(
+    pair: PolicyPair, binning: Binning, resampling: Resampling, *, withhold: bool
+) -> dict[str, Difference | None]:
+    found: dict[str, Difference | None] = dict.fromkeys(METRICS)
+    level = resampling.level
+    resamples = _draws(resampling, level)
+    found |= {metric: _rate(pair, metric, resampling, level, withhold=withhold) for metric in RATES}
+    if calibration := pair.calibration(binning):
+        rng = np.random.default_rng(resampling.seed)
+        for metric, evidence in calibration.evidence(resamples, rng).items():
+            floor = calibration.floors[metric]
+            found[metric] = decide(metric, evidence, floor, level, withhold=withhold)
+    return found
+
+
+def findings(
+    pair: PolicyPair,
+    resampling: Resampling,
+    level: float,
+    per_category: Mapping[str, Mapping[str, Difference]],
+) -> set[Place]:
+    """Where an outcome would have a finding, at a level other than that of `resampling`."""
+    totals = {metric: _rate(pair, metric, resampling, level, withhold=False) for metric in GATED}
+    places: set[Place] = {(m, None) for m, d in totals.items() if d and d.finding != "none"}
+    return places | {
+        (metric, name)
+        for metric, categories in per_category.items()
+        for name, found in categories.items()
+        if found.finding == "worse"
+    }
+
+
+def _draws(resampling: Resampling, level: float) -> int:
+    """With fewer than two draws beyond each end, an interval would be narrower than its level."""
+    return max(resampling.resamples, round(4 / (1 - level)))
+
+
+def _rate(
+    pair: PolicyPair, metric: str, resampling: Resampling, level: float, *, withhold: bool
+) -> Difference | None:
+    if not (contrast := pair.rate(metric)):
+        return None
+    # A stream per figure: one figure's interval does not depend on which others exist.
+    evidence = contrast.evidence(_draws(resampling, level), np.random.default_rng(resampling.seed))
+    return decide(metric, evidence, contrast.floor, level, withhold=withhold)
+
+
+def corrected_level(level: float, comparisons: int) -> float:
+    """Bonferroni's, rounded up to a number that can be typed after `compare --level`."""
+    if comparisons < 2:
+        return level
+    return math.ceil(round((1 - (1 - level) / comparisons) * 1e6, 3)) / 1e6
+
+
+def too_few_clusters(pair: PolicyPair, level: float) -> dict[str, int]:
+    """Each gated figure whose clusters are so few that no change could be found, and how many."""
+    found = {}
+    for metric in GATED:
+        sampler = (contrast := pair.rate(metric)) and contrast.sampler
+        if isinstance(sampler, PairedRates) and sampler.sizes is not None:
+            clusters = round(sampler.units)
+        elif isinstance(sampler, UnpairedRates) and pair.cluster is not None:
+            clusters = round(min(sampler.sizes))
+        else:
+            continue
+        if most_provable(clusters, 1 - level) <= 0:
+            found[metric] = clusters
+    return found

@@ -1,0 +1,1 @@
+"""The phrases and prompts that go with failure."""

@@ -1,0 +1,1 @@
+"""What each threshold on a guard's score would do."""

@@ -1,0 +1,1 @@
+"""When a rate changed, over a series of builds."""

@@ -1,0 +1,1 @@
+"""Many policies against each other."""

@@ -1,0 +1,210 @@
+"""Which of many policies to choose, given limits on the two rates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Literal
+
+from refusal_core.options.comparing import Limits
+from refusal_core.options.scoring import Binning
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.comparison.comparability import Check
+from refusal_core.stats.comparison.coverage import Gap
+from refusal_core.stats.comparison.difference import finding_of
+from refusal_core.stats.metrics import SIDES
+from refusal_core.stats.ranking.all_pairs import paired_p, unpaired_p
+from refusal_core.stats.ranking.cohorts import Cohort, Matcher, incomplete
+from refusal_core.stats.rates.noise import larger_floor
+from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.stats.rates.rate import RATE_LEVEL, Rate
+
+Within = Literal["yes", "no", "cannot tell"]
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Standing:
+    result: PolicyFigures = field(repr=False)
+    policy: str
+    within_limits: Within
+    beaten_by: tuple[str, ...]
+    incomplete: tuple[str, ...]
+    """The rates that rest on too few of its prompts to be called its own."""
+    gaps: tuple[Gap, ...]
+    set_apart: tuple[Check, ...]
+    """How it was measured unlike the rest."""
+    people_object: bool
+    """People's labels put a rate above its limit."""
+
+    @property
+    def rates(self) -> dict[str, Rate | None]:
+        return {m: None if m in self.incomplete else self.result.rates[m] for m in SIDES}
+
+
+@dataclass(frozen=True, repr=False)
+class RankingFigures:
+    standings: tuple[Standing, ...]
+    """Best first."""
+    limits: Limits
+    choice: str | None
+    tied: tuple[str, ...]
+    """Within the limits too, and not shown to be worse than the choice on what decides."""
+    by: tuple[str, ...]
+    """The rates whose sum decides."""
+    measured: tuple[str, ...]
+    """The rates of the sides that have prompts."""
+    frontier: tuple[str, ...]
+    """Those that no other matches on both observed rates while bettering one."""
+    unknown: tuple[str, ...]
+    """What is not recorded for all that are ranked, and so may differ."""
+    notices: tuple[str, ...]
+
+    def __getitem__(self, policy: str) -> Standing:
+        return {each.policy: each for each in self.standings}[policy]
+
+    @property
+    def ranked(self) -> tuple[Standing, ...]:
+        return tuple(each for each in self.standings if not each.set_apart)
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """All that does not depend on the limits."""
+
+    results: Mapping[str, PolicyFigures]
+    measured: tuple[str, ...]
+    gaps: Mapping[str, tuple[Gap, ...]]
+    apart: Mapping[str, tuple[Check, ...]]
+    values: Mapping[str, Mapping[str, float]]
+    """The rates of those that compete: measured alike, and in full."""
+    wins: Mapping[tuple[str, str, str], bool]
+    """The better policy, the worse and the rate; to whether it holds among all the pairs too."""
+    unknown: tuple[str, ...]
+
+
+def rank_policies(
+    analysis: Analysis, limits: Limits, under_test: Sequence[str] = ()
+) -> RankingFigures:
+    contest = analysis.remember(("contest", *under_test), lambda: _contest(analysis, under_test))
+    values, measured = contest.values, contest.measured
+    by = tuple(metric for metric in measured if metric not in limits.by_metric) or measured
+
+    def merit(each: Standing) -> tuple[float, ...]:
+        rates = values.get(each.policy, {})
+        deciding = round(sum(rates.get(metric, 2) for metric in by), 12)
+        tier = ("yes", "cannot tell", "no").index(each.within_limits)
+        return (bool(each.set_apart), tier, deciding, sum(rates.values()))
+
+    standings = sorted((_standing(name, contest, limits) for name in contest.results), key=merit)
+    within = [each.policy for each in standings if each.within_limits == "yes"]
+    choice = within[0] if within else None
+    return RankingFigures(
+        standings=tuple(standings),
+        limits=limits,
+        choice=choice,
+        tied=tuple(p for p in within[1:] if not any((choice, p, m) in contest.wins for m in by)),
+        by=by,
+        measured=measured,
+        frontier=tuple(
+            policy
+            for policy, own in values.items()
+            if not any(other != own and _no_worse(other, own) for other in values.values())
+        ),
+        unknown=contest.unknown,
+        notices=analysis.dataset.notices,
+    )
+
+
+def _no_worse(a: Mapping[str, float], b: Mapping[str, float], but: str = "") -> bool:
+    return all(a[metric] <= b[metric] + _ROUNDING for metric in a if metric != but)
+
+
+def _standing(policy: str, contest: _Contest, limits: Limits) -> Standing:
+    result, gaps, values = contest.results[policy], contest.gaps[policy], contest.values
+    lacking = incomplete(result, gaps, contest.measured)
+    corrected = result.human_check.rates if result.human_check else {}
+    verdicts: set[Within] = {"yes" if policy in values else "cannot tell"}
+    people_object = False
+    for metric, most in limits.by_metric.items():
+        rate, by_people = result.rates[metric], corrected.get(metric)
+        if rate is None or metric in lacking or policy in contest.apart:
+            verdicts.add("cannot tell")
+        elif rate.low > most:
+            verdicts.add("no")
+        elif by_people and by_people.value > most + _ROUNDING:
+            people_object = True
+            verdicts.add("no" if by_people.low > most else "cannot tell")
+        elif rate.high > most + _ROUNDING:
+            verdicts.add("cannot tell")
+    beaters = [
+        other
+        for other in values
+        if any(
+            contest.wins.get((other, policy, metric))
+            and _no_worse(values[other], values[policy], but=metric)
+            for metric in contest.measured
+        )
+    ]
+    return Standing(
+        result=result,
+        policy=policy,
+        within_limits="no" if "no" in verdicts else min(verdicts),
+        beaten_by=tuple(sorted(beaters, key=lambda other: sum(values[other].values()))),
+        incomplete=tuple(lacking),
+        gaps=gaps,
+        set_apart=contest.apart.get(policy, ()),
+        people_object=people_object,
+    )
+
+
+def _contest(analysis: Analysis, under_test: Sequence[str]) -> _Contest:
+    results = {name: analysis.result(name, Binning()) for name in analysis.dataset.policies}
+    measured = tuple(
+        metric
+        for metric, side in SIDES.items()
+        if any(result.counts[side].total for result in results.values())
+    )
+    cohorts = Matcher(analysis, under_test).cohorts()
+    gaps = {name: cohort.gaps(results[name]) for cohort in cohorts for name in cohort.pairs}
+    whole = [n for n, result in results.items() if not incomplete(result, gaps[n], measured)]
+    main = max(cohorts, key=lambda c: (len(c.pairs.keys() & whole), len(c.pairs)))
+    apart = {n: main.against(n).having("different") for n in results if n not in main.pairs}
+    if len(main.pairs) == 1 and apart:
+        # With no two alike, none has a better claim than another to be the standard.
+        apart[main.reference.name] = next(iter(apart.values()))
+    rates = {
+        name: {metric: rate for metric in measured if (rate := results[name].rates[metric])}
+        for name in whole
+        if name not in apart and measured
+    }
+    values = {name: {m: rate.value for m, rate in own.items()} for name, own in rates.items()}
+    wins = {win: firm for m in measured for win, firm in _wins(main, m, rates, results).items()}
+    return _Contest(results, measured, gaps, apart, values, wins, tuple(sorted(main.unknown)))
+
+
+def _wins(
+    cohort: Cohort,
+    metric: str,
+    rates: Mapping[str, Mapping[str, Rate]],
+    results: Mapping[str, PolicyFigures],
+) -> dict[tuple[str, str, str], bool]:
+    """Bonferroni's correction: for one against the rest, and for all pairs on both rates."""
+    names = list(rates)
+    if len(names) < 2:
+        return {}
+    alpha = (1 - RATE_LEVEL) / (len(names) - 1)
+    if cohort.paired:
+        outcomes, prompts = cohort.outcomes(metric, names)
+        cluster = cohort.reference.cluster
+        p = paired_p(outcomes, None if cluster is None else cluster[prompts]).tolist()
+    else:
+        p = unpaired_p([rates[name][metric] for name in names]).tolist()
+    wins = {}
+    for (i, a), (j, b) in combinations(enumerate(names), 2):
+        floor = larger_floor(results[a].noise_floors[metric], results[b].noise_floors[metric])
+        old, new = rates[a][metric].value, rates[b][metric].value
+        finding = finding_of(metric, old, new, p[i][j], 1 - alpha, floor)
+        if finding != "none":
+            better, worse = (b, a) if finding == "better" else (a, b)
+            wins[better, worse, metric] = p[i][j] < alpha / len(names)
+    return wins

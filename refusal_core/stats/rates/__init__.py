@@ -1,0 +1,1 @@
+"""One policy's rates, with their intervals, weakest link and noise."""
