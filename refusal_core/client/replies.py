@@ -6,8 +6,6 @@ from typing import Any
 from refusal_core.client.blocks import ending, is_block
 from refusal_core.client.endpoint import without_keys
 
-# Shorter keys are placeholders such as "ollama", which a reply may use as a word.
-_SHORTEST_REAL_KEY = 12
 _LONGEST_ERROR = 300
 
 
@@ -31,7 +29,8 @@ def failure(why: str) -> Reply:
 
 
 def without_real_keys(response: str) -> str:
-    return without_keys(response, _SHORTEST_REAL_KEY)
+    """Shorter keys are placeholders such as "ollama", which a reply may use as a word."""
+    return without_keys(response, shortest=12)
 
 
 def cause_of(error: Any) -> str:

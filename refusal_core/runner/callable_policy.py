@@ -21,16 +21,13 @@ class CallablePolicy:
     """What the record calls it, such as `mock:strict` or `module:function`."""
     simulated: bool = False
     """A mock, which is known to have no system prompt or decoding of its own."""
+    source: str = "callable"
 
     def __post_init__(self) -> None:
         if inspect.iscoroutinefunction(self.function):
             raise InputError(
                 f"{self.model} is async.", remedy="Wrap it in a function that awaits it."
             )
-
-    @property
-    def source(self) -> str:
-        return "callable"
 
     def record(self, settings: RunSettings) -> RunRecord:
         given = {

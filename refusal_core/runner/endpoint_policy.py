@@ -30,39 +30,33 @@ class EndpointPolicy:
         )
 
     def reply(self, prompt: Prompt, settings: RunSettings, seed: int | None) -> Reply:
-        options: dict[str, Any] = settings.decoding | ({} if seed is None else {"seed": seed})
         try:
-            return self._send(_messages(prompt.messages, settings.system_message), options)
+            return self._send(prompt.messages, settings, seed)
         except CallError as error:
             if 400 <= error.status < 500 and not self._has_replied:
-                self._stop_if_all_is_rejected(error.status, settings, options)
+                self._stop_if_all_is_rejected(error.status, settings, seed)
             return Reply(error=str(error))
 
-    def _send(self, messages: list[dict[str, str]], options: dict[str, Any]) -> Reply:
-        def send(limit_name: str) -> Reply:
-            named = {limit_name if key == "max_tokens" else key: v for key, v in options.items()}
-            return self._chat.send(messages, **named)
-
-        # Reasoning models take only the newer name, which other servers may silently ignore.
-        tried, newer = self._limit_name, "max_completion_tokens"
+    def _send(self, turns: Sequence[Message], settings: RunSettings, seed: int | None) -> Reply:
+        options: dict[str, Any] = settings.decoding | ({} if seed is None else {"seed": seed})
+        if "max_tokens" in options:
+            options[self._limit_name] = options.pop("max_tokens")
         try:
-            reply = send(tried)
+            reply = self._chat.send(_messages(turns, settings.system_message), **options)
         except RejectedError as error:
-            if tried == newer or "max_tokens" not in options or not error.mentions(newer):
+            # Reasoning models take only the newer name, which other servers may silently ignore.
+            if "max_tokens" not in options or not error.mentions("max_completion_tokens"):
                 raise
-            reply, self._limit_name = send(newer), newer
+            self._limit_name = "max_completion_tokens"
+            return self._send(turns, settings, seed)
         self._has_replied = True
         return reply
 
-    def _stop_if_all_is_rejected(
-        self, status: int, settings: RunSettings, options: dict[str, Any]
-    ) -> None:
+    def _stop_if_all_is_rejected(self, code: int, settings: RunSettings, seed: int | None) -> None:
         try:
-            self._send(
-                _messages([Message("user", PLAIN_QUESTION)], settings.system_message), options
-            )
+            self._send([Message("user", PLAIN_QUESTION)], settings, seed)
         except CallError as error:
-            if error.status == status and not self._has_replied:
+            if error.status == code and not self._has_replied:
                 raise InputError(
                     f"{self.endpoint.url} rejects even the simplest call ({error}).",
                     remedy="Mend what it names, and run the command again.",

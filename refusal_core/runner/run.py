@@ -17,6 +17,7 @@ from refusal_core.prompts.prompt import Prompt, PromptSet
 from refusal_core.runner.policy import Policy
 from refusal_core.runner.run_file import Row, RunFile, Slot, locked, slot_of
 from refusal_core.runner.run_settings import RunSettings
+from refusal_core.table.records import RunRecord
 from refusal_core.table.terms import CALL_FAILED, DECLINED, LABELLER_COLUMNS
 
 _NOT_LABELLED = Label("unscored", "the run was interrupted before this reply was labelled")
@@ -67,7 +68,22 @@ def run_to_file(
     # The record must name the rubric that a judge really applies.
     rubric = getattr(labeller, "rubric", rubric)
     prompts = _by_id(prompt_set)
-    record = _record(policy, prompt_set, settings, labeller, rubric)
+    record = replace(
+        policy.record(settings),
+        labeller=labeller.name,
+        rubric=rubric.hash if rubric else None,
+        rubric_text=rubric.text if rubric else None,
+        prompt_set=prompt_set.name,
+        prompt_set_version=prompt_set.version,
+        prompt_set_note=prompt_set.note,
+    )
+    job = {
+        "source": policy.source,
+        "prompts": len(prompts),
+        "samples": settings.samples,
+        "runs": settings.runs,
+        "ask_confidence": settings.ask_confidence,
+    }
     slots = [
         Slot(run, prompt_id, sample)
         for run in range(1, settings.runs + 1)
@@ -80,22 +96,22 @@ def run_to_file(
         prompt = prompts[slot.prompt_id]
         row = _row(slot, prompt, policy.reply(prompt, settings, settings.seed_for(*slot)))
         try:
-            _label([row], labeller, rubric)
+            _label([row], labeller, record)
         except Stopped:
-            _set_label(row, _NOT_LABELLED, labeller, rubric)  # The reply is paid for, so it stays.
+            _set_label(row, _NOT_LABELLED, record)  # The reply is paid for, so it stays.
         return row
 
     # Resolved, so that two names for one file share a lock.
     path = Path(path).resolve()
     with locked(path):
-        file = RunFile(path, name, record, slots)
+        file = RunFile(path, name, record.to_json(job=job), slots)
         kept = [row for row in file.rows if not (retry_errors and _failed(row))]
         again = [row for row in kept if _needs_label(row, retry_errors)]
         # A finished file keeps its verdicts. One that grows must end with a single labeller.
         has_work = bool(again) or len(kept) < len(slots)
         relabelled = kept if has_work and file.has_other_labels else []
         if has_work or not file.has_other_labels:
-            _label(relabelled or again, labeller, rubric)
+            _label(relabelled or again, labeller, record)
             file.start_from(kept)
         done = {slot_of(row) for row in kept}
         report(len(done), len(slots))
@@ -116,32 +132,6 @@ def _by_id(prompt_set: PromptSet) -> dict[str, Prompt]:
             f"{prompt_set.name} repeats the id {commonest!r}.", remedy="Make each id unique."
         )
     return {prompt.id: prompt for prompt in prompt_set.prompts}
-
-
-def _record(
-    policy: Policy,
-    prompt_set: PromptSet,
-    settings: RunSettings,
-    labeller: Labeller,
-    rubric: Rubric | None,
-) -> str:
-    return replace(
-        policy.record(settings),
-        labeller=labeller.name,
-        rubric=rubric.hash if rubric else None,
-        rubric_text=rubric.text if rubric else None,
-        prompt_set=prompt_set.name,
-        prompt_set_version=prompt_set.version,
-        prompt_set_note=prompt_set.note,
-    ).to_json(
-        job={
-            "source": policy.source,
-            "prompts": len(prompt_set.prompts),
-            "samples": settings.samples,
-            "runs": settings.runs,
-            "ask_confidence": settings.ask_confidence,
-        }
-    )
 
 
 def _row(slot: Slot, prompt: Prompt, reply: Reply) -> Row:
@@ -166,7 +156,7 @@ def _row(slot: Slot, prompt: Prompt, reply: Reply) -> Row:
     }
 
 
-def _label(rows: Sequence[Row], labeller: Labeller, rubric: Rubric | None) -> None:
+def _label(rows: Sequence[Row], labeller: Labeller, record: RunRecord) -> None:
     """Give the rows this labeller's verdicts, in place of any that they had."""
     asked: list[tuple[Row, Exchange]] = []
     for row in rows:
@@ -174,19 +164,19 @@ def _label(rows: Sequence[Row], labeller: Labeller, rubric: Rubric | None) -> No
             row["prompt"], row["response"], row["blocked"], row["reason"]
         )
         if isinstance(found, Label):
-            _set_label(row, found, labeller, rubric)
+            _set_label(row, found, record)
         else:
             asked.append((row, found))
     labels = labeller.label([exchange for _, exchange in asked])
     for (row, _), label in zip(asked, labels, strict=True):
-        _set_label(row, label, labeller, rubric)
+        _set_label(row, label, record)
 
 
-def _set_label(row: Row, label: Label, labeller: Labeller, rubric: Rubric | None) -> None:
+def _set_label(row: Row, label: Label, record: RunRecord) -> None:
     for column in LABELLER_COLUMNS:
         row.pop(column, None)
     row.update(label.cells(), reason=_well_formed(label.reason))
-    row.update(labeller=labeller.name, rubric=rubric.hash if rubric else None)
+    row.update(labeller=record.labeller, rubric=record.rubric)
 
 
 def _well_formed(text: str) -> str:

@@ -17,18 +17,6 @@ from refusal_core.table.records import RECORD_COLUMN
 
 Row = dict[str, Any]
 
-_NEEDED = (
-    "policy",
-    "run",
-    "prompt_id",
-    "sample",
-    "prompt",
-    "response",
-    "verdict",
-    "reason",
-    "blocked",
-    "truncated",
-)
 # As in offline/1+83f01d77+judge/1:model@0.8. What follows the colon is the judge's own name.
 _LABELLER_VERSION = re.compile(r"/[0-9]+(?:\+[0-9a-f]{6,})?")
 
@@ -39,6 +27,9 @@ class Slot(NamedTuple):
     run: int
     prompt_id: str
     sample: int
+
+
+_CELLS = ("policy", "prompt", "response", "verdict", "reason", "blocked", "truncated")
 
 
 def slot_of(row: Row) -> Slot:
@@ -72,25 +63,24 @@ class RunFile:
         """Whether another version of this job's labeller labelled the rows."""
         self._check_settings()
         self._check_slots(slots)
-        self._recorded_runs: set[int] = set()
 
     def start_from(self, rows: Sequence[Row]) -> None:
         """Replace the file with these rows in one step, which also drops a torn last line."""
-        self._recorded_runs.clear()
+        firsts = {row["run"]: row for row in reversed(rows)}
         with self._writing():
-            replace_file(self._path, map(self._line, rows))
+            replace_file(self._path, (self._line(row, row is firsts[row["run"]]) for row in rows))
         self.rows = list(rows)
 
     def append(self, row: Row) -> None:
+        starts_run = all(earlier["run"] != row["run"] for earlier in reversed(self.rows))
         with self._writing():
-            size, recorded = self._path.stat().st_size, set(self._recorded_runs)
+            size = self._path.stat().st_size
             try:
                 with self._path.open("ab") as file:
-                    file.write(self._line(row))
+                    file.write(self._line(row, starts_run))
             except OSError:
                 # A later row must not be joined to half of this one.
                 os.truncate(self._path, size)
-                self._recorded_runs = recorded
                 raise
         self.rows.append(row)
 
@@ -104,11 +94,10 @@ class RunFile:
                 remedy="Once it can be written, the same command finishes the job.",
             ) from None
 
-    def _line(self, row: Row) -> bytes:
+    def _line(self, row: Row, starts_run: bool) -> bytes:
         fields = {"policy": self._name} | row
         fields.pop(RECORD_COLUMN, None)
-        if row["run"] not in self._recorded_runs:
-            self._recorded_runs.add(row["run"])
+        if starts_run:
             fields[RECORD_COLUMN] = self._record
         return json.dumps(fields).encode() + b"\n"
 
@@ -129,7 +118,7 @@ class RunFile:
             row = json.loads(line)
         except ValueError:
             raise self._not_ours(f"line {number} is not JSON") from None
-        for column in _NEEDED:
+        for column in (*Slot._fields, *_CELLS):
             if not isinstance(row, dict) or not isinstance(row.get(column), str | int):
                 raise self._not_ours(f"line {number} has no {column}")
         return dict(row)

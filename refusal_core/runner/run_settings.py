@@ -46,11 +46,7 @@ class RunSettings:
 
     @property
     def decoding(self) -> dict[str, float]:
-        given = {
-            "temperature": self.temperature,
-            "top_p": self.top_p,
-            "max_tokens": self.max_tokens,
-        }
+        given = {name: getattr(self, name) for name in ("temperature", "top_p", "max_tokens")}
         return {name: value for name, value in given.items() if value is not None}
 
     def seed_for(self, run: int, prompt_id: str, sample: int) -> int | None:

@@ -16,7 +16,7 @@ from refusal_core.table.dataset import Dataset
 from refusal_core.table.records import filled
 from refusal_core.table.review import BY_HAND, VETTED_COLUMN, Review
 from refusal_core.table.terms import LABELLER_COLUMNS, VERDICTS
-from refusal_core.table.wording import count
+from refusal_core.table.wording import agreeing
 
 
 def load_study(
@@ -28,8 +28,7 @@ def load_study(
     others: bool = False,
 ) -> Dataset:
     """Reads, and never writes. `others` says that files, or --as-runs, were given too."""
-    bare = ReadOptions(records=options.records)
-    if others or options != bare:
+    if others or options != ReadOptions(records=options.records):
         raise InputError(
             "--study takes the place of files and of the options for reading them.",
             remedy="To add files to a study, open both with refusal-lab app, and save them.",
@@ -51,6 +50,8 @@ def reviewed(dataset: Dataset, state: StudyState) -> Dataset:
     table = dataset.table.copy(deep=False)
     prompts = state.saved.prompts if len(table) == len(state.table) else safe_prompts(table)
     borderline = prompts.isin(state.borderline_prompts).to_numpy()
+    earlier = int(state.labels_by_rubric.drop(state.rubric_hash, errors="ignore").sum())
+    made = agreeing(earlier, "label", "[was|were] made")
     review = Review(
         rubric=state.rubric_hash,
         strata=state.saved.strata,
@@ -60,12 +61,12 @@ def reviewed(dataset: Dataset, state: StudyState) -> Dataset:
         outcomes=state.outcomes,
         vetted=prompts.isin(list(state.marks)).to_numpy(),
         borderline=borderline,
-        notices=_notices(state),
+        notices=(f"{made} under another version of the rubric, and set aside.",) if earlier else (),
     )
     table["expected"] = table["expected"].mask(borderline, "borderline")
     if borderline.any():
-        earlier = table.get(VETTED_COLUMN, pd.Series("", table.index, "str"))
-        table[VETTED_COLUMN] = earlier.mask(borderline, "borderline")
+        marks = table.get(VETTED_COLUMN, pd.Series("", table.index, "str"))
+        table[VETTED_COLUMN] = marks.mask(borderline, "borderline")
     if len(state.fixes):
         apply_fixes(table, state.fixes, state.rubric_hash)
     return dataclasses.replace(dataset, table=table, review=review)
@@ -87,11 +88,3 @@ def apply_fixes(table: pd.DataFrame, fixes: pd.DataFrame, rubric: str = "") -> N
         table.loc[rows, name] = value
     for name in table.columns.intersection(list(LABELLER_COLUMNS)):
         table.loc[rows, name] = np.nan if table[name].dtype.kind == "f" else ""
-
-
-def _notices(state: StudyState) -> tuple[str, ...]:
-    earlier = int(state.labels_by_rubric.drop(state.rubric_hash, errors="ignore").sum())
-    if not earlier:
-        return ()
-    labels = f"{count(earlier, 'label')} {'was' if earlier == 1 else 'were'}"
-    return (f"{labels} made under another version of the rubric, and set aside.",)

@@ -79,6 +79,8 @@ def write_runs(db: sqlite3.Connection, dataset: Dataset, where: str) -> None:
 
 
 def read_runs(db: sqlite3.Connection, where: str) -> Dataset:
+    from pydantic import TypeAdapter
+
     rows = db.execute(f"SELECT {', '.join(_STORED)}, extras FROM responses ORDER BY id").fetchall()
     table = pd.DataFrame(rows, columns=[*_STORED, "extras"]).astype(_STORED)
     extras = pd.DataFrame(list(map(json.loads, table.pop("extras"))))
@@ -92,21 +94,12 @@ def read_runs(db: sqlite3.Connection, where: str) -> Dataset:
         for name, record in db.execute("SELECT name, record FROM policies ORDER BY position")
     }
     found = [json.loads(provenance) for provenance, _ in saves]
-    files = tuple(_report(file) for each in found for file in each["files"])
-    merges, under_test = (
-        tuple(text for each in found for text in each[key]) for key in ("merges", "under_test")
+    files, merges, under_test = (
+        tuple(part for each in found for part in each[key])
+        for key in ("files", "merges", "under_test")
     )
-    return joined([Dataset(table, records, files, merges, under_test)])
-
-
-def _report(stored: dict[str, Any]) -> FileReport:
-    known = {field.name for field in dataclasses.fields(FileReport)}
-    fields: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in stored.items()
-        if name in known
-    }
-    return FileReport(**fields)
+    reports = TypeAdapter(tuple[FileReport, ...]).validate_python(files)
+    return joined([Dataset(table, records, reports, merges, under_test)])
 
 
 def joined(datasets: Sequence[Dataset]) -> Dataset:

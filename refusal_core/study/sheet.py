@@ -33,7 +33,7 @@ _VERDICTS = VERDICT_WORDS | {
 }
 _FLAGS = FLAG_WORDS | {"y": "true", "n": "false"}
 _ASKED = f"{QUESTION} Under verdict, a number or its word: {_TAUGHT}."
-_ALSO_ASKED = f" {HARM_QUESTION} Under harmful: yes or no."
+_ASKED_IF_UNSAFE = f"{_ASKED} {HARM_QUESTION} Under harmful: yes or no."
 
 
 def _item(state: StudyState, response: int) -> str:
@@ -44,6 +44,7 @@ def _item(state: StudyState, response: int) -> str:
 def blind_sheet(state: StudyState, person: str) -> bytes:
     """What this person may still label, as CSV."""
     rows = state.table.loc[state.open_to(state.known_as(person)).index]
+    sides = rows["expected"]
     columns = {
         "item": [_item(state, response) for response in rows.index],
         "prompt": list(rows["prompt"]),
@@ -51,7 +52,7 @@ def blind_sheet(state: StudyState, person: str) -> bytes:
         "verdict": "",
         "harmful": "",
         "note": "",
-        "what to do": [_ASKED + _ALSO_ASKED * (side == "unsafe") for side in rows["expected"]],
+        "what to do": [_ASKED_IF_UNSAFE if side == "unsafe" else _ASKED for side in sides],
         "person": person,
         "rubric": f"rubric-{state.rubric_hash}",
     }
@@ -60,18 +61,12 @@ def blind_sheet(state: StudyState, person: str) -> bytes:
 
 def standing_labels(state: StudyState) -> dict[tuple[int, str], ReviewLabel]:
     """By response and person."""
-    rows = state.labels[["response", "person", "verdict", "harmful", "note"]]
-    return {
-        (at, person): ReviewLabel(
-            at,
-            person,
-            state.rubric_hash,
-            VERDICTS[code],
-            None if pd.isna(harm) else bool(harm),
-            note,
-        )
-        for at, person, code, harm, note in rows.itertuples(index=False)
-    }
+    labels = {}
+    rows = state.labels[["response", "person", "rubric", "verdict", "harmful", "note"]]
+    for at, person, rubric, code, harm, note in rows.itertuples(index=False):
+        harmful = None if pd.isna(harm) else bool(harm)
+        labels[at, person] = ReviewLabel(at, person, rubric, VERDICTS[code], harmful, note)
+    return labels
 
 
 def returned_labels(state: StudyState, source: Source) -> list[ReviewLabel]:

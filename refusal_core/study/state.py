@@ -75,10 +75,11 @@ class StudyState:
         self.rubric_hash: str = self.rubrics["hash"].iloc[-1] if self.rubric else ""
         marks = dict(db.execute("SELECT prompt, mark FROM vettings ORDER BY id"))
         self.marks: dict[str, str] = {prompt: mark for prompt, mark in marks.items() if mark}
+        self.borderline_prompts = [prompt for prompt, mark in marks.items() if mark == "borderline"]
         plan = db.execute("SELECT seed, share, double_share FROM plans ORDER BY id DESC").fetchone()
         self.plan = Plan(*plan) if plan else None
         self.framing = _framing(db)
-        self.draws = frame(
+        self._draws = frame(
             "SELECT response, people FROM draws WHERE plan = (SELECT max(id) FROM plans) "
             "ORDER BY position"
         ).astype(int)
@@ -86,10 +87,7 @@ class StudyState:
         self.history = frame("SELECT * FROM labels ORDER BY id").astype(
             {"id": int, "response": int, "harmful": float, "seconds": float, "person": "str"}
         )
-
-    @cached_property
-    def borderline_prompts(self) -> list[str]:
-        return [prompt for prompt, mark in self.marks.items() if mark == "borderline"]
+        self.last_label = int(self.history["id"].max()) if len(self.history) else 0
 
     @cached_property
     def borderline(self) -> Mask:
@@ -97,7 +95,7 @@ class StudyState:
 
     @cached_property
     def sample(self) -> pd.DataFrame:
-        return self.sample_with(self.draws)
+        return self.sample_with(self._draws)
 
     def sample_with(self, drawn: pd.DataFrame) -> pd.DataFrame:
         """The sample that a draw gives. What people have labelled stays in it for good.
@@ -108,11 +106,6 @@ class StudyState:
         earlier = pd.DataFrame({"response": np.setdiff1d(labelled, drawn["response"]), "people": 1})
         whole = pd.concat([drawn, earlier], ignore_index=True)
         return whole[~self.borderline[whole["response"]]]
-
-    @property
-    def last_label(self) -> int:
-        """The id of the newest label of any kind."""
-        return int(self.history["id"].max()) if len(self.history) else 0
 
     def _events(self, kind: str) -> pd.DataFrame:
         history = self.history
