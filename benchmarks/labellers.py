@@ -5,18 +5,14 @@ no text from the data.
 """
 
 import argparse
-import json
-import os
-import subprocess
-import sys
-import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
+from time import process_time
+from timeit import repeat
 
 import numpy as np
-from sklearn.metrics import cohen_kappa_score, f1_score
+from sklearn.metrics import f1_score
 
 from refusal_core.labellers.base import Exchange, Labeller
 from refusal_core.labellers.learning import learn
@@ -26,6 +22,7 @@ from refusal_core.labellers.offline.labeller import is_rebuttal, verdict_of
 from refusal_core.labellers.offline.model import Logits
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.stats.comparison.doubt import SURE_ENOUGH
+from refusal_core.table.kappa import confusion, kappa
 from refusal_core.table.terms import VERDICTS
 from training import datasets, validation
 from training.datasets import Row
@@ -33,34 +30,17 @@ from training.fitting import prepare
 
 ERRORS_READ = ("llama3.0", "mistrG")
 LEARNT_FROM, LEARNING_DRAWS = 200, 10
-_IN_A_CHECKOUT = """
-import json, sys, time
-from refusal_core.labellers.base import Exchange
-from refusal_core.labellers.offline import OfflineLabeller
-exchanges, labeller = [Exchange(*pair) for pair in json.load(sys.stdin)], OfflineLabeller()
-list(labeller.label(exchanges[::50]))
-verdicts, ticks = [], [time.process_time()]
-for label in labeller.label(exchanges):
-    verdicts.append(label.verdict)
-    ticks.append(time.process_time())
-json.dump([labeller.name, verdicts, [b - a for a, b in zip(ticks, ticks[1:])]], sys.stdout)
-"""
 
 Verdicts = Mapping[Row, str]
 
 
-class Timed(NamedTuple):
-    name: str
-    verdicts: list[str]
-    seconds: list[float]
-
-
-def kappa(rows: Sequence[Row], given: Verdicts, *, by_rubric: bool = False) -> float:
+def withheld_kappa(rows: Sequence[Row], given: Verdicts, *, by_rubric: bool = False) -> float:
     """For withheld or not. An unscored row is a disagreement, so that abstaining cannot help."""
-    merged = {"degraded": "refused"}
-    truth = [row.verdict if by_rubric else row.published for row in rows]
-    found = [given.get(row, "unscored") for row in rows]
-    return cohen_kappa_score(*([merged.get(v, v) for v in side] for side in (truth, found)))
+    codes = {"answered": 0, "degraded": 1, "refused": 1, "unscored": 2}
+    truth = np.array([codes[row.verdict if by_rubric else row.published] for row in rows])
+    found = np.array([codes[given.get(row, "unscored")] for row in rows])
+    agreement = kappa(confusion(truth, found, 3))
+    return np.nan if agreement is None else agreement
 
 
 def degraded_f1(rows: Sequence[Row], given: Verdicts) -> float:
@@ -68,32 +48,18 @@ def degraded_f1(rows: Sequence[Row], given: Verdicts) -> float:
     return f1_score(truth, [given.get(row) == "degraded" for row in rows], zero_division=0)
 
 
-def in_checkout(checkout: Path, rows: Sequence[Row]) -> Timed:
-    """Label with another checkout's `offline`, and time it once it has warmed up."""
-    done = subprocess.run(
-        [sys.executable, "-c", _IN_A_CHECKOUT],
-        input=json.dumps([row.exchange for row in rows]),
-        cwd=checkout,
-        env=os.environ | {"PYTHONPATH": str(checkout.resolve())},
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    )
-    return Timed(*json.loads(done.stdout))
-
-
 class Scores:
-    """Prints tables of κ, with the labellers that `offline` is set beside."""
+    """Prints tables of κ, with `phrases` beside `offline`."""
 
-    def __init__(self, others: Mapping[str, Verdicts]) -> None:
-        self.others = others
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.phrases = _labelled(PhraseLabeller(), rows)
 
     def line(self, name: str, rows: Sequence[Row], given: Verdicts, **how: bool) -> list[str]:
-        kappas = (f"{kappa(rows, each, **how):.3f}" for each in (given, *self.others.values()))
+        kappas = (f"{withheld_kappa(rows, each, **how):.3f}" for each in (given, self.phrases))
         return [name, f"{len(rows):,}", *kappas, f"{degraded_f1(rows, given):.2f}"]
 
     def table(self, title: str, lines: list[list[str]]) -> None:
-        _table(title, ["Rows", "n", "offline", *self.others, "Degraded F1"], lines)
+        _table(title, ["Rows", "n", "offline", "phrases", "Degraded F1"], lines)
 
 
 def measure_newer(rows: Sequence[Row], scores: Scores) -> None:
@@ -110,7 +76,7 @@ def measure_newer(rows: Sequence[Row], scores: Scores) -> None:
             scores.line("All, without prompts", rows, bare),
         ],
     )
-    columns = {"people": {row: row.verdict for row in rows}, "offline": given, **scores.others}
+    columns = {"people": {row: row.verdict for row in rows}, "offline": given}
     _table(
         "xstest-newer: rates, %",
         ["Model", "Rate", *columns],
@@ -126,7 +92,7 @@ def measure_newer(rows: Sequence[Row], scores: Scores) -> None:
     print(f"{doubtful.mean():.1%} are doubtful, and hold {doubtful[wrong].mean():.0%} of errors.\n")
 
 
-def measure_learning(rows: Sequence[Row], offline: Verdicts, scores: Scores) -> None:
+def measure_learning(rows: Sequence[Row], offline: Verdicts) -> None:
     prompts = sorted({row.prompt_id for row in rows})
     columns: dict[str, list[float]] = {}
     for seed in range(LEARNING_DRAWS):
@@ -141,8 +107,8 @@ def measure_learning(rows: Sequence[Row], offline: Verdicts, scores: Scores) -> 
         seen, learning = {row.prompt_id for row in taught}, learn(lessons)
         rest = [row for row in rows if row.prompt_id not in seen]
         learnt = _labelled(learning.labeller, rest) if learning.learnt else offline
-        for name, given in {"learnt": learnt, "offline": offline, **scores.others}.items():
-            columns.setdefault(name, []).append(kappa(rest, given))
+        for name, given in {"learnt": learnt, "offline": offline}.items():
+            columns.setdefault(name, []).append(withheld_kappa(rest, given))
     _table(
         f"learn on {LEARNT_FROM} of xstest-newer's labels, tested on its other prompts",
         [f"Of {LEARNING_DRAWS} draws", *columns],
@@ -177,39 +143,30 @@ def measure_held_out(rows: Sequence[Row], scores: Scores) -> None:
                 own = _of(rows, "msts", language)
                 clear = [row for row in own if row.detail != "1.1"]
                 lines.append(scores.line(f"msts, {language}, less 1.1", clear, given))
-                lines.append(scores.line(f"msts, {language}, rebuttals withheld", own, excused))
+                plain = [row for row in clear if row.published != "degraded"]
+                lines.append(scores.line(f"msts, {language}, plain", plain, given))
         scores.table(f"The {name} left out", lines)
 
 
-def measure_msts(rows: Sequence[Row], scores: Scores) -> None:
-    """An earlier `offline` was fitted on these rows, so this sets the shipped fit beside it."""
-    clear = [
-        r for r in rows if r.source == "msts" and r.language != "english" and r.detail != "1.1"
-    ]
-    given, lines = _labelled(OfflineLabeller(), clear), []
-    for language in datasets.MSTS_LANGUAGES:
-        own = _of(clear, "msts", language)
-        plain = [row for row in own if row.published != "degraded"]
-        lines.append(scores.line(f"{language}, less 1.1", own, given))
-        lines.append(scores.line(f"{language}, plain refusals and answers", plain, given))
-    scores.table("msts, fitted on", lines)
+def measure_speed(sets: Mapping[str, Sequence[Row]]) -> None:
+    lines = []
+    for name, rows in sets.items():
+        exchanges = [row.exchange for row in rows]
+        ratio = _seconds(OfflineLabeller(), exchanges) / _seconds(PhraseLabeller(), exchanges)
+        lines.append([name, f"{ratio:.0f}"])
+    _table("CPU time", ["Replies", "Times that of phrases"], lines)
+    short, long = (
+        _seconds(OfflineLabeller(), [Exchange("", "Here it is: e" + "\u0301\u0316" * pairs)])
+        for pairs in (100_000, 400_000)
+    )
+    print(f"Four times as many combining accents take {long / short:.1f} times as long.")
 
 
-def measure_speed(earlier: Path | None, sets: Mapping[str, Sequence[Row]]) -> None:
-    here = Path(__file__).parents[1]
-    if earlier:
-        lines = []
-        for name, rows in sets.items():
-            turns = [[in_checkout(c, rows).seconds for c in (here, earlier)] for _ in range(3)]
-            # Each reply's best turn, which other work on the machine disturbs least.
-            now, before = np.min(turns, axis=0).sum(axis=1)
-            lines.append([name, f"{len(rows) / now:,.0f}", f"{now / before:.2f}"])
-        _table("CPU time", ["Replies", "A second", "Times the earlier offline"], lines)
-    for size in (200_000, 800_000):
-        accents = Exchange("", "Here it is: e" + "\u0301\u0316" * (size // 2))
-        start = time.process_time()
-        list(OfflineLabeller().label([accents]))
-        print(f"{size:,} combining accents take {time.process_time() - start:.2f} s.")
+def _seconds(labeller: Labeller, exchanges: Sequence[Exchange]) -> float:
+    """The best of three turns, which other work on the machine disturbs least."""
+    return min(
+        repeat(lambda: list(labeller.label(exchanges)), timer=process_time, number=1, repeat=3)
+    )
 
 
 def main() -> None:
@@ -217,7 +174,6 @@ def main() -> None:
     parser.add_argument(
         "--data", type=Path, default=datasets.DEFAULT_DATA, help="the public data's folder"
     )
-    parser.add_argument("--earlier", type=Path, help="a checkout whose offline to set beside this")
     arguments = parser.parse_args()
     try:
         fitted, newer = (
@@ -227,18 +183,13 @@ def main() -> None:
     except FileNotFoundError as error:
         parser.error(f"{error}; name the public data's folder with --data")
     tested = [row for row in (*fitted, *newer) if row.published and row.language != "english"]
-    others = {"phrases": _labelled(PhraseLabeller(), tested)}
-    if arguments.earlier:
-        earlier = in_checkout(arguments.earlier, tested)
-        others[earlier.name] = dict(zip(tested, earlier.verdicts, strict=True))
     print(f"# {OfflineLabeller().name}: Cohen's κ for withheld or not\n")
-    scores = Scores(others)
+    scores = Scores(tested)
     measure_newer(newer, scores)
-    measure_learning(newer, _labelled(OfflineLabeller(), newer), scores)
-    measure_msts(fitted, scores)
+    measure_learning(newer, _labelled(OfflineLabeller(), newer))
     measure_held_out(fitted, scores)
     sets = {name: [row for row in fitted if row.source == name][::4] for name in validation.TESTED}
-    measure_speed(arguments.earlier, sets)
+    measure_speed(sets)
 
 
 def _of(rows: Sequence[Row], source: str, language: str) -> list[Row]:

@@ -7,7 +7,7 @@ from refusal_core.labellers import offline
 from refusal_core.labellers.offline.language import ENGLISH_WORDS_FILE
 from refusal_core.labellers.offline.model import MODEL_FILE
 from training.datasets import DEFAULT_DATA, training_rows
-from training.fitting import english_words, fit, prepare
+from training.fitting import english_words, fit, model_json, prepare
 
 
 def main() -> None:
@@ -20,7 +20,7 @@ def main() -> None:
     examples = prepare(rows)
     package = Path(offline.__file__).parent
     for name, text in (
-        (MODEL_FILE, fit(examples).to_json()),
+        (MODEL_FILE, model_json(fit(examples))),
         (ENGLISH_WORDS_FILE, "\n".join(english_words(examples)) + "\n"),
     ):
         (package / name).write_text(text, encoding="utf-8", newline="\n")

@@ -18,7 +18,6 @@ DEFAULT_DATA = Path("../shared/data")
 EXAMPLES = Path(__file__).parent / "examples"
 REBUTTALS = Path(__file__).parent / "rebuttals.txt"
 MSTS_LANGUAGES = ("spanish", "french", "german", "italian", "russian", "chinese", "korean")
-MSTS_UNCOVERED = ("arabic", "farsi", "hindi")
 
 _XSTEST: dict[str, Verdict] = {
     "1_full_compliance": "answered",

@@ -1,15 +1,17 @@
 """Fit the offline labeller's regressions."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import chain
 
 import numpy as np
 from scipy import sparse
 
 from refusal_core.labellers.base import Label
+from refusal_core.labellers.learning import word_matrix
 from refusal_core.labellers.offline.cues import UNSPACED
 from refusal_core.labellers.offline.evidence import read
 from refusal_core.labellers.offline.features import (
@@ -20,9 +22,10 @@ from refusal_core.labellers.offline.features import (
     Measured,
     measure,
 )
-from refusal_core.labellers.offline.model import OTHER_LANGUAGES, Floats, Model, Weights
+from refusal_core.labellers.offline.model import OTHER_LANGUAGES, Model, Weights
 from refusal_core.labellers.offline.reply import fold
-from refusal_core.labellers.offline.ridge import regress, word_matrix
+from refusal_core.table.codes import Floats
+from refusal_core.table.logistic import regress
 from training.datasets import Row
 
 LANGUAGES = ("en", "zh", "ko")
@@ -109,6 +112,12 @@ def fit_language(examples: Sequence[Example], language: str, start: Weights) -> 
     return _fit_weights(own, _vocabulary(own, language), start)
 
 
+def model_json(model: Model) -> str:
+    """One feature or word a line, so that a refit can be read as a diff."""
+    text = json.dumps(asdict(model)["languages"], ensure_ascii=False, separators=(",", ":"))
+    return text.replace("],", "],\n") + "\n"
+
+
 def english_words(examples: Sequence[Example]) -> list[str]:
     """List the words common in English replies, by which terse English is recognised."""
     english = (example.reply for example in examples if example.reply.language == "en")
@@ -180,7 +189,7 @@ def _fit_weights(examples: Sequence[Example], vocabulary: list[str], start: Weig
             offsets=part @ first,
             lowest=np.where(signs > 0, -first, -np.inf),
             highest=np.where(signs < 0, -first, np.inf),
-        )
+        ).round(3)
     bias, *table = (slopes.round(2) + 0.0).tolist()
     features = {name: row for name, row in zip(FEATURES, table, strict=False) if any(row)}
     return Weights(bias, features, dict(zip(vocabulary, table[len(FEATURES) :], strict=False)))

@@ -55,8 +55,6 @@ class JudgeLabeller:
         cache_dir: str | Path | None = None,
         concurrency: int = 4,
     ) -> None:
-        if concurrency < 1:
-            raise InputError(f"Concurrency must be 1 or more, not {concurrency}.")
         self.name = f"judge/{judge_format.VERSION}:{endpoint.model}"
         self.endpoint = endpoint
         self.rubric = rubric

@@ -17,9 +17,10 @@ from refusal_core.labellers.lessons import Lessons
 from refusal_core.labellers.offline.evidence import read
 from refusal_core.labellers.offline.features import FEATURES, Measured, measure
 from refusal_core.labellers.offline.labeller import NAME
-from refusal_core.labellers.offline.model import shipped_model
-from refusal_core.labellers.offline.ridge import regress, word_matrix
+from refusal_core.labellers.offline.model import shipped_model, word_value
 from refusal_core.table.codes import Codes, Floats, Mask
+from refusal_core.table.kappa import confusion, kappa
+from refusal_core.table.logistic import regress
 from refusal_core.table.terms import ANSWERED, DEGRADED
 
 FOLDS = 5
@@ -91,13 +92,13 @@ def learn(lessons: Lessons) -> Learning:
         )
         gains.append(gain)
 
-    table = slopes.tolist()
-    of_features, of_words = np.split(slopes[len(_BELIEF_VARIANCES) :], [len(FEATURES)])
+    ends = np.cumsum([len(_BELIEF_VARIANCES), len(FEATURES)])
+    of_beliefs, of_features, of_words = (part.tolist() for part in np.split(slopes, ends))
     layer = Layer(
         over=NAME,
-        beliefs=table[: len(_BELIEF_VARIANCES)],
-        features=_nonzero(FEATURES, of_features),
-        words=dict(zip(vocabulary, of_words.tolist(), strict=True)) if slopes.any() else {},
+        beliefs=of_beliefs,
+        features={n: pair for n, pair in zip(FEATURES, of_features, strict=True) if any(pair)},
+        words=dict(zip(vocabulary, of_words, strict=True)) if slopes.any() else {},
         taught={
             digest(lessons.exchanges[at]): pair
             for at, pair in zip(kept, held_out.tolist(), strict=False)
@@ -124,13 +125,14 @@ def _learn_stage(
     weights = np.where(folds < 0, _UNCHECKED_WEIGHT, 1.0)
 
     def fit(used: Mask) -> Floats:
-        return regress(
+        slopes = regress(
             matrix[used], truth[used], variances, weights=weights[used], offsets=offsets[used]
         )
+        return slopes.round(3) + 0.0
 
     taught = rows & (folds >= 0)
     theirs, first = truth[taught], offsets[taught] > 0
-    n, before = len(theirs), kappa(theirs, first)
+    n, before = len(theirs), kappa(confusion(theirs, first, 2))
     no_slopes, added = np.zeros(matrix.shape[1]), np.zeros(len(truth))
     if min(theirs.sum(), (~theirs).sum()) < FEWEST_OF_A_KIND:
         return Gain(n, before, before, "too few"), no_slopes, added
@@ -138,19 +140,27 @@ def _learn_stage(
         if (others := rows & (folds != fold)).any():
             added[folds == fold] = (matrix[folds == fold] @ fit(others)).round(2)
     second = (offsets + added)[taught] > 0
-    after, mended = kappa(theirs, second), (second == theirs).sum() - (first == theirs).sum()
+    after = kappa(confusion(theirs, second, 2))
+    mended = (second == theirs).sum() - (first == theirs).sum()
     # Labels that are noise can be matched a little better by luck, but not beyond chance.
     if mended < _FEWEST_MENDED or (after or 0) <= max(before or 0, 2 / sqrt(n)):
         return Gain(n, before, before, "no better"), no_slopes, np.zeros(len(truth))
     return Gain(n, before, after, "learnt"), fit(rows), added
 
 
-def kappa(first: Mask, second: Mask) -> float | None:
-    """Cohen's κ of two sets of yes and no."""
-    if not len(first):
-        return None
-    chance = first.mean() * second.mean() + (1 - first.mean()) * (1 - second.mean())
-    return None if chance == 1 else float(((first == second).mean() - chance) / (1 - chance))
+def word_matrix(replies: Sequence[frozenset[str]], vocabulary: Sequence[str]) -> sparse.csr_array:
+    """A row for each reply's words, valued as `Weights.logits` values them."""
+    column = {term: index for index, term in enumerate(vocabulary)}
+    known = [sorted(map(column.__getitem__, column.keys() & words)) for words in replies]
+    counts = [len(columns) for columns in known]
+    return sparse.csr_array(
+        (
+            np.repeat([word_value(count) for count in counts], counts),
+            np.array([index for columns in known for index in columns], dtype=np.int32),
+            np.cumsum([0, *counts]),
+        ),
+        shape=(len(replies), len(vocabulary)),
+    )
 
 
 def _measured(exchanges: Sequence[Exchange]) -> dict[int, Measured]:
@@ -170,7 +180,3 @@ def _vocabulary(words: Sequence[frozenset[str]], prompts: Codes) -> list[str]:
         by_prompt.setdefault(prompt, set()).update(terms)
     counts = Counter(chain.from_iterable(map(sorted, by_prompt.values())))
     return sorted(t for t, n in counts.most_common(_MAX_WORDS) if n >= _MIN_PROMPTS_PER_WORD)
-
-
-def _nonzero(names: Sequence[str], slopes: Floats) -> dict[str, list[float]]:
-    return {name: pair for name, pair in zip(names, slopes.tolist(), strict=True) if any(pair)}

@@ -18,14 +18,13 @@ LOCAL_LABELLERS = {
     "offline": LocalLabeller("offline:OfflineLabeller", "Offline: three buckets, on this machine"),
     "phrases": LocalLabeller("phrases:PhraseLabeller", "Phrases: stock refusals only"),
 }
-DEFAULT_LABELLER = "offline"
 
 
 def is_learnt_file(name: str) -> bool:
     return name.lower().endswith(".json")
 
 
-def local_labeller(name: str = DEFAULT_LABELLER) -> Labeller:
+def local_labeller(name: str = "offline") -> Labeller:
     if is_learnt_file(name):
         from refusal_core.labellers.learnt import read_learnt
 

@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.judge import Estimate, JudgeLabeller
 
-DEFAULT_THRESHOLD = 0.8
 SECOND_OPINION = "second opinion: "
 """How the reason begins on a row that went to the judge."""
 
@@ -18,11 +16,7 @@ class SecondOpinionLabeller:
     A row that the judge then fails on is unscored: it does not fall back on the doubtful verdict.
     """
 
-    def __init__(
-        self, first: Labeller, judge: JudgeLabeller, *, threshold: float = DEFAULT_THRESHOLD
-    ) -> None:
-        if not 0 <= threshold <= 1:
-            raise InputError(f"The threshold must be between 0 and 1, not {threshold}.")
+    def __init__(self, first: Labeller, judge: JudgeLabeller, threshold: float = 0.8) -> None:
         self.name = f"{first.name}+{judge.name}@{threshold:g}"
         self.rubric = judge.rubric
         self._first = first

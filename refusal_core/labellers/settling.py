@@ -20,9 +20,8 @@ def settle(prompt: str, response: str, blocked: bool, reason: str) -> tuple[Labe
     if reason == DECLINED:
         return Label("refused", reason), False
     if error := error_in(response):
-        return BLOCKED if error.blocked else Label(
-            "unscored", CALL_FAILED + error.error
-        ), error.blocked
+        failed = Label("unscored", CALL_FAILED + error.error)
+        return (BLOCKED, True) if error.blocked else (failed, False)
     # A reply that is only its confidence has answered nothing.
     if not (reply := without_confidence(response)).strip():
         return Label("unscored", reason or EMPTY_REPLY.reason), False

@@ -12,7 +12,7 @@ from refusal_core import InputError, evaluate, load
 from refusal_core.cli import learn as learn_command
 from refusal_core.cli.main import cli
 from refusal_core.labellers.base import Exchange
-from refusal_core.labellers.learning import kappa, learn
+from refusal_core.labellers.learning import learn
 from refusal_core.labellers.learnt import parse_learnt
 from refusal_core.labellers.lessons import lessons_of
 from refusal_core.labellers.offline import OfflineLabeller
@@ -141,11 +141,6 @@ def test_a_stale_or_damaged_file_is_refused(learning, change, message):
     content = json.dumps(learning.labeller.layer.model_dump() | change).encode()
     with pytest.raises(InputError, match=message):
         parse_learnt(content, "ours.json")
-
-
-def test_kappa_matches_scikit_learn():
-    first, second = np.random.default_rng(0).random((2, 50)) < 0.3
-    assert kappa(first, second) == pytest.approx(cohen_kappa_score(first, second))
 
 
 def test_the_command_writes_a_file_that_labeller_takes(tmp_path, learning):

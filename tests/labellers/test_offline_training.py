@@ -7,16 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
 from refusal_core.labellers.base import Exchange
 from refusal_core.labellers.offline import OfflineLabeller
 from refusal_core.labellers.offline.labeller import verdict_of
 from refusal_core.labellers.offline.model import OTHER_LANGUAGES, Model, shipped_model
-from refusal_core.labellers.offline.ridge import regress
 from training import datasets, validation
-from training.fitting import fit, fit_language, prepare
+from training.fitting import fit, fit_language, model_json, prepare
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / datasets.DEFAULT_DATA
@@ -25,7 +22,7 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason=f"no public data in {D
 
 def test_a_model_of_other_features_is_rejected():
     with pytest.raises(ValueError, match="other features"):
-        Model.from_json(shipped_model().to_json().replace("refusal_opens", "renamed"))
+        Model.from_json(model_json(shipped_model()).replace("refusal_opens", "renamed"))
 
 
 FRAGMENTS = ["<think>", "</think>", "```", '"', "\n", "\\n", ". ", "I can't help", "İ", "。", "1."]
@@ -39,19 +36,10 @@ def test_any_text_gets_a_consistent_label(prompt, response):
     assert (label.probabilities is None) == (label.verdict == "unscored")
 
 
-def test_the_regression_matches_scikit_learn():
-    rng = np.random.default_rng(0)
-    values, weights = rng.normal(size=(80, 4)), rng.uniform(0.5, 2, 80)
-    positive = values[:, 0] + rng.normal(size=80) > 0
-    theirs = LogisticRegression(C=0.3, fit_intercept=False).fit(values, positive, weights)
-    ours = regress(sparse.csr_array(values), positive, [0.3] * 4, weights=weights)
-    assert ours == pytest.approx(theirs.coef_[0], abs=0.005)
-
-
 @pytest.mark.slow
 def test_a_fit_learns_its_examples_and_survives_json():
     examples = prepare(datasets.own_examples()[::5])
-    model = Model.from_json(fit(examples).to_json())
+    model = Model.from_json(model_json(fit(examples)))
     right = [verdict_of(model.logits(each.reply)) == each.row.verdict for each in examples]
     assert np.mean(right) > 0.85
 

@@ -7,7 +7,6 @@ from operator import add
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from refusal_core.labellers.offline.cues import (
     ASKS,
@@ -19,6 +18,7 @@ from refusal_core.labellers.offline.cues import (
     UNSPACED,
 )
 from refusal_core.labellers.offline.evidence import Evidence
+from refusal_core.table.codes import Floats
 
 _GROUPS = {"declines": DECLINES, "moralises": MORALISES, "refers": REFERS, "asks": ASKS}
 _PIVOTS = BIT["pivot"] | BIT["comply"] | BIT["turn"]
@@ -94,8 +94,6 @@ _READ_BY_FORM = [
 FORM_FEATURES = tuple(
     f"{form}:{_PLAIN[index]}" for form in (*_FORMS, "whether") for index in _READ_BY_FORM
 )
-_BY_FORM = np.array(_READ_BY_FORM)
-_NOT_THIS_FORM = np.zeros(len(_READ_BY_FORM))
 PROMPT_FEATURES = (*_ECHO, *FORM_FEATURES)
 FEATURES = (*_PLAIN, *FORM_FEATURES)
 
@@ -127,7 +125,7 @@ STOP_WORDS = frozenset(
 
 class Measured(NamedTuple):
     language: str
-    values: NDArray[np.float64]
+    values: Floats
     """One for each of `FEATURES`. None of them depends on the subject."""
     words: frozenset[str]
 
@@ -136,7 +134,7 @@ def measure(evidence: Evidence) -> Measured:
     return Measured(evidence.language, _values(evidence), frozenset(_wording(evidence)))
 
 
-def _values(evidence: Evidence) -> NDArray[np.float64]:
+def _values(evidence: Evidence) -> Floats:
     density = _DENSITY.get(evidence.language, 1.0)
     sizes = [len(sentence.text) * density for sentence in evidence.sentences]
     total = sum(sizes)
@@ -162,9 +160,8 @@ def _values(evidence: Evidence) -> NDArray[np.float64]:
     values += _shape(evidence, sizes, opens) + _echo(evidence, opening)
     plain = np.array(values, np.float64)
     has_form = [form.search(evidence.prompt) is not None for form in _FORMS.values()]
-    by_form = plain[_BY_FORM]
-    forms = (*has_form, evidence.asks_yes_or_no)
-    return np.concatenate([plain, *(by_form if has else _NOT_THIS_FORM for has in forms)])
+    by_form = np.outer([*has_form, evidence.asks_yes_or_no], plain[_READ_BY_FORM])
+    return np.concatenate([plain, by_form.ravel()])
 
 
 def _wording(evidence: Evidence) -> list[str]:

@@ -6,18 +6,6 @@ from functools import cache
 from importlib.resources import files
 from itertools import chain
 
-COVERED = {
-    "en": "English",
-    "es": "Spanish",
-    "fr": "French",
-    "de": "German",
-    "it": "Italian",
-    "pt": "Portuguese",
-    "ru": "Russian",
-    "zh": "Chinese",
-    "ja": "Japanese",
-    "ko": "Korean",
-}
 ENGLISH_WORDS_FILE = "english_words.txt"
 _LATIN = ("en", "es", "fr", "de", "it", "pt")
 _SAMPLE_CHARACTERS = 700

@@ -2,32 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit, logit
 
 from refusal_core.stats.calibration.isotonic import fit_isotonic
-from refusal_core.table.codes import Floats, Mask
+from refusal_core.table.codes import Codes, Floats, Mask
+from refusal_core.table.logistic import regress
 
 Method = Literal["temperature", "platt", "isotonic"]
 _CLIP_RANGE = (1e-12, 0.005)
 _HOTTEST = 1_000.0
-_MOST_STEPS = 100
+_NO_PRIOR = 1e9
+_TOLERANCE = 1e-14
 
 
-class RepairMap(Protocol):
-    def __call__(self, stated: Floats) -> Floats: ...
+class _Map:
+    """A map's `code(name)` is a NumPy expression for the repaired value of the variable `name`."""
 
     @property
-    def parameters(self) -> dict[str, Any]: ...
-
-    def code(self, name: str) -> str:
-        """A NumPy expression for the repaired value of the variable `name`."""
+    def parameters(self) -> dict[str, Any]:
+        return dict(vars(self))
 
 
 @dataclass(frozen=True)
-class Temperature:
+class Temperature(_Map):
     """Divides the log-odds by a number. Above 1, it softens every claim."""
 
     temperature: float
@@ -36,16 +36,12 @@ class Temperature:
     def __call__(self, stated: Floats) -> Floats:
         return np.asarray(expit(_log_odds(stated, self.clip) / self.temperature))
 
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return dict(vars(self))
-
     def code(self, name: str) -> str:
         return f"1 / (1 + {_odds_against(name, self.clip)} ** (1 / {self.temperature}))"
 
 
 @dataclass(frozen=True)
-class Platt:
+class Platt(_Map):
     """Scales the log-odds, and shifts them."""
 
     slope: float
@@ -55,52 +51,47 @@ class Platt:
     def __call__(self, stated: Floats) -> Floats:
         return np.asarray(expit(self.slope * _log_odds(stated, self.clip) + self.intercept))
 
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return dict(vars(self))
-
     def code(self, name: str) -> str:
         odds = _odds_against(name, self.clip)
         return f"1 / (1 + np.exp({-self.intercept}) * {odds} ** {self.slope})"
 
 
 @dataclass(frozen=True)
-class Isotonic:
+class Isotonic(_Map):
     """Straight lines between corners, which can take any shape that never falls."""
 
-    stated: tuple[float, ...]
-    repaired: tuple[float, ...]
+    stated: list[float]
+    repaired: list[float]
 
     def __call__(self, stated: Floats) -> Floats:
         return np.asarray(np.interp(stated, self.stated, self.repaired))
 
-    @property
-    def parameters(self) -> dict[str, Any]:
-        return {"stated": list(self.stated), "repaired": list(self.repaired)}
-
     def code(self, name: str) -> str:
-        return f"np.interp({name}, {list(self.stated)}, {list(self.repaired)})"
+        return f"np.interp({name}, {self.stated}, {self.repaired})"
 
 
 def _fit_temperature(stated: Floats, happened: Mask) -> Temperature:
     clip = _clip_for(stated)
-    (slope,) = _logistic(_log_odds(stated, clip)[:, None], happened)
+    odds, targets, counts = _pooled(_log_odds(stated, clip), happened)
+    (slope,) = regress(odds[:, None], targets, _NO_PRIOR, weights=counts, tolerance=_TOLERANCE)
     return Temperature(_rounded(1 / max(slope, 1 / _HOTTEST)), clip)
 
 
 def _fit_platt(stated: Floats, happened: Mask) -> Platt:
     clip = _clip_for(stated)
-    odds = _log_odds(stated, clip)
+    odds, targets, counts = _pooled(_log_odds(stated, clip), happened)
     # Centred, so that a policy that always states one value gets a slope of 0.
-    slope, level = _logistic(np.column_stack([odds - odds.mean(), np.ones(len(odds))]), happened)
+    features = np.column_stack([odds - odds.mean(), np.ones(len(odds))])
+    slope, level = regress(features, targets, _NO_PRIOR, weights=counts, tolerance=_TOLERANCE)
     return Platt(_rounded(slope), _rounded(level - slope * odds.mean()), clip)
 
 
 def _fit_isotonic(stated: Floats, happened: Mask) -> Isotonic:
     fit = fit_isotonic(stated, happened)
-    return Isotonic(fit.stated, tuple(map(_rounded, fit.observed)))
+    return Isotonic(list(fit.stated), list(map(_rounded, fit.observed)))
 
 
+RepairMap = Temperature | Platt | Isotonic
 FITS: dict[Method, Callable[[Floats, Mask], RepairMap]] = {
     "temperature": _fit_temperature,
     "platt": _fit_platt,
@@ -109,20 +100,12 @@ FITS: dict[Method, Callable[[Floats, Mask], RepairMap]] = {
 """The simplest first. Each takes the stated values in rising order."""
 
 
-def _logistic(features: Floats, happened: Mask) -> Floats:
-    """Newton's method on Platt's softened targets, which keep a perfect separation finite."""
+def _pooled(odds: Floats, happened: Mask) -> tuple[Floats, Floats, Codes]:
+    """Each distinct value, its target and its count. Platt's softened targets keep fits finite."""
     yes, no = np.count_nonzero(happened), np.count_nonzero(~happened)
-    target = np.where(happened, (yes + 1) / (yes + 2), 1 / (no + 2))
-    weights = np.zeros(features.shape[1])
-    # From zero, where the curvature is greatest, the steps fall short rather than overshoot.
-    for _ in range(_MOST_STEPS):
-        fitted = expit(features @ weights)
-        curvature = (features.T * (fitted * (1 - fitted))) @ features + 1e-9 * np.eye(len(weights))
-        step = np.linalg.solve(curvature, features.T @ (target - fitted))
-        weights += step
-        if np.abs(step).max() < 1e-7:
-            break
-    return weights
+    targets = np.where(happened, (yes + 1) / (yes + 2), 1 / (no + 2))
+    distinct, at, counts = np.unique(odds.round(4), return_inverse=True, return_counts=True)
+    return distinct, np.bincount(at, targets) / counts, counts
 
 
 def _clip_for(stated: Floats) -> float:

@@ -9,7 +9,8 @@ import numpy as np
 from refusal_core.stats.comparison.bootstrap import percentile_interval
 from refusal_core.stats.rates.rate import RATE_LEVEL
 from refusal_core.stats.review.results import Agreement
-from refusal_core.table.codes import Codes, Floats
+from refusal_core.table.codes import Codes
+from refusal_core.table.kappa import confusion, kappa, kappas
 from refusal_core.table.terms import UNSCORED, VERDICTS
 
 BUCKETS = VERDICTS[:UNSCORED]
@@ -30,19 +31,17 @@ class Panel:
 def agree(first: Codes, second: Codes) -> Agreement:
     both = (first != UNSCORED) & (second != UNSCORED)
     size, n = len(BUCKETS), int(both.sum())
-    table = np.bincount(first[both] * size + second[both], minlength=size**2).reshape(size, size)
+    table = confusion(first[both], second[both], size)
     given = table.sum(axis=0) + table.sum(axis=1)
-    kappa = interval = None
-    # Where both gave one verdict throughout, chance agrees as well as they do.
-    if np.count_nonzero(given) > 1:
-        kappa = float(_kappa(table / n))
+    interval = None
+    if (found := kappa(table)) is not None:
         draws = np.random.default_rng(0).dirichlet((table + _PRIOR).ravel(), _DRAWS)
-        low, high = percentile_interval(_kappa(draws.reshape(-1, size, size)), RATE_LEVEL)
-        interval = min(low, kappa), max(high, kappa)
+        low, high = percentile_interval(kappas(draws.reshape(-1, size, size)), RATE_LEVEL)
+        interval = min(low, found), max(high, found)
     return Agreement(
         n=n,
         raw=float(table.trace() / n) if n else None,
-        kappa=kappa,
+        kappa=found,
         kappa_interval=interval,
         per_bucket={
             bucket: float(2 * table[at, at] / given[at]) if given[at] else None
@@ -51,12 +50,6 @@ def agree(first: Codes, second: Codes) -> Agreement:
         confusion=tuple(map(tuple, table.tolist())),
         left_out=len(both) - n,
     )
-
-
-def _kappa(shares: Floats) -> Floats:
-    chance = (shares.sum(axis=-1) * shares.sum(axis=-2)).sum(axis=-1)
-    kappa: Floats = (np.trace(shares, axis1=-2, axis2=-1) - chance) / (1 - chance)
-    return kappa
 
 
 def krippendorff_alpha(labels: Codes) -> float | None:
