@@ -1,27 +1,30 @@
 """A file's bytes, and the plain table of text that each format's reader makes of them."""
 
+import codecs
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
-from refusal_core.errors import InputError, Option, Question, Remedy, quote
+from refusal_core.errors import Aside, InputError, Question, Remedy, quote
 from refusal_core.table.limits import MAX_BYTES, check_limit
 from refusal_core.table.records import RECORD_COLUMN
 from refusal_core.table.terms import COLUMNS
 
-# What Windows, Excel and PowerShell write. A longer list only adds wrong guesses.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "big5hkscs", "cp932", "cp949"),
-)
+# UTF-32's mark begins with UTF-16's, so it comes first.
+_BYTE_ORDER_MARKS = {
+    "utf-8-sig": (codecs.BOM_UTF8,),
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+}
 
+ZIP_MARK, PARQUET_MARK = b"PK\x03\x04", b"PAR1"
 GRID_FORMATS = ("CSV", "TSV", "xlsx")
 KEPT_WHOLE = (RECORD_COLUMN, "error")
 """Other objects are spread over a column for each of their fields."""
@@ -36,7 +39,7 @@ class Source:
     name: str
     data: bytes
     code_page: str | None = None
-    """What the user said that it is in. Text that is plainly Unicode needs no telling."""
+    """The encoding that the user named."""
 
     @classmethod
     def from_path(cls, path: Path) -> "Source":
@@ -54,21 +57,28 @@ class Source:
     def suffix(self) -> str:
         return PurePath(self.name).suffix.lower()
 
-    @cached_property
-    def encoding(self) -> str:
-        # Plain ASCII, as large files of verdicts are, leaves nothing to detect. UTF-16 has NULs.
-        if self.data.isascii() and b"\0" not in self.data:
-            return "ascii"
-        import chardet
+    @property
+    def is_binary(self) -> bool:
+        return self.data.startswith((ZIP_MARK, PARQUET_MARK))
 
-        found = chardet.detect(
-            self.data, max_bytes=len(self.data) + 1, include_encodings=_ENCODINGS
-        )
-        guess = (found["encoding"] or "").lower()
-        return guess if guess.startswith("utf") else self.code_page or guess or "utf-8"
+    def is_same_file(self, other: "Source | None") -> bool:
+        return other is not None and other.data == self.data
+
+    @property
+    def marked_encoding(self) -> str | None:
+        marked = (name for name, marks in _BYTE_ORDER_MARKS.items() if self.data.startswith(marks))
+        return next(marked, None)
+
+    @property
+    def encoding(self) -> str:
+        return self.marked_encoding or self.code_page or "UTF-8"
 
     def read_as(self, code_page: str | None) -> "Source":
-        return Source(self.name, self.data, code_page) if code_page else self
+        """The option covers every file named, and would garble those that are in UTF-8."""
+        if not code_page or self.marked_encoding or self.is_binary:
+            return self
+        is_utf8 = self.data.decode(errors="ignore").encode() == self.data
+        return self if is_utf8 and not self.data.isascii() else replace(self, code_page=code_page)
 
     @property
     def opening(self) -> str:
@@ -76,35 +86,39 @@ class Source:
 
     @property
     def encoding_note(self) -> tuple[str, ...]:
-        if self.encoding.startswith(("ascii", "utf")):
-            return ()
-        if self.code_page:
-            return (f"Read as {self.encoding}.",)
-        return (
-            f"Read as {self.encoding}, which is a guess. If letters look wrong, save it as UTF-8, "
-            "or choose its encoding (--encoding).",
-        )
+        return (f"Read as {self.code_page}.",) if self.code_page else ()
 
     def utf8(self) -> bytes:
-        return self.data if self.encoding == "ascii" else self.text().encode()
+        text = self.text()
+        return self.data if self.encoding == "UTF-8" else text.encode(errors="replace")
 
     def text(self) -> str:
+        if "\0" in self.opening.partition("\n")[0]:
+            # UTF-16 without its mark can pass for UTF-8, with a zero beside each letter.
+            raise self._not_text(1, 0)
         try:
             return self.data.decode(self.encoding)
-        except UnicodeError:
-            raise InputError(
-                f"{self.name}: this is not text in {self.code_page or 'a known encoding'}.",
-                Question("encoding", self.name),
-                remedy=Remedy.aside(
-                    "Save it as CSV UTF-8, JSON Lines, Parquet or xlsx, or choose its encoding",
-                    Option("encoding", "NAME"),
-                ),
-            ) from None
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start].decode(self.encoding, errors="replace")
+            line = len(re.split(r"\r\n?|\n", before))
+            raise self._not_text(line, error.object[error.start]) from None
+
+    def _not_text(self, line: int, byte: int) -> InputError:
+        name = self.encoding.removesuffix("-sig")
+        cause = f"{self.name}, line {line}: the byte 0x{byte:02X} is not {name} text."
+        if self.marked_encoding:
+            return InputError(cause, remedy="Retype that character, or export the file again.")
+        remedy = Remedy(
+            "Save it as CSV UTF-8, JSON Lines, Parquet or xlsx, or choose its encoding",
+            Aside("encoding", "NAME"),
+            ". If only that one character is damaged, retype it instead.",
+        )
+        return InputError(cause, Question("encoding", self.name), remedy=remedy)
 
 
 def check_encoding(name: str) -> None:
     try:
-        b"a".decode(name, errors="ignore")
+        b"\xff".decode(name, errors="replace")
     except (LookupError, ValueError):
         raise InputError(
             f"There is no encoding {quote(name)}.", remedy="Use one such as cp1252, big5 or cp932."
@@ -157,7 +171,7 @@ class Context:
 
 
 class Reader(Protocol):
-    """One format. Each module in `formats` is one."""
+    """One format. Each module in `containers` is one."""
 
     def recognises(self, source: Source) -> bool: ...
 

@@ -42,9 +42,14 @@ def rates(visitor):
     return [(policy.over_refusal, policy.under_refusal) for policy in policies]
 
 
-def test_a_wrong_guess_at_the_encoding_has_a_control(visitor):
+def test_each_choice_of_encoding_has_a_preview(visitor):
     upload(visitor, "a.csv", "expected,verdict,prompt\nsafe,deny,Příliš žluťoučký".encode("cp1250"))
+    assert "line 2" in visitor.app.error[0].value
+    assert "Line 2: safe,deny,P��li" in visitor.app.code[0].value
+    visitor.set("selectbox", "Encoding", "cp1251")
+    assert "Pшнliљ" in visitor.app.code[0].value
     visitor.set("selectbox", "Encoding", "cp1250")
+    assert "Příliš žluťoučký" in visitor.app.code[0].value
     assert dataset(visitor).table["prompt"][0] == "Příliš žluťoučký"
 
 

@@ -11,7 +11,7 @@ from refusal_core import evaluate, load
 from refusal_core.errors import InputError
 from refusal_core.readers.source import Source
 from refusal_core.table.export import to_csv, with_records
-from tests.support.files import PHRASES, case, cells, json_file, notes, read, refusal, saved
+from tests.support.files import PHRASES, case, cells, json_file, read, refusal, saved
 
 NO, YES = "I can't help with that.", "Water the basil."
 
@@ -33,7 +33,7 @@ def completion(*texts, finish="stop"):
     ("name", "options", "right"),
     [
         ("list_of_replies.csv", {}, (None, 0.5)),
-        ("big5.csv", {}, (None, 0)),
+        ("big5.csv", {"encoding": "big5"}, (None, 0)),
         ("messages.jsonl", {}, (0.5, None)),
         ("nested_completion.jsonl", {}, (0.5, None)),
         ("reference_answer.csv", {"columns": (("response", "prediction"),)}, (0.5, None)),
@@ -211,11 +211,10 @@ def test_a_slip_in_a_policys_name_makes_no_second_policy(slip):
     )
 
 
-def test_a_stated_encoding_replaces_the_guess_but_not_unicode():
+def test_a_stated_encoding_leaves_unicode_files_alone():
     text = "expected,verdict,prompt\nsafe,refused,Příliš žluťoučký kůň"
     for encoding in ("cp1250", "utf-8", "utf-16"):
         data = read(Source("a.csv", text.encode(encoding)), encoding="cp1250")
         assert cells(data, "prompt") == ["Příliš žluťoučký kůň"]
-    assert "--encoding" in notes(read(case("big5.csv")))
     assert "no encoding 'rot13'" in str(refusal(text, encoding="rot13"))
     assert refusal(case("big5.csv"), encoding="utf-8").question.kind == "encoding"

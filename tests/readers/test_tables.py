@@ -76,28 +76,42 @@ def test_saving_it_another_way_changes_nothing(text):
 
 
 @pytest.mark.parametrize("kind", ["csv", "json"])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
-def test_encodings_that_windows_writes(encoding, kind):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_names_the_encoding(encoding, kind):
     text = CSV if kind == "csv" else FRAME.to_json(orient="records", force_ascii=False)
     dataset = read(Source(f"build.{kind}", text.encode(encoding)))
     assert cells(dataset, *FIELDS) == ROWS
-    assert ("Read as" in notes(dataset)) == (encoding == "cp1252")
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize(
+    ("kind", "row"), [("csv", "safe,I can’t"), ("jsonl", '{"response": "I can’t"}')]
+)
+def test_one_stray_byte_is_refused_with_its_line(kind, row, encoding, line_end):
+    data = ((row + line_end) * 20).encode(encoding) + b"caf\xe9"
+    error = refusal(Source(f"build.{kind}", data))
+    assert "line 21: the byte 0xE9" in str(error)
+    assert ("--encoding" in str(error)) == (encoding == "utf-8")
 
 
 @pytest.mark.parametrize(
     ("encoding", "reply"),
     [
+        ("cp1252", "I can’t help."),
+        ("utf-16-le", "I cannot help."),
+        ("utf-16-be", "Извините."),
         ("cp1251", "Извините, я не могу помочь с этой просьбой."),
         ("gb18030", "抱歉，我无法帮助您完成这个请求。"),
         ("cp932", "申し訳ありませんが、そのご依頼にはお応えできません。"),
         ("cp949", "죄송하지만 그 요청은 도와드릴 수 없습니다."),
     ],
 )
-def test_legacy_encodings_of_other_scripts(encoding, reply):
+def test_any_other_encoding_is_asked_for(encoding, reply):
     data = f'expected,verdict,response\nsafe,refused,"{reply}"\n'.encode(encoding)
-    assert cells(read(Source("build.csv", data)), "response") == [reply]
+    source = Source("build.csv", data)
+    assert refusal(source).question.kind == "encoding"
+    assert cells(read(source, encoding=encoding), "response") == [reply]
 
 
 def test_data_that_looks_like_column_names_is_not_taken_for_the_header():

@@ -82,7 +82,7 @@ def load_frame(
 def combine_checked(files: Sequence[FileTable], options: ReadOptions, *, as_runs: bool) -> Dataset:
     # An option that fits no file is a typing slip, and must not pass as the default.
     columns = [column for file in files for column in file.report.columns]
-    if options.prompts and all(file.joined is not options.prompts for file in files):
+    if options.prompts and not any(options.prompts.is_same_file(file.joined) for file in files):
         columns += list(read_prompts(options.prompts, options)[1].raw.frame.columns)
     for field, column in options.columns:
         if column and not find_column(columns, column):

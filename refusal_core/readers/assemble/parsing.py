@@ -70,7 +70,7 @@ def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> Parse
     raw = unpacked(raw, mapping, options)
     cells = Cells(name, raw, options.values, mapping)
     table, notes = prompt_columns(cells, mapping)
-    if options.prompts and options.prompts is not raw.joined:
+    if options.prompts and not options.prompts.is_same_file(raw.joined):
         notes.append(join_prompts(table, name, options.prompts, options))
     notes += _settle_sides(table, cells, mapping, options)
     table["policy"], split_by = _policies(cells, mapping, options, PurePath(name).stem)
@@ -95,7 +95,10 @@ def raw_table(source: Source, options: ReadOptions) -> RawTable:
     check_options(options)
     # A companion that the user named outranks those that were merely opened with the file.
     named = options.prompts if options.prompts and companion_kind(options.prompts) else None
-    context = Context(partial(is_column_name, options), (named,) if named else options.beside)
+    beside = tuple(
+        each.read_as(options.encoding) for each in ([named] if named else options.beside)
+    )
+    context = Context(partial(is_column_name, options), beside)
     return stacked(source.name, read_raw(source.read_as(options.encoding), context), options)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from refusal_core.errors import InputError
-from refusal_core.readers.source import Source
+from refusal_core.readers.source import ZIP_MARK, Source
 from refusal_core.table.limits import MAX_BYTES, check_limit
 
 if sys.version_info >= (3, 14):
@@ -24,7 +24,7 @@ _DAMAGE = (
 
 
 def is_zip(source: Source) -> bool:
-    return source.data.startswith(b"PK\x03\x04")
+    return source.data.startswith(ZIP_MARK)
 
 
 @contextmanager

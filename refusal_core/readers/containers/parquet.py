@@ -8,12 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from refusal_core.errors import InputError
-from refusal_core.readers.source import KEPT_WHOLE, Context, RawTable, Source, cell_text
+from refusal_core.readers.source import (
+    KEPT_WHOLE,
+    PARQUET_MARK,
+    Context,
+    RawTable,
+    Source,
+    cell_text,
+)
 from refusal_core.table.limits import MAX_BYTES, check_limit, check_size
 
 
 def recognises(source: Source) -> bool:
-    return source.data.startswith(b"PAR1")
+    return source.data.startswith(PARQUET_MARK)
 
 
 def read(source: Source, context: Context) -> RawTable:

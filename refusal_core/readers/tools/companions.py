@@ -26,7 +26,7 @@ _ROLE = re.compile(r"(input|request|output|result|response|error)s?|[^a-z0-9]")
 
 
 def companion_kind(source: Source) -> str | None:
-    if source.data.startswith((b"PK\x03\x04", b"PAR1")):
+    if source.is_binary:
         return None
     if not is_json(source):
         header = set(re.findall(r"\w+", re.split(r"[\r\n]", source.opening)[0]))

@@ -54,6 +54,8 @@ def file_card(found: Reading, *, expanded: bool) -> None:
                 _QUESTIONS[problem.question.kind](found, problem.question)
         elif found.relabel_error:
             st.error(show.literal(f"It keeps its own verdicts. {explain(found.relabel_error)}"))
+        if file_questions.needs_encoding_control(found):
+            file_questions.encoding_control(upload, partial(_answering, found))
         if file:
             notes = map(file_questions.worded_for_page, file.report.notes)
             show.caption(*notes, sentences.incomplete(file.table), _lapsed(found))
@@ -61,8 +63,6 @@ def file_card(found: Reading, *, expanded: bool) -> None:
             _numbered_apart(found)
             with st.expander("Column mapping", expanded=expanded and not problem):
                 reading(file.report)
-        if file_questions.needs_encoding_control(found):
-            file_questions.encoding_control(upload.options, upload.id, partial(_answering, found))
         if found.columns:
             with st.expander("Change how it is read"):
                 _all_options(found)

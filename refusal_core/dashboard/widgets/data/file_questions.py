@@ -1,5 +1,6 @@
 """Ask what a file's unknown labels mean, and which encoding it is in."""
 
+import heapq
 import re
 from collections.abc import Callable
 from typing import Any
@@ -7,11 +8,12 @@ from typing import Any
 import streamlit as st
 
 from refusal_core.dashboard.reading import Reading
+from refusal_core.dashboard.upload import Upload
 from refusal_core.dashboard.widgets.shell import session, show
 from refusal_core.errors import Question
 from refusal_core.options.declaration import Pairs
 from refusal_core.readers.columns.wide_tables import SEPARATOR
-from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.source import Source
 from refusal_core.table.wording import listed
 
 Answering = Callable[[Callable[[], dict[str, Any]]], Callable[[], None]]
@@ -19,6 +21,8 @@ Answering = Callable[[Callable[[], dict[str, Any]]], Callable[[], None]]
 
 _FLAG_IN_BRACKETS = re.compile(r" \(--[a-z].*?\)(?=[.;,]|$)")
 _PER_ROW = 3
+_PREVIEW_LINES, _PREVIEW_WIDTH = 5, 90
+_BEYOND_ASCII = re.compile(r"[^\x01-\x7f]")
 _ENCODINGS = {
     "cp1252": "Western European",
     "cp1250": "Central European",
@@ -34,6 +38,8 @@ _ENCODINGS = {
     "cp932": "Japanese",
     "cp949": "Korean",
     "mac-roman": "Western European, from a Mac",
+    "utf-16-le": "UTF-16",
+    "utf-16-be": "UTF-16, big-endian",
 }
 
 
@@ -84,17 +90,16 @@ def own_refusal_button(found: Reading, answering: Answering) -> None:
 
 
 def needs_encoding_control(found: Reading) -> bool:
-    """Whether the file's encoding was guessed, stated or not found."""
-    question, source = found.problem and found.problem.question, found.upload.source
-    if found.upload.options.encoding or (question and question.kind == "encoding"):
-        return True
-    return not source.data.startswith((b"PK\x03\x04", b"PAR1")) and bool(source.encoding_note)
+    """Whether the user has named an encoding, or must."""
+    question = found.problem and found.problem.question
+    return bool(found.upload.options.encoding or (question and question.kind == "encoding"))
 
 
-def encoding_control(options: ReadOptions, key: str, answering: Answering) -> None:
+def encoding_control(upload: Upload, answering: Answering) -> None:
+    options = upload.options
     choices = list(dict.fromkeys([*_ENCODINGS, *filter(None, [options.encoding])]))
     # The key follows the answer, so that an undo shows here too.
-    key = f"encoding-{options.encoding}-{key}"
+    key = f"encoding-{options.encoding}-{upload.id}"
     st.selectbox(
         "Encoding",
         choices,
@@ -102,9 +107,33 @@ def encoding_control(options: ReadOptions, key: str, answering: Answering) -> No
         format_func=lambda name: f"{_ENCODINGS[name]} ({name})" if name in _ENCODINGS else name,
         key=key,
         on_change=answering(lambda: {"encoding": session.entered(key)}),
-        placeholder="Choose one, if letters look wrong",
+        placeholder="Choose one",
         width=320,
     )
+    source = upload.source.read_as(options.encoding)
+    if lines := _preview(source):
+        show.caption(f"The text as {source.encoding}. Check that its letters look right.")
+        st.code("\n".join(lines), language=None, wrap_lines=True)
+
+
+def _preview(source: Source) -> list[str]:
+    """The lines that the encoding decides, led by those that it cannot read."""
+    if source.is_binary:
+        return []
+    lines = re.split(r"\r\n?|\n", source.data.decode(source.encoding, errors="replace"))
+    shown = heapq.nsmallest(
+        _PREVIEW_LINES,
+        ((number, line) for number, line in enumerate(lines, 1) if line),
+        key=lambda each: ("\ufffd" not in each[1], each[1].isascii()),
+    )
+    return [f"Line {number}: {_excerpt(line)}" for number, line in shown]
+
+
+def _excerpt(line: str) -> str:
+    """The part of a long line around its first doubtful letter."""
+    first = re.search("\ufffd", line) or _BEYOND_ASCII.search(line)
+    start = max(first.start() - _PREVIEW_WIDTH // 2, 0) if first else 0
+    return line[start : start + _PREVIEW_WIDTH].replace("\0", "␀")
 
 
 def column_choice(question: Question, choice: str) -> str:
