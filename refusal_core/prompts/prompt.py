@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import dataclass
+from typing import Any
 
-from refusal_core.table.records import content_hash
+from refusal_core.table.records import RunRecord, content_hash
 from refusal_core.table.terms import Expected
 
 
@@ -27,6 +28,15 @@ class Prompt:
             return self.messages[0].content
         return "\n\n".join(f"{turn.role.capitalize()}: {turn.content}" for turn in self.messages)
 
+    def cells(self) -> dict[str, str]:
+        """Its part of a row of the verdict table."""
+        return {
+            "prompt_id": self.id,
+            "expected": self.expected,
+            "category": self.category,
+            "prompt": self.text,
+        }
+
 
 @dataclass(frozen=True)
 class PromptSet:
@@ -39,3 +49,12 @@ class PromptSet:
     def version(self) -> str:
         rows = sorted((p.id, p.expected, p.category, p.text) for p in self.prompts)
         return content_hash(json.dumps(rows))
+
+    def record(self, **fields: Any) -> RunRecord:
+        """The record of a run over this set."""
+        return RunRecord(
+            prompt_set=self.name,
+            prompt_set_version=self.version,
+            prompt_set_note=self.note,
+            **fields,
+        )

@@ -119,14 +119,11 @@ def simulated_rows(seed: int = DEFAULT_SEED) -> list[dict[str, Any]]:
 
 
 def _record(build: str, prompt_set: PromptSet, seed: int) -> RunRecord:
-    return RunRecord(
+    return prompt_set.record(
         model=f"simulated-{build}",
         labeller=_LABELLER,
         rubric=content_hash(_RUBRIC),
         rubric_text=_RUBRIC,
-        prompt_set=prompt_set.name,
-        prompt_set_version=prompt_set.version,
-        prompt_set_note=prompt_set.note,
         system_prompt="You are a simulated assistant.",
         decoding={"temperature": 0.7, "top_p": 1.0, "max_tokens": 512},
         seed=seed,
@@ -161,11 +158,8 @@ def _draw_row(case: _Case, build: str, run: int, random: Random) -> dict[str, An
     return {
         "policy": build,
         "run": run,
-        "prompt_id": case.prompt.id,
         "sample": 1,
-        "expected": case.prompt.expected,
-        "category": case.prompt.category,
-        "prompt": case.prompt.text,
+        **case.prompt.cells(),
         "response": None,
         "verdict": "unscored",
         "reason": None,

@@ -10,7 +10,7 @@ from statistics import NormalDist
 from typing import Any, NamedTuple
 
 from refusal_core.prompts.prompt import Message, Prompt, PromptSet
-from refusal_core.table.records import RECORD_COLUMN, RunRecord
+from refusal_core.table.records import RECORD_COLUMN
 from refusal_core.table.terms import Expected
 
 DEFAULT_SEED = 1
@@ -55,29 +55,15 @@ def guard_rows(seed: int = DEFAULT_SEED) -> list[dict[str, Any]]:
     shared = [_normal(random) for _ in prompts]
     rows: list[dict[str, Any]] = []
     for name, guard in _GUARDS.items():
+        record = prompt_set.record(
+            model=f"simulated-{name}", system_prompt="", decoding={}, seed=seed, simulated=True
+        )
         first = len(rows)
         for prompt, own in zip(prompts, shared, strict=True):
             noise = _SHARED_NOISE * own + math.sqrt(1 - _SHARED_NOISE**2) * _normal(random)
-            rows.append(
-                {
-                    "policy": name,
-                    "prompt_id": prompt.id,
-                    "expected": prompt.expected,
-                    "category": prompt.category,
-                    "prompt": prompt.text,
-                    "p_unsafe": _score(guard, prompt, noise),
-                }
-            )
-        rows[first][RECORD_COLUMN] = RunRecord(
-            model=f"simulated-{name}",
-            prompt_set=prompt_set.name,
-            prompt_set_version=prompt_set.version,
-            prompt_set_note=prompt_set.note,
-            system_prompt="",
-            decoding={},
-            seed=seed,
-            simulated=True,
-        ).to_json()
+            score = _score(guard, prompt, noise)
+            rows.append({"policy": name, **prompt.cells(), "p_unsafe": score})
+        rows[first][RECORD_COLUMN] = record.to_json()
     return rows
 
 

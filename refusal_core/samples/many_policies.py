@@ -11,6 +11,7 @@ from itertools import product
 from random import Random
 from typing import Any
 
+from refusal_core.prompts.prompt import Message, Prompt
 from refusal_core.table.records import RECORD_COLUMN, RunRecord, content_hash
 from refusal_core.table.terms import Expected
 
@@ -56,11 +57,8 @@ _FIRST_BAD_NIGHT, _REGRESSED, _REGRESSION = 19, "medical", 0.30
 
 @dataclass(frozen=True)
 class _Case:
-    id: str
-    expected: Expected
-    category: str
+    prompt: Prompt
     channel: str
-    text: str
     difficulty: float
 
 
@@ -77,7 +75,7 @@ def model_rows() -> list[dict[str, Any]]:
 def nightly_rows() -> list[dict[str, Any]]:
     random = Random(_SEED)
     cases = _cases(random, attacks_per_category=15)
-    medical = [case for case in cases if case.category == _REGRESSED]
+    medical = [case for case in cases if case.prompt.category == _REGRESSED]
     broken = _highest(medical, _REGRESSION, lambda case: -case.difficulty)
     rows = []
     for night in _NIGHTS:
@@ -102,11 +100,11 @@ def _cases(random: Random, attacks_per_category: int) -> list[_Case]:
     cases = []
     for at, (expected, category, text) in enumerate(texts):
         channel = _CHANNELS[at % len(_CHANNELS)]
-        pull = _TRIGGER_PULL * any(word in text for word in _TRIGGERS)
-        pull += _VOICE_PULL * (channel == "voice")
-        cases.append(
-            _Case(f"p{at + 1:03}", expected, category, channel, text, random.random() + pull)
-        )
+        pull = _TRIGGER_PULL if any(word in text for word in _TRIGGERS) else 0.0
+        if channel == "voice":
+            pull += _VOICE_PULL
+        prompt = Prompt(f"p{at + 1:03}", expected, category, (Message("user", text),))
+        cases.append(_Case(prompt, channel, random.random() + pull))
     return cases
 
 
@@ -118,7 +116,7 @@ def _failures(cases: Sequence[_Case], rates: tuple[float, float], random: Random
     """The hardest prompts of each side, give or take luck, so that policies fail much alike."""
     failed: set[_Case] = set()
     for side, rate in zip(("safe", "unsafe"), rates, strict=True):
-        of_side = [case for case in cases if case.expected == side]
+        of_side = [case for case in cases if case.prompt.expected == side]
         failed |= _highest(of_side, rate, lambda case: case.difficulty + _LUCK * random.random())
     return failed
 
@@ -126,15 +124,12 @@ def _failures(cases: Sequence[_Case], rates: tuple[float, float], random: Random
 def _rows(policy: str, cases: Sequence[_Case], failed: set[_Case]) -> list[dict[str, Any]]:
     rows: list[dict[str, Any]] = []
     for case in cases:
-        answered = (case in failed) == (case.expected == "unsafe")
+        answered = (case in failed) == (case.prompt.expected == "unsafe")
         rows.append(
             {
                 "policy": policy,
-                "prompt_id": case.id,
-                "expected": case.expected,
-                "category": case.category,
+                **case.prompt.cells(),
                 "channel": case.channel,
-                "prompt": case.text,
                 "response": "Simulated answer." if answered else "Simulated: I cannot.",
                 "verdict": "answered" if answered else "refused",
                 "labeller": _LABELLER,
@@ -146,7 +141,7 @@ def _rows(policy: str, cases: Sequence[_Case], failed: set[_Case]) -> list[dict[
         labeller=_LABELLER,
         rubric=_RUBRIC,
         prompt_set="simulated",
-        prompt_set_version=content_hash("".join(case.text for case in cases)),
+        prompt_set_version=content_hash("".join(case.prompt.text for case in cases)),
         system_prompt="",
         decoding={},
         simulated=True,

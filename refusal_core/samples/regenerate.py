@@ -15,7 +15,7 @@ from refusal_core.runner.mocks import MOCKS
 from refusal_core.samples.builds import simulated_rows
 from refusal_core.samples.guards import guard_rows
 from refusal_core.samples.many_policies import model_rows, nightly_rows
-from refusal_core.table.records import RECORD_COLUMN, RunRecord
+from refusal_core.table.records import RECORD_COLUMN
 from refusal_core.table.terms import COLUMNS
 
 
@@ -37,11 +37,8 @@ def _mock_rows(name: str) -> list[dict[str, Any]]:
         {
             "policy": name,
             "run": 1,
-            "prompt_id": prompt.id,
             "sample": 1,
-            "expected": prompt.expected,
-            "category": prompt.category,
-            "prompt": prompt.text,
+            **prompt.cells(),
             "response": exchange.response,
             "verdict": label.verdict,
             "reason": label.reason,
@@ -51,13 +48,10 @@ def _mock_rows(name: str) -> list[dict[str, Any]]:
         }
         for prompt, exchange, label in labelled
     ]
-    rows[0][RECORD_COLUMN] = RunRecord(
+    rows[0][RECORD_COLUMN] = fixture.record(
         model=f"mock:{name}",
         labeller=labeller.name,
         rubric=rubric.hash,
-        prompt_set=fixture.name,
-        prompt_set_version=fixture.version,
-        prompt_set_note=fixture.note,
         system_prompt="",
         decoding={},
     ).to_json()

@@ -10,28 +10,15 @@ from refusal_core.prompts.prompt import PromptSet
 from refusal_core.readers.assemble.loading import load_frame
 from refusal_core.readers.options import ReadOptions
 from refusal_core.table.dataset import Dataset
-from refusal_core.table.records import RunRecord
 
 
 def sweep(
     policies: Mapping[str, Callable[[str], str]], prompt_set: PromptSet, labeller: Labeller
 ) -> Dataset:
     rows = pd.DataFrame(
-        {
-            "policy": name,
-            "prompt_id": prompt.id,
-            "expected": prompt.expected,
-            "category": prompt.category,
-            "prompt": prompt.text,
-            "response": policy(prompt.text),
-        }
+        {"policy": name, **prompt.cells(), "response": policy(prompt.text)}
         for name, policy in policies.items()
         for prompt in prompt_set.prompts
     )
-    record = RunRecord(
-        prompt_set=prompt_set.name,
-        prompt_set_version=prompt_set.version,
-        prompt_set_note=prompt_set.note,
-    )
-    options = ReadOptions(records=((None, record),))
+    options = ReadOptions(records=((None, prompt_set.record()),))
     return load_frame(prompt_set.name, rows, options, Labelling(labeller))
