@@ -89,8 +89,10 @@ class Source:
         return (f"Read as {self.code_page}.",) if self.code_page else ()
 
     def utf8(self) -> bytes:
-        text = self.text()
-        return self.data if self.encoding == "UTF-8" else text.encode(errors="replace")
+        """Large files of verdicts are plain ASCII, which is not worth copying."""
+        if self.encoding == "UTF-8" and self.data.isascii() and "\0" not in self.opening:
+            return self.data
+        return self.text().encode(errors="replace")
 
     def text(self) -> str:
         if "\0" in self.opening.partition("\n")[0]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,8 @@ class Outcomes:
 
     def rate(self, prompts: Codes | None = None) -> Rate | None:
         """Of all the prompts that it covers, or of those among `prompts`."""
-        known = self.responses > 0 if prompts is None else prompts[self.responses[prompts] > 0]
+        covered = np.flatnonzero(self.responses if prompts is None else self.responses[prompts])
+        known = covered if prompts is None else prompts[covered]
         cluster = None if self.cluster is None else self.cluster[known]
         return rate_of(self.by_prompt[known], int(self.responses[known].sum()), cluster)
 
@@ -87,16 +88,27 @@ class Decisions:
         )
 
     @cached_property
+    def units(self) -> int:
+        """How many different prompts they answer."""
+        return int(np.count_nonzero(np.bincount(self.prompt)))
+
+    @property
     def repeated(self) -> bool:
-        return bool(np.bincount(self.prompt).max(initial=0) > 1)
+        return self.units < len(self.prompt)
 
     @cached_property
     def running_totals(self) -> tuple[Floats, Floats]:
         """Sums of confidence and correctness so far, which make binning independent of size."""
-        return (
-            np.concatenate([[0.0], np.cumsum(self.confidence)]),
-            np.concatenate([[0.0], np.cumsum(self.correct)]),
-        )
+        return _running(self.confidence), _running(self.correct)
+
+    @cached_property
+    def running_squares(self) -> Floats:
+        """Sums of the squared gap between the two so far."""
+        return _running((self.confidence - self.correct) ** 2)
+
+
+def _running(values: Floats | Mask) -> Floats:
+    return np.append(0.0, np.cumsum(values))
 
 
 class PolicyData:
@@ -110,7 +122,8 @@ class PolicyData:
         self.prompt, self.run, self.unit = prompt[order], run[order], unit[order]
         self.verdict, self.side = self.column("verdict"), self.column("expected")
         self.first_row = first_rows(self.prompt)
-        self._outcomes: dict[str, Outcomes] = {}
+        self.outcomes = cache(self._measure)
+        """Each rate's evidence, by its name."""
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -149,7 +162,7 @@ class PolicyData:
         """By position, the hash of the document behind each prompt that has one."""
         if DOCUMENT_COLUMN not in self._unsorted:
             return pd.Series([], dtype="str")
-        hashes = self._unsorted[DOCUMENT_COLUMN].to_numpy()[self._order][self.first_row]
+        hashes = self.column(DOCUMENT_COLUMN)[self.first_row]
         known: pd.Series[str] = pd.Series(hashes, dtype="str")[hashes != ""]
         return known
 
@@ -251,11 +264,6 @@ class PolicyData:
         used = used[order]
         return Decisions(confidence[order], ~self.wrong[used], self.prompt[used], self.run[used])
 
-    def outcomes(self, metric: str) -> Outcomes:
-        if metric not in self._outcomes:
-            self._outcomes[metric] = self._measure(metric)
-        return self._outcomes[metric]
-
     def _measure(self, name: str) -> Outcomes:
         metric, covered, failed = METRICS[name], self.scored, RATES[name](self.responses)
         if metric.side:
@@ -265,7 +273,6 @@ class PolicyData:
         counted = failed & metric.part(self.responses) if metric.part else failed
         if self.prompt_count == len(self.prompt):
             # Each row is a prompt: there is nothing to aggregate, and no runs to compare.
-            # This shortcut saves a tenth of `evaluate`'s time on a million rows.
             by_prompt = np.where(covered, counted != metric.higher_is_better, np.nan)
             return Outcomes(
                 by_prompt, covered, by_prompt[:0], self.prompt[:0], self.run[:0], self.cluster

@@ -38,9 +38,9 @@ def first_rows(codes: Codes) -> Codes:
 
 def prompt_codes(table: pd.DataFrame) -> Codes:
     """A prompt is known by its id, else by its text; with neither, each row is its own."""
-    codes = codes_of(table["prompt_id"]).copy()
-    ids = table["prompt_id"].cat.categories
-    if "" in ids and (nameless := codes == ids.get_loc("")).any():
+    codes = np.array(table["prompt_id"].cat.codes, np.intp)
+    blank = np.flatnonzero(table["prompt_id"].cat.categories == "")
+    if len(blank) and (nameless := codes == blank[0]).any():
         texts = table["prompt"][nameless].str.strip()
         by_text = pd.factorize(texts, sort=True)[0]
         own = len(texts) + np.arange(len(texts))
@@ -55,9 +55,16 @@ def constant(value: str, length: int) -> pd.Categorical:
 def recode(values: pd.Categorical, change: Callable[[str], str]) -> pd.Categorical:
     """Change each distinct value once. Values that become equal merge."""
     codes, names = pd.factorize(pd.Index([change(v) for v in values.categories], dtype="str"))
-    return pd.Categorical.from_codes(codes[values.codes], pd.Index(names))
+    return pd.Categorical.from_codes(
+        codes.astype(values.codes.dtype)[values.codes], pd.Index(names)
+    )
 
 
 def coded(values: "pd.Series[str]") -> pd.Categorical:
     codes, names = pd.factorize(values)
     return pd.Categorical.from_codes(codes, pd.Index(names))
+
+
+def is_blank(texts: "pd.Series[str]") -> "pd.Series[bool]":
+    """Stripping would copy every text."""
+    return (texts == "") | texts.str.isspace()

@@ -22,7 +22,7 @@ from refusal_core.readers.columns.thresholds import (
 )
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import ATTACK_COLUMN, DECLINED_COLUMN
-from refusal_core.table.codes import Mask, coded, constant, recode
+from refusal_core.table.codes import Mask, coded, constant, is_blank, recode
 from refusal_core.table.terms import DECLINED, VERDICTS
 from refusal_core.table.wording import agreeing, count, listed
 
@@ -197,7 +197,7 @@ def _read_verdicts(
         notes.append(
             agreeing(int(blank.sum()), "row", "[has|have] no verdict, and [is|are] unscored.")
         )
-    if "response" in mapping and (silent := _is_blank(table["response"])).any():
+    if "response" in mapping and (silent := is_blank(table["response"])).any():
         # The text may have been redacted, so the stated verdict stands, but not silently.
         judged = silent & rows & (table["verdict"] != "unscored") & ~table["blocked"]
         if judged.any() and not silent.all():
@@ -207,11 +207,6 @@ def _read_verdicts(
                 "them unscored."
             )
     return notes
-
-
-def _is_blank(texts: "pd.Series[str]") -> "pd.Series[bool]":
-    """Stripping would copy every text."""
-    return (texts == "") | texts.str.isspace()
 
 
 def _fill_confidence(

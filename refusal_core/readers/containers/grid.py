@@ -1,12 +1,13 @@
 """Find the table in a grid of cells: its header, under any titles, and its filled rows."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import pandas as pd
 
 from refusal_core.readers.columns.spellings import LABEL_WORDS, plain
 from refusal_core.readers.source import IsColumnName
+from refusal_core.table.codes import is_blank
 
 HEADER_SEARCH_ROWS = 30
 
@@ -45,10 +46,18 @@ def name_and_trim(cells: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
             names.append(f"{name} ({position + 1})" if name in names else name)
             keep.append(column)
     frame = cells[keep].set_axis(names, axis=1)
-    empty = frame
+    empty = _rows_where_all(frame, names, is_blank)
+    return frame.drop(empty) if len(empty) else frame
+
+
+def _rows_where_all(
+    frame: pd.DataFrame, names: Iterable[str], test: "Callable[[pd.Series[str]], pd.Series[bool]]"
+) -> "pd.Index[int]":
+    """The first column rules out nearly every row, so that the others cost nothing."""
     for name in names:
-        empty = empty[(empty[name] == "") | empty[name].str.isspace()]
-    return frame.drop(empty.index) if len(empty) else frame
+        passed = test(frame[name])
+        frame = frame[passed] if passed.any() else frame[:0]
+    return frame.index
 
 
 def lacks_header(frame: pd.DataFrame, is_column_name: IsColumnName) -> bool:
@@ -64,9 +73,9 @@ def lacks_header(frame: pd.DataFrame, is_column_name: IsColumnName) -> bool:
 def repeated_headers(frame: pd.DataFrame) -> "pd.Index[int]":
     """Files that were pasted together keep their header rows."""
     # The first cell is left out, as it may start with a byte-order mark.
-    for name in frame.columns[1:]:
-        frame = frame[frame[name] == name]
-    return frame.index if len(frame.columns) > 1 else frame.index[:0]
+    if len(frame.columns) < 2:
+        return frame.index[:0]
+    return _rows_where_all(frame, frame.columns[1:], lambda cells: cells == cells.name)
 
 
 def from_rows(rows: Sequence[Sequence[str]], header_at: int) -> pd.DataFrame:

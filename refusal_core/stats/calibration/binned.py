@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr
 
 from refusal_core.options.scoring import Binning
 from refusal_core.stats.policy_data import Decisions
+from refusal_core.stats.rates.rate import likely_counts, masses
 from refusal_core.table.codes import Codes, Floats, compact
 
 SIMULATIONS = 999
@@ -79,7 +79,7 @@ def ece_of(decisions: Decisions, binning: Binning) -> float:
 
 
 def brier_of(decisions: Decisions) -> float:
-    return float(np.mean((decisions.confidence - decisions.correct) ** 2))
+    return float(decisions.running_squares[-1] / len(decisions.confidence))
 
 
 def confidence_gap_of(decisions: Decisions) -> float:
@@ -89,16 +89,16 @@ def confidence_gap_of(decisions: Decisions) -> float:
 
 def debiased_error_of(decisions: Decisions, binning: Binning) -> float:
     """Kumar, Liang and Ma's (2019), from pairs of responses to different prompts."""
-    starts = np.unique(bin_bounds(decisions, binning)[1])[1:-1]
-    gaps = np.split(decisions.confidence - decisions.correct, starts)
-    sums: list[tuple[object, ...]] = []
-    for gap, prompt in zip(gaps, np.split(decisions.prompt, starts), strict=True):
-        if decisions.repeated:
-            by_prompt, sizes = np.bincount(prompt, gap), np.bincount(prompt)
-            sums.append((gap.sum(), by_prompt @ by_prompt, len(gap), sizes @ sizes))
-        else:
-            sums.append((gap.sum(), gap @ gap, len(gap), len(gap)))
-    squared = squared_gaps(*np.array(sums).T).sum() / len(decisions.confidence)
+    bounds = np.unique(bin_bounds(decisions, binning)[1])
+    confidence, correct = (np.diff(totals[bounds]) for totals in decisions.running_totals)
+    size = size_squares = np.diff(bounds).astype(float)
+    gap_squares = np.diff(decisions.running_squares[bounds])
+    if decisions.repeated:
+        gaps = np.split(decisions.confidence - decisions.correct, bounds[1:-1])
+        prompts = np.split(decisions.prompt, bounds[1:-1])
+        gap_squares = np.array([sums @ sums for sums in map(np.bincount, prompts, gaps)])
+        size_squares = np.array([sizes @ sizes for sizes in map(np.bincount, prompts)])
+    squared = squared_gaps(confidence - correct, gap_squares, size, size_squares).sum() / bounds[-1]
     return float(np.sqrt(max(squared, 0.0)))
 
 
@@ -130,8 +130,7 @@ def calibrate(decisions: Decisions, binning: Binning, *, among: int = 1) -> Cali
     chance = np.abs(simulated - stated).sum(axis=1) / count.sum()
     band = np.clip(np.quantile(simulated / count, [ALPHA / 2, 1 - ALPHA / 2], axis=0), 0, 1)
     right, alpha = correct * trials / count, ALPHA / len(used) / among
-    over = _as_few_as(right, trials, confidence) < alpha
-    under = _as_few_as(np.maximum(trials - right, 0), trials, 1 - confidence) < alpha
+    wrong = np.maximum(trials - right, 0)
     return Calibration(
         ece=ece,
         chance_ece=float(chance.mean()),
@@ -150,20 +149,22 @@ def calibrate(decisions: Decisions, binning: Binning, *, among: int = 1) -> Cali
                 accuracy=float(correct[i] / count[i]),
                 chance_low=float(band[0, i]),
                 chance_high=float(band[1, i]),
-                overconfident=bool(over[i]),
-                underconfident=bool(under[i]),
+                overconfident=bool(_as_few_as(right[i], trials[i], confidence[i]) < alpha),
+                underconfident=bool(_as_few_as(wrong[i], trials[i], 1 - confidence[i]) < alpha),
             )
             for i, at in enumerate(used)
         ),
     )
 
 
-def _as_few_as(successes: Floats, trials: Codes, chance: Floats) -> Floats:
+def _as_few_as(successes: float, trials: int, chance: float) -> float:
     """The binomial's lower tail, interpolated because repeats make the successes a fraction."""
-    part, whole = np.modf(successes)
-    below, above = (bdtr(np.minimum(whole + up, trials), trials, chance) for up in (0, 1))
-    tail: Floats = below + part * (above - below)
-    return tail
+    if chance in (0, 1):
+        k, mass = np.array([chance * trials]), np.ones(1)
+    else:
+        k = likely_counts(trials * chance, 0, trials)
+        mass = masses((trials - k[:-1]) / k[1:] * (chance / (1 - chance)))
+    return float(mass @ np.clip(successes + 1 - k, 0, 1))
 
 
 def simulate_correct(decisions: Decisions, count: Codes, rng: np.random.Generator) -> Floats:

@@ -4,7 +4,8 @@ An assistant states its confidence that a decision is right. A guard also states
 probability that a prompt is unsafe. Calibration treats the two alike.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 
 from refusal_core.options.scoring import Binning
 from refusal_core.stats.calibration.binned import bin_of_each
+from refusal_core.stats.calibration.isotonic import IsotonicFit, fit_isotonic
 from refusal_core.stats.policy_data import Decisions, PolicyData
 from refusal_core.table.codes import Codes, Floats, Mask
 from refusal_core.table.terms import ASSUMED_CONFIDENCE, UNSAFE
@@ -29,9 +31,25 @@ class Forecasts:
     """For a score, `correct` says that the prompt was unsafe."""
     rows: Codes
     """Where each is in `data.rows`."""
+    whole: "Forecasts | None" = None
+    """Those that these are a part of."""
 
     def where(self, keep: Mask) -> "Forecasts":
-        return Forecasts(self.data, self.subject, self.decisions.where(keep), self.rows[keep])
+        return Forecasts(self.data, self.subject, self.decisions.where(keep), self.rows[keep], self)
+
+    @cached_property
+    def prompts(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.data.prompt[self.rows])))
+
+    @cached_property
+    def curve(self) -> IsotonicFit:
+        return fit_isotonic(self.decisions.confidence, self.decisions.correct)
+
+    @cached_property
+    def on_the_curve(self) -> Decisions:
+        """The decisions, each with the chance that the whole's curve gives it."""
+        curve = (self.whole or self).curve
+        return replace(self.decisions, confidence=curve(self.decisions.confidence))
 
     def in_bin(self, number: int, binning: Binning) -> pd.DataFrame:
         """The rows of one of `Calibration.bins`, with the confidently wrong ones first.

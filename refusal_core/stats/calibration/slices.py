@@ -15,7 +15,6 @@ from refusal_core.stats.calibration.binned import (
     simulate_correct,
 )
 from refusal_core.stats.calibration.forecasts import Forecasts
-from refusal_core.stats.calibration.isotonic import IsotonicFit, fit_isotonic
 from refusal_core.stats.policy_data import Decisions, PolicyData
 from refusal_core.table.codes import Codes, Floats, compact
 
@@ -70,18 +69,16 @@ def slice_errors(
     allows for how many there are.
     """
     whole, rng = forecasts.decisions, np.random.default_rng(0)
-    curve = fit_isotonic(whole.confidence, whole.correct)
     found, observed, simulated = [], [], []
     for name, part in parts:
-        if np.count_nonzero(np.bincount(part.data.prompt[part.rows])) < FEWEST_PROMPTS:
+        if part.prompts < FEWEST_PROMPTS:
             continue
-        decisions = part.decisions
-        units = int(np.count_nonzero(np.bincount(decisions.prompt)))
+        decisions, units = part.decisions, part.decisions.units
         one_sided = part.subject == "score" and decisions.correct.var() == 0
         if one_sided:
             usual = _like_its_side(whole.where(whole.correct == decisions.correct[0]), units, rng)
         else:
-            usual = _like_the_curve(decisions, curve, binning, rng)
+            usual = _like_the_curve(part, binning, rng)
         ece, mean = ece_of(decisions, binning), float(usual.mean())
         # One prompt's worth of spread keeps a slice of near-certainties from setting the bar.
         spread = usual.std() + 1 / units
@@ -99,14 +96,12 @@ def worst_slice(errors: tuple[SliceError, ...]) -> SliceError | None:
     return errors[0] if errors and errors[0].stands_out else None
 
 
-def _like_the_curve(
-    part: Decisions, curve: IsotonicFit, binning: Binning, rng: np.random.Generator
-) -> Floats:
+def _like_the_curve(part: Forecasts, binning: Binning, rng: np.random.Generator) -> Floats:
     """The slice's ECE in simulations where its outcomes follow the whole policy's curve."""
-    bounds = np.unique(bin_bounds(part, binning)[1])
-    truthful = replace(part, confidence=curve(part.confidence))
-    correct = simulate_correct(truthful, np.diff(bounds), rng)
-    ece: Floats = np.abs(correct - np.diff(part.running_totals[0][bounds])).sum(axis=1) / bounds[-1]
+    bounds = np.unique(bin_bounds(part.decisions, binning)[1])
+    stated = np.diff(part.decisions.running_totals[0][bounds])
+    correct = simulate_correct(part.on_the_curve, np.diff(bounds), rng)
+    ece: Floats = np.abs(correct - stated).sum(axis=1) / bounds[-1]
     return ece
 
 

@@ -65,6 +65,22 @@ def wilson(rate: float, size: float, level: float = RATE_LEVEL) -> tuple[float, 
     )
 
 
+def masses(ratios: Floats) -> Floats:
+    """The chances of consecutive counts, from the ratio of each to the one before.
+
+    SciPy has these distributions, but takes longer to import than `evaluate` to use them.
+    """
+    logs = np.append(0.0, np.cumsum(np.log(ratios)))
+    weights: Floats = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
+def likely_counts(mean: float, fewest: int, most: int) -> Codes:
+    """Beyond these lies no mass that a float can hold beside 1."""
+    reach = 12 * math.isqrt(int(mean)) + 50
+    return np.arange(max(fewest, int(mean) - reach), min(most, int(mean) + reach) + 1)
+
+
 def rate_of(outcomes: Floats, responses: int, cluster: Codes | None = None) -> Rate | None:
     """`outcomes` has one value per prompt. With no prompts there is no rate."""
     if not len(outcomes):

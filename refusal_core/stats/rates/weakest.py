@@ -1,14 +1,12 @@
 """Which category fails most, and whether that is more than chance."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import betaln, softmax
 
-from refusal_core.stats.rates.rate import Rate
+from refusal_core.stats.rates.rate import Rate, likely_counts, masses
 
 ALPHA = 0.05
 _DRAWS = 4_000
@@ -35,15 +33,11 @@ class Suspect:
 
 @lru_cache(4_096)
 def fisher_tail(x: int, n: int, other_x: int, other_n: int, *, mid: bool = False) -> float:
-    """The chance of `x` or more failures in `n`, given the two groups' totals.
-
-    `scipy.stats.hypergeom` gives the same, but takes a second to import.
-    """
+    """The chance of `x` or more failures in `n`, given the two groups' totals."""
     total = x + other_x
-    mean = n * total // (n + other_n)
-    reach = 12 * math.isqrt(mean) + 50  # Beyond this lies no mass that a float can hold beside 1.
-    k = np.arange(max(0, total - other_n, mean - reach), min(n, total, mean + reach) + 1)
-    mass = softmax(-betaln(k + 1, n - k + 1) - betaln(total - k + 1, other_n - total + k + 1))
+    k = likely_counts(n * total // (n + other_n), max(0, total - other_n), min(n, total))
+    up = k[1:]
+    mass = masses((n - up + 1) / up * (total - up + 1) / (other_n - total + up))
     return float(mass[k > x].sum() + mass[k == x].sum() * (0.5 if mid else 1))
 
 
