@@ -71,8 +71,8 @@ def masses(ratios: Floats) -> Floats:
     SciPy has these distributions, but takes longer to import than `evaluate` to use them.
     """
     logs = np.append(0.0, np.cumsum(np.log(ratios)))
-    weights: Floats = np.exp(logs - logs.max())
-    return weights / weights.sum()
+    weights = np.exp(logs - logs.max())
+    return np.asarray(weights / weights.sum())
 
 
 def likely_counts(mean: float, fewest: int, most: int) -> Codes:
