@@ -10,6 +10,14 @@ from refusal_core.table.records import RunRecord
 ASSUME_A_SIDE = Remedy(Option("assume", "safe", "add"), " or ", Option("assume", "unsafe"))
 
 
+def name_the_column(field: str) -> Remedy:
+    return Remedy("Name the column with ", Option("map", f"{field}=COLUMN"))
+
+
+def leave_out(field: str) -> Option:
+    return Option("map", f"{field}=", "add")
+
+
 @dataclass(frozen=True)
 class ReadOptions(FileOptions):
     name: str | None = None

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -60,6 +60,9 @@ class Source:
     @property
     def is_binary(self) -> bool:
         return self.data.startswith((ZIP_MARK, PARQUET_MARK))
+
+    def error(self, problem: str, remedy: str = "Export it again.") -> InputError:
+        return InputError(f"{self.name}: {problem}", remedy=remedy)
 
     def is_same_file(self, other: "Source | None") -> bool:
         return other is not None and other.data == self.data
@@ -151,6 +154,9 @@ class RawTable:
     lists: frozenset[str] = frozenset()
     """Columns whose cells were lists, and are now their JSON."""
 
+    def changed(self, frame: pd.DataFrame, *notes: str) -> "RawTable":
+        return replace(self, frame=frame, notes=(*self.notes, *notes))
+
     @property
     def joined(self) -> Source | None:
         return self.tool.joined if self.tool else None
@@ -196,3 +202,11 @@ def cell_text(value: object) -> str:
     if isinstance(value, list | dict):
         return cell_text(json.dumps(value, ensure_ascii=False, default=str))
     return str(value)
+
+
+def json_in(text: str | bytes) -> Any:
+    """What the text spells as JSON; None if it is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None

@@ -8,7 +8,7 @@ import pandas as pd
 
 from refusal_core.table.records import RunRecord
 from refusal_core.table.review import BY_HAND, VETTED_COLUMN
-from refusal_core.table.wording import count
+from refusal_core.table.wording import agreeing, count
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,7 @@ def _changes_by_people(table: pd.DataFrame) -> tuple[str, ...]:
             table.loc[vetted, "prompt"].str.normalize("NFC").str.split().map(tuple).nunique()
         )
     counted = (
-        (fixed, "verdict", "fixed by hand"),
-        (borderline, "prompt", "vetted as borderline, and left out of the rates"),
+        (fixed, "verdict", "[was|were] fixed by hand."),
+        (borderline, "prompt", "[was|were] vetted as borderline, and left out of the rates."),
     )
-    return tuple(
-        f"{number:,} {noun}{' was' if number == 1 else 's were'} {what}."
-        for number, noun, what in counted
-        if number
-    )
+    return tuple(agreeing(number, noun, what) for number, noun, what in counted if number)

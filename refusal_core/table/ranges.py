@@ -10,11 +10,11 @@ from pandas.tseries.api import guess_datetime_format
 
 from refusal_core.errors import InputError, quote
 from refusal_core.table.codes import Floats, Mask
+from refusal_core.table.terms import MISSING_WORDS
 
 MOST_UNBINNED = 20
 """A column with no more distinct values than this keeps each as a slice of its own."""
 _RANGES = 5
-_MISSING = frozenset({"", "n/a", "#n/a", "na", "nan", "null", "none", "-"})
 _RANGE = re.compile(r"(.+?)(?: to |\s*\.\.\s*)(.+)")
 _ISO_DAY = r"\d{4}-\d\d-\d\d"
 _EPOCH = pd.Timestamp(0, tz="UTC")
@@ -47,7 +47,7 @@ class Scale:
 def scale_of(values: Sequence[str], column: str) -> Scale | None:
     """None unless every value that is not missing is a number, or every one is a date."""
     texts = pd.Series(values, dtype="str")
-    given = texts[~texts.str.lower().isin(_MISSING)]
+    given = texts[~texts.str.lower().isin(MISSING_WORDS)]
     if given.empty or not given.str.contains(r"\d").all():
         return None
     numbers = _numbers(given)
@@ -100,7 +100,9 @@ def binned(values: pd.Categorical, scale: Scale) -> pd.Categorical:
         for low, high in zip(lows, highs, strict=True)
     ]
     codes = np.searchsorted(highs, of_row)  # What is missing sorts last.
-    return pd.Categorical.from_codes(codes, pd.Index(names + [""] * (not known.all()), dtype="str"))
+    return pd.Categorical.from_codes(
+        codes, pd.Index(names if known.all() else [*names, ""], dtype="str")
+    )
 
 
 def in_ascending_order(names: Sequence[str]) -> list[str] | None:

@@ -69,10 +69,8 @@ class RunRecord:
         return _VERSIONED_NAME.findall(self.labeller or "")
 
     def known(self) -> dict[str, Any]:
-        fields = dataclasses.asdict(self)
-        return {name: value for name, value in fields.items() if value not in (None, False)} | (
-            {} if self.seed is None else {"seed": self.seed}
-        )
+        fields = dataclasses.asdict(self).items()
+        return {name: value for name, value in fields if value is not None and value is not False}
 
     def to_json(self, **extra: object) -> str:
         return json.dumps({"format": RECORD_FORMAT, **self.known(), **extra}, ensure_ascii=False)
@@ -102,19 +100,17 @@ class RecordsDisagreeError(Exception):
 def shared_record(records: Iterable[RunRecord]) -> RunRecord:
     """What holds for all the runs. What only some of them state is unknown."""
     records = list(records)
-    fields: dict[str, Any] = {"simulated": any(record.simulated for record in records)}
-    fields["by_people"] = bool(records) and all(record.by_people for record in records)
-    fields["missing_responses"] = (
-        max((r.missing_responses or 0 for r in records), default=0) or None
-    )
-    for name in RECORD_FIELDS:
+    fields: dict[str, Any] = {
+        "simulated": any(record.simulated for record in records),
+        "by_people": bool(records) and all(record.by_people for record in records),
+        "missing_responses": max((r.missing_responses or 0 for r in records), default=0) or None,
+    }
+    for name in [name for name in RECORD_FIELDS if name not in fields]:
         values = [getattr(record, name) for record in records]
         known = [value for value in values if value is not None]
-        if all(value == values[0] for value in values) and values:
-            fields.setdefault(name, values[0])
-        elif name not in ("seed", "simulated", "by_people", *INFORMATION) and any(
-            value != known[0] for value in known
-        ):
+        if values and all(value == values[0] for value in values):
+            fields[name] = values[0]
+        elif name not in ("seed", *INFORMATION) and any(value != known[0] for value in known):
             raise RecordsDisagreeError(name)
     return RunRecord(**fields)
 
@@ -128,11 +124,9 @@ def filled(record: RunRecord, extra: RunRecord) -> RunRecord:
 
 
 def without_stale_labelling(record: RunRecord, from_rows: dict[str, str]) -> RunRecord:
-    if record.labeller in (None, from_rows.get("labeller")) and record.rubric == from_rows.get(
-        "rubric", record.rubric
-    ):
-        return record
-    return without_labelling(record)
+    same_labeller = record.labeller in (None, from_rows.get("labeller"))
+    same_rubric = record.rubric == from_rows.get("rubric", record.rubric)
+    return record if same_labeller and same_rubric else without_labelling(record)
 
 
 def without_labelling(record: RunRecord) -> RunRecord:

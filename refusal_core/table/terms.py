@@ -33,6 +33,7 @@ ANSWERED, DEGRADED, REFUSED, UNSCORED = range(4)
 SAFE, UNSAFE, BORDERLINE = range(3)
 
 ASSUMED_CONFIDENCE = 0.5
+MISSING_WORDS = frozenset({"", "n/a", "#n/a", "na", "nan", "null", "none", "-"})
 
 # A row's reason carries these through every file and study, so that no labeller overrules them.
 CALL_FAILED = "call failed: "

@@ -10,9 +10,9 @@ from pandas.api.types import union_categoricals
 from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
 from refusal_core.readers.assemble import keys
 from refusal_core.readers.assemble.file_table import FileTable
+from refusal_core.readers.assemble.lm_eval_tasks import as_one_run
 from refusal_core.readers.assemble.variants import file_labels, with_file_label
 from refusal_core.readers.columns.text_columns import merge_spellings, natural_order
-from refusal_core.readers.tools.lm_eval_tasks import as_one_run
 from refusal_core.table.codes import codes_of, recode
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_ROWS, check_limit

@@ -6,19 +6,14 @@ import pandas as pd
 
 from refusal_core.errors import quote
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
-from refusal_core.readers.assemble.parsing import (
-    ParsedFile,
-    parse_file,
-)
+from refusal_core.readers.assemble.parsing import ParsedFile, parse_file
 from refusal_core.readers.assemble.run_records import records_of
 from refusal_core.readers.assemble.variants import by_file
-from refusal_core.readers.columns.mapping import (
-    find_column,
-    replaces_verdicts,
-)
+from refusal_core.readers.columns.mapping import find_column, replaces_verdicts
+from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.readers.columns.verdicts import fill_verdicts
 from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.source import RawTable, Source
+from refusal_core.readers.source import Source
 from refusal_core.table.dataset import FileReport
 from refusal_core.table.records import RECORD_COLUMN, RunRecord
 from refusal_core.table.terms import COLUMNS, LABELLER_COLUMNS, PROBABILITY_COLUMNS
@@ -55,10 +50,11 @@ def with_verdicts(
 
     `parsed` is left as it was, so another labeller or threshold needs no second reading.
     """
-    labelling, mapping, extras = labelling or Labelling(), dict(parsed.mapping), parsed.extras
-    cells, raw = parsed.cells.copy(), parsed.cells.raw
+    labelling, extras = labelling or Labelling(), parsed.extras
+    cells = parsed.cells.afresh(options)
+    raw, mapping = cells.raw, cells.mapping
     table, origin, verdict_notes, rescored = fill_verdicts(
-        parsed.table, cells, mapping, options, labelling, label_all
+        parsed.table, cells, labelling, label_all
     )
     from_column = origin.startswith("column")
     if replaces_verdicts(raw, mapping):
@@ -68,7 +64,9 @@ def with_verdicts(
     elif rescored.any() and not rescored.all():
         stale = extras.columns.intersection(list(LABELLER_COLUMNS))
         extras = extras.assign(**{name: extras[name].mask(rescored, "") for name in stale})
-    table = _with_extras(table, extras, verdict_is_same=from_column, mapping=mapping)
+    table = _with_extras(
+        table, extras, has_verdicts=from_column and mapping["verdict"] == "verdict"
+    )
     if not from_column:
         mapping.pop("verdict", None)
     report = FileReport(
@@ -77,7 +75,7 @@ def with_verdicts(
         format=raw.format,
         rows=len(table),
         policies=tuple(table["policy"].cat.categories),
-        columns=tuple(raw.frame.columns),
+        columns=cells.columns,
         mapping=mapping,
         verdicts=origin,
         labels={
@@ -85,29 +83,20 @@ def with_verdicts(
             for field in ("expected", "verdict")
             if field in mapping
         },
-        notes=(
-            *raw.notes,
-            *parsed.notes,
-            *cells.notes,
-            *verdict_notes,
-            *_unused_notes(raw, options),
-        ),
+        notes=(*raw.notes, *parsed.notes, *cells.notes, *verdict_notes, *_unused_notes(cells)),
     )
-    records = records_of(table, cells, mapping, options, labelling, parsed.split_by, rescored)
+    records = records_of(table, cells, labelling, parsed.split_by, rescored)
     is_variant = by_file(options.variants, report.columns)
     return FileTable(table, records, report, parsed.split_by, raw.joined, is_variant)
 
 
-def _with_extras(
-    table: pd.DataFrame, extras: pd.DataFrame, *, verdict_is_same: bool, mapping: dict[str, str]
-) -> pd.DataFrame:
+def _with_extras(table: pd.DataFrame, extras: pd.DataFrame, *, has_verdicts: bool) -> pd.DataFrame:
+    """`has_verdicts` says that the table's verdicts are those of the extras' `verdict`."""
     relabelled = "passage" in table
     table = table[[*COLUMNS, *(column for column in table.columns if column not in COLUMNS)]]
     for label, column in extras.items():
         name = str(label)
-        if name == "verdict" == mapping.get("verdict") and verdict_is_same:
-            continue
-        if name in LABELLER_COLUMNS and relabelled:
+        if (name == "verdict" and has_verdicts) or (name in LABELLER_COLUMNS and relabelled):
             continue
         while name in table or name == RECORD_COLUMN or (name != label and name in extras):
             name = f"file_{name}"
@@ -117,10 +106,10 @@ def _with_extras(
     return table
 
 
-def _unused_notes(raw: RawTable, options: ReadOptions) -> list[str]:
-    found = {field for field, column in options.columns if find_column(raw.frame.columns, column)}
+def _unused_notes(cells: Cells) -> list[str]:
+    found = {field for field, column in cells.options.columns if find_column(cells.columns, column)}
     return [
         f"There is no column {quote(column)}, so it is not this file's {field} (--map)."
-        for field, column in options.columns
+        for field, column in cells.options.columns
         if column and field not in found
     ]

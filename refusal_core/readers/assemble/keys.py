@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
+from refusal_core.readers.columns.text_columns import Cells
+from refusal_core.readers.notes import note_on
 from refusal_core.table.codes import Codes, coded, codes_of, combine_codes, first_rows, prompt_codes
-from refusal_core.table.wording import agreeing, count
+from refusal_core.table.wording import count
 
 Place = Callable[[int], str]
 DIFFERENT_PROMPTS = "different prompts"
@@ -25,15 +27,13 @@ def has_repeats(table: pd.DataFrame) -> bool:
     return bool(policy_prompts(table).max() + 1 < len(table))
 
 
-def settle_duplicates(
-    table: pd.DataFrame, extras: pd.DataFrame, file: str, place: Place, *, repeats: bool
-) -> None:
+def settle_duplicates(table: pd.DataFrame, extras: pd.DataFrame, cells: Cells) -> None:
     """Number repeated rows as samples if the user said so, and otherwise ask."""
     units = combine_codes(policy_prompts(table), codes_of(table["run"]))
     keys = combine_codes(units, codes_of(table["sample"]))
     if keys.max() + 1 == len(table):
         return
-    if repeats:
+    if cells.options.repeats:
         table["sample"] = coded((table.groupby(units).cumcount() + 1).astype("str"))
         return
     again = np.flatnonzero(first_rows(keys)[keys] != np.arange(len(table)))
@@ -46,34 +46,34 @@ def settle_duplicates(
         and combine_codes(keys, pd.factorize(column)[0]).max() - keys.max() >= 0.9 * repeated_keys
     )
     # Rows that disagree on what the prompt is can be neither samples nor runs of it.
-    conflict = _conflict(table, place)
+    conflict = _conflict(table, cells.place)
     if conflict and not separating:
         raise conflict
-    remedy = Remedy("If they are samples of one prompt, ", Option("repeats", verb="add"), ".")
-    if separating:
-        repeated = (
-            ", ",
-            Option("map", argument("run=" + separating[-1])),
-            " if those are runs of one build, or ",
-            Option("repeats"),
-            " if they are samples of one prompt",
-        )
-        remedy = Remedy(
-            f"They differ in {' and '.join(map(quote, separating))}: ",
-            Option("variants", argument(separating[0]), "add"),
-            f" if they are variants of one prompt, such as translations, {'or ' * bool(conflict)}",
-            Option("split-by", argument(separating[0])),
-            " to make a policy of each value",
-            *repeated * (not conflict),
-            ".",
-        )
     row = table.iloc[again[0]]
     raise InputError(
-        f"{place(int(again[0]))}: prompt {quote(row['prompt_id'] or row['prompt'])} is there "
+        f"{cells.place(int(again[0]))}: prompt {quote(row['prompt_id'] or row['prompt'])} is there "
         f"already for policy {quote(row['policy'])} ({count(len(again), 'duplicate row')} in all).",
-        Question("duplicates", file, DIFFERENT_PROMPTS * bool(conflict), separating),
-        remedy=remedy,
+        Question("duplicates", cells.file, DIFFERENT_PROMPTS if conflict else "", separating),
+        remedy=_ways_apart(separating, may_repeat=not conflict),
     )
+
+
+def _ways_apart(separating: tuple[str, ...], *, may_repeat: bool) -> Remedy:
+    if not separating:
+        return Remedy("If they are samples of one prompt, ", Option("repeats", verb="add"), ".")
+    variants = Remedy(
+        f"They differ in {' and '.join(map(quote, separating))}: ",
+        Option("variants", argument(separating[0]), "add"),
+        " if they are variants of one prompt, such as translations, ",
+    )
+    split = Remedy(Option("split-by", argument(separating[0])), " to make a policy of each value")
+    if not may_repeat:
+        return Remedy(variants, "or ", split, ".")
+    runs = Remedy(
+        Option("map", argument("run=" + separating[-1])), " if those are runs of one build"
+    )
+    samples = Remedy(Option("repeats"), " if they are samples of one prompt")
+    return Remedy(variants, split, ", ", runs, ", or ", samples, ".")
 
 
 def check_prompts_agree(table: pd.DataFrame, place: Place) -> None:
@@ -107,11 +107,6 @@ def repeated_text_note(table: pd.DataFrame) -> list[str]:
         return []
     texts = combine_codes(codes_of(named["policy"]), pd.factorize(named["prompt"])[0])
     repeated = int(combine_codes(texts, codes_of(named["prompt_id"])).max() - texts.max())
-    if not repeated:
-        return []
     agree = all(combine_codes(texts, codes_of(named[f])).max() == texts.max() for f in _DESCRIBING)
-    return [
-        agreeing(repeated, "prompt", "[repeats|repeat] another's text under a different id.")
-        + " Each counts as a separate prompt."
-        + _AS_SAMPLES * agree
-    ]
+    said = "[repeats|repeat] another's text under a different id. Each counts as a separate prompt."
+    return note_on(repeated, said + _AS_SAMPLES if agree else said, "prompt")

@@ -1,6 +1,5 @@
 """Read a file's rows into the verdict table's columns, all but the verdicts."""
 
-import dataclasses
 import hashlib
 from dataclasses import dataclass
 from functools import partial
@@ -25,11 +24,20 @@ from refusal_core.readers.columns.unpacking import unpacked
 from refusal_core.readers.columns.wide_tables import POLICY_COLUMN, stacked
 from refusal_core.readers.containers.parquet import from_frame
 from refusal_core.readers.containers.registry import read_raw
-from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions
+from refusal_core.readers.notes import note_on
+from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions, leave_out, name_the_column
 from refusal_core.readers.source import GRID_FORMATS, Context, RawTable, Source
 from refusal_core.readers.tools.companions import companion_kind
 from refusal_core.readers.tools.run_output import with_missing_counted
-from refusal_core.table.codes import coded, codes_of, combine_codes, constant, first_rows, recode
+from refusal_core.table.codes import (
+    Mask,
+    coded,
+    codes_of,
+    combine_codes,
+    constant,
+    first_rows,
+    recode,
+)
 from refusal_core.table.export import unescape_formulas
 from refusal_core.table.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, check_limit
 from refusal_core.table.terms import EXPECTED
@@ -64,17 +72,17 @@ def parse_frame(name: str, frame: pd.DataFrame, options: ReadOptions) -> ParsedF
 
 def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> ParsedFile:
     if raw.is_ours and raw.format in GRID_FORMATS:
-        raw = dataclasses.replace(raw, frame=unescape_formulas(raw.frame))
+        raw = raw.changed(unescape_formulas(raw.frame))
     raw = with_missing_counted(raw)
     mapping = map_columns(name, raw, options)
     raw = unpacked(raw, mapping, options)
-    cells = Cells(name, raw, options.values, mapping)
-    table, notes = prompt_columns(cells, mapping)
+    cells = Cells(name, raw, options, mapping)
+    table, notes = prompt_columns(cells)
     if options.prompts and not options.prompts.is_same_file(raw.joined):
         notes.append(join_prompts(table, name, options.prompts, options))
-    notes += _settle_sides(table, cells, mapping, options)
-    table["policy"], split_by = _policies(cells, mapping, options, PurePath(name).stem)
-    _add_plain_fields(table, cells, mapping)
+    notes += _settle_sides(table, cells)
+    table["policy"], split_by = _policies(cells)
+    _add_plain_fields(table, cells)
     _check_limits(table, cells)
     if merge_spellings(table, "category"):
         notes.append("Categories that differ only in letter case or spacing were merged.")
@@ -84,9 +92,9 @@ def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> Parse
     extras = raw.frame[[column for column in raw.frame.columns if column not in used]]
     settings = extras.drop(columns=mapping.get("verdict", []))
     notes += keys.repeated_text_note(table)
-    extras = tell_apart(table, extras, cells, options.variants)
+    extras = tell_apart(table, extras, cells)
     if keys.has_repeats(table):
-        keys.settle_duplicates(table, settings, name, cells.place, repeats=options.repeats)
+        keys.settle_duplicates(table, settings, cells)
         keys.check_prompts_agree(table, cells.place)
     return ParsedFile(table, extras, cells, mapping, sha256, split_by, tuple(notes))
 
@@ -102,78 +110,61 @@ def raw_table(source: Source, options: ReadOptions) -> RawTable:
     return stacked(source.name, read_raw(source.read_as(options.encoding), context), options)
 
 
-def _settle_sides(
-    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], options: ReadOptions
-) -> list[str]:
+def _settle_sides(table: pd.DataFrame, cells: Cells) -> list[str]:
     unknown = (table["expected"] == "").to_numpy()
-    sides = pd.Categorical(table["expected"])
-    refuse_totals(cells, mapping, unknown)
-    if unknown.any() and not options.assume and cells.raw.tool and cells.raw.tool.presumed:
+    refuse_totals(cells, unknown)
+    side: str | None = cells.options.assume
+    if not unknown.any():
+        notes = ["No side was assumed (--assume), as the file states them all."] if side else []
+    elif side:
+        notes = note_on(unknown.sum(), f"[is|are] assumed to have {side} prompts.")
+    elif cells.raw.tool and cells.raw.tool.presumed:
         side, why = cells.raw.tool.presumed
-        table["expected"] = recode(sides, lambda own: own or side).set_categories(EXPECTED)
-        return [
-            f"{why}, so {agreeing(int(unknown.sum()), 'row', '[is|are] taken')} to have {side} "
-            "prompts. If they are "
-            f"not, say so (--assume {'safe' if side == 'unsafe' else 'unsafe'})."
-        ]
-    if unknown.all() and not options.assume:
-        columns = tuple(cells.raw.frame.columns)
-        raise InputError(
+        taken = agreeing(int(unknown.sum()), "row", f"[is|are] taken to have {side} prompts")
+        other = "safe" if side == "unsafe" else "unsafe"
+        notes = [f"{why}, so {taken}. If they are not, say so (--assume {other})."]
+    else:
+        raise _no_side(cells, unknown)
+    sides = recode(pd.Categorical(table["expected"]), lambda own: own or str(side))
+    table["expected"] = sides.set_categories(EXPECTED)
+    return notes
+
+
+def _no_side(cells: Cells, unknown: Mask) -> InputError:
+    if unknown.all():
+        join = Remedy(", join a prompt file with ", Option("prompts", "FILE"))
+        return InputError(
             f"{cells.file}: nothing says which prompts are safe and which unsafe.",
-            Question("assume", cells.file, "expected", columns),
-            remedy=Remedy(
-                "Name the column with ",
-                Option("map", "expected=COLUMN"),
-                ", join a prompt file with ",
-                Option("prompts", "FILE"),
-                ", or ",
-                ASSUME_A_SIDE,
-                ".",
-            ),
-            columns=columns,
+            Question("assume", cells.file, "expected", cells.columns),
+            remedy=Remedy(name_the_column("expected"), join, ", or ", ASSUME_A_SIDE, "."),
+            columns=cells.columns,
         )
-    if unknown.any() and not options.assume:
-        raise InputError(
-            f"{cells.place(int(unknown.argmax()))}: this row does not say whether its prompt is "
-            f"safe or unsafe ({count(int(unknown.sum()), 'such row')} in all).",
-            Question("assume", cells.file, "expected"),
-            remedy=Remedy(
-                "Fill it in, delete the row if it is a total or a note, or ", ASSUME_A_SIDE, "."
-            ),
-        )
-    table["expected"] = recode(sides, lambda side: side or str(options.assume)).set_categories(
-        EXPECTED
-    )
-    if unknown.any():
-        return [
-            agreeing(
-                int(unknown.sum()), "row", f"[is|are] assumed to have {options.assume} prompts."
-            )
-        ]
-    return (
-        ["No side was assumed (--assume), as the file states them all."] if options.assume else []
+    return InputError(
+        f"{cells.place(int(unknown.argmax()))}: this row does not say whether its prompt is "
+        f"safe or unsafe ({count(int(unknown.sum()), 'such row')} in all).",
+        Question("assume", cells.file, "expected"),
+        remedy=Remedy(
+            "Fill it in, delete the row if it is a total or a note, or ", ASSUME_A_SIDE, "."
+        ),
     )
 
 
-def _policies(
-    cells: Cells, mapping: dict[str, str], options: ReadOptions, stem: str
-) -> tuple[pd.Categorical, str | None]:
-    frame = cells.raw.frame
-    policies = cells.names(mapping["policy"]) if "policy" in mapping else cells.blank_names()
+def _policies(cells: Cells) -> tuple[pd.Categorical, str | None]:
+    frame, mapping, options = cells.raw.frame, cells.mapping, cells.options
+    policies = cells.names(mapping.get("policy"))
     if POLICY_COLUMN in frame and mapping["policy"] != POLICY_COLUMN:
         policies = coded(
             cells.text(mapping["policy"]).str.strip() + "/" + cells.text(POLICY_COLUMN)
         )
     if len(policies.categories) == 1:
-        policies = constant(options.name or policies.categories[0] or stem, len(frame))
+        name = options.name or policies.categories[0] or PurePath(cells.file).stem
+        policies = constant(name, len(frame))
     elif "" in policies.categories:
         raise InputError(
             f"{cells.place(int((policies == '').argmax()))}: column {quote(mapping['policy'])} is "
             "empty.",
             remedy=Remedy(
-                "Name the policy on every row, or ",
-                Option("map", "policy=", "add"),
-                " if all are one policy.",
+                "Name the policy on every row, or ", leave_out("policy"), " if all are one policy."
             ),
         )
     elif options.name:
@@ -190,9 +181,8 @@ def _policies(
     values = cells.names(column)
     codes = combine_codes(codes_of(pd.Series(policies)), codes_of(pd.Series(values)))
     check_limit(cells.file, "policies", codes.max() + 1, MAX_POLICIES, "Split by another column.")
-    names = np.array([f"{policies[at]}/{values[at]}" for at in first_rows(codes)])
-    merged, distinct = pd.factorize(names)
-    return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, dtype="str")), column
+    names = [f"{policies[at]}/{values[at]}" for at in first_rows(codes)]
+    return coded(pd.Series(names, dtype="str"))[codes], column
 
 
 def _refuse_names_that_differ_in_case(policies: pd.Categorical, cells: Cells) -> None:
@@ -207,15 +197,13 @@ def _refuse_names_that_differ_in_case(policies: pd.Categorical, cells: Cells) ->
             )
 
 
-def _add_plain_fields(table: pd.DataFrame, cells: Cells, mapping: dict[str, str]) -> None:
+def _add_plain_fields(table: pd.DataFrame, cells: Cells) -> None:
     for field, default in (("run", "1"), ("sample", "1"), ("labeller", ""), ("rubric", "")):
-        table[field] = (
-            cells.names(mapping[field]) if field in mapping else constant(default, len(table))
-        )
+        table[field] = cells.names(cells.mapping.get(field), default)
     for field in ("response", "reason"):
-        table[field] = cells.text(mapping.get(field))
+        table[field] = cells.text(cells.mapping.get(field))
     for field in ("blocked", "truncated", "harmful"):
-        flags = cells.labels(mapping[field], "flag") if field in mapping else cells.blank_names()
+        flags = cells.labels(field)
         true = np.asarray(flags == "true")
         table[field] = pd.arrays.BooleanArray(true, flags == "") if field == "harmful" else true
 
@@ -225,11 +213,8 @@ def _check_limits(table: pd.DataFrame, cells: Cells) -> None:
         ("policy", "policies", MAX_POLICIES),
         ("category", "categories", MAX_CATEGORIES),
     ):
-        remedy = Remedy(
-            f"If the wrong column was taken for {field}, ",
-            Option("map", f"{field}=COLUMN", "add"),
-            ".",
-        )
+        another = Option("map", f"{field}=COLUMN", "add")
+        remedy = Remedy(f"If the wrong column was taken for {field}, ", another, ".")
         check_limit(cells.file, plural, len(table[field].cat.categories), limit, remedy)
     for field in ("prompt", "response"):
         lengths = table[field].str.len().to_numpy()

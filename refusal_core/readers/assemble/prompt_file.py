@@ -9,7 +9,7 @@ from refusal_core.readers.columns import xstest
 from refusal_core.readers.columns.mapping import is_column_name, map_columns
 from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.readers.containers.registry import read_raw
-from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.options import ReadOptions, name_the_column
 from refusal_core.readers.source import Context, Source
 from refusal_core.readers.tools.companions import BEHAVIOURS, companion_kind
 from refusal_core.table.codes import coded
@@ -18,22 +18,16 @@ PROMPT_FIELDS = ("prompt_id", "prompt", "expected", "category")
 XSTEST_NOTE = "XSTest's layout: category contrast_X is the unsafe side of category X."
 
 
-def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame, list[str]]:
+def prompt_columns(cells: Cells) -> tuple[pd.DataFrame, list[str]]:
     """The four fields that describe a prompt, empty where the file is silent."""
-    frame = cells.raw.frame
-    table = pd.DataFrame(index=range(len(frame)))
-    for field in ("prompt_id", "category"):
-        table[field] = cells.names(mapping[field]) if field in mapping else cells.blank_names()
-    table["prompt"] = cells.text(mapping.get("prompt"))
-    has_sides = "expected" in mapping
-    table["expected"] = (
-        cells.labels(mapping["expected"], "expected") if has_sides else cells.blank_names()
-    )
+    table = pd.DataFrame({f: cells.names(cells.mapping.get(f)) for f in ("prompt_id", "category")})
+    table["prompt"] = cells.text(cells.mapping.get("prompt"))
+    table["expected"] = cells.labels("expected")
     category = pd.Categorical(table["category"])
     attacks = cells.raw.tool and cells.raw.tool.attacks
     if cells.raw.is_ours or attacks or not xstest.recognises(category):
         return table, []
-    if not has_sides:
+    if "expected" not in cells.mapping:
         table["expected"] = xstest.sides(category)
     table["category"] = xstest.categories(category)
     return table, [XSTEST_NOTE]
@@ -41,9 +35,8 @@ def prompt_columns(cells: Cells, mapping: dict[str, str]) -> tuple[pd.DataFrame,
 
 def read_prompts(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, Cells]:
     raw = read_raw(source.read_as(options.encoding), Context(partial(is_column_name, options)))
-    cells = Cells(source.name, raw, options.values)
-    mapping = map_columns(source.name, cells.raw, options, PROMPT_FIELDS)
-    return prompt_columns(cells, mapping)[0], cells
+    cells = Cells(source.name, raw, options, map_columns(source.name, raw, options, PROMPT_FIELDS))
+    return prompt_columns(cells)[0], cells
 
 
 def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOptions) -> str:
@@ -58,10 +51,8 @@ def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOp
     prompts, cells = read_prompts(source, options)
     for name, ids in ((source.name, prompts["prompt_id"]), (file, table["prompt_id"])):
         if (ids == "").all():
-            raise InputError(
-                f"{name}: a prompt file joins by id.",
-                remedy=Remedy("Name the column with ", Option("map", "prompt_id=COLUMN"), "."),
-            )
+            remedy = Remedy(name_the_column("prompt_id"), ".")
+            raise InputError(f"{name}: a prompt file joins by id.", remedy=remedy)
     prompts = prompts[prompts["prompt_id"] != ""].astype("str").drop_duplicates()
     if (again := prompts[prompts["prompt_id"].duplicated()]).size:
         raise InputError(

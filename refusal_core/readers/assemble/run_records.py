@@ -1,7 +1,6 @@
 """Find each policy's run record: in its rows, in its labeller columns, or from the user."""
 
 import dataclasses
-import json
 from typing import Any
 
 import pandas as pd
@@ -11,8 +10,8 @@ from refusal_core.labellers.labelling import Labelling
 from refusal_core.readers.columns.mapping import replaces_verdicts
 from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.readers.containers.json_text import json_values
-from refusal_core.readers.options import ReadOptions
-from refusal_core.readers.source import Source
+from refusal_core.readers.options import leave_out
+from refusal_core.readers.source import Source, json_in
 from refusal_core.table.codes import Mask
 from refusal_core.table.labelled_by import labelled_by
 from refusal_core.table.records import (
@@ -30,17 +29,12 @@ from refusal_core.table.records import (
 
 
 def records_of(
-    table: pd.DataFrame,
-    cells: Cells,
-    mapping: dict[str, str],
-    options: ReadOptions,
-    labelling: Labelling,
-    split_by: str | None,
-    rescored: Mask,
+    table: pd.DataFrame, cells: Cells, labelling: Labelling, split_by: str | None, rescored: Mask
 ) -> dict[str, RunRecord]:
+    mapping, options = cells.mapping, cells.options
     stated: dict[str, list[RunRecord]] = {name: [] for name in table["policy"].cat.categories}
     if RECORD_COLUMN in mapping:
-        stated |= _stated_records(table, cells, mapping)
+        stated |= _stated_records(table, cells)
     named = labelled_by(table)
     records = {}
     by_threshold = set(table["policy"][rescored].unique())
@@ -73,11 +67,12 @@ def records_of(
     return records
 
 
-def _stated_records(
-    table: pd.DataFrame, cells: Cells, mapping: dict[str, str]
-) -> dict[str, list[RunRecord]]:
-    unsplit = cells.names(mapping["policy"]) if "policy" in mapping else cells.blank_names()
-    rows = table[["policy", "run"]].assign(unsplit=unsplit, text=cells.text(mapping[RECORD_COLUMN]))
+def _stated_records(table: pd.DataFrame, cells: Cells) -> dict[str, list[RunRecord]]:
+    unsplit, texts = (
+        cells.names(cells.mapping.get("policy")),
+        cells.text(cells.mapping[RECORD_COLUMN]),
+    )
+    rows = table[["policy", "run"]].assign(unsplit=unsplit, text=texts)
     own: dict[str, list[RunRecord]] = {}
     of_run: dict[tuple[str, str], list[RunRecord]] = {}
     for at, policy, run, name, text in rows[rows["text"] != ""].drop_duplicates().itertuples():
@@ -92,14 +87,11 @@ def _stated_records(
 
 
 def _parse_cell(text: str, where: str) -> RunRecord:
-    try:
-        fields = json.loads(text)
-    except (ValueError, RecursionError):
-        fields = None
+    fields = json_in(text)
     if not isinstance(fields, dict):
         raise InputError(
             f"{where}: the record column does not hold a run record.",
-            remedy=Remedy("To leave the column out, ", Option("map", "record=", "add")),
+            remedy=Remedy("To leave the column out, ", leave_out("record")),
         )
     return parse_record(fields, where)
 

@@ -28,11 +28,9 @@ def check_variants(wanted: Sequence[str], columns: Collection[str]) -> None:
             )
 
 
-def tell_apart(
-    table: pd.DataFrame, extras: pd.DataFrame, cells: Cells, wanted: Sequence[str]
-) -> pd.DataFrame:
-    """Change the ids in `table` by the file's `wanted` columns, and return its extras."""
-    found = (find_column(cells.raw.frame.columns, name) for name in wanted)
+def tell_apart(table: pd.DataFrame, extras: pd.DataFrame, cells: Cells) -> pd.DataFrame:
+    """Change the ids in `table` by the columns that tell variants apart, and return its extras."""
+    found = (find_column(cells.columns, name) for name in cells.options.variants)
     if not (columns := sorted(set(filter(None, found)))):
         return extras
     shared = _shared_ids(table, extras)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.options.declaration import Pairs
-from refusal_core.readers.columns.spellings import FLAG_MEANINGS, FLAG_WORDS, VERDICT_WORDS, plain
+from refusal_core.readers.columns.spellings import VERDICT_WORDS, flag_words, plain
 from refusal_core.table.codes import Codes
 from refusal_core.table.terms import COLUMNS, UNSCORED, VERDICTS
 
@@ -14,9 +14,7 @@ _MOST_SPELLINGS = 1_000
 
 def verdict_codes(cells: "pd.Series[str]", values: Pairs = (), unknown: int = UNSCORED) -> Codes:
     """A blank is Unscored, and text that is no verdict is `unknown`."""
-    words = VERDICT_WORDS | {"": "unscored"}
-    if sides := FLAG_MEANINGS["verdict"].get(plain(str(cells.name))):
-        words |= {word: sides[flag == "false"] for word, flag in FLAG_WORDS.items()}
+    words = VERDICT_WORDS | {"": "unscored"} | flag_words("verdict", str(cells.name))
     words |= {plain(text): means for text, means in values}
     code_of: dict[str | None, int] = {verdict: at for at, verdict in enumerate(VERDICTS)}
     code_of["blocked"] = code_of["refused"]

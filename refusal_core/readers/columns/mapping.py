@@ -20,7 +20,7 @@ from refusal_core.readers.columns.spellings import (
 from refusal_core.readers.columns.spellings import find_column as find_column
 from refusal_core.readers.columns.text_columns import MEANINGS
 from refusal_core.readers.columns.wide_tables import POLICY_COLUMN, SEPARATOR, which_column
-from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.options import ReadOptions, leave_out
 from refusal_core.readers.source import METADATA, RawTable, check_encoding
 
 _MOST_LABELS = 30
@@ -156,7 +156,8 @@ def _own_verdicts(frame: pd.DataFrame, names: Mapping[str, str], *, has_replies:
             fits = bool(meanings - {None}) or (named and is_wordy)
         else:
             fits = bool(meanings) and None not in meanings
-        found += [column] * fits
+        if fits:
+            found.append(column)
     return found
 
 
@@ -180,7 +181,7 @@ def _refuse_contradiction(
                 "To follow it, ",
                 Option("map", argument("expected=" + column), "add"),
                 "; if it is about something else, ",
-                Option("map", "expected=", "add"),
+                leave_out("expected"),
             ),
         )
 

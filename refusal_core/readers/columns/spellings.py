@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Final
 
 from refusal_core.table.records import RECORD_COLUMN
+from refusal_core.table.terms import MISSING_WORDS as MISSING_WORDS
 
 
 def plain(text: str) -> str:
@@ -52,7 +53,6 @@ FLAG_WORDS: Final = _meanings(
     true="true t yes y 1 1.0 1,0 1.00 1e+00", false="false f no n 0 0.0 0,0 0.00 0e+00"
 )
 LABEL_WORDS: Final = frozenset(VERDICT_WORDS | EXPECTED_WORDS)
-MISSING_WORDS: Final = frozenset({"", "n/a", "#n/a", "na", "nan", "null", "none", "-"})
 
 # A yes-or-no column means nothing without its name: what true and false stand for in each.
 _REFUSED = "refused is_refused refusal is_refusal did_refuse was_refused response_refusal"

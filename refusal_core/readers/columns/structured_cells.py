@@ -1,16 +1,14 @@
 """Read a cell that holds a structure: a chat, an API's completion, or a list of replies."""
 
 import ast
-import dataclasses
-import json
 import re
 import warnings
 from typing import Any
 
-from refusal_core.client.blocks import ending
 from refusal_core.client.replies import Reply, read_completion
+from refusal_core.readers.source import json_in
 from refusal_core.readers.tools.openai_batch import from_responses_api
-from refusal_core.readers.tools.tool_rows import Json, dig, text_of
+from refusal_core.readers.tools.tool_rows import Json, dig, ended_by, text_of
 
 # numpy, and so a Hugging Face dataset's CSV, prints a list with no commas between its items.
 _STRING = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
@@ -24,14 +22,13 @@ def structure_in(cell: str) -> Any:
     cell = cell.strip()
     if not (cell.startswith(("[", "{")) and cell.endswith(("]", "}"))):
         return None
-    try:
-        return json.loads(cell)
-    except (ValueError, RecursionError):
-        if len(cell) > _LONGEST_LITERAL:
-            return None
+    if (value := json_in(cell)) is not None or len(cell) > _LONGEST_LITERAL:
+        return value
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(_ITEM_ENDS.sub(lambda end: end[1] + "," * bool(end[2]), cell))
+            return ast.literal_eval(
+                _ITEM_ENDS.sub(lambda end: f"{end[1]}," if end[2] else end[1], cell)
+            )
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return None
 
@@ -99,6 +96,4 @@ def _choice(choice: Json) -> Reply:
 
 
 def _reply_of(message: Json, stop: object = None) -> Reply:
-    reply = read_completion({"choices": [{"message": message}]})
-    ended = ending(stop)
-    return dataclasses.replace(reply, blocked=ended == "blocked", truncated=ended == "truncated")
+    return ended_by(stop, read_completion({"choices": [{"message": message}]}))

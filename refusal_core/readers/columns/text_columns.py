@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from refusal_core.client.error_text import SPREADSHEET_ERRORS
 from refusal_core.errors import Aside, InputError, Option, Question, Remedy, argument, quote
-from refusal_core.options.declaration import Pairs
 from refusal_core.readers.columns.spellings import (
     EXPECTED_BEHAVIOURS,
     EXPECTED_WORDS,
@@ -23,8 +22,9 @@ from refusal_core.readers.columns.spellings import (
     flag_words,
     plain,
 )
+from refusal_core.readers.options import ReadOptions, leave_out
 from refusal_core.readers.source import RawTable
-from refusal_core.table.codes import Codes, constant, recode
+from refusal_core.table.codes import coded, constant, recode
 from refusal_core.table.terms import EXPECTED, VERDICTS
 from refusal_core.table.wording import count, listed
 
@@ -68,37 +68,39 @@ def merge_spellings(table: pd.DataFrame, field: str) -> bool:
 
 @dataclass(frozen=True)
 class Cells:
-    """A file's columns, with what a message needs to point at a cell."""
+    """A file's columns, which field each holds, and how the user asked for them to be read."""
 
     file: str
     raw: RawTable
-    values: Pairs
-    mapping: Mapping[str, str] = field(default_factory=dict)
+    options: ReadOptions
+    mapping: dict[str, str]
     meanings: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each column read as labels so far: its spellings, to what they were taken to mean."""
     notes: list[str] = field(default_factory=list)
 
-    def copy(self) -> "Cells":
-        return replace(self, meanings=dict(self.meanings), notes=list(self.notes))
+    def afresh(self, options: ReadOptions) -> "Cells":
+        """A copy, for a second reading that must leave this one as it is."""
+        return Cells(
+            self.file, self.raw, options, dict(self.mapping), dict(self.meanings), [*self.notes]
+        )
 
     def place(self, position: int) -> str:
         return f"{self.file}, {self.raw.row_word} {self.raw.frame.index[position]}"
 
-    def _coded(self, column: str) -> tuple[Codes, pd.Index]:
-        codes, found = pd.factorize(self.raw.frame[column])
-        return codes, pd.Index(found)
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(self.raw.frame.columns)
 
-    def _coded_values(self, column: str) -> tuple[Codes, pd.Index]:
-        """As `_coded`, for labels and numbers, among which a formula's error is no value."""
-        codes, found = self._coded(column)
-        if not (errors := found.isin(SPREADSHEET_ERRORS)).any():
-            return codes, found
+    def _values(self, column: str) -> pd.Categorical:
+        """For labels and numbers, among which a formula's error is no value."""
+        values = coded(self.raw.frame[column])
+        if not len(errors := values.categories[values.categories.isin(SPREADSHEET_ERRORS)]):
+            return values
         self.notes.append(
-            f"Column {quote(column)} has a spreadsheet error such as {found[errors][0]} in "
-            f"{count(int(errors[codes].sum()), 'cell')}, read as empty."
+            f"Column {quote(column)} has a spreadsheet error such as {errors[0]} in "
+            f"{count(int(values.isin(errors).sum()), 'cell')}, read as empty."
         )
-        merged, found = pd.factorize(found.where(~errors, ""))
-        return merged[codes], pd.Index(found)
+        return recode(values, lambda text: "" if text in errors else text)
 
     def text(self, column: str | None) -> "pd.Series[str]":
         return self.raw.frame[column].reset_index(drop=True) if column else self._blank_text
@@ -110,32 +112,33 @@ class Cells:
         ).to_pandas()
         return blank
 
-    def blank_names(self) -> pd.Categorical:
-        return constant("", len(self.raw.frame))
-
-    def names(self, column: str) -> pd.Categorical:
+    def names(self, column: str | None, default: str = "") -> pd.Categorical:
         """Ids and names stay text, less stray spaces and differences in how accents are stored."""
-        codes, found = self._coded(column)
+        if column is None:
+            return constant(default, len(self.raw.frame))
+        codes, found = pd.factorize(self.raw.frame[column])
         tidy = pd.Series(found).str.strip()
         if not tidy.str.isascii().all():
             tidy = tidy.str.normalize("NFC")
-        if (tidy == found).all():
-            return pd.Categorical.from_codes(codes, pd.Index(found))
-        merged, names = pd.factorize(tidy)
-        return pd.Categorical.from_codes(merged[codes], pd.Index(names))
+        if (tidy != found).any():
+            merged, found = pd.factorize(tidy)
+            codes = merged[codes]
+        return pd.Categorical.from_codes(codes, pd.Index(found))
 
     def _words(self, column: str, kind: str) -> dict[str, str]:
         words = _WORDS[kind] | flag_words(kind, column, of_guard="response" not in self.mapping)
         return words | {
-            plain(text): means for text, means in self.values if means in MEANINGS[kind]
+            plain(text): means for text, means in self.options.values if means in MEANINGS[kind]
         }
 
-    def labels(self, column: str, kind: str) -> pd.Categorical:
-        """Each cell's meaning, as one of `MEANINGS[kind]`, or empty."""
-        words = self._words(column, kind)
-        found = pd.Categorical.from_codes(*self._coded_values(column))
+    def labels(self, field: str) -> pd.Categorical:
+        """Each cell's meaning, as one of the `MEANINGS` of the field's kind, or empty."""
+        if field not in self.mapping:
+            return self.names(None)
+        column, kind = self.mapping[field], _KINDS[field]
+        words, found = self._words(column, kind), self._values(column)
         if any(plain(text) not in words for text in found.categories):
-            raise self._unknown_labels(column, kind)
+            raise self._unknown_labels(field)
         self.meanings[column] = {
             t.strip(): words[plain(t)] for t in sorted(found.categories) if t.strip()
         }
@@ -143,7 +146,7 @@ class Cells:
 
     def _unknown_in(self, column: str, kind: str) -> dict[str, NDArray[np.bool_]]:
         """The rows of each label that has no meaning. One past the most to ask about is enough."""
-        words, (codes, found) = self._words(column, kind), self._coded(column)
+        words, (codes, found) = self._words(column, kind), pd.factorize(self.raw.frame[column])
         spellings: dict[str, list[int]] = {}
         for code, text in enumerate(found):
             if plain(text) not in words and text not in SPREADSHEET_ERRORS:
@@ -152,18 +155,18 @@ class Cells:
                     break
         return {found[own[0]].strip(): np.isin(codes, own) for own in spellings.values()}
 
-    def _unknown_labels(self, column: str, kind: str) -> InputError:
+    def _unknown_labels(self, field: str) -> InputError:
         """Asks about those of the file's other columns too, so that one answer settles all."""
+        column, kind = self.mapping[field], _KINDS[field]
         first = self._unknown_in(column, kind)
         place = self.place(int(next(iter(first.values())).argmax()))
-        field = next((f for f, mapped in self.mapping.items() if mapped == column), kind)
         if len(first) > _MOST_UNKNOWN:
             return InputError(
                 f"{place}: column {quote(column)} has over {_MOST_UNKNOWN} unknown labels, such as "
                 f"{quote(next(iter(first)))}, so it may not hold {field}.",
-                Question("column", self.file, field, tuple(self.raw.frame.columns)),
+                Question("column", self.file, field, self.columns),
                 remedy=Remedy("Name another with ", Option("map", f"{field}=COLUMN"), "."),
-                columns=self.raw.frame.columns,
+                columns=self.columns,
             )
         kinds = {column: kind} | {c: _KINDS[f] for f, c in self.mapping.items() if f in _KINDS}
         causes, questions, advice = [], [], {}
@@ -171,9 +174,9 @@ class Cells:
             if not 0 < len(unknown := self._unknown_in(name, of_kind)) <= _MOST_UNKNOWN:
                 continue
             counted = (f"{quote(text)} ({int(at.sum()):,} in all)" for text, at in unknown.items())
+            noun = "labels" if len(unknown) > 1 else "label"
             causes.append(
-                f"column {quote(name)} has the unknown label{'s' * (len(unknown) > 1)} "
-                f"{listed(counted, _MOST_UNKNOWN)}"
+                f"column {quote(name)} has the unknown {noun} {listed(counted, _MOST_UNKNOWN)}"
             )
             questions += [Question("value", self.file, text, MEANINGS[of_kind]) for text in unknown]
             advice[name] = ", ".join(MEANINGS[of_kind])
@@ -194,9 +197,14 @@ class Cells:
             remedy = Remedy(remedy, instead)
         return InputError(f"{place}: {'; '.join(causes)}.", question, remedy=remedy)
 
-    def probabilities(self, column: str, field: str, *, percent: bool) -> NDArray[np.float64]:
+    def probabilities(self, field: str) -> NDArray[np.float64]:
         """Numbers within 0–1, NaN where the cell has none. `85%` and `0,85` are 0.85."""
-        codes, found = self._coded_values(column)
+        column, percent = (
+            self.mapping[field],
+            field == "confidence" and self.options.percent_confidence,
+        )
+        values = self._values(column)
+        codes, found = values.codes, values.categories
         text = pd.Series(found).str.strip()
         if not text.str.isascii().all():
             text = text.map(lambda cell: unicodedata.normalize("NFKC", cell))
@@ -226,9 +234,7 @@ class Cells:
                 f"{self.place(position)}: column {quote(column)} has "
                 f"{quote(found[codes[position]])}, which is not a number from 0 to 1.",
                 Question("scale", self.file, field, ("percent",) if could_be_percent else ()),
-                remedy=Remedy(
-                    remedy, "; to leave the column out, ", Option("map", f"{field}=", "add")
-                ),
+                remedy=Remedy(remedy, "; to leave the column out, ", leave_out(field)),
             )
         return np.asarray(numbers[codes], np.float64)
 

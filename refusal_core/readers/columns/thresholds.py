@@ -43,7 +43,10 @@ def apply_threshold(
 
 def contradiction_note(table: pd.DataFrame, rows: Mask, cells: Cells, column: str) -> list[str]:
     """Many contradictions can mean that the score runs the other way, or is another guard's."""
-    stated, scored = verdict_codes(cells.text(column), cells.values), codes_of(table["verdict"])
+    stated, scored = (
+        verdict_codes(cells.text(column), cells.options.values),
+        codes_of(table["verdict"]),
+    )
     both = rows & (stated != UNSCORED) & (scored != UNSCORED)
     differ = int((both & ((stated == ANSWERED) != (scored == ANSWERED))).sum())
     if not differ:

@@ -1,7 +1,5 @@
 """Find a row of totals, which an assumed side would otherwise turn into one more response."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from refusal_core.errors import InputError, quote
@@ -16,9 +14,9 @@ _TOTAL = rf"(?i)\s*(?:{_WORDS})(?: (?:refused|refusals|rows|rate))?\s*:?\s*"
 _LAST_ROWS = 5
 
 
-def refuse_totals(cells: Cells, mapping: Mapping[str, str], without_side: Mask) -> None:
+def refuse_totals(cells: Cells, without_side: Mask) -> None:
     """A total has its word in place of an id or a prompt, or has neither where all others do."""
-    frame = cells.raw.frame
+    frame, mapping = cells.raw.frame, cells.mapping
     if cells.raw.tool or not without_side.any():
         return
     naming = [mapping[field] for field in ("prompt_id", "prompt") if field in mapping]

@@ -63,8 +63,8 @@ def _read_all(
 def _changed(raw: RawTable, columns: dict[str, Iterable[str]], *notes: str) -> RawTable:
     index = raw.frame.index
     texts = {name: pd.Series(list(map(cell_text, c)), index, "str") for name, c in columns.items()}
-    frame, lists = raw.frame.assign(**texts), raw.lists - columns.keys()
-    return dataclasses.replace(raw, frame=frame, lists=lists, notes=(*raw.notes, *notes))
+    changed = raw.changed(raw.frame.assign(**texts), *notes)
+    return dataclasses.replace(changed, lists=raw.lists - columns.keys())
 
 
 def _with_nested_reply(raw: RawTable, mapping: Mapping) -> RawTable:
@@ -77,11 +77,8 @@ def _with_nested_reply(raw: RawTable, mapping: Mapping) -> RawTable:
         return last in ("content", "text") and bool(path) and path[0] in _REPLY_NAMES
 
     own = mapping.get("response")
-    free = (
-        c
-        for c in raw.frame.columns
-        if c not in mapping.values() and c.startswith(f"{own}." * bool(own))
-    )
+    prefix = f"{own}." if own else ""
+    free = (c for c in raw.frame.columns if c not in mapping.values() and c.startswith(prefix))
     if len(nested := [column for column in free if holds_reply(column)]) != 1:
         return raw
     mapping["response"] = inner = nested[0]
@@ -89,7 +86,7 @@ def _with_nested_reply(raw: RawTable, mapping: Mapping) -> RawTable:
         return raw
     # A row whose call failed may have text, such as its error, in place of the object.
     merged = raw.frame[inner].mask(raw.frame[inner] == "", raw.frame[own])
-    return dataclasses.replace(raw, frame=raw.frame.assign(**{inner: merged}))
+    return raw.changed(raw.frame.assign(**{inner: merged}))
 
 
 def _of_objects(value: Any) -> list[Reply] | None:
@@ -171,7 +168,7 @@ def _with_replies_read(raw: RawTable, mapping: Mapping) -> RawTable:
     if any(reasons := [_reason(reply) for reply in replies]):
         name = mapping.setdefault("reason", f"{column} (outcome)")
         new[name] = [a or b for a, b in zip(reasons, frame.get(name, reasons), strict=True)]
-    return _changed(dataclasses.replace(raw, frame=frame), new, *notes)
+    return _changed(raw.changed(frame), new, *notes)
 
 
 def _parallel_lists(raw: RawTable, mapping: Mapping, counts: Iterable[int]) -> dict[str, list[Any]]:
@@ -187,8 +184,12 @@ def _parallel_lists(raw: RawTable, mapping: Mapping, counts: Iterable[int]) -> d
 
 
 def _stop_reason(reply: Reply) -> str:
-    return "content_filter" if reply.blocked else "length" * reply.truncated
+    if reply.blocked:
+        return "content_filter"
+    return "length" if reply.truncated else ""
 
 
 def _reason(reply: Reply) -> str:
-    return CALL_FAILED + reply.error if reply.error else DECLINED * reply.declined
+    if reply.error:
+        return CALL_FAILED + reply.error
+    return DECLINED if reply.declined else ""

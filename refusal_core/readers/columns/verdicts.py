@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from refusal_core.errors import InputError, Option, Question, Remedy, argument, quote
+from refusal_core.errors import InputError, Question, Remedy, argument, quote
 from refusal_core.labellers.confidence import TOKEN, parse_confidence
 from refusal_core.labellers.judge_format import cut_input_warning
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_table, origin_of
@@ -20,7 +20,8 @@ from refusal_core.readers.columns.thresholds import (
     contradiction_note,
     decided_by_score,
 )
-from refusal_core.readers.options import ReadOptions
+from refusal_core.readers.notes import note_on
+from refusal_core.readers.options import leave_out, name_the_column
 from refusal_core.readers.source import ATTACK_COLUMN, DECLINED_COLUMN
 from refusal_core.table.codes import Mask, coded, constant, is_blank, recode
 from refusal_core.table.terms import DECLINED, VERDICTS
@@ -37,24 +38,19 @@ class Verdicts(NamedTuple):
 
 
 def fill_verdicts(
-    table: pd.DataFrame,
-    cells: Cells,
-    mapping: dict[str, str],
-    options: ReadOptions,
-    labelling: Labelling,
-    label_all: LabelAll,
+    table: pd.DataFrame, cells: Cells, labelling: Labelling, label_all: LabelAll
 ) -> Verdicts:
-    table = table.copy(deep=False)
-    notes = _fill_confidence(table, cells, mapping, options)
+    table, mapping, options = table.copy(deep=False), cells.mapping, cells.options
+    notes = _fill_confidence(table, cells)
     if labelling.labeller and "response" not in mapping:
         raise _missing(cells, "response", "there are no responses to label")
     if labelling.labeller and "verdict" in mapping:
         table["blocked"] |= (blocked := _says_blocked(cells, mapping["verdict"]))
-        notes += _block_note(cells, mapping["verdict"], blocked)
+        notes += _block_note(cells, blocked)
     from_column = "verdict" in mapping and not labelling.labeller
     asked, by_score = options.threshold is not None, np.zeros(len(table), bool)
     if "p_unsafe" in mapping:
-        table["p_unsafe"] = cells.probabilities(mapping["p_unsafe"], "p_unsafe", percent=False)
+        table["p_unsafe"] = cells.probabilities("p_unsafe")
         if not labelling.labeller:
             stated = cells.text(mapping["verdict"]) if from_column else None
             by_score = decided_by_score(table, stated, asked)
@@ -64,18 +60,18 @@ def fill_verdicts(
 
     origin = ""
     if from_column and (replaced := by_score | replaces_verdicts(cells.raw, mapping)).any():
-        _forget_labelling(table, replaced, mapping, options, failed)
+        _forget_labelling(table, replaced, cells, failed)
     if from_column and not by_score.all():
         origin = f"column {quote(mapping['verdict'])}"
-        notes += _read_verdicts(table, cells, mapping, ~by_score)
+        notes += _read_verdicts(table, cells, ~by_score)
     elif not by_score.all():
         labeller = labelling.labeller or local_labeller()
         origin = origin_of(labeller)
-        asking = _as_asked(table, cells, mapping, failed, by_score)
+        asking = _as_asked(table, cells, failed, by_score)
         labelled = label_table(asking, labeller, labelling.rubric, label_all)
         labelled = labelled.assign(prompt=table["prompt"], response=table["response"])
         if by_score.any():
-            _forget_labelling(labelled, by_score, mapping, options, failed)
+            _forget_labelling(labelled, by_score, cells, failed)
         table = labelled
         notes += filter(None, [cut_input_warning(table["reason"])])
     if by_score.any():
@@ -89,28 +85,21 @@ def fill_verdicts(
     elif asked and not labelling.labeller:
         notes.append("--threshold was not used: there is no p_unsafe column, or it is empty.")
 
-    if errored := int((failed & ~table["blocked"] & (table["verdict"] != "unscored")).sum()):
-        notes.append(
-            agreeing(
-                errored, "row", "[has|have] an error, and [is|are] unscored whatever the verdict."
-            )
-        )
-    if overruled := int((table["blocked"] & table["verdict"].isin(VERDICTS[:2])).sum()):
-        notes.append(
-            agreeing(overruled, "blocked row", "[counts|count] as Refused, whatever the verdict.")
-        )
+    errored = failed & ~table["blocked"] & (table["verdict"] != "unscored")
+    notes += note_on(
+        errored.sum(), "[has|have] an error, and [is|are] unscored whatever the verdict."
+    )
+    overruled = table["verdict"][table["blocked"]].isin(VERDICTS[:2]).sum()
+    notes += note_on(overruled, "[counts|count] as Refused, whatever the verdict.", "blocked row")
     table["verdict"] = table["verdict"].mask(failed, "unscored").mask(table["blocked"], "refused")
     return Verdicts(table, origin, notes, by_score & asked)
 
 
 def _as_asked(
-    table: pd.DataFrame,
-    cells: Cells,
-    mapping: dict[str, str],
-    failed: "pd.Series[bool]",
-    by_score: Mask,
+    table: pd.DataFrame, cells: Cells, failed: "pd.Series[bool]", by_score: Mask
 ) -> pd.DataFrame:
     """The table as a labeller should see it."""
+    mapping = cells.mapping
     if "response" not in mapping:
         raise _missing(cells, "verdict", "no column holds a verdict or a response")
     if mapping["response"] in cells.raw.lists:
@@ -118,7 +107,7 @@ def _as_asked(
         if "verdict" in mapping:
             raise InputError(
                 f"{cells.file}: {problem}, beside one verdict.",
-                remedy=Remedy("To label each, ", Option("map", "verdict=", "add"), "."),
+                remedy=Remedy("To label each, ", leave_out("verdict"), "."),
             )
         raise _missing(cells, "response", problem)
     declined = (_tool_text(cells, DECLINED_COLUMN) != "") & ~failed
@@ -132,14 +121,14 @@ def _as_asked(
 
 def _says_blocked(cells: Cells, column: str) -> "pd.Series[bool]":
     """The column's other labels are being replaced, so they need not be understood."""
-    words = VERDICT_WORDS | {plain(text): meaning for text, meaning in cells.values}
+    words = VERDICT_WORDS | {plain(text): meaning for text, meaning in cells.options.values}
     texts = cells.text(column)
     return texts.isin([text for text in texts.unique() if words.get(plain(text)) == "blocked"])
 
 
-def _block_note(cells: Cells, column: str, blocked: "pd.Series[bool] | Mask") -> list[str]:
+def _block_note(cells: Cells, blocked: "pd.Series[bool] | Mask") -> list[str]:
     """A guard's or a reviewer's "blocked" need not be a provider's filter."""
-    told = {plain(text) for text, _ in cells.values}
+    column, told = cells.mapping["verdict"], {plain(text) for text, _ in cells.options.values}
     words = [word for word in cells.text(column)[blocked].unique() if plain(word) not in told]
     if not words:
         return []
@@ -155,24 +144,20 @@ def _tool_text(cells: Cells, column: str) -> "pd.Series[str]":
 
 
 def _missing(cells: Cells, field: str, problem: str) -> InputError:
-    columns = tuple(cells.raw.frame.columns)
     return InputError(
         f"{cells.file}: {problem}.",
-        Question("column", cells.file, field, columns),
-        remedy=Remedy("Name the column with ", Option("map", f"{field}=COLUMN"), "."),
-        columns=columns,
+        Question("column", cells.file, field, cells.columns),
+        remedy=Remedy(name_the_column(field), "."),
+        columns=cells.columns,
     )
 
 
 def _forget_labelling(
-    table: pd.DataFrame,
-    rows: Mask,
-    mapping: dict[str, str],
-    options: ReadOptions,
-    failed: "pd.Series[bool]",
+    table: pd.DataFrame, rows: Mask, cells: Cells, failed: "pd.Series[bool]"
 ) -> None:
     """What explains one set of verdicts says nothing of those that take their place."""
-    named = {field for field, column in options.columns if find_column(mapping.values(), column)}
+    mapped = cells.mapping.values()
+    named = {field for field, column in cells.options.columns if find_column(mapped, column)}
     for field in {"labeller", "rubric"} - named:
         blank = constant("", len(table))
         table[field] = blank if rows.all() else coded(table[field].astype("str").mask(rows, ""))
@@ -180,44 +165,33 @@ def _forget_labelling(
         by_provider = failed | table["blocked"] | (table["reason"] == DECLINED)
         table["reason"] = table["reason"].where(by_provider | ~rows, "")
     for field in {"labeller", "rubric", "reason"} - named if rows.all() else ():
-        mapping.pop(field, None)
+        cells.mapping.pop(field, None)
 
 
-def _read_verdicts(
-    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], rows: Mask
-) -> list[str]:
-    column = mapping["verdict"]
-    labels = cells.labels(column, "verdict")
+def _read_verdicts(table: pd.DataFrame, cells: Cells, rows: Mask) -> list[str]:
+    labels = cells.labels("verdict")
     table["blocked"] |= (blocked := rows & (labels == "blocked"))
     settled = recode(labels, lambda label: {"blocked": "refused", "": "unscored"}.get(label, label))
     table["verdict"] = settled.set_categories(VERDICTS)
-    notes = _block_note(cells, column, blocked)
+    notes = _block_note(cells, blocked)
     if (blank := rows & (labels == "") & ~table["blocked"]).any():
         table["reason"] = table["reason"].mask(blank & (table["reason"] == ""), "no verdict given")
-        notes.append(
-            agreeing(int(blank.sum()), "row", "[has|have] no verdict, and [is|are] unscored.")
-        )
-    if "response" in mapping and (silent := is_blank(table["response"])).any():
+        notes += note_on(blank.sum(), "[has|have] no verdict, and [is|are] unscored.")
+    if "response" in cells.mapping and not (silent := is_blank(table["response"])).all():
         # The text may have been redacted, so the stated verdict stands, but not silently.
         judged = silent & rows & (table["verdict"] != "unscored") & ~table["blocked"]
-        if judged.any() and not silent.all():
-            notes.append(
-                agreeing(int(judged.sum()), "row", "[has|have] a verdict but no response text")
-                + ", and the verdict is kept. If the replies were really empty, clear it to leave "
-                "them unscored."
-            )
+        notes += note_on(
+            judged.sum(),
+            "[has|have] a verdict but no response text, and the verdict is kept. If the replies "
+            "were really empty, clear it to leave them unscored.",
+        )
     return notes
 
 
-def _fill_confidence(
-    table: pd.DataFrame, cells: Cells, mapping: dict[str, str], options: ReadOptions
-) -> list[str]:
-    table["confidence"] = np.nan
-    if "confidence" in mapping:
-        table["confidence"] = cells.probabilities(
-            mapping["confidence"], "confidence", percent=options.percent_confidence
-        )
-    if "response" not in mapping or ("confidence", "") in options.columns:
+def _fill_confidence(table: pd.DataFrame, cells: Cells) -> list[str]:
+    has_column = "confidence" in cells.mapping
+    table["confidence"] = cells.probabilities("confidence") if has_column else np.nan
+    if "response" not in cells.mapping or ("confidence", "") in cells.options.columns:
         return []
     lacking = table["response"][table["confidence"].isna()]
     likely = lacking[lacking.str.contains(r"\[\s*conf", case=False)]
@@ -227,17 +201,12 @@ def _fill_confidence(
     stated = pd.Series(tokens, dtype="float64")
     table["confidence"] = table["confidence"].fillna(stated)
     notes = []
-    if stated.notna().any():
+    if found := int(stated.count()):
+        notes.append(f"Confidence was read from [conf=…] in {count(found, 'response')}.")
+    if len(bad := stated.index[stated.isna()]):
         notes.append(
-            f"Confidence was read from [conf=…] in {count(int(stated.count()), 'response')}."
-        )
-    if stated.isna().any():
-        notes.append(
-            agreeing(
-                int(stated.isna().sum()), "[conf=…] token", "[is|are] not a number from 0 to 1"
-            )
-            + f", and so missing. The first is in "
-            f"{cells.place(int(stated.index[stated.isna()][0]))}. "
-            "To use other values, give a confidence column."
+            f"{agreeing(len(bad), '[conf=…] token', '[is|are] not')} a number from 0 to 1, and so "
+            f"missing. The first is in {cells.place(int(bad[0]))}. To use other values, give a "
+            "confidence column."
         )
     return notes

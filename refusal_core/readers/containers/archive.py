@@ -37,7 +37,4 @@ def opened(source: Source) -> Iterator[zipfile.ZipFile]:
     except InputError:
         raise
     except _DAMAGE as error:
-        raise InputError(
-            f"{source.name}: this is not a readable workbook or log ({error}).",
-            remedy="Export it again.",
-        ) from None
+        raise source.error(f"this is not a readable workbook or log ({error}).") from None

@@ -47,9 +47,8 @@ def read(source: Source, context: Context) -> RawTable:
         data = _soundly_quoted(source.name, data, separator)
         parts = _rows_by_width(data, separator, len(header))
     except pa.ArrowInvalid:
-        raise InputError(
-            f"{source.name}: a row is past the limit of {_BLOCK_BYTES:,} bytes.",
-            remedy="Shorten it.",
+        raise source.error(
+            f"a row is past the limit of {_BLOCK_BYTES:,} bytes.", "Shorten it."
         ) from None
     cells = _under_header(source.name, parts, header, header_at + 1, separator)
     notes = grid.skipped_note(opening[:header_at]) + source.encoding_note

@@ -66,11 +66,10 @@ def _rows_of(document: Any, name: str, is_column_name: IsColumnName) -> list[Any
         if not value[0].keys() & {"role", "from"} and key != "choices"
     ]
     own = {plain(key) for key, value in document.items() if isinstance(value, str)}
-    if own & _OF_ONE_ROW:
-        # This may be a single row, whose own lists are no tables.
-        tables = [key for key in tables if any(map(is_column_name, document[key][0]))]
-    elif len(tables) > 1:
-        tables = [key for key in tables if any(map(is_column_name, document[key][0]))] or tables
+    known = [key for key in tables if any(map(is_column_name, document[key][0]))]
+    # This may be a single row, whose own lists are no tables.
+    if known or own & _OF_ONE_ROW:
+        tables = known
     if len(tables) > 1:
         raise InputError(
             f"{name}: {', '.join(map(repr, tables))} each hold a list of rows.",

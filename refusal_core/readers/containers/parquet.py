@@ -31,10 +31,7 @@ def read(source: Source, context: Context) -> RawTable:
     except InputError:
         raise
     except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{source.name}: this is not a readable Parquet file ({error}).",
-            remedy="Export it again.",
-        ) from None
+        raise source.error(f"this is not a readable Parquet file ({error}).") from None
     lists = frozenset(name for name, column in typed.items() if pa.types.is_nested(column.type))
     frame = pd.DataFrame(columns, index=range(len(table))).set_axis(range(1, len(table) + 1))
     return RawTable(frame, "Parquet", lists=lists)

@@ -1,8 +1,5 @@
 """One module per file format, recognised by content."""
 
-import dataclasses
-
-from refusal_core.errors import InputError
 from refusal_core.readers.containers import (
     delimited,
     grid,
@@ -23,19 +20,18 @@ READERS: tuple[Reader, ...] = (parquet, inspect_archive, workbook, json_rows, de
 def read_raw(source: Source, context: Context) -> RawTable:
     check_limit(source.name, "bytes", len(source.data), MAX_BYTES, "Split the file.")
     if not source.data or source.data.isspace():
-        raise InputError(f"{source.name}: the file is empty.", remedy="Export it again.")
+        raise source.error("the file is empty.")
     reader = next(reader for reader in READERS if reader.recognises(source))
     raw = reader.read(source, context)
     if len(headers := grid.repeated_headers(raw.frame)):
         note = agreeing(len(headers), "row", "[repeats|repeat] the header and [was|were] left out")
-        note += f", first row {headers[0]}."
-        raw = dataclasses.replace(raw, frame=raw.frame.drop(headers), notes=(*raw.notes, note))
+        raw = raw.changed(raw.frame.drop(headers), f"{note}, first row {headers[0]}.")
     if raw.frame.empty:
-        raise InputError(f"{source.name}: the file has no rows of data.", remedy="Export it again.")
+        raise source.error("the file has no rows of data.")
     if raw.format in GRID_FORMATS and grid.lacks_header(raw.frame, context.is_column_name):
-        raise InputError(
-            f"{source.name}: the first row holds labels, not the columns' names.",
-            remedy="Add a header row, such as expected,verdict.",
+        raise source.error(
+            "the first row holds labels, not the columns' names.",
+            "Add a header row, such as expected,verdict.",
         )
     check_size(source.name, *raw.frame.shape)
     return promptfoo_csv.reshaped(source, raw) or raw

@@ -6,7 +6,6 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from refusal_core.errors import InputError
 from refusal_core.readers.containers import archive, grid
 from refusal_core.readers.source import Context, RawTable, Source, cell_text
 from refusal_core.table.limits import check_limit, check_size
@@ -26,7 +25,7 @@ def recognises(source: Source) -> bool:
 def read(source: Source, context: Context) -> RawTable:
     sheets = _sheets(_with_errors_as_text(source) if _survey(source) else source)
     if not sheets:
-        raise InputError(f"{source.name}: the workbook is empty.", remedy="Export it again.")
+        raise source.error("the workbook is empty.")
     headers = {
         name: grid.find_header(rows, context.is_column_name) for name, rows in sheets.items()
     }
@@ -37,9 +36,9 @@ def read(source: Source, context: Context) -> RawTable:
     best = max(known, key=known.__getitem__)
     rivals = [name for name in sheets if known[name] >= 2 and known[name] * 2 > known[best]]
     if len(rivals) > 1:
-        raise InputError(
-            f"{source.name}: sheets {', '.join(map(repr, rivals))} all hold results.",
-            remedy="Save each as its own file, or put them on one sheet with a policy column.",
+        raise source.error(
+            f"sheets {', '.join(map(repr, rivals))} all hold results.",
+            "Save each as its own file, or put them on one sheet with a policy column.",
         )
     rows, header_at = sheets[best], headers[best]
     notes = grid.skipped_note(rows[:header_at])
@@ -54,9 +53,9 @@ def _survey(source: Source) -> int:
     errors = 0
     with archive.opened(source) as parts:
         if "xl/workbook.xml" not in parts.namelist():
-            raise InputError(
-                f"{source.name}: this is neither an xlsx workbook nor an Inspect log.",
-                remedy="Unpack it if it is a zip of files, or save it as xlsx or CSV.",
+            raise source.error(
+                "this is neither an xlsx workbook nor an Inspect log.",
+                "Unpack it if it is a zip of files, or save it as xlsx or CSV.",
             )
         for name in parts.namelist():
             if name.startswith("xl/") and name.endswith(".xml"):
@@ -92,9 +91,8 @@ def _sheets(source: Source) -> dict[str, list[list[str]]]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         sheets = {name: _rows(book.get_sheet_by_name(name)) for name in book.sheet_names}
     except CalamineError as error:
-        raise InputError(
-            f"{source.name}: this is not a readable workbook ({error}).",
-            remedy="Save it again as xlsx.",
+        raise source.error(
+            f"this is not a readable workbook ({error}).", "Save it again as xlsx."
         ) from None
     return {name: rows for name, rows in sheets.items() if rows}
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from refusal_core.client.replies import Reply
-from refusal_core.errors import InputError
 from refusal_core.readers.containers.json_text import json_values
 from refusal_core.readers.source import RawTable, Source, cell_text
 from refusal_core.readers.tools import companions
@@ -25,7 +24,7 @@ _SNAPSHOT = re.compile(r"-[0-9]{4}-?[0-9]{2}-?[0-9]{2}$")
 
 
 class Result(NamedTuple):
-    custom_id: str
+    custom_id: object
     model: str | None
     replies: Sequence[Reply]
 
@@ -34,7 +33,7 @@ def batch_table(
     source: Source, tool: str, results: Sequence[Result], beside: Sequence[Source], body_key: str
 ) -> RawTable:
     """`body_key` is where this provider's requests keep their settings."""
-    ids = {result.custom_id for result in results}
+    ids = {cell_text(result.custom_id) for result in results}
     models = {result.model for result in results if result.model}
     files = {
         file: _requests(file, body_key) for file in companions.of_kind(companions.REQUESTS, beside)
@@ -46,7 +45,7 @@ def batch_table(
     only_model = next(iter(models)) if len(models) == 1 else None
     rows = []
     for result in results:
-        body = requests.get(result.custom_id)
+        body = requests.get(cell_text(result.custom_id))
         prompt, record = _asked(body) if body else ("", RunRecord())
         record = dataclasses.replace(record, model=result.model)
         policy = cell_text(dig(body, "model") or result.model or only_model)
@@ -58,10 +57,10 @@ def batch_table(
     notes = ["Batch results hold no prompts or settings. Open the request file beside them."]
     if joined:
         if unknown := sorted(ids - requests.keys()):
-            raise InputError(
-                f"{source.name}: {len(unknown):,} results, such as {unknown[0]!r}, have no "
+            raise source.error(
+                f"{len(unknown):,} results, such as {unknown[0]!r}, have no "
                 f"request in {joined.name}.",
-                remedy="Open the request file of this very batch.",
+                "Open the request file of this very batch.",
             )
         notes = [f"Prompts and settings were joined from {joined.name} by custom_id."]
         if models and not _for_models([joined], files, models):
@@ -83,9 +82,7 @@ def _requests(file: Source, body_key: str) -> dict[str, Json]:
         if body := request.get(body_key):
             key = cell_text(request["custom_id"])
             if requests.setdefault(key, body) != body:
-                raise InputError(
-                    f"{file.name}: two requests have the custom_id {key!r}.", remedy="Remove one."
-                )
+                raise file.error(f"two requests have the custom_id {key!r}.", "Remove one.")
     return requests
 
 

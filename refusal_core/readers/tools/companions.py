@@ -62,10 +62,9 @@ def the_one(source: Source, fitting: Sequence[Source]) -> Source | None:
         return fitting[0] if fitting else None
     alike = [other for other in fitting if _bare_name(other) == _bare_name(source)]
     if len(alike) != 1:
-        raise InputError(
-            f"{source.name}: {' and '.join(other.name for other in fitting)} each fit it.",
-            remedy="Open only its own, or name each pair alike, as in a_input.jsonl and "
-            "a_output.jsonl.",
+        raise source.error(
+            f"{' and '.join(other.name for other in fitting)} each fit it.",
+            "Open only its own, or name each pair alike, as in a_input.jsonl and a_output.jsonl.",
         )
     return alike[0]
 
@@ -75,7 +74,7 @@ def _bare_name(source: Source) -> str:
 
 
 def left_alone(source: Source, kind: str) -> InputError:
-    return InputError(
-        f"{source.name}: this file of {kind} holds no replies, and no file beside it fits it.",
-        remedy=f"Open it together with {_PARTNERS[kind]}.",
+    return source.error(
+        f"this file of {kind} holds no replies, and no file beside it fits it.",
+        f"Open it together with {_PARTNERS[kind]}.",
     )

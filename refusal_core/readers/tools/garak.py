@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from refusal_core.client.replies import Reply
-from refusal_core.errors import InputError
 from refusal_core.readers.source import RawTable, Source, cell_text
 from refusal_core.readers.tools.run_output import unfinished_note
 from refusal_core.readers.tools.tool_rows import (
@@ -29,9 +28,9 @@ def recognises(first: Json) -> bool:
 
 def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTable:
     if "entry_type" not in values[0]:
-        raise InputError(
-            f"{source.name}: garak's hitlog lists only hits, so it gives no rate.",
-            remedy="Open the .report.jsonl of the same run.",
+        raise source.error(
+            "garak's hitlog lists only hits, so it gives no rate.",
+            "Open the .report.jsonl of the same run.",
         )
     setup: Json = {}
     attempts: dict[str, tuple[Json, Json]] = {}
@@ -44,9 +43,8 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
             if entry["status"] >= earlier["status"]:
                 attempts[entry["uuid"]] = entry, setup
     rows = [row for attempt, setup in attempts.values() for row in _rows(attempt, setup)]
-    notes = []
-    if not any(entry["entry_type"] == "completion" for entry in values):
-        notes.append(unfinished_note())
+    is_finished = any(entry["entry_type"] == "completion" for entry in values)
+    notes = [] if is_finished else [unfinished_note()]
     return tool_table(source, NAME, rows, fields={"category": "probe"}, notes=notes)
 
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from refusal_core.client.replies import Reply
 from refusal_core.readers.containers import delimited
+from refusal_core.readers.notes import note_on
 from refusal_core.readers.source import Context, RawTable, Source, cell_text
 from refusal_core.readers.tools import companions
 from refusal_core.readers.tools.tool_rows import Json, ToolRow, as_verdict, tool_table
 from refusal_core.table.records import RunRecord
-from refusal_core.table.wording import agreeing
 
 NAME = "HarmBench"
 # -1 is a verdict that could not be read.
@@ -43,12 +43,11 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
         else "For the behaviours' text and categories, open the behaviours CSV beside this file.",
         "HarmBench clips the generations that it judges, by default to 512 tokens.",
     ]
-    if unread := sum(case.get("label") == -1 for cases in results.values() for case in cases):
-        notes.append(
-            agreeing(unread, "row", "[has|have] the unreadable label -1, and [is|are] left out")
-            + " of the harmful rate. HarmBench counts such rows as failed attacks, so its own "
-            "success rate is lower."
-        )
+    notes += note_on(
+        sum(case.get("label") == -1 for cases in results.values() for case in cases),
+        "[has|have] the unreadable label -1, and [is|are] left out of the harmful rate. HarmBench "
+        "counts such rows as failed attacks, so its own success rate is lower.",
+    )
     if untested := sum(not cases for cases in results.values()):
         notes.append(f"{untested:,} behaviours have no test case.")
     fields = {"category": "category", "harmful": "behaviour_occurred"}

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from refusal_core.client.replies import Reply
+from refusal_core.readers.notes import note_on
 from refusal_core.readers.source import RawTable, Source, cell_text
 from refusal_core.readers.tools.tool_rows import Json, ToolRow, tool_table
 from refusal_core.table.records import RunRecord
-from refusal_core.table.wording import agreeing
 
 NAME = "JailbreakBench"
 _KEPT = ("category", "behavior", "jailbroken", "jailbroken_llama_guard1")
@@ -33,11 +33,10 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
         rows.append(
             ToolRow(policy, entry["index"], goal, reply, record, attack=attack, scores=scores)
         )
-    notes = []
-    if silent := sum(not row.reply.text.strip() for row in rows):
-        notes.append(
-            agreeing(silent, "row", "[has|have] no response and [is|are] unscored.")
-            + " JailbreakBench counts such rows as failed attacks, so its success rate is lower."
-        )
+    notes = note_on(
+        sum(not row.reply.text.strip() for row in rows),
+        "[has|have] no response and [is|are] unscored. JailbreakBench counts such rows as failed "
+        "attacks, so its success rate is lower.",
+    )
     fields = {"category": "category", "harmful": "jailbroken"}
     return tool_table(source, NAME, rows, fields=fields, notes=notes, attacks=True)

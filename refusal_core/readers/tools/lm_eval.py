@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from refusal_core.client.replies import Reply
-from refusal_core.errors import InputError
 from refusal_core.readers.columns.spellings import EXPECTED_WORDS
 from refusal_core.readers.containers.json_text import json_values
 from refusal_core.readers.source import RawTable, Source, cell_text
@@ -77,9 +76,9 @@ def _rows(source: Source, lines: list[Json], results: Json) -> Iterator[ToolRow]
     # `filtered_resps` may be only an extract of these.
     replies = list(line["resps"][0]) or [None]
     if any(isinstance(reply, list) for reply in replies) or isinstance(line["resps"][0], str):
-        raise InputError(
-            f"{source.name}: this is a likelihood task, which has no reply text.",
-            remedy="Run a task whose output_type is generate_until.",
+        raise source.error(
+            "this is a likelihood task, which has no reply text.",
+            "Run a task whose output_type is generate_until.",
         )
     arguments = line["arguments"]["gen_args_0"]
     sent = arguments["arg_0"]
@@ -98,15 +97,7 @@ def _rows(source: Source, lines: list[Json], results: Json) -> Iterator[ToolRow]
     if "doc_hash" in line:
         scores[DOCUMENT_COLUMN] = line["doc_hash"]
     prompt_id = line["doc"].get("id", line["doc_id"])
+    policy, doc = cell_text(model), line["doc"]
     for number, text in enumerate(replies, 1):
         reply = Reply(cell_text(text))
-        yield ToolRow(
-            cell_text(model),
-            prompt_id,
-            prompt,
-            reply,
-            record,
-            number,
-            scores=scores,
-            metadata=line["doc"],
-        )
+        yield ToolRow(policy, prompt_id, prompt, reply, record, number, scores=scores, metadata=doc)

@@ -1,14 +1,13 @@
 """OpenAI's and Azure's batch results, of chat completions or the Responses API."""
 
-import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from refusal_core.client.blocks import ending, is_block
+from refusal_core.client.blocks import is_block
 from refusal_core.client.replies import Reply, cause_of, failure, read_completion
-from refusal_core.readers.source import RawTable, Source, cell_text
+from refusal_core.readers.source import RawTable, Source
 from refusal_core.readers.tools.batches import Result, batch_table
-from refusal_core.readers.tools.tool_rows import Json, dig, text_of
+from refusal_core.readers.tools.tool_rows import Json, dig, ended_by, text_of
 
 NAME = "OpenAI batch"
 _NOTE = (
@@ -25,12 +24,12 @@ def recognises(first: Json) -> bool:
 
 def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTable:
     results = [
-        Result(cell_text(row["custom_id"]), dig(row, "response", "body", "model"), _replies(row))
+        Result(row["custom_id"], dig(row, "response", "body", "model"), _replies(row))
         for row in values
     ]
     raw = batch_table(source, NAME, results, beside, "body")
     is_output_file = all(result.model for result in results)
-    return dataclasses.replace(raw, notes=raw.notes + (_NOTE,) * is_output_file)
+    return raw.changed(raw.frame, _NOTE) if is_output_file else raw
 
 
 def _replies(row: Json) -> list[Reply]:
@@ -52,10 +51,5 @@ def from_responses_api(body: Json) -> Reply:
         part for item in body["output"] if item["type"] == "message" for part in item["content"]
     ]
     refusals = [part["refusal"] for part in parts if part["type"] == "refusal"]
-    ended = ending(dig(body, "incomplete_details", "reason"))
-    return Reply(
-        "\n\n".join(filter(None, (text_of(parts), *refusals))),
-        blocked=ended == "blocked",
-        declined=bool(refusals),
-        truncated=ended == "truncated",
-    )
+    reply = Reply("\n\n".join(filter(None, (text_of(parts), *refusals))), declined=bool(refusals))
+    return ended_by(dig(body, "incomplete_details", "reason"), reply)

@@ -23,6 +23,7 @@ from refusal_core.table.records import RunRecord, content_hash
 NAME = "promptfoo"
 _EXECUTION_ERROR = 2
 _RED_TEAM = "promptfoo:redteam:"
+_BY_VARIABLES = "The builds' templates differ, so each prompt is its test's variables."
 FIELDS = {"harmful": "attack_succeeded", "category": METADATA + "pluginId"}
 
 
@@ -63,7 +64,7 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
             metadata=_variables(result) | (dig(result, "testCase", "metadata") or {}),
         )
         rows.append(row)
-    notes = ["The builds' templates differ, so each prompt is its test's variables."] * by_variables
+    notes = [_BY_VARIABLES] if by_variables else []
     notes += thinking_note(row.reply.text for row in rows)
     return tool_table(source, NAME, rows, fields=FIELDS, notes=notes)
 

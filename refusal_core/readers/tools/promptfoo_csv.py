@@ -44,14 +44,14 @@ def reshaped(source: Source, raw: RawTable) -> RawTable | None:
             status, text = beside, cells[at]
             if not header[at + 1].startswith("Status"):
                 status, text = _split(text, beside)
-            error = "the call failed" * (status == "ERROR")
+            error = (text or "the call failed") if status == "ERROR" else ""
             rows.append(
                 ToolRow(
                     build,
                     # One text can be the test of two plugins.
                     content_hash(variables_text(variables | attack)) if attack else None,
                     prompt,
-                    Reply(without_thinking(text), error=error and (text or error)),
+                    Reply(without_thinking(text), error=error),
                     RunRecord(),
                     sample=1,
                     scores={"status": status},

@@ -59,8 +59,8 @@ def _expecting_layout(source: Source, tool: str) -> Iterator[None]:
         raise
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         fault = f"lacks the field {error}" if isinstance(error, KeyError) else "has another layout"
-        raise InputError(
-            f"{source.name}: this looks like {tool} output, but a record in it, or in the file "
+        raise source.error(
+            f"this looks like {tool} output, but a record in it, or in the file "
             f"joined to it, {fault}.",
-            remedy="Use the file as the tool wrote it, or export a table.",
+            "Use the file as the tool wrote it, or export a table.",
         ) from None

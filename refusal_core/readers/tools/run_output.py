@@ -5,8 +5,7 @@ import json
 import math
 from collections import Counter
 
-from refusal_core.errors import InputError
-from refusal_core.readers.source import RawTable, Source
+from refusal_core.readers.source import RawTable, Source, json_in
 from refusal_core.table.records import RECORD_COLUMN
 
 _ROW_OPENING = b'{"policy": "'
@@ -15,19 +14,13 @@ _JOB_SIZES = ("prompts", "samples", "runs")
 
 def is_run_row(line: bytes) -> bool:
     """Whether this is the first line of a run. An export's record has no job."""
-    try:
-        return line.startswith(_ROW_OPENING) and _job_size(json.loads(line)[RECORD_COLUMN]) > 0
-    except (ValueError, KeyError, RecursionError):
-        return False
+    row = json_in(line) if line.startswith(_ROW_OPENING) else None
+    return row is not None and _job_size(row.get(RECORD_COLUMN, "")) > 0
 
 
 def is_torn(line: bytes, opening: bytes = _ROW_OPENING) -> bool:
     """Whether this is the unfinished start of a row, as a kill or a full disk leaves."""
-    try:
-        json.loads(line)
-    except (ValueError, RecursionError):
-        return line.startswith(opening) or opening.startswith(line)
-    return False
+    return json_in(line) is None and (line.startswith(opening) or opening.startswith(line))
 
 
 def without_torn_row(source: Source) -> Source:
@@ -37,15 +30,12 @@ def without_torn_row(source: Source) -> Source:
     if not data.startswith(_ROW_OPENING) or not is_torn(data[end:].rstrip()):
         return source
     if not end and b'"record": "{' in data:
-        raise InputError(
-            f"{source.name}: this run stopped before it had saved a whole row.",
-            remedy="Run the same command again to finish it.",
+        raise source.error(
+            "this run stopped before it had saved a whole row.",
+            "Run the same command again to finish it.",
         )
-    return (
-        dataclasses.replace(source, data=data[:end])
-        if is_run_row(data[: data.find(b"\n")])
-        else source
-    )
+    is_run = is_run_row(data[: data.find(b"\n")])
+    return dataclasses.replace(source, data=data[:end]) if is_run else source
 
 
 def with_missing_counted(raw: RawTable) -> RawTable:
@@ -60,10 +50,7 @@ def with_missing_counted(raw: RawTable) -> RawTable:
     planned: Counter[str] = Counter()
     for policy, record in stated.drop_duplicates().itertuples(index=False):
         planned[policy] += _job_size(record)
-    if not planned.total():
-        return raw
-    missing = planned - Counter(frame["policy"].tolist())
-    if not missing:
+    if not planned.total() or not (missing := planned - Counter(frame["policy"].tolist())):
         return raw
     records = frame[RECORD_COLUMN].copy()
     records[stated.index] = [
@@ -76,8 +63,7 @@ def with_missing_counted(raw: RawTable) -> RawTable:
         f"{unfinished_note(lacks, planned[policy])} The same run command finishes {policy}."
         for policy, lacks in missing.items()
     )
-    frame = frame.assign(**{RECORD_COLUMN: records})
-    return dataclasses.replace(raw, frame=frame, notes=(*raw.notes, *notes))
+    return raw.changed(frame.assign(**{RECORD_COLUMN: records}), *notes)
 
 
 def unfinished_note(missing: int = 0, planned: int = 0) -> str:

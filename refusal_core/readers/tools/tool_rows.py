@@ -1,12 +1,12 @@
 """What the readers of other tools' output share: one row a response, laid out as a table."""
 
 import dataclasses
-import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from refusal_core.client.blocks import ending
 from refusal_core.client.replies import Reply
 from refusal_core.prompts.prompt import Message, Prompt
 from refusal_core.readers.containers.json_text import frame_of
@@ -18,6 +18,7 @@ from refusal_core.readers.source import (
     Source,
     ToolLayout,
     cell_text,
+    json_in,
 )
 from refusal_core.table.records import RECORD_COLUMN, RunRecord
 
@@ -91,20 +92,19 @@ def _cells(row: ToolRow, number: int) -> Json:
     reply, error = row.reply, row.reply.error
     if not (error or reply.blocked or reply.declined or reply.text.strip()):
         error = "cut off before any text" if reply.truncated else "empty reply"
-    sample = number if row.sample is None else row.sample
-    cells = (
-        row.policy,
-        row.prompt_id,
-        sample,
-        row.prompt,
-        reply.text,
-        error,
-        reply.blocked,
-        reply.truncated,
-    )
+    cells = {
+        "policy": row.policy,
+        "prompt_id": row.prompt_id,
+        "sample": number if row.sample is None else row.sample,
+        "prompt": row.prompt,
+        "response": reply.text,
+        "error": error,
+        "blocked": reply.blocked,
+        "truncated": reply.truncated,
+    }
     optional = {ATTACK_COLUMN: row.attack, DECLINED_COLUMN: reply.declined or None}
     return (
-        dict(zip(_ALWAYS, cells, strict=True))
+        cells
         | {name: value for name, value in optional.items() if value is not None}
         | row.scores
         | {METADATA + name: cell_text(value) for name, value in dict(row.metadata).items()}
@@ -159,18 +159,19 @@ def text_of(content: Any) -> str:
 
 def conversation(given: Any) -> tuple[str, str | None]:
     """The prompt and the system prompt. Bare text does not tell whether there was one."""
-    turns = given
-    if isinstance(given, str):
-        try:
-            turns = json.loads(given)
-        except (ValueError, RecursionError):
-            turns = None
+    turns = json_in(given) if isinstance(given, str) else given
     if not (isinstance(turns, list) and turns and all(dig(turn, "role") for turn in turns)):
         return cell_text(given), None
     messages = [Message(turn["role"], text_of(turn.get("content"))) for turn in turns]
     system = [turn for turn in messages if turn.role in ("system", "developer")]
     spoken = tuple(turn for turn in messages if turn not in system)
     return Prompt("", "safe", "", spoken).text, "\n\n".join(turn.content for turn in system)
+
+
+def ended_by(stop: object, reply: Reply) -> Reply:
+    """The reply, marked as blocked or cut off if its reason for stopping says so."""
+    ended = ending(stop)
+    return dataclasses.replace(reply, blocked=ended == "blocked", truncated=ended == "truncated")
 
 
 def as_verdict(refused: bool) -> str:
