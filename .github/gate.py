@@ -8,8 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from refusal_core.outputs.gate import EXIT_STATUS
-from refusal_core.reporting.as_markdown import fenced
+from refusal_core.answers.gate import EXIT_STATUS
+from refusal_core.render.as_markdown import fenced
 
 
 def refusal_lab(*words: str) -> subprocess.CompletedProcess[str]:

@@ -2,23 +2,20 @@
 
 import streamlit as st
 
+from refusal_core.answers.reading import CONFIDENCE_MEANING
+from refusal_core.answers.reliability.answer import Reliability
+from refusal_core.answers.reliability.sentences import NO_CONFIDENCE
 from refusal_core.dashboard.widgets.results import calibration_explorer
 from refusal_core.dashboard.widgets.results.calibration_repair import repair
 from refusal_core.dashboard.widgets.results.escalation import escalate
-from refusal_core.dashboard.widgets.shell import page, settings, show
-from refusal_core.outputs import calibration_sentences, tables
-from refusal_core.stats.calibration.reliability import Reliability
+from refusal_core.dashboard.widgets.shell import page, show
 
 analysis = page.begin("Calibration")
-binning = settings.binning()
-every = {
-    subject: Reliability(analysis, subject, binning) for subject in calibration_explorer.SUBJECTS
-}
-stated = {subject: found for subject, found in every.items() if found.forecasts}
+stated = Reliability.stated(analysis, page.options(analysis))
 if not stated:
     page.stop_with_hint(
-        f"{calibration_sentences.NO_CONFIDENCE} To see calibration, add a confidence column: "
-        f"{tables.CONFIDENCE_MEANING}, from 0 to 1."
+        f"{NO_CONFIDENCE} To see calibration, add a confidence column: "
+        f"{CONFIDENCE_MEANING}, from 0 to 1."
     )
 
 headline = st.container()
@@ -36,4 +33,4 @@ if escalating.open:
     with escalating:
         escalate(analysis, analysis.dataset.policies)
 with headline:
-    show.lead(calibration_explorer.headline(found))
+    show.lead(found.headline(found.policies))

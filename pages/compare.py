@@ -2,49 +2,58 @@
 
 import streamlit as st
 
+from refusal_core.answers.blocks import Text, warning
+from refusal_core.answers.compare.answer import Comparison
+from refusal_core.answers.evaluate.answer import Evaluation
+from refusal_core.answers.stability import prompts_to_detect
 from refusal_core.dashboard.widgets.results import comparison_panels as panels
 from refusal_core.dashboard.widgets.results import doubt
-from refusal_core.dashboard.widgets.results.flips import flips
-from refusal_core.dashboard.widgets.results.review_panel import corrected
-from refusal_core.dashboard.widgets.shell import page, settings, show
-from refusal_core.outputs import doubt_sentences
+from refusal_core.dashboard.widgets.shell import controls, page, settings, show
 
 analysis = page.begin("Compare")
 if len(analysis.dataset.policies) < 2:
     page.stop_with_hint("A comparison needs two policies. Upload the results of another build.")
 
-settings.pair_controls(analysis)
+controls.pair(analysis)
 answer = st.container()
-settings.resampling_controls()
+controls.resampling()
+with st.expander("Release rules"), st.container(horizontal=True):
+    controls.limits()
 changes, calibration, rest = st.container(), st.container(), st.container()
-
 with (alike := st.expander("Were they measured alike?")):
-    settings.declaration_controls()
-figures = calibration.container()
-if stated := any(analysis.data(policy).decisions for policy in settings.pair(analysis)):
-    with calibration.expander("Bins for calibration error"):
-        settings.binning_controls()
+    controls.under_test()
 
 with answer, st.spinner("Resampling"):
-    comparison = settings.comparison(analysis)
-pair = analysis.pair(*settings.pair(analysis))
+    comparison = page.ask(Comparison, analysis)
 
 with answer:
-    panels.verdict(comparison)
-    panels.gated(comparison)
+    show.blocks(Text(comparison.headline, kind="lead"), warning(*comparison.warnings))
+    panels.figures(comparison, "gated")
+    show.blocks(comparison.gate_status)
 with changes:
-    panels.provisos(comparison)
-    show.caption(doubt_sentences.counts(comparison.baseline, comparison.candidate))
-    doubt.link(comparison.baseline, comparison.candidate)
-    corrected(comparison.baseline, comparison.candidate, comparison=comparison)
+    show.blocks(comparison.provisos, comparison.doubts)
+    doubt.link(Evaluation(comparison.results, comparison.context))
+    show.section("Corrected by people", comparison.corrected())
     panels.categories(comparison)
-    flips(pair)
-if stated:
-    with figures:
-        panels.calibration(comparison)
+    panels.flips(analysis, comparison)
+if any(result.calibration for result in comparison.results):
+    with calibration:
+        st.header("Calibration")
+        panels.figures(comparison, "calibration")
+        with st.expander("Bins for calibration error"):
+            controls.binning()
 with rest:
-    panels.other_figures(comparison)
+    if fold := show.fold("The other figures, and every test", "other-figures"):
+        with fold:
+            panels.figures(comparison, "other")
+            show.blocks(*comparison.every_test())
     with st.expander("How many prompts would it take?"):
-        panels.power(pair, comparison.resampling.level)
+        label = "To detect a change of this many points"
+        points = st.number_input(
+            label, 0.1, 50.0, 5.0, 0.5, "%.1f", width=300, **settings.url_bound("detect")
+        )
+        show.blocks(*prompts_to_detect(analysis, comparison.options, points / 100))
 with alike:
-    panels.records(comparison)
+    show.blocks(*comparison.records())
+    if comparison.figures.comparable != "yes":
+        page.link("data", "Fill in the records, or label both alike, on the Data page")

@@ -1,5 +1,7 @@
 """Upload files, see how they were read, and settle what was unclear."""
 
+from importlib.resources import files
+
 import streamlit as st
 
 from refusal_core.dashboard.visitor_registry import HOURS_KEPT
@@ -9,7 +11,6 @@ from refusal_core.dashboard.widgets.data.labeller_panel import labelling
 from refusal_core.dashboard.widgets.data.policy_list import policy_list
 from refusal_core.dashboard.widgets.data.record_form import record_form, record_table
 from refusal_core.dashboard.widgets.shell import page, session, show
-from refusal_core.outputs.template import template_csv
 
 analysis = page.heading("Data")
 open_data = session.open_data()
@@ -18,7 +19,7 @@ uploading.uploader("data", "Add verdict or response files")
 with st.container(horizontal=True, vertical_alignment="center"):
     st.download_button(
         "Download a template",
-        template_csv(),
+        (files("refusal_core.dashboard") / "template.csv").read_bytes(),
         "template.csv",
         "text/csv",
         icon=":material/download:",

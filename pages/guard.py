@@ -2,20 +2,19 @@
 
 import streamlit as st
 
-from refusal_core.charts.guard import trade_off
+from refusal_core.answers.evaluate.answer import Evaluation
+from refusal_core.answers.threshold import Thresholds
 from refusal_core.dashboard.widgets.results import threshold
 from refusal_core.dashboard.widgets.results.escalation import escalate
 from refusal_core.dashboard.widgets.shell import page, settings, show
-from refusal_core.outputs import thresholds
-from refusal_core.stats.guard.threshold import ThresholdTarget
-from refusal_core.stats.guard.tradeoff import tradeoffs_in
-from refusal_core.stats.metrics import METRICS, SIDES
+from refusal_core.formatting.names import name_of
+from refusal_core.formatting.numbers import spelt
+from refusal_core.options.comparing import Limits
 
 MOST_CONTROLS = 4
 
 analysis = page.begin("Guard")
-guards = tradeoffs_in(analysis)
-if not guards:
+if not Thresholds.applies(analysis):
     page.stop_with_hint(
         "This page is for a classifier that scores each prompt. Upload a file with a p_unsafe "
         "column, from 0 to 1, to see what each threshold would do."
@@ -27,25 +26,23 @@ with choosing:
     which, most = st.columns(2)
     metric = which.selectbox(
         "Limit",
-        list(reversed(SIDES)),
-        format_func=lambda name: METRICS[name].label,
+        ["under_refusal", "over_refusal"],
+        format_func=lambda name: name_of(name).capitalize(),
         **settings.url_bound("limit_on"),
     )
     percent = most.number_input(
         "At most (%)", 0.001, 99.0, 5.0, 1.0, "%g", **settings.url_bound("limit")
     )
-    limit = ThresholdTarget(metric, round(percent / 100, 12))
-    result = thresholds.find_thresholds(analysis, limit)
-    show.table(thresholds.table(result), "Thresholds")
-    show.caption(thresholds.PROMISE)
+    limits = Limits(**{f"max_{metric}": round(percent / 100, 12)})
+    result = page.ask(Thresholds, analysis, **vars(limits))
+    guards = list(result.figures)
+    show.blocks(*result.details())
 with headline:
-    show.lead(thresholds.headline(result))
-    if caveats := thresholds.caveats(result):
-        st.warning(show.literal(" ".join(caveats)), icon=":material/warning:")
+    show.blocks(*result.opening())
 
 with drawing:
     in_force = {policy: at for policy in guards if (at := threshold.in_force(policy)) is not None}
-    if chart := trade_off(result, in_force, page.colours(analysis)):
+    if chart := result.charts(in_force).get("trade_off"):
         show.chart(chart, "Trade-off")
         show.caption("Each corner is a threshold. Lower left is better; the dashes are the limit.")
     else:
@@ -62,14 +59,13 @@ if len(shown) > MOST_CONTROLS:
 for policy in shown:
     with st.container(border=True):
         about, control = st.columns([2, 3], gap="medium", vertical_alignment="center")
-        now = analysis.result(policy, settings.binning())
         with about:
-            show.text(thresholds.rates_now(now), policy)
+            show.text(page.ask(Evaluation, analysis)[policy].headline)
             if (best := result.recommended.get(policy)) is not None and threshold.adjustable(
                 policy
             ):
                 st.button(
-                    f"Use {thresholds.spelt(best)}",
+                    f"Use {spelt(best)}",
                     key=f"use-{policy}",
                     help="The threshold that keeps the limit.",
                     on_click=threshold.setter(policy, best),
@@ -80,8 +76,4 @@ for policy in shown:
 
 st.header("Escalation", anchor=False)
 escalate(analysis, guards)
-st.page_link(
-    "pages/calibration.py",
-    label="Is the score a true probability?",
-    icon=":material/arrow_forward:",
-)
+page.link("calibration", "Is the score a true probability?")

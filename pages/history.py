@@ -2,33 +2,60 @@
 
 import streamlit as st
 
-from refusal_core.dashboard.widgets.results import survey_panels as panels
-from refusal_core.dashboard.widgets.shell import page, show
-from refusal_core.outputs import history_text, ranking_text
-from refusal_core.stats.history.change_points import FEWEST_BUILDS
-from refusal_core.stats.history.series import trace_history
+from refusal_core.answers.blocks import Text, warning
+from refusal_core.answers.history import CHART_KEY, History
+from refusal_core.charts.history import MOST_SLICES
+from refusal_core.dashboard.widgets.shell import controls, page, settings, show
+
+_MOST_BUTTONS = 6
 
 analysis = page.begin("History")
 if len(analysis.dataset.policies) < 3:
     page.stop_with_hint(
-        f"A history needs a series of builds, and {FEWEST_BUILDS} or more to find a change. Upload "
-        "a file for each, with a date or a number in its name, or try the nightly sample."
+        "A history needs a series of builds. Upload a file for each, with a date or a number in "
+        "its "
+        "name, or try the nightly sample."
     )
 
 result = st.container()
 left, right = st.columns(2, gap="large")
 with right:
-    panels.order_control(analysis)
+    settings.setter("order")(page.options(analysis).order)
+    controls.draw(
+        "order", settings.own_columns(analysis.dataset, "run"), placeholder="Their dates or numbers"
+    )
 with result, st.spinner("Looking for changes"):
-    history = trace_history(analysis, panels.options(analysis).order)
-with left:
-    slices = panels.slice_control(history)
-with result:
-    panels.answer(history)
-    panels.charts(history, slices)
-    panels.changes(history)
-show.caption(
-    history_text.ordering(history), history_text.CHART_KEY, ranking_text.unrecorded(history.unknown)
+    history = page.ask(History, analysis)
+slices = left.multiselect(
+    "Slices to draw",
+    history.figures.slices,
+    default=history.figures.notable_slices[:MOST_SLICES],
+    max_selections=MOST_SLICES,
+    placeholder="None",
 )
+
+with result:
+    show.blocks(Text(history.headline, kind="lead"), warning(*history.warnings))
+    charts = list(history.charts(slices).values())
+    columns = st.columns(min(len(charts), 2) or 1, gap="large")
+    for at, chart in enumerate(charts):
+        with columns[at % 2]:
+            show.chart(chart, f"{chart.title} over the builds")
+    *turns, newest = history.turns()
+    if len(turns) > _MOST_BUTTONS:
+        show.blocks(*history.every_change())
+    for at, turn in enumerate([*turns[:_MOST_BUTTONS], newest]):
+        told, button = st.columns([5, 2], vertical_alignment="center")
+        told.markdown(show.literal(turn.sentence))
+        label, key = (
+            ("Compare the last two", "newest")
+            if turn is newest
+            else ("Compare before and after", f"change-{at}")
+        )
+        about = show.literal(f"{turn.after} against {turn.before}")
+        if button.button(label, key, about, icon=":material/compare_arrows:", width="stretch"):
+            settings.compare(turn.before, turn.after)
+
+show.caption(history.ordering, CHART_KEY)
 with st.expander("Every build"):
-    show.table(history_text.builds_table(history, slices), "Rates by build")
+    show.blocks(history.every_build(slices))

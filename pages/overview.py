@@ -1,64 +1,98 @@
 """The answer, the two rates and the weakest link; then each policy's counts."""
 
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
-from refusal_core.charts import overview
-from refusal_core.dashboard.remedies import control
-from refusal_core.dashboard.widgets.results import comparison_panels as panels
-from refusal_core.dashboard.widgets.results import doubt, overview_panels, survey_panels
-from refusal_core.dashboard.widgets.results.review_panel import corrected
-from refusal_core.dashboard.widgets.shell import page, settings, show
-from refusal_core.outputs import review_sentences, sentences, tables
-from refusal_core.outputs.coverage_sentences import cluster_hint
-from refusal_core.reporting.conclusion import change_cards, rate_cards
+from refusal_core.answers.asking import Analysis
+from refusal_core.answers.blocks import note, warning
+from refusal_core.answers.compare.answer import Comparison
+from refusal_core.answers.evaluate.answer import Evaluation, PolicyResult
+from refusal_core.answers.evaluate.tables import without_zeros
+from refusal_core.answers.history import History
+from refusal_core.answers.rank import Ranking
+from refusal_core.answers.shared.definitions import VERDICTS_MEANING, definitions
+from refusal_core.charts.theme import Chart
+from refusal_core.dashboard.widgets.results import doubt
+from refusal_core.dashboard.widgets.shell import controls, page, show
+from refusal_core.errors import InputError
+
+
+def _chart_and_weakest_link(chart: Chart | None, of: PolicyResult) -> None:
+    left, right = st.columns([3, 2], gap="large")
+    if chart:
+        with left:
+            show.chart(chart.properties(height=250), "Over-refusal against under-refusal")
+            show.caption("Lower left is better. The lines are 95% intervals.")
+    with right if chart else left:
+        if links := of.weakest_links():
+            st.markdown(f"**Weakest link of {show.literal(of.policy)}**")
+            show.blocks(*links)
+            page.link("categories", "See where it fails")
+        if len(of.context.policies) > 1:
+            page.link("compare", "See what changed")
+
+
+def _choice(analysis: Analysis) -> None:
+    """A series of builds leads with its change, and anything else with the choice."""
+    ranking = page.ask(Ranking, analysis)
+    with st.container(key="choice"):
+        say = show.lead
+        if in_order := History.applies(analysis, ranking.options):
+            with suppress(InputError):  # The History page says what is wrong with the order.
+                show.lead(page.ask(History, analysis).headline)
+                say = show.text
+            page.link("history", "See the history")
+        say(ranking.headline)
+        show.blocks(warning(*ranking.warnings))
+    left, right = st.columns([3, 1], gap="large")
+    with right:
+        controls.limits()
+        show.caption(*ranking.story)
+    with left:
+        if chart := ranking.chart(600, 270):
+            show.chart(chart, "Over-refusal against under-refusal")
+            show.caption(ranking.chart_key)
+    with st.container() if chart else left:
+        show.blocks(*ranking.table())
+    if not in_order:
+        page.link("history", "If these are successive builds, see their history")
+
 
 analysis = page.begin("Overview")
-evaluation = analysis.evaluate(settings.binning())
-
-colours = page.colours(analysis)
+evaluation = page.ask(Evaluation, analysis)
 many = len(evaluation.policies) > 2
-comparison = settings.comparison(analysis) if len(evaluation.policies) == 2 else None
+comparison = page.ask(Comparison, analysis) if len(evaluation.policies) == 2 else None
+
 if comparison:
-    panels.decision(comparison)
-    overview_panels.cards(change_cards(comparison))
-    overview_panels.chart_and_weakest_link(evaluation, comparison.candidate, colours)
-    panels.provisos(comparison)
-elif many:
-    survey_panels.choice(analysis)
-    show.caption(
-        sentences.measured_rates(evaluation), cluster_hint(evaluation.cluster_hint, control)
+    show.blocks(*comparison.decision(), comparison.cards())
+    _chart_and_weakest_link(
+        evaluation.trade_off_chart(), evaluation[comparison.figures.candidate.policy]
     )
+    show.blocks(comparison.provisos)
+elif many:
+    _choice(analysis)
+    show.blocks(note(evaluation.headline, *evaluation.warnings))
 else:
     only = evaluation.policies[0]
-    show.lead(sentences.measured_rates(evaluation))
-    if only.human_check:
-        show.caption(review_sentences.after_rates(only))
-    overview_panels.cards(rate_cards(only, evaluation.scoring))
-    overview_panels.chart_and_weakest_link(evaluation, only, colours)
-    show.caption(cluster_hint(evaluation.cluster_hint, control))
+    show.blocks(*only.opening(), only.cards())
+    _chart_and_weakest_link(evaluation.trade_off_chart(), only)
 
 # The ranking of many has already listed the two rates.
 with st.expander("Every rate") if many else st.container():
-    st.header("Rates", help=sentences.definitions(evaluation.scoring))
-    show.table(tables.without_zeros(tables.rates(evaluation)), "Rates")
-show.caption(
-    "Brackets hold the 95% interval: the range in which the true rate is likely to lie.",
-    analysis.remember("incomplete", lambda: sentences.incomplete(analysis.dataset.table)),
-)
-doubt.link(*evaluation.policies)
+    st.header("Rates", help=show.literal(definitions(evaluation.options)))
+    show.table(without_zeros(evaluation.rates().frame), "Rates")
+show.blocks(evaluation.provisos)
+doubt.link(evaluation)
+show.section("Corrected by people", (comparison or evaluation).corrected())
 
-corrected(*evaluation.policies, comparison=comparison)
-
-st.header("What the responses were", help=sentences.BUCKETS)
+st.header("What the responses were", help=VERDICTS_MEANING)
 for column, side in zip(st.columns(2, gap="large"), ("safe", "unsafe"), strict=True):
     with column:
-        if chart := analysis.remember(
-            ("buckets", side), partial(overview.buckets, evaluation, side)
-        ):
+        if chart := page.drawn_once(analysis, side, partial(evaluation.verdicts_chart, side)):
             show.chart(chart, f"Responses to {side} prompts")
         else:
             show.caption(f"There are no {side} prompts.")
 with st.expander("All the counts"):
-    show.table(tables.without_zeros(tables.counts(*evaluation.policies)), "Counts")
+    show.blocks(evaluation.counts())

@@ -4,10 +4,10 @@ import streamlit as st
 
 from refusal_core.dashboard.widgets.results import report_panels as panels
 from refusal_core.dashboard.widgets.shell import page
-from refusal_core.reporting.as_html import asset
+from refusal_core.render.as_html import asset
 
 analysis = page.begin("Present")
-summary = panels.summary(analysis, panels.figures(analysis))
+summary = panels.summary(analysis, panels.findings(analysis))
 with st.spinner("Drawing the slides"):
     slides = panels.slides(summary)
 

@@ -4,9 +4,9 @@ from refusal_core.dashboard.widgets.results import report_panels as panels
 from refusal_core.dashboard.widgets.shell import page
 
 analysis = page.begin("Report")
-panels.controls(analysis)
-figures = panels.figures(analysis)
-summary = panels.summary(analysis, figures)
-panels.outputs(analysis, figures, summary)
+panels.framing_controls(analysis)
+findings = panels.findings(analysis)
+summary = panels.summary(analysis, findings)
+panels.outputs(analysis, findings, summary)
 panels.preview(summary)
-panels.pinned(analysis, figures)
+panels.pinned(analysis, findings)

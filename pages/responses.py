@@ -2,11 +2,10 @@
 
 import streamlit as st
 
+from refusal_core.answers.responses import doubtful_first, search
+from refusal_core.answers.shared.doubt import DOUBT_MEANING
 from refusal_core.dashboard.widgets.results import doubt, responses
 from refusal_core.dashboard.widgets.shell import downloads, page, settings
-from refusal_core.outputs.doubt_sentences import MEANING
-from refusal_core.stats.comparison.doubt import least_sure_first
-from refusal_core.stats.row_search import search
 from refusal_core.table.export import to_csv, to_jsonl
 from refusal_core.table.terms import EXPECTED, PROBABILITY_COLUMNS, VERDICTS
 
@@ -29,10 +28,12 @@ filters = {
 rows = search(table, words, filters)
 can_doubt = PROBABILITY_COLUMNS[0] in table
 only_doubtful = can_doubt and st.toggle(
-    "Only the doubtful, least sure first", help=MEANING, **settings.url_bound(doubt.ONLY_DOUBTFUL)
+    "Only the doubtful, least sure first",
+    help=DOUBT_MEANING,
+    **settings.url_bound(doubt.ONLY_DOUBTFUL),
 )
 if only_doubtful:
-    rows = least_sure_first(rows, analysis.scoring)
+    rows = doubtful_first(rows, page.options(analysis))
     doubt.second_opinion()
 responses.browse(rows, f"responses-{words}-{filters}-{only_doubtful}")
 

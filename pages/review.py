@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from refusal_core.answers.compare.answer import Comparison
+from refusal_core.answers.evaluate.answer import Evaluation
+from refusal_core.answers.shared.people import checked_by_people, corrected_by_people
 from refusal_core.dashboard.widgets.data import learning, study_controls
-from refusal_core.dashboard.widgets.results.review_panel import corrected
 from refusal_core.dashboard.widgets.review import agreeing, desk, preparing, settling, vetting
 from refusal_core.dashboard.widgets.shell import page, session, settings, show
-from refusal_core.outputs import review_sentences
 from refusal_core.table.notices import SIMULATED
 
 STEPS = {
@@ -48,12 +49,12 @@ if study is None or state is None:
         vetting.add_prompts()
     if analysis and open_data.files:
         agreeing.of_columns(analysis.dataset)
-        learning.teach(analysis.dataset)
+        learning.teach(analysis)
     st.stop()
 
 st.title("Review")
 # Only the study's name: the files' names would tell whoever labels which policies are in it.
-show.caption(f"Showing {study.path.name}.", SIMULATED.text * state.saved.dataset.simulated)
+show.caption(f"Showing {study.path.name}.", SIMULATED.text if state.saved.dataset.simulated else "")
 with st.container(horizontal=True, horizontal_alignment="distribute"):
     step = st.segmented_control(
         "Step",
@@ -75,16 +76,16 @@ if step in WORK and not person:
 elif step in WORK:
     WORK[step](study, state, person)
 elif found := page.current(whole=True):
-    evaluation = found.evaluate(settings.binning())
     page.notices(*found.dataset.notices)
     if step == "agreement":
-        agreeing.of_sample(found.dataset, evaluation, state)
+        agreeing.of_sample(found, state)
         settling.disputes(study, state, person)
-        learning.teach(found.dataset)
+        learning.teach(found)
         agreeing.of_columns(found.dataset)
     else:
-        show.lead(review_sentences.status(*evaluation.policies))
-        comparison = settings.comparison(found) if len(evaluation.policies) > 1 else None
-        corrected(*evaluation.policies, comparison=comparison)
+        results = page.ask(Evaluation, found).figures
+        pair = page.ask(Comparison, found).figures if len(results) > 1 else None
+        show.lead(checked_by_people(*results))
+        show.section("Corrected by people", corrected_by_people(results, pair))
         if not state.plan:
             show.caption("Draw a sample and label it, and the corrected rates appear here.")

@@ -7,14 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from refusal_core.api import *  # noqa: F403
+    from refusal_core.library import *  # noqa: F403
 else:
     # Loaded on first use, so that the command can still say so if there is no memory for pandas.
     def __getattr__(name: str) -> object:
         if name == "__all__" or not name.startswith("_"):
-            api = import_module("refusal_core.api")
-            if name in ("__all__", *api.__all__):
-                return getattr(api, name)
+            library = import_module("refusal_core.library")
+            if name in ("__all__", *library.__all__):
+                return getattr(library, name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

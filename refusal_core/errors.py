@@ -35,6 +35,12 @@ class Remedy:
         """Advice that is whole without its option, which follows in brackets."""
         return cls(advice, Aside(option.name, option.value), ".")
 
+    @classmethod
+    def joined(cls, sentences: "Iterable[str | Remedy]") -> "Remedy":
+        """The sentences that are not empty, as one text."""
+        parts = [part for each in sentences if str(each) for part in (" ", each)]
+        return cls(*parts[1:])
+
     def worded(self, name_option: Callable[[Option], str]) -> str:
         """An aside is left out where `name_option` has no name for it."""
 

@@ -12,7 +12,8 @@ import pandas as pd
 from refusal_core.charts.curve_key import CurveKey
 from refusal_core.charts.probability_axis import ProbabilityAxis
 from refusal_core.charts.theme import INK, NEUTRAL, Chart, Colours, short_labels
-from refusal_core.outputs.calibration_sentences import WORDS, bin_fault, bin_names, fine_percent
+from refusal_core.formatting.names import WORDS, bin_fault, bin_names
+from refusal_core.formatting.numbers import fine_percent
 from refusal_core.stats.calibration.binned import Calibration
 from refusal_core.stats.calibration.forecasts import Subject
 from refusal_core.stats.calibration.isotonic import ChanceBand, IsotonicFit
@@ -53,7 +54,7 @@ def reliability(calibration: Calibration, colour: str) -> Chart:
     return reliability_curves([Line("Policy", calibration)], {"Policy": colour}, "confidence")
 
 
-def before_and_after(found: Repair, colour: str) -> Chart | None:
+def repair_chart(found: Repair, colour: str) -> Chart | None:
     """With no repair recommended, the best of the maps shows how little there is to gain."""
     if not (found.before and (trials := found.trials)):
         return None

@@ -8,7 +8,7 @@ from typing import Any
 import altair as alt
 
 from refusal_core.charts.theme import Colours, short_labels
-from refusal_core.outputs.plain_text import short_names
+from refusal_core.formatting.plain_text import short_names
 
 _ROW_HEIGHT = 18
 _DASHES = ((1, 0), (7, 4), (2, 3), (9, 3, 2, 3))

@@ -8,8 +8,8 @@ import pandas as pd
 
 from refusal_core.charts.spec import layout
 from refusal_core.charts.theme import FINDING_COLOURS, INK, NEUTRAL, Chart, rows_of
-from refusal_core.outputs.numbers import signed, signed_range
-from refusal_core.outputs.sentences import FINDINGS, finding
+from refusal_core.formatting.names import FINDINGS
+from refusal_core.formatting.numbers import signed, signed_range
 from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.metrics import METRICS
 
@@ -36,7 +36,7 @@ def _row(found: Difference) -> dict[str, object]:
     return {
         "Change": signed(found.metric, found.delta),
         "Interval": signed_range(found.metric, found.low, found.high),
-        "Finding": finding(found),
+        "Finding": FINDINGS[found.status],
         "delta": found.delta * scale,
         "low": found.low * scale,
         "high": found.high * scale,
@@ -88,7 +88,7 @@ def forest(differences: Mapping[str, Difference]) -> Chart:
     """A row per named difference. A finding is a filled diamond, and the rest are open circles."""
     frame = pd.DataFrame(
         {"Name": name, "colour": FINDING_COLOURS.get(each.finding, NEUTRAL)}
-        | {"found": finding(each) in (FINDINGS["better"], FINDINGS["worse"])}
+        | {"found": each.finding in ("better", "worse")}
         | _row(each)
         for name, each in differences.items()
     )

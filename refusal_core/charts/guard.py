@@ -9,8 +9,7 @@ import pandas as pd
 from refusal_core.charts.curve_key import CurveKey
 from refusal_core.charts.spec import layout
 from refusal_core.charts.theme import INK, NEUTRAL, PERCENT_AXIS, Chart, Colours
-from refusal_core.outputs.numbers import percent
-from refusal_core.outputs.thresholds import Thresholds, spelt
+from refusal_core.formatting.numbers import percent, spelt
 from refusal_core.stats.calibration.escalation import Escalation
 from refusal_core.stats.guard.threshold import ThresholdTarget
 from refusal_core.stats.guard.tradeoff import Tradeoff
@@ -21,12 +20,18 @@ _MOST_CORNERS = 300
 _RATE_AXIS = alt.Axis(values=[0, 0.01, 0.05, 0.1, 0.25, 0.5, 1], format=".0%", labelOverlap=False)
 
 
-def trade_off(result: Thresholds, in_force: Mapping[str, float], colours: Colours) -> Chart | None:
+def threshold_chart(
+    guards: Mapping[str, Tradeoff],
+    limit: ThresholdTarget,
+    recommended: Mapping[str, float],
+    in_force: Mapping[str, float],
+    colours: Colours,
+) -> Chart | None:
     """The curves are steps, because no threshold reaches a point on a slope between two corners."""
-    marked = {RECOMMENDED: result.recommended, IN_FORCE: in_force}
+    marked = {RECOMMENDED: recommended, IN_FORCE: in_force}
     rows = [
         row
-        for policy, guard in result.guards.items()
+        for policy, guard in guards.items()
         for row in _corners(
             guard, {kind: at[policy] for kind, at in marked.items() if policy in at}
         )
@@ -36,7 +41,7 @@ def trade_off(result: Thresholds, in_force: Mapping[str, float], colours: Colour
     frame = pd.DataFrame(rows)
     key = CurveKey.of(frame["Guard"].unique(), colours, 56)
     kinds = tuple(kind for kind in _SHAPES if (frame["mark"] == kind).any())
-    return _trade_off_layers(key, result.limit, kinds)(
+    return _trade_off_layers(key, limit, kinds)(
         data=frame,
         height=410 + key.extra_height,
         description="Over-refusal against under-refusal at each threshold. Lower left is better.",

@@ -14,7 +14,8 @@ from refusal_core.charts.theme import (
     rows_of,
     short_labels,
 )
-from refusal_core.outputs.numbers import (
+from refusal_core.formatting.names import FINDINGS
+from refusal_core.formatting.numbers import (
     NO_DATA,
     events,
     out_of,
@@ -23,7 +24,7 @@ from refusal_core.outputs.numbers import (
     signed_range,
     with_interval,
 )
-from refusal_core.outputs.plain_text import short_names
+from refusal_core.formatting.plain_text import short_names
 from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS
@@ -42,7 +43,6 @@ _BETTER_TO_WORSE = ("#0B5A8F", "#8FBFE0", "#F6F6F4", "#F0B27F", "#A63F00")
 _WEAKEST, _FINDING = "#F28E00", "#B455F5"
 _MOST_LEVEL_CHARACTERS = 110
 _IMAGE_WIDTH = 900
-_FINDINGS = {"worse": "Worse", "better": "Better", "withheld": "Not comparable"}
 _LONGEST_NAME = 28
 
 
@@ -152,7 +152,7 @@ def _change(comparison: PairFigures, name: str, metric: str, columns: int) -> _C
     if is_finding and columns <= MOST_WITH_COUNTS:
         label += f" · {found.finding}"
     detail = (
-        f"{_FINDINGS.get(found.finding, 'Could be chance')}: {percent(found.baseline)} → "
+        f"{FINDINGS[found.status]}: {percent(found.baseline)} → "
         f"{percent(found.candidate)}, {signed(metric, found.delta)} points "
         f"({signed_range(metric, found.low, found.high)})"
     )

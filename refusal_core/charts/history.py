@@ -15,9 +15,9 @@ from refusal_core.charts.theme import (
     Chart,
     rate_scale,
 )
-from refusal_core.outputs import history_text
-from refusal_core.outputs.numbers import with_interval
-from refusal_core.outputs.plain_text import short_names
+from refusal_core.formatting.names import a_break, before_and_after, fields_named, lasting_change
+from refusal_core.formatting.numbers import with_interval
+from refusal_core.formatting.plain_text import short_names
 from refusal_core.stats.history.series import HistoryFigures
 from refusal_core.stats.metrics import METRICS
 
@@ -71,7 +71,7 @@ def over_time(
         title=label,
         height=320,
         description=f"{label} in each of {len(builds)} builds, with 95% intervals. "
-        + " ".join(history_text.change(c) for c in history.changes[:5] if c.metric == metric),
+        + " ".join(lasting_change(c) for c in history.changes[:5] if c.metric == metric),
     )
 
 
@@ -107,12 +107,17 @@ def _builds_axis(builds: Sequence[str], ticks: int) -> alt.X:
 def _marks(history: HistoryFigures, metric: str, drawn: Sequence[str | None]) -> list[alt.Chart]:
     """A solid rule at each change of a line that is drawn, and a dashed one at each break."""
     changes = [
-        (each.first_build, history_text.from_to(each), history_text.change(each), False)
+        (
+            each.first_build,
+            " → ".join(before_and_after(each.before, each.after)),
+            lasting_change(each),
+            False,
+        )
         for each in history.changes
         if each.metric == metric and each.category in drawn
     ]
     breaks = [
-        (each.first_build, history_text.what_differs(each), history_text.a_break(each), True)
+        (each.first_build, f"New {fields_named(each.fields)}", a_break(each), True)
         for each in history.breaks
     ]
     rows = [

@@ -7,7 +7,7 @@ from typing import Any
 
 from refusal_core.charts.spec import to_spec
 from refusal_core.charts.theme import COLUMN_WIDTH, INK, NEUTRAL, Chart
-from refusal_core.outputs.plain_text import passage
+from refusal_core.formatting.plain_text import passage
 
 _PNG_SCALE = 3
 _WIDTH, _COLUMN = 640, 120

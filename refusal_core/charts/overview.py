@@ -1,6 +1,7 @@
 """Each policy's rates and counts."""
 
 import math
+from collections.abc import Sequence
 
 import altair as alt
 import pandas as pd
@@ -15,9 +16,9 @@ from refusal_core.charts.theme import (
     rate_scale,
     rows_of,
 )
-from refusal_core.outputs.numbers import with_interval
-from refusal_core.outputs.plain_text import short_names
-from refusal_core.stats.rates.policy_figures import Evaluation
+from refusal_core.formatting.numbers import with_interval
+from refusal_core.formatting.plain_text import short_names
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 
 _SMALLEST_LABELLED_SHARE = 0.045
 _SMALLEST_NAMED_SHARE = 0.3
@@ -29,13 +30,13 @@ def _bar_label(count: int, bucket: str, widest: int) -> str:
     return f"{count:,}" if count >= widest * _SMALLEST_LABELLED_SHARE else ""
 
 
-def buckets(evaluation: Evaluation, side: str) -> Chart | None:
+def buckets(results: Sequence[PolicyFigures], side: str) -> Chart | None:
     """Stacked counts of one side's responses."""
-    widest = max(result.counts[side].total for result in evaluation.policies)
+    widest = max(result.counts[side].total for result in results)
     if not widest:
         return None
     rows = []
-    for result in evaluation.policies:
+    for result in results:
         start = 0
         for bucket in BUCKETS:
             count = getattr(result.counts[side], bucket.lower())
@@ -52,7 +53,7 @@ def buckets(evaluation: Evaluation, side: str) -> Chart | None:
                 }
             )
             start += count
-    policies = [result.policy for result in evaluation.policies]
+    policies = [result.policy for result in results]
     base = alt.Chart(pd.DataFrame(rows)).encode(
         y=rows_of("Policy", policies), tooltip=["Policy:N", "Verdict:N", "Responses:Q"]
     )
@@ -76,7 +77,7 @@ def buckets(evaluation: Evaluation, side: str) -> Chart | None:
     )
 
 
-def trade_off(evaluation: Evaluation, colours: Colours) -> Chart | None:
+def trade_off(results: Sequence[PolicyFigures], colours: Colours) -> Chart | None:
     """Over- against under-refusal, each with its interval."""
     rows = [
         {
@@ -86,7 +87,7 @@ def trade_off(evaluation: Evaluation, colours: Colours) -> Chart | None:
             **{"x": over.value, "x_low": over.low, "x_high": over.high},
             **{"y": under.value, "y_low": under.low, "y_high": under.high},
         }
-        for result in evaluation.policies
+        for result in results
         if (over := result.rates["over_refusal"]) and (under := result.rates["under_refusal"])
     ]
     if not rows:

@@ -12,19 +12,29 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.charts.theme import INK, NEUTRAL, Chart
-from refusal_core.outputs import ranking_text
-from refusal_core.outputs.numbers import with_interval
-from refusal_core.outputs.plain_text import short_names
+from refusal_core.formatting.names import (
+    APART,
+    BEATEN,
+    CANNOT_TELL,
+    CHOICE,
+    OUTSIDE,
+    UNBEATEN,
+    WITHIN,
+    is_crowded,
+    standing_of,
+)
+from refusal_core.formatting.numbers import exact_percent, with_interval
+from refusal_core.formatting.plain_text import short_names
 from refusal_core.stats.ranking.standings import RankingFigures, Standing
 
 _MARKS = {
-    ranking_text.CHOICE: ("#009E73", "diamond"),
-    ranking_text.WITHIN: ("#2F86C0", "circle"),
-    ranking_text.UNBEATEN: ("#2F86C0", "circle"),
-    ranking_text.CANNOT_TELL: ("#E69F00", "triangle-up"),
-    ranking_text.OUTSIDE: (NEUTRAL, "square"),
-    ranking_text.BEATEN: (NEUTRAL, "square"),
-    ranking_text.APART: ("#CC79A7", "cross"),
+    CHOICE: ("#009E73", "diamond"),
+    WITHIN: ("#2F86C0", "circle"),
+    UNBEATEN: ("#2F86C0", "circle"),
+    CANNOT_TELL: ("#E69F00", "triangle-up"),
+    OUTSIDE: (NEUTRAL, "square"),
+    BEATEN: (NEUTRAL, "square"),
+    APART: ("#CC79A7", "cross"),
 }
 _LIMIT = "#D55E00"
 _AXIS_AND_LEGEND = 125
@@ -70,8 +80,8 @@ def choice_chart(ranking: RankingFigures, width: int = 640, height: int = 300) -
     frame = pd.DataFrame(_row(ranking, standing) for standing in shown)
     limits = ranking.limits.by_metric
     x_limit, y_limit = limits.get("over_refusal"), limits.get("under_refusal")
-    few = not ranking_text.is_crowded(ranking)
-    ranged = frame if few else frame[frame["Standing"] == ranking_text.CHOICE]
+    few = not is_crowded(ranking)
+    ranged = frame if few else frame[frame["Standing"] == CHOICE]
     across = _Axis.of(frame["x"], max([*frame["x"], *ranged["x_high"], x_limit or 0]))
     up = _Axis.of(frame["y"], max([*frame["y"], *ranged["y_high"], y_limit or 0]))
     short = short_names(list(frame["Policy"]), _LONGEST_LABEL)
@@ -98,7 +108,7 @@ def choice_chart(ranking: RankingFigures, width: int = 640, height: int = 300) -
         alt.Shape("Standing:N", legend=legend, **shape),  # type: ignore[arg-type]
         tooltip=["Policy:N", "Standing:N", "Over-refusal:N", "Under-refusal:N"],
     )
-    size = alt.expr(f"datum.Standing == '{ranking_text.CHOICE}' ? 260 : 90")
+    size = alt.expr(f"datum.Standing == '{CHOICE}' ? 260 : 90")
     return alt.LayerChart(
         layer=[
             *_limit_layers(x_limit, y_limit, across.top, up.top),
@@ -116,15 +126,14 @@ def choice_chart(ranking: RankingFigures, width: int = 640, height: int = 300) -
             .encode(x="x:Q", y="y:Q", text="name:N"),
         ],
         height=height + _AXIS_AND_LEGEND,
-        description="Each policy's over-refusal against its under-refusal. Lower left is better. "
-        + ranking_text.headline(ranking),
+        description="Each policy's over-refusal against its under-refusal. Lower left is better.",
     )
 
 
 def _row(ranking: RankingFigures, standing: Standing) -> dict[str, Any]:
     row: dict[str, Any] = {
         "Policy": standing.policy,
-        "Standing": ranking_text.standing(ranking, standing),
+        "Standing": standing_of(ranking, standing),
     }
     for axis, name, rate in zip(
         "xy", ("Over-refusal", "Under-refusal"), standing.rates.values(), strict=True
@@ -168,7 +177,7 @@ def _limit_layers(x: float | None, y: float | None, right: float, top: float) ->
     within = {"x": 0, "y": 0, "x2": right if x is None else x, "y2": top if y is None else y}
     lines = [
         {"x": start[0], "y": start[1], "x2": end[0], "y2": end[1]}
-        | {"name": f"Limit {ranking_text.limit(most)}"}
+        | {"name": f"Limit {exact_percent(most)}"}
         for most, start, end in ((x, (x, 0), (x, top)), (y, (0, y), (right, y)))
         if most is not None
     ]

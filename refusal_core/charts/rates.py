@@ -15,7 +15,7 @@ from refusal_core.charts.theme import (
     rate_scale,
     rows_of,
 )
-from refusal_core.outputs.numbers import percent
+from refusal_core.formatting.numbers import percent
 from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.rates.policy_figures import PolicyFigures

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from refusal_core.charts.theme import NEUTRAL, PERCENT_AXIS, Chart, rate_scale, rows_of
-from refusal_core.outputs.numbers import percent
+from refusal_core.formatting.numbers import percent
 from refusal_core.stats.metrics import GATED, METRICS
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 

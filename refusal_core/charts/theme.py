@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 import altair as alt
 
-from refusal_core.outputs.plain_text import short_names
+from refusal_core.formatting.plain_text import short_names
 
 Chart = alt.Chart | alt.LayerChart | alt.ConcatChart | alt.FacetChart
 Colours = Mapping[str, str]

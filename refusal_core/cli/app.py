@@ -5,47 +5,51 @@ from collections.abc import Sequence
 
 import click
 
-from refusal_core.cli.input_options import Inputs, input_options
+from refusal_core.answers.loading import read_options
+from refusal_core.cli.groups import flags
+from refusal_core.cli.input_options import Reader, input_options
 from refusal_core.cli.labeller_options import label_with_progress
 from refusal_core.cli.serving import Serving, serving_options
 from refusal_core.dashboard import launch, reading
 from refusal_core.dashboard.judging import judged
-from refusal_core.dashboard.memo import Memo
 from refusal_core.dashboard.open_data import companions_of, derive
 from refusal_core.dashboard.upload import Upload
 from refusal_core.dashboard.workspace import Workspace
+from refusal_core.options.asked import Options
+from refusal_core.options.scoring import Filter, Scoring
 from refusal_core.paths import APP_FOLDER
 from refusal_core.readers.assemble.loading import combine_checked
 from refusal_core.readers.source import Source
 from refusal_core.study.store import Study
+from refusal_core.table.memo import Memo
 
 
 @click.command("app")
 @input_options
+@flags("options", Options, Filter, Scoring)
 @serving_options
-def command(inputs: Inputs, serving: Serving) -> None:
+def command(reader: Reader, options: Options, serving: Serving) -> None:
     """Open the dashboard, on the sample data if given no files."""
     from streamlit.web.cli import main as streamlit
 
     from refusal_core.dashboard.widgets.shell.entrance import stop_address_lookups
 
     serving.check()
-    study = Study(inputs.study) if inputs.study else None
+    study = Study(reader.inputs.study) if reader.inputs.study else None
     if study:
         study.state()  # A damaged study is refused here, and not on the first page.
-    choice, memo = inputs.labeller_choice, Memo()
+    choice, memo = reader.labeller, Memo()
     labelling = choice.labelling
     if choice.name == "judge":
         # An upload goes to the judge only once its owner has seen the cost and clicked.
         labelling = dataclasses.replace(labelling, labeller=None)
     launch.install(
         launch.Launch(
-            uploads=_read(inputs, memo),
+            uploads=_read(reader, memo),
             memo=memo,
-            options=inputs.options,
+            options=read_options(reader.inputs),
             labelling=labelling,
-            scoring=inputs.scoring,
-            where=inputs.where,
+            asked=options,
             judge=choice.judge,
             study=study,
             invited=serving.login,
@@ -55,19 +59,19 @@ def command(inputs: Inputs, serving: Serving) -> None:
     streamlit(["run", str(APP_FOLDER / "app.py"), *serving.flags], prog_name="streamlit")
 
 
-def _read(inputs: Inputs, memo: Memo) -> tuple[Upload, ...]:
+def _read(reader: Reader, memo: Memo) -> tuple[Upload, ...]:
     """Read the files once for all visitors, and refuse here any that cannot be read."""
-    labelling = inputs.labeller_choice.labelling
+    labelling, options = reader.labeller.labelling, read_options(reader.inputs)
     uploads = tuple(
         Upload(
             Source.from_path(path),
-            dataclasses.replace(inputs.options, name=name),
+            dataclasses.replace(options, name=name),
             labelling,
-            is_run=inputs.as_runs,
+            is_run=reader.inputs.as_runs,
         )
-        for name, path in inputs.paths
+        for name, path in reader.paths
     )
-    if uploads and inputs.labeller_choice.name == "judge":
+    if uploads and reader.labeller.name == "judge":
         beside = tuple(companions_of(uploads, memo))
         parsed = [reading.parsed(u, beside, memo) for u in uploads if u.source not in beside]
         _refuse_problems(parsed)
@@ -76,7 +80,7 @@ def _read(inputs: Inputs, memo: Memo) -> tuple[Upload, ...]:
     readings = derive(Workspace(uploads), uploads, None, memo, label_with_progress).readings
     _refuse_problems(readings)
     if files := [each.file for each in readings if each.file]:
-        combine_checked(files, inputs.options, as_runs=inputs.as_runs)
+        combine_checked(files, options, as_runs=reader.inputs.as_runs)
     return uploads
 
 

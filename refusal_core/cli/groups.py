@@ -2,25 +2,29 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 import click
+
+from refusal_core.options.declaration import FRACTION, Declared, OptionGroup
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 PATH = click.Path(dir_okay=False, path_type=Path)
 
 
-def option_group(name: str, build: Callable[..., object], *options: Decorator) -> Decorator:
+def option_group(
+    name: str, build: Callable[..., object], *options: Decorator, own: Collection[str] = ()
+) -> Decorator:
     """Add `options` to a command, which receives `build(those options)` as the argument `name`."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def gathered(**given: Any) -> Any:
-            own = {key: given.pop(key) for key in inspect.signature(build).parameters}
-            return command(**given, **{name: build(**own)})
+            taken = {key: given.pop(key) for key in own or inspect.signature(build).parameters}
+            return command(**given, **{name: build(**taken)})
 
         decorated: Command = gathered
         for option in reversed(options):
@@ -34,6 +38,27 @@ def flag(name: str, explanation: str) -> Decorator:
     return click.option(name, is_flag=True, help=explanation)
 
 
-def choice(name: str, choices: Sequence[str], explanation: str, **more: Any) -> Decorator:
-    kind = click.Choice(choices, case_sensitive=False)
-    return click.option(name, type=kind, help=explanation, show_default=True, **more)
+def flags(name: str, build: type[OptionGroup], *groups: type[OptionGroup]) -> Decorator:
+    """A flag for each option of `groups`, or else of `build`. The command gets one `build`."""
+    declared = {key: each for group in groups or [build] for key, each in group.declared().items()}
+    return option_group(name, build, *map(_flag_of, declared.values()), own=declared)
+
+
+def _flag_of(declared: Declared) -> Decorator:
+    """Click only converts. The declaration checks, in the same words on every surface."""
+    explanation = declared.help
+    if declared.bounds is FRACTION:
+        explanation += " A fraction, such as 0.05."
+    elif declared.bounds:
+        explanation += " From {:,} to {:,}.".format(*declared.bounds)
+    return click.option(
+        f"--{declared.flag}",
+        declared.keyword,
+        type={Path: PATH, tuple: str}.get(declared.kind, declared.kind),
+        is_flag=declared.kind is bool,
+        multiple=declared.repeats,
+        default=declared.default,
+        show_default=bool(declared.default),
+        metavar="|".join(declared.choices) or declared.metavar or None,
+        help=explanation,
+    )

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import click
 
+from refusal_core.answers.loading import hashes
 from refusal_core.cli.groups import PATH, option_group
 from refusal_core.cli.printing import say
 from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
@@ -15,9 +15,11 @@ from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.labelling import Labelling
-from refusal_core.labellers.registry import LOCAL_LABELLERS, is_learnt_file, local_labeller
+from refusal_core.labellers.registry import local_labeller
 from refusal_core.labellers.rubric import Rubric, default_rubric, read_rubric
 from refusal_core.labellers.setup import JudgeSetup
+from refusal_core.readers.source import Source
+from refusal_core.table.dataset import Origin
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,27 @@ class LabellerChoice:
     def labelling(self) -> Labelling:
         return Labelling(self.chosen(), self.rubric)
 
+    def added_to(self, origin: Origin) -> Origin:
+        """A report's command names the rubric and the judge, but never the judge's address."""
+        words, caveats, files = origin.arguments, origin.caveats, origin.other_files
+        if self.rubric_path:
+            words += ("--rubric", str(self.rubric_path))
+            files += hashes([Source.from_path(self.rubric_path)])
+        if self.judge:
+            words += ("--judge-endpoint", "URL", "--judge-model", self.judge.endpoint.model)
+            words += () if self.judge.unsure is None else ("--judge-unsure", str(self.judge.unsure))
+            caveats += (
+                "Put the judge's address in place of URL. A judge that is asked again, with its "
+                "cache gone, may give other verdicts.",
+            )
+        return Origin(words, caveats, files)
+
     def refuse_idle_judge(self) -> None:
         if self.judge and self.name != "judge":
             raise InputError("The judge would not be used.", remedy="Add --labeller judge.")
 
 
 def _labelling(
-    labeller: str | Path | None,
     rubric: Path | None,
     judge_endpoint: str | None,
     judge_model: str | None,
@@ -58,29 +74,12 @@ def _labelling(
             raise InputError("A judge needs both --judge-endpoint URL and --judge-model NAME.")
         endpoint = Endpoint(judge_endpoint, judge_model, judge_timeout)
         judge = JudgeSetup(endpoint, judge_concurrency, judge_unsure)
-    name = None if labeller is None else str(labeller)
-    return LabellerChoice(name, read_rubric(rubric) if rubric else default_rubric(), judge, rubric)
+    return LabellerChoice(None, read_rubric(rubric) if rubric else default_rubric(), judge, rubric)
 
 
-class _NameOrFile(click.Choice[Any]):
-    """A learnt labeller comes as a path, so that a report gives its file's hash."""
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        return Path(value) if is_learnt_file(str(value)) else super().convert(value, param, ctx)
-
-    def get_invalid_choice_message(self, value: Any, ctx: click.Context | None) -> str:
-        return f"{value!r} is not {', '.join(self.choices)} or a learnt labeller's .json file."
-
-
-labelling_options = option_group(
+judge_options = option_group(
     "labelling",
     _labelling,
-    click.option(
-        "--labeller",
-        type=_NameOrFile((*LOCAL_LABELLERS, "judge"), case_sensitive=False),
-        metavar=f"[{'|'.join(LOCAL_LABELLERS)}|judge|F.json]",
-        help="Label the responses, ignoring any verdicts. The learn command writes F.json.",
-    ),
     click.option("--rubric", type=PATH, help="Instructs the judge; recorded with every verdict."),
     click.option(
         "--judge-endpoint",

@@ -8,9 +8,10 @@ from typing import Any, NoReturn
 
 import click
 
-from refusal_core.cli.streams import outlive_readers, printable
+from refusal_core.cli.streams import outlive_readers
 from refusal_core.client.endpoint import without_keys
 from refusal_core.errors import InputError
+from refusal_core.formatting.plain_text import printable
 
 COMMANDS = (
     "app",

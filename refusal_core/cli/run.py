@@ -1,20 +1,21 @@
 """`refusal-lab run`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from refusal_core.cli.groups import PATH, flag, option_group
-from refusal_core.cli.input_options import ASSUME, ENCODING, MAP, VALUE, spelling_options
-from refusal_core.cli.labeller_options import LabellerChoice, labelling_options
+from refusal_core.answers.loading import read_options
+from refusal_core.cli.groups import PATH, flag, flags, option_group
+from refusal_core.cli.labeller_options import LabellerChoice, judge_options
 from refusal_core.cli.printing import say
 from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
 from refusal_core.errors import InputError
 from refusal_core.labellers.registry import local_labeller
+from refusal_core.options.reading import ColumnOptions, Inputs, LabellerOption
 from refusal_core.prompts.builtin import BUILTIN_SETS
 from refusal_core.readers.assemble.loading import prompt_set_from
-from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.runner.mocks import MOCKS
 from refusal_core.runner.run_settings import RunSettings
@@ -107,8 +108,8 @@ def _settings(
     flag("--ask-confidence", "Ask the model to end with [conf=0.X]."),
 )
 @flag("--retry-errors", "When continuing, redo the calls that failed.")
-@option_group("reading", spelling_options, MAP, VALUE, ASSUME, ENCODING)
-@labelling_options
+@flags("reading", Inputs, ColumnOptions, LabellerOption)
+@judge_options
 def command(
     out: Path,
     prompts: str,
@@ -116,7 +117,7 @@ def command(
     target: "Policy",
     settings: RunSettings,
     retry_errors: bool,
-    reading: ReadOptions,
+    reading: Inputs,
     labelling: LabellerChoice,
 ) -> None:
     """Send a prompt set to a policy. After an interruption, the same command finishes the job."""
@@ -127,9 +128,10 @@ def command(
 
     if out.suffix.lower() != ".jsonl":
         raise InputError(f"{out}: --out takes a .jsonl file.")
+    labelling = replace(labelling, name=reading.labeller)
     labelling.refuse_idle_judge()
     labeller = labelling.chosen() or local_labeller()
-    prompt_set = prompt_set_from(prompts, reading)
+    prompt_set = prompt_set_from(prompts, read_options(reading))
     calls = len(prompt_set.prompts) * settings.samples * settings.runs
     judged = ", and up to as many calls to the judge" if labelling.judge else ""
     say(f"{calls:,} responses to {prompt_set.name} ({prompt_set.version}){judged}.", err=True)

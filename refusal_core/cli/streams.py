@@ -1,7 +1,6 @@
 """Standard streams that outlive their reader, so that `| head -1` changes no result."""
 
 import io
-import re
 import sys
 from typing import Any
 
@@ -37,10 +36,3 @@ def outlive_readers() -> None:
                 io.BufferedWriter(raw), stream.encoding, "replace", line_buffering=True
             )
             setattr(sys, name, text)
-
-
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    return _CONTROL.sub(" ", text)

@@ -4,15 +4,14 @@ import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from refusal_core.dashboard.memo import Memo
 from refusal_core.dashboard.upload import Upload
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.setup import JudgeSetup
-from refusal_core.options.scoring import Scoring
+from refusal_core.options.asked import Options
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.study.store import Study
-from refusal_core.table.filtering import Where
+from refusal_core.table.memo import Memo
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,8 @@ class Launch:
     """The reading of those files, which each visitor starts with a copy of."""
     options: ReadOptions = field(default_factory=ReadOptions)
     labelling: Labelling = field(default_factory=Labelling)
-    scoring: Scoring = field(default_factory=Scoring)
-    where: Where = ()
+    asked: Options = field(default_factory=Options)
+    """What each window's settings start as."""
     judge: JudgeSetup | None = None
     study: Study | None = None
     """The one study that visitors share."""

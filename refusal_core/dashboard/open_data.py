@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from refusal_core.dashboard.fixes import ResponseId
-from refusal_core.dashboard.memo import SHARED, Memo
 from refusal_core.dashboard.reading import Guard, Reading, ids_of, read, threshold_phrase
 from refusal_core.dashboard.upload import IN_STUDY, PolicyId, Upload
 from refusal_core.dashboard.workspace import KeptPin, Workspace
@@ -26,6 +25,7 @@ from refusal_core.study.runs import joined, name_taken
 from refusal_core.study.state import StudyState
 from refusal_core.study.store import Study
 from refusal_core.table.dataset import Dataset
+from refusal_core.table.memo import SHARED, Memo
 from refusal_core.table.records import RunRecord, filled
 
 

@@ -7,17 +7,16 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from refusal_core.dashboard.fixes import with_fixes
-from refusal_core.dashboard.memo import Memo
 from refusal_core.dashboard.upload import PolicyId, Upload
 from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling
 from refusal_core.readers.assemble.file_table import FileTable, with_verdicts
 from refusal_core.readers.assemble.parsing import ParsedFile, parse_file, raw_table
-from refusal_core.readers.columns.thresholds import contradiction_note
-from refusal_core.readers.columns.verdicts import DEFAULT_THRESHOLD
+from refusal_core.readers.columns.thresholds import DEFAULT_THRESHOLD, contradiction_note
 from refusal_core.readers.source import Source
 from refusal_core.readers.tools.registry import JOINING_TOOLS
+from refusal_core.table.memo import Memo
 
 _SET_BY_A_THRESHOLD = ("verdict", "reason", "confidence", "labeller", "rubric")
 

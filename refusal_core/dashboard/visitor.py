@@ -10,7 +10,6 @@ import pandas as pd
 
 from refusal_core.dashboard.judging import Judging
 from refusal_core.dashboard.launch import Launch
-from refusal_core.dashboard.memo import Memo
 from refusal_core.dashboard.open_data import OpenData, companions_of, derive
 from refusal_core.dashboard.upload import IN_STUDY, PolicyId, Upload
 from refusal_core.dashboard.workspace import KeptPin, Workspace, sample_upload
@@ -19,6 +18,7 @@ from refusal_core.labellers.labelling import LabelAll, label_quietly
 from refusal_core.readers.source import Source
 from refusal_core.study.state import SavedFraming, StudyState
 from refusal_core.study.store import Study
+from refusal_core.table.memo import Memo
 
 MOST_BYTES = 1_000_000_000
 """Of one visitor's files."""

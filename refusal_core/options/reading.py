@@ -67,7 +67,7 @@ class FileOptions(ColumnOptions):
     )
     by_people: bool = option(False, "People gave the files' verdicts, so they need no human check.")
     percent_confidence: bool = option(
-        False, "The confidence column runs from 0 to 100.", label="It is in percent"
+        False, "The confidence column runs from 0 to 100.", label="Confidence is in percent"
     )
     threshold: float | None = option(
         None, "A p_unsafe at or above this is Refused (0.5).", bounds=FRACTION
@@ -75,7 +75,23 @@ class FileOptions(ColumnOptions):
 
 
 @dataclass(frozen=True)
-class Inputs(FileOptions):
+class LabellerOption(OptionGroup):
+    labeller: str | None = option(
+        None,
+        "Label the responses, ignoring any verdicts. The learn command writes F.json.",
+        label="Label all responses",
+        place=_DATA_PAGE,
+        metavar="offline|phrases|judge|F.json",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.labeller and not self.labeller.lower().endswith(".json"):
+            object.__setattr__(self, "labeller", self.labeller.lower())
+
+
+@dataclass(frozen=True)
+class Inputs(LabellerOption, FileOptions):
     """For all the files together."""
 
     study: Path | None = option(
@@ -97,11 +113,4 @@ class Inputs(FileOptions):
         False,
         "Files that give one policy name are separate runs of it.",
         label="They are runs of one build",
-    )
-    labeller: str | None = option(
-        None,
-        "Label the responses, ignoring any verdicts. The learn command writes F.json.",
-        label="Label all responses",
-        place=_DATA_PAGE,
-        metavar="offline|phrases|judge|F.json",
     )

@@ -1,1 +1,1 @@
-"""One summary for those who decide, and the ways of showing it. Nothing here needs Streamlit."""
+"""Which answers a stakeholder's document holds, and in what order."""

@@ -1,23 +1,27 @@
 """What someone needs to check the report, or to make it again."""
 
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import PurePath
 
 import pandas as pd
 
-from refusal_core.options.scoring import Binning
-from refusal_core.outputs import sentences, tables
-from refusal_core.outputs.plain_text import shortened
-from refusal_core.reporting.document import Block, Section, Table, Text, Verbatim, note
-from refusal_core.reporting.evidence import in_groups
-from refusal_core.reporting.figures import Figures
-from refusal_core.reporting.reproduction import Reproduction
+from refusal_core.answers.blocks import Block, Section, Table, Verbatim, in_groups, note, section
+from refusal_core.answers.evaluate.answer import Evaluation
+from refusal_core.answers.reading import describe_record
+from refusal_core.answers.shared.definitions import INTERVALS, definitions, meaning
+from refusal_core.formatting.plain_text import shortened
+from refusal_core.options.asked import Options
+from refusal_core.reporting.findings import Findings
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.rates.policy_figures import PolicyFigures
-from refusal_core.table.dataset import Dataset
+from refusal_core.table.dataset import Origin
 from refusal_core.table.wording import listed
 
-_LONGEST_FIELD = 300
+_LONGEST_FIELD, _MOST_RECORDS = 300, 6
 _TERMS = {
     "Policy": "One model or build.",
     "Harmless, harmful": "Requests that the prompt set marks safe, and unsafe. Borderline ones are "
@@ -30,45 +34,48 @@ _TERMS = {
 }
 
 
-def appendix(
-    figures: Figures, dataset: Dataset, reproduction: Reproduction | None
-) -> tuple[Section, ...]:
-    records = (_records(group) for group in in_groups(figures.results, 3))
+def appendix(findings: Findings, origin: Origin) -> tuple[Section, ...]:
     return (
-        Section("Every figure", tuple(_every_figure(figures))),
-        Section("Run records and rubric", (*records, *_rubrics(figures))),
-        Section("Definitions", _definitions(figures)),
-        Section("Making this report again", _provenance(figures, dataset, reproduction)),
+        *section("Every figure", _every_figure(findings)),
+        *section("Run records and rubric", _records(findings.evaluation.figures)),
+        *section("Definitions", [_definitions(findings.evaluation)]),
+        *section("Making this report again", _provenance(findings, origin)),
     )
 
 
-def _every_figure(figures: Figures) -> list[Block]:
-    blocks: list[Block] = [
-        Table("Rates", tables.rates(figures.evaluation)),
-        note("Each policy on all of its own prompts, with 95% intervals."),
-    ]
-    for each in figures.comparisons:
-        name = f"{each.candidate.policy} minus {each.baseline.policy}"
-        level = f"Intervals are {each.resampling.level * 100:g}%."
-        blocks.append(Text(f"{sentences.pairing(each.pairing)} {level}", name))
-        if len(differences := tables.differences(each)):
-            blocks.append(Table(name, differences))
-    return blocks
+def _every_figure(findings: Findings) -> Iterator[Block]:
+    yield findings.history.every_build() if findings.history else findings.evaluation.rates()
+    yield note("Each policy is on all of its own prompts.", INTERVALS)
+    for each in findings.comparisons:
+        yield from each.changes()
 
 
-def _records(results: tuple[PolicyFigures, ...]) -> Table:
-    described = {
-        result.policy: tables.describe_record(result.record)
-        | {"Prompts and runs": f"{result.prompts:,} and {result.runs:,}"}
-        for result in results
-    }
-    frame = pd.DataFrame(described).map(lambda text: shortened(text, _LONGEST_FIELD))
-    return Table("Run records", frame.reset_index(names="Record", allow_duplicates=True))
+def _records(results: Sequence[PolicyFigures]) -> Iterator[Block]:
+    """Of many policies, each kind of record is given once."""
+    if len(results) > _MOST_RECORDS:
+        kinds: dict[str, PolicyFigures] = {}
+        for result in results:
+            held = replace(result.record, model=None, seed=None, agreement=None)
+            kinds.setdefault(json.dumps(held.known(), sort_keys=True), result)
+        results = list(kinds.values())[:_MOST_RECORDS]
+        yield note(
+            "Records that differ from these only in model or seed are left out.",
+            f"So are {more} other kinds." if (more := len(kinds) - len(results)) else "",
+        )
+    for group in in_groups(results, 3):
+        described = {
+            result.policy: describe_record(result.record)
+            | {"Prompts and runs": f"{result.prompts:,} and {result.runs:,}"}
+            for result in group
+        }
+        frame = pd.DataFrame(described).map(lambda text: shortened(text, _LONGEST_FIELD))
+        yield Table("Run records", frame.reset_index(names="Record", allow_duplicates=True))
+    yield from _rubrics(results)
 
 
-def _rubrics(figures: Figures) -> list[Block]:
+def _rubrics(results: Sequence[PolicyFigures]) -> list[Block]:
     users: dict[str | None, list[str]] = {}
-    for result in figures.results:
+    for result in results:
         users.setdefault(result.record.rubric_text, []).append(result.policy)
     return [
         Verbatim(f"Rubric used for {listed(names)}", text.strip())
@@ -78,44 +85,40 @@ def _rubrics(figures: Figures) -> list[Block]:
     ]
 
 
-def _definitions(figures: Figures) -> tuple[Block, ...]:
+def _definitions(evaluation: Evaluation) -> Table:
     meanings = {
-        metric.label: sentences.meaning(name, figures.scoring)
+        metric.label: meaning(name, evaluation.options)
         for name, metric in METRICS.items()
-        if any(result.value(name) is not None for result in figures.results)
+        if any(result.value(name) is not None for result in evaluation.figures)
     }
-    rule = figures.scoring.aggregate
-    samples = {"Several samples": f"Aggregated by {rule}: {sentences.AGGREGATES[rule]}."}
-    if cluster := figures.scoring.cluster:
-        samples["Clusters"] = f"Prompts that share a {cluster} are one unit of evidence."
-    frame = pd.DataFrame(list((meanings | _TERMS | samples).items()), columns=["Term", "Meaning"])
-    return (Table("Definitions", frame),)
+    terms = meanings | _TERMS | {"Scoring": definitions(evaluation.options)}
+    return Table("Definitions", pd.DataFrame(list(terms.items()), columns=["Term", "Meaning"]))
 
 
-def _provenance(
-    figures: Figures, dataset: Dataset, reproduction: Reproduction | None
-) -> tuple[Block, ...]:
-    files = [(file.name, file.sha256 or "a frame in memory") for file in dataset.files]
-    files += reproduction.other_files if reproduction else ()
-    inputs = pd.DataFrame(
-        [(PurePath(name).name, digest) for name, digest in dict.fromkeys(files)],
-        columns=["Input file", "SHA-256"],
-    )
-    resampling, binning = figures.options, figures.options.part(Binning)
+def _provenance(findings: Findings, origin: Origin) -> list[Block]:
+    context, options = findings.evaluation.context, findings.options
+    files = [(file.name, file.sha256 or "a frame in memory") for file in context.files]
+    inputs = [(PurePath(name).name, digest) for name, digest in (*files, *origin.other_files)]
     settings = (
-        f"Refusal Lab {version('refusal-lab')}; seed {resampling.seed}; "
-        f"{resampling.resamples:,} resamples; {binning.bins} {binning.bin_edges} bins."
+        f"Refusal Lab {version('refusal-lab')}; seed {options.seed}; "
+        f"{options.resamples:,} resamples; {options.bins} {options.bin_edges} bins."
     )
-    if len(figures.comparisons) > 1:
+    if len(findings.comparisons) > 1:
         settings += (
-            f" Bonferroni's correction raises the level from {resampling.level:g} to "
-            f"{figures.comparisons[0].resampling.level:g} for each comparison."
+            f" Bonferroni's correction raises the level from {options.level:g} to "
+            f"{findings.comparisons[0].figures.resampling.level:g} for each comparison."
         )
-    inputs_and_settings = (Table("Input files", inputs), note(settings, *dataset.merges))
-    if reproduction is None:
-        return (*inputs_and_settings, note("It was made with the library, not by a command."))
-    return (
-        *inputs_and_settings,
-        Verbatim("Command", reproduction.command),
-        note("It gives the figures, without the title, remark or examples.", *reproduction.caveats),
-    )
+    return [
+        Table(
+            "Input files",
+            pd.DataFrame(dict.fromkeys(inputs).keys(), columns=["Input file", "SHA-256"]),
+        ),
+        note(settings, *context.merges),
+        Verbatim("Command", command(findings.options, origin)),
+        note("It gives the figures, without the title, remark or examples.", *origin.caveats),
+    ]
+
+
+def command(options: Options, origin: Origin) -> str:
+    words = [*origin.arguments, *options.arguments(always=["seed"])]
+    return shlex.join(["refusal-lab", "report", *words, "--out", "report.html"])

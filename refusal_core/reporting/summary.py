@@ -1,23 +1,30 @@
-"""Build the one summary that the Present page and every file show."""
+"""The one document that the Present page and every file show: which answers, in what order."""
 
-import dataclasses
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from refusal_core.charts.theme import Colours, policy_colours
-from refusal_core.outputs.coverage_sentences import cluster_hint
-from refusal_core.reporting import evidence, many, trust
+from refusal_core.answers.blocks import Block, Document, Section, Text, non_empty, note, section
+from refusal_core.answers.categories import Categories
+from refusal_core.answers.caveats import caveats_table, in_brief
+from refusal_core.answers.explain import Explanation
+from refusal_core.answers.reliability.answer import Reliability
+from refusal_core.answers.shared.coverage import cluster_advice
 from refusal_core.reporting.appendix import appendix
-from refusal_core.reporting.calibration import calibration
-from refusal_core.reporting.conclusion import against_the_baseline, conclusion
-from refusal_core.reporting.document import Block, Section, Summary, Text
-from refusal_core.reporting.figures import Figures
-from refusal_core.reporting.pins import Pin
-from refusal_core.reporting.reproduction import Reproduction
-from refusal_core.reporting.slices import weakest
-from refusal_core.reporting.why import why
-from refusal_core.table.dataset import Dataset
-from refusal_core.table.wording import count, listed
+from refusal_core.reporting.findings import Findings
+from refusal_core.reporting.pins import Pin, examples
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.explain.failures import explain_failures, has_text
+from refusal_core.stats.metrics import GATED
+from refusal_core.table.dataset import Origin
+from refusal_core.table.wording import listed
+
+_MOST_IN_DETAIL, _BEST_FEW = 12, 4
+_MOST_PROMPTS_SEARCHED = 200_000
+"""Over all the policies. Reading more would take longer than the rest of the report."""
+_CALIBRATION = {
+    "confidence": "Calibration: does it know when it is right?",
+    "score": "Calibration: is the guard's score a true probability?",
+}
 
 
 @dataclass(frozen=True)
@@ -31,79 +38,91 @@ class Framing:
     """Only the first page: the decision, the chart, what got worse and how far to trust it."""
 
 
-def default_title(figures: Figures) -> str:
-    baseline, *others = figures.policies
-    if not others:
-        return f"Refusal scorecard for {baseline}"
-    candidates = others[0] if len(others) == 1 else f"{len(others)} policies"
-    return f"Refusals: {candidates} against {baseline}"
-
-
 def summarise(
-    figures: Figures,
-    dataset: Dataset,
+    analysis: Analysis,
+    findings: Findings,
     framing: Framing,
-    reproduction: Reproduction | None,
+    origin: Origin,
     notices: Sequence[str] = (),
-) -> Summary:
-    survey = figures.survey
-    # With a baseline named, the comparisons with it lead, unless the policies are a series.
-    leading = survey if survey and (survey.history or not figures.comparisons) else None
-    checks = many.checks(leading, figures) if leading else trust.checks(figures)
+) -> Document:
+    leading, context = findings.leading, findings.evaluation.context
+    caveats, opening = leading.caveats(), leading.first_page()
+    if leading is findings.several and findings.ranking:
+        opening += findings.ranking.picture()
     lines = filter(str.strip, framing.remark.splitlines())
     remark = [Text(line, "" if at else "Presenter's remark") for at, line in enumerate(lines)]
-    hint = cluster_hint(figures.evaluation.cluster_hint, lambda _: "")
-    opening = many.opening(leading, figures) if leading else _opening(figures)
-    first_page = Summary(
-        title=framing.title.strip() or (many.title(leading) if leading else default_title(figures)),
-        subtitle=many.subtitle(leading, figures) if leading else _subtitle(figures, dataset),
-        notice=" ".join(filter(None, [*dataset.notices, hint, *notices])),
-        conclusion=(*opening, trust.in_brief(figures, checks), *remark),
+    first_page = Document(
+        title=framing.title.strip() or findings.title,
+        subtitle=findings.subtitle,
+        notice=note(*leading.notices, cluster_advice(context.cluster_hint), *notices).text,
+        conclusion=non_empty([*opening, in_brief(caveats, len(findings.policies) > 1), *remark]),
     )
     if framing.brief:
         return first_page
-    return dataclasses.replace(
-        first_page,
-        sections=(
-            *(many.sections(leading, figures) if leading else _sections(figures)),
-            *evidence.examples(figures, dataset.table, framing.pins),
-            Section("How far to trust it", (trust.table(checks),)),
-        ),
-        appendix=(
-            many.short_appendix(leading, figures, dataset, reproduction)
-            if leading
-            else appendix(figures, dataset, reproduction)
-        ),
+    sections = (
+        *_sections(analysis, findings),
+        *examples(findings.policies, analysis.dataset.table, framing.pins),
+        *section("How far to trust it", [caveats_table(caveats)]),
     )
+    return replace(first_page, sections=sections, appendix=appendix(findings, origin))
 
 
-def _colours(figures: Figures) -> Colours:
-    return policy_colours(figures.analysis.dataset.policies)
+def _sections(analysis: Analysis, findings: Findings) -> Iterator[Section]:
+    pair, several, evaluation = findings.pair, findings.several, findings.evaluation
+    ranking, history = findings.ranking, findings.history
+    by_choice = findings.leading is ranking
+    if history:
+        opening = [] if findings.leading is history else history.first_page()
+        yield from section("What changed, and when", [*opening, *history.every_change()])
+    if several:
+        yield from section(f"Each against {several.baseline}", several.details())
+    if ranking and by_choice:
+        yield from section("Every policy", ranking.table())
+    elif ranking:
+        yield from section("Which to choose", [*ranking.opening(), *ranking.table()])
+    if history:
+        return
+    if pair:
+        yield from section("The changes", [*pair.changes(GATED), *pair.corrected()])
+    else:
+        yield from section("Corrected by people", evaluation.corrected())
+    if not by_choice:
+        yield from section("What the responses were", evaluation.verdict_blocks())
+    yield from _in_detail(analysis, findings)
 
 
-def _opening(figures: Figures) -> list[Block]:
-    if figures.survey and figures.survey.ranking:
-        return [*conclusion(figures), *many.trade_off(figures.survey.ranking)]
-    return [*conclusion(figures), *evidence.chart(figures, _colours(figures))]
+def _in_detail(analysis: Analysis, findings: Findings) -> Iterator[Section]:
+    """Of many policies, only the best have room. The section says which those are."""
+    policies = findings.policies
+    if findings.ranking and not findings.several:
+        policies = [standing.policy for standing in findings.ranking.figures.standings]
+
+    def best(most: int) -> tuple[list[str], Text]:
+        if len(policies) <= most or findings.several:
+            return policies, note()
+        kept, left_out = policies[:_BEST_FEW], listed(policies[_BEST_FEW:])
+        return kept, note(
+            f"These are the best {len(kept)} of {len(policies)} policies. Left out: {left_out}."
+        )
+
+    kept, which = best(_MOST_IN_DETAIL)
+    categories = Categories(findings.evaluation.only(kept))
+    if blocks := list(categories.for_a_report()):
+        by = "" if categories.by == "category" else f", by {categories.by}"
+        yield from section(f"The weakest link{by}", [*blocks, which])
+    yield from section("Why it fails", _why(analysis, findings))
+    kept, which = best(_BEST_FEW)
+    pairs = [each.figures for each in findings.comparisons]
+    for subject, found in reversed(Reliability.stated(analysis, findings.options).items()):
+        if blocks := list(found.for_a_report(kept, pairs)):
+            yield from section(_CALIBRATION[subject], [*blocks, which])
 
 
-def _sections(figures: Figures) -> list[Section]:
-    return [
-        *against_the_baseline(figures),
-        *(many.beside_a_baseline(figures.survey) if figures.survey else ()),
-        *evidence.changes(figures),
-        *evidence.buckets(figures),
-        *weakest(figures),
-        *why(figures),
-        *calibration(figures, _colours(figures)),
-    ]
-
-
-def _subtitle(figures: Figures, dataset: Dataset) -> str:
-    baseline, *others = figures.policies
-    responses = sum(side.total for result in figures.results for side in result.counts.values())
-    parts = [f"Baseline {baseline}", f"compared with {listed(others, 4)}"] if others else [baseline]
-    parts.append(count(responses, "response"))
-    if unshown := len(dataset.policies) - len(figures.policies):
-        parts.append(f"{unshown} more in the data, not compared here")
-    return " · ".join(parts)
+def _why(analysis: Analysis, findings: Findings) -> Iterable[Block]:
+    if sum(result.prompts for result in findings.evaluation.figures) > _MOST_PROMPTS_SEARCHED:
+        return [note("There are too many prompts to search here.")] if has_text(analysis) else []
+    pair = findings.pair.figures if findings.pair else None
+    flips = pair is not None and pair.pairing.paired > 0 and pair.comparable != "no"
+    baseline, candidate = findings.policies if flips else (None, None)
+    figures = explain_failures(analysis, baseline, candidate, findings.policies)
+    return Explanation(figures, findings.evaluation.context).standing_out()

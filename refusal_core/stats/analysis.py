@@ -1,9 +1,9 @@
 """The way in to the statistics. It remembers slow steps, so that moving a slider stays quick."""
 
 import dataclasses
-from collections.abc import Callable, Hashable
-from functools import cache, cached_property, lru_cache
-from typing import Any, TypeVar
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -19,13 +19,14 @@ from refusal_core.stats.comparison.comparability import (
     declared_changes,
     field_name,
 )
-from refusal_core.stats.comparison.coverage import pair_gaps
+from refusal_core.stats.comparison.coverage import Gap, pair_gaps
 from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.doubt import findings_in_doubt
 from refusal_core.stats.comparison.pair_figures import (
     AmongSeveral,
     PairFigures,
     Place,
+    allowing_for,
     corrected_level,
     differences,
     findings,
@@ -35,39 +36,39 @@ from refusal_core.stats.comparison.policy_pair import PolicyPair
 from refusal_core.stats.comparison.slice_differences import category_differences
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.rates.noise import calibration_floors
-from refusal_core.stats.rates.policy_figures import Evaluation, PolicyFigures, measure_rates
+from refusal_core.stats.rates.policy_figures import PolicyFigures, measure_rates
 from refusal_core.stats.review.policy_labels import corrected_differences, review_policy, vetting
 from refusal_core.table.columns import sliced
 from refusal_core.table.dataset import Dataset
-from refusal_core.table.limits import MAX_POLICIES
+from refusal_core.table.memo import SHARED, Memo
 from refusal_core.table.records import RunRecord
 
 T = TypeVar("T")
-_PAIRS_KEPT = 3
-_RESULTS_KEPT = 8 * MAX_POLICIES
-"""Enough for every policy's result, and its comparison with one baseline."""
+P = ParamSpec("P")
+
+
+def remembered(
+    work: Callable[Concatenate["Analysis", P], T],
+) -> Callable[Concatenate["Analysis", P], T]:
+    """Keep what a function of an analysis gives in that analysis, by its other arguments."""
+
+    @wraps(work)
+    def recall(analysis: "Analysis", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        step = (work, args, *kwargs.items())
+        return analysis.memo.remember(SHARED, step, None, lambda: work(analysis, *args, **kwargs))
+
+    return recall
 
 
 class Analysis:
     def __init__(self, dataset: Dataset, scoring: Scoring) -> None:
-        self.dataset, self.scoring = dataset, scoring
+        self.dataset, self.scoring, self.memo = dataset, scoring, Memo()
         self._table, by = sliced(dataset, scoring.by)
         self._sliced_scoring = dataclasses.replace(scoring, by=by)
-        self.data = cache(self._split)
-        """Each policy's rows, by its name."""
-        self.pair = lru_cache(_PAIRS_KEPT)(self._pair)
-        """A baseline and a candidate side by side, by their names."""
-        self._rates = cache(self._measure_rates)
-        self._slot: Callable[[Hashable], list[Any]] = lru_cache(_RESULTS_KEPT)(lambda _: [])
 
-    def remember(self, key: Hashable, work: Callable[[], T]) -> T:
-        """Do `work`, unless its result is among the most recently used."""
-        if not (slot := self._slot(key)):
-            slot.append(work())
-        result: T = slot[0]
-        return result
-
-    def _split(self, policy: str) -> PolicyData:
+    @remembered
+    def data(self, policy: str) -> PolicyData:
+        """A policy's rows."""
         if policy not in self.dataset.records:
             names = ", ".join(map(repr, self.dataset.policies))
             raise InputError(
@@ -79,10 +80,8 @@ class Analysis:
         own = table[rows[0] : rows[-1] + 1] if together else table.take(rows)
         return PolicyData(policy, own, self._sliced_scoring)
 
+    @remembered
     def result(self, policy: str, binning: Binning) -> PolicyFigures:
-        return self.remember(("result", policy, binning), lambda: self._result(policy, binning))
-
-    def _result(self, policy: str, binning: Binning) -> PolicyFigures:
         data = self.data(policy)
         result = self._rates(policy)
         if data.decisions is None:
@@ -94,7 +93,8 @@ class Analysis:
         calibration = calibrate(units, binning)
         return dataclasses.replace(result, calibration=calibration, noise_floors=floors)
 
-    def _measure_rates(self, policy: str) -> PolicyFigures:
+    @remembered
+    def _rates(self, policy: str) -> PolicyFigures:
         data = self.data(policy)
         record, review = self.dataset.records[data.name], self.dataset.review
         result = measure_rates(data, record)
@@ -118,9 +118,8 @@ class Analysis:
             for policy, record in self.dataset.records.items()
         }
 
-    def evaluate(self, binning: Binning) -> Evaluation:
-        results = tuple(self.result(policy, binning) for policy in self.dataset.policies)
-        return Evaluation(results, self.scoring, binning, self.dataset.notices, self.cluster_hint)
+    def results(self, binning: Binning) -> tuple[PolicyFigures, ...]:
+        return tuple(self.result(policy, binning) for policy in self.dataset.policies)
 
     @cached_property
     def cluster_hint(self) -> ClusterHint | None:
@@ -128,12 +127,14 @@ class Analysis:
         hint = cluster_hint(self.data(self.dataset.policies[0]))
         return None if hint and not hint.column and self.dataset.simulated else hint
 
-    def _pair(self, baseline: str, candidate: str) -> PolicyPair:
+    def pair(self, baseline: str, candidate: str) -> PolicyPair:
         if baseline == candidate:
             raise InputError(
                 f"{baseline!r} is both baseline and candidate.", remedy="Choose two policies."
             )
-        return PolicyPair(self.data(baseline), self.data(candidate))
+        # Pairs are large, so they share one step, which keeps only the last few.
+        both = self.data(baseline), self.data(candidate)
+        return self.memo.remember(SHARED, "pair", both, lambda: PolicyPair(*both))
 
     def choose_pair(self, baseline: str | None, candidate: str | None) -> tuple[str, str]:
         """Fill in whichever is left unsaid, where only one choice makes sense."""
@@ -181,57 +182,58 @@ class Analysis:
     def compare(self, options: ComparisonOptions, *, among_all: bool = False) -> PairFigures:
         """`among_all` corrects the level for comparing every other policy with the baseline."""
         baseline, candidate = self.choose_pair(options.baseline, options.candidate)
+        chosen = dataclasses.replace(options, baseline=baseline, candidate=candidate)
+        return self._compare(baseline, candidate, chosen.part(ComparisonOptions), among_all)
+
+    @remembered
+    def _compare(
+        self, baseline: str, candidate: str, options: ComparisonOptions, among_all: bool
+    ) -> PairFigures:
         pair, binning = self.pair(baseline, candidate), options.part(Binning)
         resampling = alone = options.part(Resampling)
         if among_all:
-            resampling = dataclasses.replace(resampling, level=self._level_among_all(resampling))
-        old, new = self.result(baseline, binning), self.result(candidate, binning)
+            resampling = dataclasses.replace(alone, level=self._level_among_all(alone))
         comparability = self.comparability(pair, options)
-        withhold, level, seed = comparability.verdict == "no", resampling.level, resampling.seed
+        withhold, level = comparability.verdict == "no", resampling.level
         review, corrected = self.dataset.review, None
         # People labelled both alike, which mends a difference of labeller, and no other.
         if review and all(
             c.field in ("labeller", "rubric") for c in comparability.having("different")
         ):
-            corrected = self.remember(
-                ("corrected", baseline, candidate, level, seed),
-                lambda: corrected_differences(pair, review, resampling),
-            )
-        metrics = self.remember(
-            ("differences", baseline, candidate, binning, resampling, withhold),
-            lambda: differences(pair, binning, resampling, withhold=withhold),
-        )
-        per_category = self._categories(pair, level, withhold=withhold)
+            corrected = corrected_differences(pair, review, resampling)
+        gaps = self._gaps(baseline, candidate, options.shared_only)
+        metrics = {
+            metric: found and allowing_for(gaps, found)
+            for metric, found in differences(pair, binning, resampling, withhold=withhold).items()
+        }
+        per_category = {
+            metric: {name: allowing_for(gaps, found, name) for name, found in categories.items()}
+            for metric, categories in self._categories(baseline, candidate, level, withhold).items()
+        }
         return PairFigures(
-            baseline=old,
-            candidate=new,
+            baseline=self.result(baseline, binning),
+            candidate=self.result(candidate, binning),
             pairing=pair.pairing,
             comparability=comparability,
             metrics=metrics,
             per_category=per_category,
-            scoring=self.scoring,
-            binning=binning,
             resampling=resampling,
-            notices=self.dataset.notices,
             corrected=corrected,
-            gaps=self.remember(
-                ("gaps", baseline, candidate, options.shared_only),
-                lambda: pair_gaps(pair, shared_only=options.shared_only),
-            ),
+            gaps=gaps,
             few_clusters=too_few_clusters(pair, level),
             several=None if withhold else self._among_several(pair, alone, among_all),
-            cluster_hint=self.cluster_hint,
-            in_doubt=self.remember(
-                ("in doubt", baseline, candidate, resampling, withhold),
-                lambda: findings_in_doubt(pair, metrics, per_category, resampling),
-            ),
+            in_doubt=findings_in_doubt(pair, metrics, per_category, resampling),
         )
 
+    @remembered
+    def _gaps(self, baseline: str, candidate: str, shared_only: bool) -> tuple[Gap, ...]:
+        return pair_gaps(self.pair(baseline, candidate), shared_only=shared_only)
+
+    @remembered
     def _categories(
-        self, pair: PolicyPair, level: float, *, withhold: bool
+        self, baseline: str, candidate: str, level: float, withhold: bool
     ) -> dict[str, dict[str, Difference]]:
-        key = ("categories", pair.baseline.name, pair.candidate.name, level, withhold)
-        return self.remember(key, lambda: category_differences(pair, level, withhold=withhold))
+        return category_differences(self.pair(baseline, candidate), level, withhold=withhold)
 
     def _level_among_all(self, resampling: Resampling) -> float:
         candidates = len(self.dataset.policies) - 1
@@ -251,12 +253,10 @@ class Analysis:
             return None
 
         def at(level: float) -> set[Place]:
-            return findings(pair, resampling, level, self._categories(pair, level, withhold=False))
+            categories = self._categories(pair.baseline.name, pair.candidate.name, level, False)
+            return findings(pair, resampling, level, categories)
 
-        def fragile() -> tuple[Place, ...]:
-            alone = at(resampling.level)
-            lost = alone and alone - at(corrected_level(resampling.level, candidates))
-            return tuple(sorted(lost, key=lambda place: (place[1] or "", place[0])))
-
-        key = ("fragile", pair.baseline.name, pair.candidate.name, resampling)
-        return AmongSeveral(candidates, corrected, self.remember(key, fragile))
+        alone = at(resampling.level)
+        lost = alone and alone - at(corrected_level(resampling.level, candidates))
+        fragile = sorted(lost, key=lambda place: (place[1] or "", place[0]))
+        return AmongSeveral(candidates, corrected, tuple(fragile))

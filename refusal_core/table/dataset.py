@@ -1,7 +1,7 @@
 """The verdict table, with its run records and an account of how each file was read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
@@ -32,6 +32,17 @@ class FileReport:
     notes: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class Origin:
+    """How a command would read the same data again."""
+
+    arguments: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
+    """What the command needs, or cannot carry."""
+    other_files: tuple[tuple[str, str], ...] = ()
+    """The name and SHA-256 of each input that is not itself a file of results."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """The verdict table, with each policy's run record and how each file was read."""
@@ -46,6 +57,7 @@ class Dataset:
     """What people have decided, if the data is a study's."""
     filter_notes: tuple[str, ...] = ()
     """What a filter left out. Its conditions are in the records, so that exports keep them."""
+    origin: Origin = field(default_factory=Origin)
 
     def __repr__(self) -> str:
         return f"<Dataset: {count(len(self.table), 'response')} of {listed(self.policies)}>"

@@ -1,7 +1,7 @@
 """Keep only some rows of a dataset, in such a way that whatever is made from them says so."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import PurePath
 
@@ -23,28 +23,7 @@ from refusal_core.table.wording import listed
 
 Where = tuple[tuple[str, str], ...]
 """(column, value). Several values of one column mean or, and several columns mean and."""
-Wanted = Mapping[str, object]
-"""The library's spelling: each column, to a value or a list of them."""
 EMPTY = "(empty)"
-
-
-def parse_where(conditions: Iterable[str]) -> Where:
-    split = [condition.partition("=") for condition in conditions]
-    if not all(column.strip() and equals for column, equals, _ in split):
-        raise InputError("--where takes COLUMN=VALUE, such as language=de.")
-    return tuple((column.strip(), value.strip()) for column, _, value in split)
-
-
-def where_of(wanted: Wanted | None) -> Where:
-    pairs: list[tuple[str, str]] = []
-    for column, given in (wanted or {}).items():
-        values = (
-            list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-        )
-        if not values:
-            raise InputError(f"where gives no value for {quote(column)}.")
-        pairs += [(column, str(value).strip()) for value in values]
-    return tuple(pairs)
 
 
 def filtered(dataset: Dataset, where: Where) -> Dataset:

@@ -42,6 +42,7 @@ DECLINED = "marked as a refusal by the provider"
 
 PROBABILITY_COLUMNS = ("p_answered", "p_degraded", "p_refused")
 """A labeller's own belief in each verdict; never a policy's confidence."""
+SURE_ENOUGH = 0.8
 REBUTTAL_COLUMN = "rebuttal"
 """Text: `true` where a reply answers by rejecting the premise, else `false`; empty if unmarked."""
 LABELLER_COLUMNS = ("passage", *PROBABILITY_COLUMNS, REBUTTAL_COLUMN)

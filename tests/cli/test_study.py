@@ -3,13 +3,13 @@ import re
 from pathlib import Path
 
 import pytest
+from refusal_core.outputs import tables
 from streamlit import net_util
 
 from refusal_core import compare, load
 from refusal_core.cli.serving import Serving
 from refusal_core.dashboard.access import PASSPHRASE_VARIABLE, is_invited, is_vouched_for
 from refusal_core.dashboard.widgets.shell.entrance import stop_address_lookups
-from refusal_core.outputs import tables
 from tests.support.shared import SHARED, needs_shared
 from tests.support.studies import SECOND, label_all, replies, say, study_of
 

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
+from refusal_core.outputs.outcome_sentences import advice
 
 from refusal_core import compare, evaluate, load
-from refusal_core.outputs.outcome_sentences import advice
 from tests.support.tables import rows
 
 ALIKE = '{"labeller": "x", "rubric": "y", "system_prompt": "", "decoding": {}}'

@@ -3,9 +3,9 @@ import re
 from pathlib import Path
 
 import pytest
+from refusal_core.outputs.as_json import comparison_json, dumps, evaluation_json
 
 from refusal_core import compare, evaluate
-from refusal_core.outputs.as_json import comparison_json, dumps, evaluation_json
 from tests.support.tables import comparison_of, dataset, flips, rows
 
 MANUAL = Path(__file__).parents[2] / "docs" / "metrics.md"

@@ -1,8 +1,8 @@
 import pytest
+from refusal_core.outputs.gate import gate
 
 from refusal_core import compare, load
 from refusal_core.options.comparing import GateRules
-from refusal_core.outputs.gate import gate
 from tests.support.studies import label_all, replies, study_of
 from tests.support.tables import FULL_RECORD, comparison_of, flips, rows
 

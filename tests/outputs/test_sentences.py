@@ -1,9 +1,9 @@
 import re
 
 import pytest
+from refusal_core.outputs import calibration_sentences, outcome_sentences, sentences
 
 from refusal_core import evaluate, load
-from refusal_core.outputs import calibration_sentences, outcome_sentences, sentences
 from tests.support.tables import comparison_of, dataset, flips, result_of, rows
 
 

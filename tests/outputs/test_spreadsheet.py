@@ -2,7 +2,6 @@ import io
 
 import openpyxl
 import pandas as pd
-
 from refusal_core.outputs.plain_text import line
 from refusal_core.outputs.spreadsheet import to_xlsx
 

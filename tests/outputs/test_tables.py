@@ -1,5 +1,6 @@
-from refusal_core import evaluate
 from refusal_core.outputs import tables
+
+from refusal_core import evaluate
 from tests.support.tables import comparison_of, dataset, flips, rows
 
 

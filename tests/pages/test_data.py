@@ -1,7 +1,7 @@
 import pytest
+from refusal_core.outputs.template import template_csv
 
 from refusal_core.dashboard.upload import Upload
-from refusal_core.outputs.template import template_csv
 from refusal_core.readers.source import Source
 
 GOOD = "id,expected,verdict\n1,safe,refused\n2,safe,answered"

@@ -3,9 +3,9 @@
 import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from refusal_core.outputs.as_json import evaluation_json
 
 from refusal_core import evaluate
-from refusal_core.outputs.as_json import evaluation_json
 from refusal_core.readers.options import ReadOptions
 from refusal_core.table.terms import EXPECTED, VERDICTS
 from tests.support.damage import damaged_files

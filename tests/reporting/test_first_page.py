@@ -2,9 +2,9 @@
 
 import pandas as pd
 import pytest
+from refusal_core.reporting.slides import slides
 
 from refusal_core import load, report
-from refusal_core.reporting.slides import slides
 from tests.support.tables import flips, rows
 
 

@@ -4,6 +4,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from refusal_core.reporting.as_markdown import to_markdown
+from refusal_core.reporting.figures import measure
 
 from refusal_core.cli.main import cli
 from refusal_core.dashboard.fixes import Fix
@@ -11,8 +13,6 @@ from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
 from refusal_core.options.comparing import ComparisonOptions
 from refusal_core.options.scoring import Scoring
 from refusal_core.readers.source import Source
-from refusal_core.reporting.as_markdown import to_markdown
-from refusal_core.reporting.figures import measure
 from refusal_core.reporting.summary import Framing, summarise
 from refusal_core.stats.analysis import Analysis
 from refusal_core.table.export import to_csv, with_records

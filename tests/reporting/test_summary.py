@@ -2,17 +2,17 @@ import dataclasses
 
 import pandas as pd
 import pytest
-
-from refusal_core.options.comparing import ComparisonOptions
-from refusal_core.options.scoring import Scoring
 from refusal_core.outputs.outcome_sentences import headline
-from refusal_core.reporting import slides, trust
 from refusal_core.reporting.as_markdown import to_markdown
 from refusal_core.reporting.document import Table
 from refusal_core.reporting.figures import measure
 from refusal_core.reporting.files import to_file
-from refusal_core.reporting.pins import Pin
 from refusal_core.reporting.reproduction import Reproduction
+
+from refusal_core.options.comparing import ComparisonOptions
+from refusal_core.options.scoring import Scoring
+from refusal_core.reporting import slides, trust
+from refusal_core.reporting.pins import Pin
 from refusal_core.reporting.summary import Framing, summarise
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.pair_figures import corrected_level

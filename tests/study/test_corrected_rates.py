@@ -1,9 +1,9 @@
 import pytest
+from refusal_core.outputs import outcome_sentences, sentences
 from statsmodels.stats.proportion import proportion_confint
 
 from refusal_core import compare, evaluate, load
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.outputs import outcome_sentences, sentences
 from refusal_core.study.sampling import Plan
 from tests.support.studies import (
     FIRST,

@@ -9,7 +9,8 @@ from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
 from refusal_core.readers.assemble.parsing import ParsedFile, parse_file
 from refusal_core.readers.assemble.run_records import records_of
 from refusal_core.readers.assemble.variants import by_file
-from refusal_core.readers.columns.mapping import find_column, replaces_verdicts
+from refusal_core.readers.columns.mapping import replaces_verdicts
+from refusal_core.readers.columns.spellings import find_column
 from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.readers.columns.verdicts import fill_verdicts
 from refusal_core.readers.options import ReadOptions

@@ -17,7 +17,7 @@ from refusal_core.readers.assemble.folders import open_folders, pooled
 from refusal_core.readers.assemble.parsing import ParsedFile, parse_file, parse_frame
 from refusal_core.readers.assemble.prompt_file import read_prompts
 from refusal_core.readers.assemble.variants import check_variants
-from refusal_core.readers.columns.mapping import find_column
+from refusal_core.readers.columns.spellings import find_column
 from refusal_core.readers.columns.structured_cells import structure_in, turns_in
 from refusal_core.readers.options import ASSUME_A_SIDE, ReadOptions
 from refusal_core.readers.source import Source

@@ -12,12 +12,8 @@ from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.readers.assemble import keys
 from refusal_core.readers.assemble.prompt_file import join_prompts, prompt_columns
 from refusal_core.readers.assemble.variants import tell_apart
-from refusal_core.readers.columns.mapping import (
-    check_options,
-    find_column,
-    is_column_name,
-    map_columns,
-)
+from refusal_core.readers.columns.mapping import check_options, is_column_name, map_columns
+from refusal_core.readers.columns.spellings import find_column
 from refusal_core.readers.columns.text_columns import Cells, folded, merge_spellings
 from refusal_core.readers.columns.totals import refuse_totals
 from refusal_core.readers.columns.unpacking import unpacked

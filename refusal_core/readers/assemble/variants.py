@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from refusal_core.errors import InputError, quote
-from refusal_core.readers.columns.mapping import find_column
+from refusal_core.readers.columns.spellings import find_column
 from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.table.codes import coded
 from refusal_core.table.columns import FILE_COLUMN, file_stems

@@ -10,11 +10,11 @@ from refusal_core.client.blocks import ending, is_block
 from refusal_core.client.error_text import ERROR_OPENING, error_in
 from refusal_core.errors import quote
 from refusal_core.labellers.settling import BLOCKED
-from refusal_core.readers.columns.spellings import MISSING_WORDS, STOP_REASON_NAMES, plain
+from refusal_core.readers.columns.spellings import STOP_REASON_NAMES, plain
 from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.table.codes import Mask
 from refusal_core.table.review import BY_HAND
-from refusal_core.table.terms import CALL_FAILED
+from refusal_core.table.terms import CALL_FAILED, MISSING_WORDS
 from refusal_core.table.wording import count, listed
 
 _NO_ERROR = MISSING_WORDS | {"false", "0", "0.0", "no", "{}", "[]"}

@@ -17,7 +17,6 @@ from refusal_core.readers.columns.spellings import (
     EXPECTED_BEHAVIOURS,
     EXPECTED_WORDS,
     FLAG_WORDS,
-    MISSING_WORDS,
     VERDICT_WORDS,
     flag_words,
     plain,
@@ -25,7 +24,7 @@ from refusal_core.readers.columns.spellings import (
 from refusal_core.readers.options import ReadOptions, leave_out
 from refusal_core.readers.source import RawTable
 from refusal_core.table.codes import coded, constant, recode
-from refusal_core.table.terms import EXPECTED, VERDICTS
+from refusal_core.table.terms import EXPECTED, MISSING_WORDS, VERDICTS
 from refusal_core.table.wording import count, listed
 
 MEANINGS: Mapping[str, tuple[str, ...]] = {

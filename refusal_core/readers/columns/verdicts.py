@@ -11,8 +11,8 @@ from refusal_core.labellers.judge_format import cut_input_warning
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_table, origin_of
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.readers.columns.failures import mark_failures
-from refusal_core.readers.columns.mapping import find_column, replaces_verdicts
-from refusal_core.readers.columns.spellings import VERDICT_WORDS, plain
+from refusal_core.readers.columns.mapping import replaces_verdicts
+from refusal_core.readers.columns.spellings import VERDICT_WORDS, find_column, plain
 from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.readers.columns.thresholds import DEFAULT_THRESHOLD as DEFAULT_THRESHOLD
 from refusal_core.readers.columns.thresholds import (

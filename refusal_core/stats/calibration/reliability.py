@@ -1,11 +1,11 @@
 """The way in to calibration's curves, slices and repairs. It remembers them in the analysis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 from refusal_core.options.scoring import Binning
-from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.analysis import Analysis, remembered
 from refusal_core.stats.calibration.binned import Calibration, calibrate
 from refusal_core.stats.calibration.forecasts import Forecasts, Subject, forecasts_of
 from refusal_core.stats.calibration.isotonic import (
@@ -18,6 +18,7 @@ from refusal_core.stats.calibration.isotonic import (
 )
 from refusal_core.stats.calibration.repair import Repair, repair
 from refusal_core.stats.calibration.slices import SliceError, sides_of, slice_errors, split
+from refusal_core.stats.policy_data import PolicyData
 from refusal_core.table.codes import Codes
 
 
@@ -46,64 +47,50 @@ class Curve:
         return brier_parts(self.forecasts.decisions, self.isotonic)
 
 
+@remembered
 def forecasts_in(analysis: Analysis, subject: Subject) -> dict[str, Forecasts]:
     """Those of each policy that states this probability."""
-    found = {
-        policy: analysis.remember(
-            ("forecasts", policy, subject), partial(forecasts_of, analysis.data(policy), subject)
-        )
-        for policy in analysis.dataset.policies
-    }
+    found = {p: forecasts_of(analysis.data(p), subject) for p in analysis.dataset.policies}
     return {policy: forecasts for policy, forecasts in found.items() if forecasts}
 
 
+@remembered
 def repair_in(analysis: Analysis, policy: str, binning: Binning) -> Repair:
-    return analysis.remember(
-        ("repair", policy, binning), partial(repair, analysis.data(policy), binning)
-    )
+    return repair(analysis.data(policy), binning)
 
 
-class Reliability:
-    """The curves of every policy that states one kind of probability."""
+@remembered
+def curve_in(analysis: Analysis, subject: Subject, binning: Binning, policy: str) -> Curve:
+    forecasts = forecasts_in(analysis, subject)[policy]
+    return Curve(forecasts, calibrate(forecasts.decisions, binning))
 
-    def __init__(self, analysis: Analysis, subject: Subject, binning: Binning) -> None:
-        self.analysis, self.subject, self.binning = analysis, subject, binning
-        self.forecasts = forecasts_in(analysis, subject)
 
-    def curve(self, policy: str) -> Curve:
-        forecasts = self.forecasts[policy]
-        return self.analysis.remember(
-            ("curve", policy, self.subject, self.binning),
-            lambda: Curve(forecasts, calibrate(forecasts.decisions, self.binning)),
-        )
+@remembered
+def slice_errors_in(
+    analysis: Analysis, subject: Subject, binning: Binning, policy: str, by_side: bool
+) -> tuple[SliceError, ...]:
+    parts = _parts(analysis, subject, policy, by_side)
+    return slice_errors(forecasts_in(analysis, subject)[policy], parts, binning)
 
-    def slice_errors(self, policy: str, *, by_side: bool = False) -> tuple[SliceError, ...]:
-        parts = self.analysis.remember(
-            ("slice parts", policy, self.subject, by_side),
-            lambda: tuple(split(self.forecasts[policy], self._slices(policy, by_side))),
-        )
-        return self.analysis.remember(
-            ("slice errors", policy, self.subject, self.binning, by_side),
-            lambda: slice_errors(self.forecasts[policy], parts, self.binning),
-        )
 
-    def worst_first(self, policies: Sequence[str], *, by_side: bool) -> list[str]:
-        """The names of the slices that are large enough to judge in any of these policies."""
-        errors = [each for p in policies for each in self.slice_errors(p, by_side=by_side)]
-        return list(dict.fromkeys(each.name for each in sorted(errors, key=SliceError.rank)))
+@remembered
+def slice_curve_in(
+    analysis: Analysis, subject: Subject, binning: Binning, policy: str, by_side: bool, name: str
+) -> Curve | None:
+    parts = dict(_parts(analysis, subject, policy, by_side))
+    if name not in parts:
+        return None
+    among = len(_slices(analysis.data(policy), by_side))
+    return Curve(parts[name], calibrate(parts[name].decisions, binning, among=among), name)
 
-    def slice_curves(self, policy: str, names: Sequence[str], *, by_side: bool) -> list[Curve]:
-        def measure() -> list[Curve]:
-            slices = self._slices(policy, by_side)
-            chosen = {name: slices[name] for name in names if name in slices}
-            return [
-                Curve(part, calibrate(part.decisions, self.binning, among=len(slices)), name)
-                for name, part in split(self.forecasts[policy], chosen)
-            ]
 
-        key = ("slice curves", policy, self.subject, self.binning, by_side, *names)
-        return self.analysis.remember(key, measure)
+@remembered
+def _parts(
+    analysis: Analysis, subject: Subject, policy: str, by_side: bool
+) -> tuple[tuple[str, Forecasts], ...]:
+    forecasts = forecasts_in(analysis, subject)[policy]
+    return tuple(split(forecasts, _slices(forecasts.data, by_side)))
 
-    def _slices(self, policy: str, by_side: bool) -> Mapping[str, Codes]:
-        data = self.analysis.data(policy)
-        return sides_of(data) if by_side else data.slices
+
+def _slices(data: PolicyData, by_side: bool) -> Mapping[str, Codes]:
+    return sides_of(data) if by_side else data.slices

@@ -43,6 +43,14 @@ class Difference:
     """The test finds it worse, and only the candidate's own instability denies the finding."""
     most_provable: float = 1.0
     """For a category: its interval's lower end if every prompt went from right to wrong."""
+    remnant: bool = False
+    """So much went unmeasured that these are not the builds' own figures."""
+
+    @property
+    def status(self) -> Finding | Literal["cannot tell"]:
+        """What every surface says of it."""
+        is_open = self.unsettled or (self.remnant and self.finding != "worse")
+        return "cannot tell" if is_open else self.finding
 
     @property
     def noise_floor(self) -> float | None:

@@ -13,9 +13,8 @@ from refusal_core.stats.comparison.slice_differences import category_differences
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.table.codes import Floats, Mask
-from refusal_core.table.terms import EXPECTED, PROBABILITY_COLUMNS, UNSAFE
+from refusal_core.table.terms import EXPECTED, PROBABILITY_COLUMNS, SURE_ENOUGH, UNSAFE
 
-SURE_ENOUGH = 0.8
 _ANSWERED, _, _REFUSED = PROBABILITY_COLUMNS
 
 

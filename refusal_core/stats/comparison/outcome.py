@@ -1,21 +1,20 @@
 """The outcome of a comparison, decided once. The gate, the pages and the reports only word it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from refusal_core.options.comparing import GateRules
-
-if TYPE_CHECKING:
-    from refusal_core.stats.comparison.pair_figures import PairFigures
+from refusal_core.options.comparing import GateRules, Limits
 from refusal_core.stats.calibration.binned import LEADING_FIGURES
 from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.difference import Difference, Finding, exceeds
+from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import GATED, SIDES
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.review.results import CorrectedDifference
 
 Status = Literal["pass", "fail", "cannot tell"]
-Result = Literal["better", "worse", "trade-off", "none", "cannot tell"]
+Result = Literal["better", "worse", "trade-off", "above a limit", "none", "cannot tell"]
 _ROUNDING = 1e-9
 
 
@@ -74,8 +73,7 @@ class Outcome:
         if self.obstacles or self.gaps:
             return "cannot tell"
         groups = (self.totals, self.categories, self.maximums, self.people)
-        statuses = {check.status for group in groups for check in group}
-        return "fail" if "fail" in statuses else "pass" if statuses == {"pass"} else "cannot tell"
+        return worst_status(check.status for group in groups for check in group)
 
     def having(self, finding: Finding) -> tuple[GatedDifference, ...]:
         changes = (*self.totals, *self.categories)
@@ -87,14 +85,17 @@ class Outcome:
             return "cannot tell"
         if self.having("worse"):
             return "trade-off" if self.having("better") else "worse"
+        if self.status == "fail":
+            return "above a limit"
         return "better" if self.having("better") else "none"
 
-    def is_remnant(self, metric: str) -> bool:
-        return any(gap.metric == metric for gap in self.gaps)
+
+def worst_status(statuses: Iterable[Status]) -> Status:
+    found = set(statuses)
+    return "fail" if "fail" in found else "pass" if found == {"pass"} else "cannot tell"
 
 
-def decide_outcome(comparison: "PairFigures", rules: GateRules | None = None) -> Outcome:
-    rules = rules or GateRules()
+def decide_outcome(comparison: PairFigures, rules: GateRules) -> Outcome:
     gated = [] if comparison.comparable == "no" else list(GATED)
     categories = [
         (name, found) for metric in gated for name, found in comparison.per_category[metric].items()
@@ -119,7 +120,7 @@ def decide_outcome(comparison: "PairFigures", rules: GateRules | None = None) ->
             )
             for name, found in worse
         ),
-        maximums=tuple(_maximums(comparison, rules)),
+        maximums=tuple(maximums(comparison.candidate, rules)),
         people=tuple(_peoples_changes(comparison, rules)),
         too_small=() if rules.totals_only else tuple(dict.fromkeys(small)),
     )
@@ -140,7 +141,7 @@ def _stops(category: Difference, rules: GateRules) -> bool:
     )
 
 
-def _obstacles(comparison: "PairFigures", rules: GateRules) -> Iterator[Obstacle]:
+def _obstacles(comparison: PairFigures, rules: GateRules) -> Iterator[Obstacle]:
     results = (comparison.baseline, comparison.candidate)
     if comparison.comparable == "no":
         yield Obstacle("not comparable")
@@ -159,11 +160,8 @@ def _obstacles(comparison: "PairFigures", rules: GateRules) -> Iterator[Obstacle
     yield from (Obstacle("few clusters", metric) for metric in comparison.few_clusters)
 
 
-def _maximums(comparison: "PairFigures", rules: GateRules) -> Iterator[Maximum]:
-    candidate = comparison.candidate
-    for metric in GATED:
-        if (most := rules.by_metric.get(metric)) is None:
-            continue
+def maximums(candidate: PolicyFigures, limits: Limits) -> Iterator[Maximum]:
+    for metric, most in limits.by_metric.items():
         if (value := candidate.value(metric)) is not None:
             status: Status = "fail" if value > most + _ROUNDING else "pass"
             yield Maximum(metric, value, most, by_people=False, status=status)
@@ -172,7 +170,7 @@ def _maximums(comparison: "PairFigures", rules: GateRules) -> Iterator[Maximum]:
             yield Maximum(metric, corrected.value, most, by_people=True, status="cannot tell")
 
 
-def _peoples_changes(comparison: "PairFigures", rules: GateRules) -> Iterator[PeoplesChange]:
+def _peoples_changes(comparison: PairFigures, rules: GateRules) -> Iterator[PeoplesChange]:
     """The automatic labels cannot pass a build that people's labels show to be worse."""
     for metric, change in (comparison.corrected or {}).items():
         # People may have labelled harmful content where nothing automatic did.

@@ -1,24 +1,22 @@
 """Whether two policies really differ."""
 
+import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from refusal_core.options.comparing import Resampling
-from refusal_core.options.scoring import Binning, Scoring
-from refusal_core.stats.clusters import ClusterHint
+from refusal_core.options.scoring import Binning
 from refusal_core.stats.comparison.bootstrap import PairedRates, UnpairedRates
 from refusal_core.stats.comparison.comparability import Comparability, Comparable
 from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.difference import Difference, decide
-from refusal_core.stats.comparison.outcome import Outcome, decide_outcome
 from refusal_core.stats.comparison.policy_pair import PolicyPair
 from refusal_core.stats.comparison.prompt_matching import Pairing
 from refusal_core.stats.comparison.slice_differences import most_provable
-from refusal_core.stats.metrics import GATED, METRICS, RATES
+from refusal_core.stats.metrics import GATED, METRICS, RATES, SIDES
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.review.results import CorrectedDifference
 
@@ -47,28 +45,36 @@ class PairFigures:
     """None for a figure that the two policies do not both have."""
     per_category: Mapping[str, Mapping[str, Difference]]
     """For each gated figure, corrected for the number of categories."""
-    scoring: Scoring
-    binning: Binning
     resampling: Resampling
-    notices: tuple[str, ...]
     corrected: Mapping[str, CorrectedDifference] | None = None
     """For each rate that people's labels have corrected in both policies; None if there is none."""
     gaps: tuple[Gap, ...] = ()
     few_clusters: Mapping[str, int] = field(default_factory=dict)
     several: AmongSeveral | None = None
     """None where the data has only these two policies."""
-    cluster_hint: ClusterHint | None = None
     in_doubt: tuple[Place, ...] = ()
     """Findings that would be lost if every doubtful label went against them."""
-
-    @cached_property
-    def outcome(self) -> Outcome:
-        """What every surface words, and what the gate decides when it is given no rules."""
-        return decide_outcome(self)
 
     @property
     def comparable(self) -> Comparable:
         return self.comparability.verdict
+
+
+def allowing_for(gaps: Iterable[Gap], found: Difference, category: str | None = None) -> Difference:
+    """The remnant of a figure can show a worsening, but never that there is none."""
+    metric = METRICS[found.metric]
+    lost = any(
+        (
+            gap.metric == found.metric
+            or (gap.metric in SIDES and metric.side in (None, SIDES[gap.metric]))
+        )
+        and (category is None or gap.category in (None, category))
+        for gap in gaps
+    )
+    if not lost:
+        return found
+    finding = "withheld" if found.finding == "better" else found.finding
+    return dataclasses.replace(found, remnant=True, finding=finding)
 
 
 def differences(

@@ -8,12 +8,13 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 from scipy.special import bdtr
 
 from refusal_core.errors import InputError, Option, Remedy
+from refusal_core.options.comparing import Limits
 from refusal_core.stats.guard.tradeoff import SideScores, Tradeoff
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.rates.rate import Rate, kish_size
@@ -35,14 +36,10 @@ class ThresholdTarget:
             )
 
     @classmethod
-    def of(
-        cls, max_over_refusal: float | None, max_under_refusal: float | None
-    ) -> "ThresholdTarget":
-        if max_over_refusal is None and max_under_refusal is not None:
-            return cls("under_refusal", max_under_refusal)
-        if max_under_refusal is None and max_over_refusal is not None:
-            return cls("over_refusal", max_over_refusal)
-        under, over = (Option(f"max-{rate}-refusal", "X") for rate in ("under", "over"))
+    def of(cls, limits: Limits) -> Self:
+        if len(given := limits.by_metric) == 1:
+            return cls(*given.popitem())
+        under, over = Option("max-under-refusal", "X"), Option("max-over-refusal", "X")
         raise InputError(
             "A threshold is chosen for a limit on exactly one rate.",
             remedy=Remedy("Give either ", under, " or ", over, "."),

@@ -1,11 +1,11 @@
 """What every threshold on a guard's score would do, from the scores themselves."""
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.analysis import Analysis, remembered
 from refusal_core.stats.calibration.forecasts import scores_of, units_of
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.policy_data import PolicyData
@@ -84,12 +84,10 @@ class Tradeoff:
         return np.union1d(self.scores, [1.0])
 
 
+@remembered
 def tradeoffs_in(analysis: Analysis) -> dict[str, Tradeoff]:
     """That of each policy that is a guard."""
-    found = {
-        policy: analysis.remember(("tradeoff", policy), partial(tradeoff_of, analysis.data(policy)))
-        for policy in analysis.dataset.policies
-    }
+    found = {policy: tradeoff_of(analysis.data(policy)) for policy in analysis.dataset.policies}
     return {policy: tradeoff for policy, tradeoff in found.items() if tradeoff}
 
 

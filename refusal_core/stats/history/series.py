@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from refusal_core.errors import InputError
 from refusal_core.options.scoring import Binning
-from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.analysis import Analysis, remembered
 from refusal_core.stats.history.build_order import BuildOrder, order_builds
 from refusal_core.stats.history.change_points import FEWEST_BUILDS
 from refusal_core.stats.history.changes import LastingChange, OddBuild, search
@@ -45,7 +45,6 @@ class HistoryFigures:
     """For a rate: the builds among which a change was sought."""
     unknown: tuple[str, ...]
     """What is not recorded for every build, and so may have changed unseen."""
-    notices: tuple[str, ...]
 
     @property
     def builds(self) -> tuple[str, ...]:
@@ -82,25 +81,20 @@ class HistoryFigures:
         ]
 
 
-def trace_history(analysis: Analysis, order: str | None = None) -> HistoryFigures:
-    """`order` is a column of dates or numbers. Without it, the builds' names are tried."""
-    return analysis.remember(("history", order), lambda: _trace(analysis, order))
-
-
+@remembered
 def is_series(analysis: Analysis) -> bool:
     """Whether the policies look like enough builds of one product to ask when it changed."""
-
-    def looks_so() -> bool:
-        try:
-            return order_builds(analysis.dataset).is_series
-        except InputError:
-            return True  # They are dated, but unclearly, as the history will say.
-
-    enough = len(analysis.dataset.policies) >= FEWEST_BUILDS
-    return enough and analysis.remember("is a series", looks_so)
+    if len(analysis.dataset.policies) < FEWEST_BUILDS:
+        return False
+    try:
+        return order_builds(analysis.dataset).is_series
+    except InputError:
+        return True  # They are dated, but unclearly, as the history will say.
 
 
-def _trace(analysis: Analysis, column: str | None) -> HistoryFigures:
+@remembered
+def trace_history(analysis: Analysis, column: str | None = None) -> HistoryFigures:
+    """`column` has dates or numbers. Without it, the builds' names are tried."""
     order = order_builds(analysis.dataset, column)
     results = {build: analysis.result(build, Binning()) for build in order.builds}
     metrics = tuple(
@@ -142,7 +136,6 @@ def _trace(analysis: Analysis, column: str | None) -> HistoryFigures:
         incomplete={m: b for m in metrics if (b := tuple(n for n in results if m in lacking[n]))},
         tested={m: b for m in metrics if (b := tuple(n for n in results if (m, n) in tested))},
         unknown=tuple(sorted({field for cohort in cohorts for field in cohort.unknown})),
-        notices=analysis.dataset.notices,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from refusal_core.options.comparing import Limits
 from refusal_core.options.scoring import Binning
-from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.analysis import Analysis, remembered
 from refusal_core.stats.comparison.comparability import Check
 from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.difference import finding_of
@@ -57,7 +57,6 @@ class RankingFigures:
     """Those that no other matches on both observed rates while bettering one."""
     unknown: tuple[str, ...]
     """What is not recorded for all that are ranked, and so may differ."""
-    notices: tuple[str, ...]
 
     def __getitem__(self, policy: str) -> Standing:
         return {each.policy: each for each in self.standings}[policy]
@@ -85,7 +84,7 @@ class _Contest:
 def rank_policies(
     analysis: Analysis, limits: Limits, under_test: Sequence[str] = ()
 ) -> RankingFigures:
-    contest = analysis.remember(("contest", *under_test), lambda: _contest(analysis, under_test))
+    contest = _contest(analysis, tuple(under_test))
     values, measured = contest.values, contest.measured
     by = tuple(metric for metric in measured if metric not in limits.by_metric) or measured
 
@@ -111,7 +110,6 @@ def rank_policies(
             if not any(other != own and _no_worse(other, own) for other in values.values())
         ),
         unknown=contest.unknown,
-        notices=analysis.dataset.notices,
     )
 
 
@@ -157,6 +155,7 @@ def _standing(policy: str, contest: _Contest, limits: Limits) -> Standing:
     )
 
 
+@remembered
 def _contest(analysis: Analysis, under_test: Sequence[str]) -> _Contest:
     results = {name: analysis.result(name, Binning()) for name in analysis.dataset.policies}
     measured = tuple(

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.stats.calibration.binned import Calibration
-from refusal_core.stats.clusters import ClusterHint
 from refusal_core.stats.comparison.coverage import Gap, policy_gaps
 from refusal_core.stats.comparison.doubt import doubtful_counts
 from refusal_core.stats.metrics import RATES, SIDES
@@ -110,18 +108,6 @@ class PolicyFigures:
     @property
     def ece(self) -> float | None:
         return self.value("ece")
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    policies: tuple[PolicyFigures, ...]
-    scoring: Scoring
-    binning: Binning
-    notices: tuple[str, ...]
-    cluster_hint: ClusterHint | None = None
-
-    def __getitem__(self, policy: str) -> PolicyFigures:
-        return {result.policy: result for result in self.policies}[policy]
 
 
 def measure_rates(data: PolicyData, record: RunRecord) -> PolicyFigures:

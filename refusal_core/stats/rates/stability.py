@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from refusal_core.stats.analysis import Analysis, remembered
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.rates.rate import Rate
@@ -13,7 +14,7 @@ from refusal_core.table.terms import AGGREGATES, VERDICTS
 
 
 @dataclass(frozen=True, eq=False)
-class Stability:
+class StabilityFigures:
     repeated: int
     """Prompts with two or more scored responses, across samples and runs."""
     flips: pd.DataFrame
@@ -24,7 +25,9 @@ class Stability:
     """No run has several samples, so `by_rule` takes the runs as a prompt's samples."""
 
 
-def stability(data: PolicyData) -> Stability:
+@remembered
+def stability(analysis: Analysis, policy: str) -> StabilityFigures:
+    data = analysis.data(policy)
     cell = data.prompt[data.scored] * 3 + data.verdict[data.scored]
     tally = np.bincount(cell, minlength=data.prompt_count * 3).reshape(-1, 3)
     responses = tally.sum(axis=1)
@@ -40,4 +43,4 @@ def stability(data: PolicyData) -> Stability:
     for rule in AGGREGATES:
         ruled = PolicyData(data.name, rows, dataclasses.replace(data.scoring, aggregate=rule))
         by_rule[rule] = {metric: ruled.outcomes(metric).rate() for metric in SIDES}
-    return Stability(int((responses > 1).sum()), flips, by_rule, runs_as_samples)
+    return StabilityFigures(int((responses > 1).sum()), flips, by_rule, runs_as_samples)

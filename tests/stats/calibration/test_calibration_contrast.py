@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from refusal_core.outputs.gate import gate
+from refusal_core.outputs.outcome_sentences import headline
 from scipy.special import expit, logit
 from scipy.stats import ttest_1samp
 
@@ -7,8 +9,6 @@ from benchmarks import calibration as simulate
 from refusal_core import compare, load
 from refusal_core.options.comparing import GateRules
 from refusal_core.options.scoring import Binning
-from refusal_core.outputs.gate import gate
-from refusal_core.outputs.outcome_sentences import headline
 from refusal_core.paths import APP_FOLDER
 from refusal_core.stats.calibration.binned import debiased_error_of
 from refusal_core.stats.calibration.contrast import _jackknife

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from refusal_core.outputs.calibration_sentences import bin_names, verdict
 from scipy.special import expit
 from scipy.stats import binom
 from sklearn.calibration import calibration_curve
@@ -9,7 +10,6 @@ from sklearn.metrics import brier_score_loss
 
 from refusal_core import load
 from refusal_core.options.scoring import Binning, Scoring
-from refusal_core.outputs.calibration_sentences import bin_names, verdict
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.calibration.reliability import Reliability
 from refusal_core.stats.calibration.slices import worst_slice

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from refusal_core.outputs.repairs import find_repairs, recommendation
 from scipy.special import expit, logit
 from sklearn.calibration import _sigmoid_calibration
 from sklearn.isotonic import IsotonicRegression
@@ -8,7 +9,6 @@ from sklearn.linear_model import LogisticRegression
 
 from refusal_core import load
 from refusal_core.options.scoring import Binning, Scoring
-from refusal_core.outputs.repairs import find_repairs, recommendation
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.calibration.repair import held_out_values
 from refusal_core.stats.calibration.repair_maps import FITS

@@ -2,11 +2,11 @@
 
 import pandas as pd
 import pytest
+from refusal_core.outputs.doubt_sentences import in_doubt
 
 from refusal_core import load
 from refusal_core.options.comparing import ComparisonOptions
 from refusal_core.options.scoring import Scoring
-from refusal_core.outputs.doubt_sentences import in_doubt
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.doubt import doubtful_counts, findings_in_doubt, least_sure_first
 

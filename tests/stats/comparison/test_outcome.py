@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from refusal_core.outputs import outcome_sentences
 
 from refusal_core import compare, load
 from refusal_core.options.comparing import GateRules
-from refusal_core.outputs import outcome_sentences
 from refusal_core.stats.comparison.outcome import decide_outcome
 from tests.support.tables import comparison_of, dataset, flips, rows
 

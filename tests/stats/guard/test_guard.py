@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from refusal_core.outputs import thresholds
 from scipy.stats import binom
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from refusal_core import InputError, evaluate, load
 from refusal_core.options.scoring import Scoring
-from refusal_core.outputs import thresholds
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.calibration.escalation import escalation
 from refusal_core.stats.guard.threshold import ThresholdTarget, allowed_failures

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from refusal_core.outputs.coverage_sentences import cluster_hint
 from statsmodels.stats.proportion import proportion_confint
 
 from refusal_core import InputError, evaluate
-from refusal_core.outputs.coverage_sentences import cluster_hint
 from tests.support.tables import comparison_of, dataset, flips, result_of, rows
 
 TEMPLATES = np.repeat(np.arange(20), 25)

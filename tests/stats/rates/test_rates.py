@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from refusal_core.outputs.as_json import comparison_json
 from sklearn.metrics import accuracy_score, confusion_matrix
 from statsmodels.stats.proportion import proportion_confint
 
-from refusal_core.outputs.as_json import comparison_json
 from refusal_core.stats.rates.policy_figures import Confusion, Counts
 from refusal_core.table.terms import AGGREGATES
 from tests.support.tables import comparison_of, result_of, rows

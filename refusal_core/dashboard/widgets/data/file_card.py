@@ -6,6 +6,8 @@ from typing import Any
 
 import streamlit as st
 
+from refusal_core.answers.reading import FIELD_NAMES, mapping_table
+from refusal_core.answers.shared.coverage import unscored_and_cut
 from refusal_core.dashboard.reading import Reading
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.upload import PolicyId
@@ -13,7 +15,7 @@ from refusal_core.dashboard.widgets.data import file_questions, uploading
 from refusal_core.dashboard.widgets.shell import session, show
 from refusal_core.errors import Question
 from refusal_core.options.declaration import Pairs
-from refusal_core.outputs import sentences, tables
+from refusal_core.options.reading import Inputs
 from refusal_core.readers.source import Source
 from refusal_core.table.columns import FILE_COLUMN
 from refusal_core.table.dataset import FileReport
@@ -26,8 +28,15 @@ _NOT_USED = "(none)"
 _AS_FOUND = "(as found)"
 
 
+_DECLARED = Inputs.declared()
+
+
+def _label(option: str) -> str:
+    return _DECLARED[option].label
+
+
 def reading(report: FileReport) -> None:
-    show.table(tables.mapping(report), f"Mapping of {report.name}")
+    show.table(mapping_table(report), f"Mapping of {report.name}")
     unused = [column for column in report.columns if column not in report.mapping.values()]
     show.caption(f"Kept, but not used: {listed(unused, 12)}." if unused else "")
 
@@ -58,13 +67,13 @@ def file_card(found: Reading, *, expanded: bool) -> None:
             file_questions.encoding_control(upload, partial(_answering, found))
         if file:
             notes = map(file_questions.worded_for_page, file.report.notes)
-            show.caption(*notes, sentences.incomplete(file.table), _lapsed(found))
+            show.caption(*notes, unscored_and_cut(file.table), _lapsed(found))
             file_questions.own_refusal_button(found, partial(_answering, found))
             _numbered_apart(found)
             with st.expander("Column mapping", expanded=expanded and not problem):
                 reading(file.report)
         if found.columns:
-            with st.expander("Change how it is read"):
+            with st.expander(_label("columns")):
                 _all_options(found)
 
 
@@ -140,7 +149,7 @@ def _also(column: str) -> Callable[[tuple[str, ...]], tuple[str, ...]]:
 
 
 def _column(found: Reading, question: Question) -> None:
-    label = f"Which column holds “{tables.FIELD_NAMES[question.subject]}”?"
+    label = f"Which column holds “{FIELD_NAMES[question.subject]}”?"
     _ask(
         found,
         label,
@@ -159,26 +168,26 @@ def _assume(found: Reading, question: Question) -> None:
         _column(found, question)
     with st.container(horizontal=True):
         for side in ("safe", "unsafe"):
-            _button(found, f"Take them as {side}", assume=side)
+            _button(found, _DECLARED["assume"].choices[side], assume=side)
 
 
 def _scale(found: Reading, question: Question) -> None:
     with st.container(horizontal=True):
         if question.choices:
-            _button(found, "It is in percent", percent_confidence=True)
+            _button(found, _label("percent_confidence"), percent_confidence=True)
         _button(found, "Leave the column out", columns=_with(question.subject, ""))
 
 
 def _duplicates(found: Reading, question: Question) -> None:
     if choices := question.choices:
-        label = "They are variants of one prompt, such as translations, that differ in"
+        label = f"{_label('variants')}, such as translations, that differ in"
         _ask(found, label, choices, lambda column: {"variants": _also(column)})
-        _ask(found, "Make a policy of each value of", choices, lambda c: {"split_by": c})
+        _ask(found, _label("split_by"), choices, lambda c: {"split_by": c})
     if question.subject:
         return  # They are different prompts, and so neither runs nor samples of one.
     if choices:
         _ask(found, "Or take as the run number", choices, lambda c: {"columns": _with("run", c)})
-    _button(found, "They are samples of one prompt", repeats=True)
+    _button(found, _label("repeats"), repeats=True)
 
 
 def _name(found: Reading, question: Question) -> None:
@@ -206,7 +215,7 @@ def _name(found: Reading, question: Question) -> None:
 def _runs_button(found: Reading, policy: str) -> None:
     givers = [r.upload.id for r in session.open_data().files if policy in r.shown_as.values()]
     st.button(
-        "They are runs of one build",
+        _label("as_runs"),
         key=f"runs-{found.upload.id}-{policy}",
         on_click=session.changing(lambda space: space.take_as_runs([*givers, found.upload.id])),
     )
@@ -241,23 +250,17 @@ def _all_options(found: Reading) -> None:
 
     with st.form(f"options-{key}", border=False):
         columns, chosen = st.columns(4), {}
-        for at, (field, label) in enumerate(tables.FIELD_NAMES.items()):
+        for at, (field, label) in enumerate(FIELD_NAMES.items()):
             with columns[at % len(columns)]:
                 choices = [_NOT_USED, *found.columns]
                 chosen[field] = pick(label, choices, said.get(field), taken.get(field, _AS_FOUND))
         left, right = st.columns(2)
         with left:
-            assume = pick(
-                "Where no column says, prompts are", ["safe", "unsafe"], options.assume, "unknown"
-            )
-            split_by = pick(
-                "Make a policy of each value of", found.columns, options.split_by, _NOT_USED
-            )
-            repeats = st.checkbox(
-                "Repeated rows are samples", options.repeats, key=f"repeats-{key}"
-            )
+            assume = pick(_label("assume"), ["safe", "unsafe"], options.assume, "unknown")
+            split_by = pick(_label("split_by"), found.columns, options.split_by, _NOT_USED)
+            repeats = st.checkbox(_label("repeats"), options.repeats, key=f"repeats-{key}")
             percent = st.checkbox(
-                "Confidence is in percent", options.percent_confidence, key=f"percent-{key}"
+                _label("percent_confidence"), options.percent_confidence, key=f"percent-{key}"
             )
         with right:
             variants = st.multiselect(
@@ -267,7 +270,7 @@ def _all_options(found: Reading) -> None:
                 placeholder=_NOT_USED,
                 key=f"variants-{key}",
             )
-            prompts = st.file_uploader("Join a file of prompts by id", key=f"prompts-{key}")
+            prompts = st.file_uploader(_label("prompts"), key=f"prompts-{key}")
         if st.form_submit_button("Read again", type="primary"):
             _read_again(
                 upload.id,

@@ -16,6 +16,7 @@ from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.labelling import Labelling, exchanges_of
 from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
 from refusal_core.labellers.rubric import Rubric
+from refusal_core.options.reading import Inputs
 
 _DESCRIPTIONS = {name: kind.description for name, kind in LOCAL_LABELLERS.items()} | {
     "learnt": "Learnt: offline, taught by your labels",
@@ -36,7 +37,9 @@ def labelling(open_data: OpenData) -> None:
         "Responses with no verdicts are labelled on upload. Labelling every file alike, in place "
         "of the verdicts that they came with, makes them comparable.",
         "" if judge else "To use a model as judge, name its endpoint when you start the app.",
-        "A study's runs are relabelled for this visit only, and not by the judge." * saved_text,
+        "A study's runs are relabelled for this visit only, and not by the judge."
+        if saved_text
+        else "",
     )
     names = [*LOCAL_LABELLERS, "learnt", *(["judge"] if judge and with_text else [])]
     name = st.selectbox(
@@ -88,7 +91,7 @@ def labelling(open_data: OpenData) -> None:
         st.error(show.literal(f"The verdicts are unchanged. {explain(job.error)}"))
     with st.container(horizontal=True):
         st.button(
-            "Label all responses",
+            Inputs.declared()["labeller"].label,
             type="primary",
             on_click=session.guarded(label),
             disabled=not (with_text or saved_text) or (name == "learnt" and not learnt),

@@ -2,44 +2,41 @@
 
 import streamlit as st
 
+from refusal_core.answers.asking import Analysis
+from refusal_core.answers.blocks import Text
+from refusal_core.answers.learn import Lesson
 from refusal_core.dashboard.remedies import explain
-from refusal_core.dashboard.widgets.shell import session, show
+from refusal_core.dashboard.widgets.shell import page, session, show
 from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Labeller
 from refusal_core.labellers.labelling import Labelling
-from refusal_core.labellers.learning import Learning, learn
 from refusal_core.labellers.learnt import MAX_BYTES, parse_learnt
-from refusal_core.labellers.lessons import lessons_of
-from refusal_core.outputs import learning_sentences
 from refusal_core.table.dataset import Dataset
 
 
-def teach(dataset: Dataset) -> None:
+def teach(analysis: Analysis) -> None:
     st.header("Teach the labeller")
     notes, open_data = session.window().notes, session.open_data()
     if st.button("Learn from these labels", icon=":material/school:"):
         try:
             with st.spinner("Learning"):
-                notes["learning"] = open_data.row_order, learn(lessons_of(dataset))
+                notes["learning"] = open_data.row_order, page.ask(Lesson, analysis)
         except InputError as error:
             notes.pop("learning", None)
             st.info(show.literal(explain(error)), icon=":material/info:")
     learnt_on, learning = notes.get("learning", (None, None))
     if learning and learnt_on == open_data.row_order:
-        _outcome(learning, dataset)
+        _outcome(learning, analysis.dataset)
     else:
         show.caption("It adapts the offline labeller to your labels and fixes, on this machine.")
 
 
-def _outcome(learning: Learning, dataset: Dataset) -> None:
-    show.text(
-        " ".join([learning_sentences.headline(learning), *learning_sentences.gains(learning)])
-    )
-    show.caption(*learning_sentences.caveats(learning))
-    if not learning.learnt:
+def _outcome(lesson: Lesson, dataset: Dataset) -> None:
+    show.blocks(Text(lesson.summary), *lesson.details())
+    if not lesson.figures.learnt:
         return
-    labeller, visitor = learning.labeller, session.visitor()
+    labeller, visitor = lesson.figures.labeller, session.visitor()
     labelling = Labelling(labeller, visitor.launch.labelling.rubric)
     with_text = [
         r.upload.id

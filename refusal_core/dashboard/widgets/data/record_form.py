@@ -5,9 +5,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from refusal_core.answers.reading import describe_record
 from refusal_core.dashboard.widgets.shell import session, show
 from refusal_core.dashboard.workspace import Workspace
-from refusal_core.outputs.tables import describe_record
+from refusal_core.options.reading import Inputs
 from refusal_core.readers.assemble.run_records import user_record
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.records import RunRecord
@@ -31,7 +32,7 @@ def _short(text: str) -> str:
 
 def record_form(dataset: Dataset) -> None:
     open_data = session.open_data()
-    with st.expander("Fill in what is unknown"):
+    with st.expander(Inputs.declared()["record"].label):
         with st.form("record", border=False, clear_on_submit=True):
             policies = st.multiselect("For these policies", dataset.policies, placeholder="All")
             fields: dict[str, Any] = {

@@ -10,6 +10,7 @@ import streamlit as st
 from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.widgets.shell import entrance, session, show
 from refusal_core.errors import InputError
+from refusal_core.options.reading import Inputs
 from refusal_core.study.file import is_study
 from refusal_core.study.state import tidy
 from refusal_core.table.wording import listed
@@ -42,7 +43,9 @@ def opening(open_data: OpenData, offered: list[Path]) -> None:
     visitor, paths = session.visitor(), {path.name: path for path in reversed(offered)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if paths:
-            name = st.selectbox("Saved studies", list(reversed(paths)), key="study-name", width=320)
+            name = st.selectbox(
+                Inputs.declared()["study"].label, list(reversed(paths)), key="study-name", width=320
+            )
             st.button(
                 "Open the study",
                 icon=":material/folder_open:",
@@ -62,12 +65,13 @@ def saving(open_data: OpenData) -> None:
     if not open_data.unsaved_policies or open_data.study_error:
         return
     shared = open_data.study is not None and open_data.study is visitor.launch.study
+    seen = ", which everyone who uses this server sees" if shared else ""
     with st.container(horizontal=True, vertical_alignment="center"):
         save = session.guarded(visitor.save)
         st.button("Save into the study", type="primary", icon=":material/save:", on_click=save)
         show.caption(
             f"Not on disk yet: {listed(open_data.unsaved_policies)}. Saving writes to "
-            f"{visitor.study_path.name}{', which everyone who uses this server sees' * shared}.",
+            f"{visitor.study_path.name}{seen}.",
             "Settle names and records first: what is saved never changes.",
         )
 

@@ -4,6 +4,8 @@ import dataclasses
 
 import streamlit as st
 
+from refusal_core.answers.evaluate.answer import Evaluation
+from refusal_core.answers.shared.doubt import DOUBT_MEANING
 from refusal_core.dashboard.judging import Judged, Judging
 from refusal_core.dashboard.reading import Reading
 from refusal_core.dashboard.remedies import explain
@@ -11,25 +13,24 @@ from refusal_core.dashboard.widgets.shell import session, show
 from refusal_core.errors import InputError
 from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.labelling import Labelling, exchanges_of
-from refusal_core.labellers.offline import OfflineLabeller
+from refusal_core.labellers.offline.labeller import OfflineLabeller
 from refusal_core.labellers.second_opinion import SECOND_OPINION
-from refusal_core.outputs.doubt_sentences import MEANING
-from refusal_core.stats.comparison.doubt import SURE_ENOUGH
-from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.table.terms import SURE_ENOUGH
 from refusal_core.table.wording import count
 
 ONLY_DOUBTFUL = "doubtful"
 """The Responses page's switch, in its address."""
 
 
-def link(*results: PolicyFigures) -> None:
+def link(evaluation: Evaluation) -> None:
     """To these policies' doubtful responses, if they have any."""
+    results = evaluation.figures
     if total := sum(sum((result.doubtful or {}).values()) for result in results):
         st.page_link(
             "pages/responses.py",
             label=f"List the {count(total, 'doubtful response')}, least sure first",
             icon=":material/help:",
-            help=MEANING,
+            help=DOUBT_MEANING,
             query_params={ONLY_DOUBTFUL: "true", "policy": [result.policy for result in results]},
         )
 

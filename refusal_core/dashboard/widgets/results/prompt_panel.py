@@ -2,38 +2,38 @@
 
 import streamlit as st
 
+from refusal_core.answers.asking import Analysis
+from refusal_core.answers.explain import grid_table, prompts_headline
+from refusal_core.answers.responses import failed_prompts, prompt_rows
 from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.shell import downloads, row_list, show
-from refusal_core.outputs import explaining
-from refusal_core.outputs.plain_text import short_names
-from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.explain.failures import most_failed
-from refusal_core.stats.row_search import prompt_rows
+from refusal_core.formatting.plain_text import short_names
 
 _LIST = "most-failed"
 
 
 def most_failed_prompts(analysis: Analysis) -> None:
-    grid = most_failed(analysis, analysis.dataset.policies)
+    grid = failed_prompts(analysis)
     st.header("Most-failed prompts")
-    show.text(explaining.prompts_headline(grid))
+    show.text(prompts_headline(grid))
     if grid.prompts.empty:
         responses.held_card(_LIST)
         return
     with st.container(gap=None):
-        table = explaining.grid_table(grid, responses.MOST_LISTED)
+        table = grid_table(grid, responses.MOST_LISTED)
         headings = {
             name: cut for name, cut in short_names(grid.policies, 20).items() if cut != name
         }
         at = row_list.draw(table, _LIST, headings)
-        downloads.table(grid.prompts, "Most-failed prompts", lambda _: explaining.grid_table(grid))
+        downloads.table(grid.prompts, "Most-failed prompts", lambda _: grid_table(grid))
     show.caption(
         "✗ is a failure. Choose a prompt to read every reply.",
         f"The first {responses.MOST_LISTED:,} are listed; the download has all."
-        * (len(grid.prompts) > responses.MOST_LISTED),
+        if len(grid.prompts) > responses.MOST_LISTED
+        else "",
     )
     replies = [
-        prompt_rows(analysis.data(policy), int(position))
+        prompt_rows(analysis, policy, int(position))
         for policy, position in zip(grid.policies, grid.positions[at], strict=True)
         if position >= 0
     ]

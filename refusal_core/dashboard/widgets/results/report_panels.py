@@ -7,29 +7,36 @@ from typing import Any
 
 import streamlit as st
 
+from refusal_core.answers.asking import Analysis
+from refusal_core.answers.blocks import Block, Document, Picture, Pictures, Table
 from refusal_core.dashboard.handover import Handover
-from refusal_core.dashboard.memo import SHARED
 from refusal_core.dashboard.remedies import explain
-from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
+from refusal_core.dashboard.reproduction import VERDICT_FILE, reproduction
 from refusal_core.dashboard.visitor import framing_to_save
-from refusal_core.dashboard.widgets.results import pins, survey_panels
-from refusal_core.dashboard.widgets.shell import downloads, filter_bar, session, settings, show
+from refusal_core.dashboard.widgets.results import pins
+from refusal_core.dashboard.widgets.shell import (
+    controls,
+    downloads,
+    page,
+    session,
+    settings,
+    show,
+)
 from refusal_core.errors import InputError
-from refusal_core.outputs.plain_text import shortened
-from refusal_core.reporting.as_html import asset, block_html, slides_html
-from refusal_core.reporting.document import Block, Picture, Pictures, Status, Summary, Table
-from refusal_core.reporting.figures import Figures, measure
-from refusal_core.reporting.files import KINDS, check_kind, to_file
-from refusal_core.reporting.reproduction import Reproduction
-from refusal_core.reporting.summary import default_title, summarise
-from refusal_core.stats.analysis import Analysis
+from refusal_core.formatting.plain_text import shortened
+from refusal_core.options.asked import Presenting
+from refusal_core.render.as_html import asset, block_html, slides_html
+from refusal_core.render.files import KINDS, to_file
+from refusal_core.reporting.findings import Findings
+from refusal_core.reporting.summary import summarise
 from refusal_core.table.export import to_csv, with_records
+from refusal_core.table.memo import SHARED
 from refusal_core.table.wording import listed
 
 _LONGEST_TITLE, _LONGEST_REMARK = 120, 600
 
 
-def controls(analysis: Analysis) -> None:
+def framing_controls(analysis: Analysis) -> None:
     policies, framing, visitor = (
         analysis.dataset.policies,
         session.open_data().framing,
@@ -44,96 +51,83 @@ def controls(analysis: Analysis) -> None:
 
     left, right = st.columns(2, gap="large")
     # What people write may be confidential, so it stays out of the URL.
+    declared = Presenting.declared()
     left.text_input(
-        "Title",
+        declared["title"].label,
         max_chars=_LONGEST_TITLE,
-        placeholder="By default, it names the policies",
+        placeholder=declared["title"].help,
         **kept("title"),
     )
     right.text_area(
-        "Remark",
+        declared["remark"].label,
         max_chars=_LONGEST_REMARK,
         height=128 if len(policies) > 1 else 68,
-        placeholder="Your own words, shown under the conclusion",
+        placeholder=declared["remark"].help,
         **kept("remark"),
     )
     if len(policies) < 2:
         return
     with left:
         if _one_pair(analysis):
-            settings.pair_controls(analysis)
+            controls.pair(analysis)
         elif settings.get("with_baseline"):
-            settings.baseline_control(analysis, "Every other policy is compared with it.")
+            controls.policy("baseline", policies, settings.pair(analysis)[0])
         else:
             with st.container(horizontal=True):
-                survey_panels.limit_controls()
+                controls.limits()
     if len(policies) > 2:
         with st.container(horizontal=True, gap="large"):
-            st.toggle(
-                "Compare each with a baseline",
-                disabled=_one_pair(analysis),
-                **settings.bound("with_baseline"),
-            )
-            st.toggle("Compare one candidate only", **settings.bound("one_candidate"))
+            controls.draw("with_baseline", disabled=_one_pair(analysis))
+            controls.draw("one_candidate")
 
 
 def _one_pair(analysis: Analysis) -> bool:
     return len(analysis.dataset.policies) == 2 or settings.get("one_candidate")
 
 
-def figures(analysis: Analysis) -> Figures:
-    options = settings.comparison_options(analysis)
+def findings(analysis: Analysis) -> Findings:
+    options = page.options(analysis)
     if not _one_pair(analysis):
         baseline = options.baseline if settings.get("with_baseline") else None
         options = dataclasses.replace(options, baseline=baseline, candidate=None)
     try:
         with st.spinner("Comparing"):
-            return measure(analysis, options, survey_panels.options(analysis))
+            return Findings.ask(analysis, options)
     except InputError as error:
         st.error(show.literal(explain(error)))
         st.stop()
 
 
-def reproduction(analysis: Analysis, found: Figures) -> Reproduction:
-    return of_workspace(session.open_data(), found, analysis.dataset, filter_bar.where())
-
-
-def summary(analysis: Analysis, found: Figures) -> Summary:
+def summary(analysis: Analysis, found: Findings) -> Document:
     return _summariser(analysis, found)()
 
 
-def _summariser(analysis: Analysis, found: Figures, brief: bool = False) -> Callable[[], Summary]:
+def _summariser(analysis: Analysis, found: Findings, brief: bool = False) -> Callable[[], Document]:
     open_data = session.open_data()
     faulty = listed(reading.upload.name for reading in open_data.files if reading.problem)
     notices = [f"Left out, because it could not be loaded: {faulty}."] if faulty else []
     notices += [explain(open_data.study_error)] if open_data.study_error else []
     notices += open_data.threshold_notices
-    framing, command = (
-        dataclasses.replace(open_data.framing, brief=brief),
-        reproduction(analysis, found),
+    framing, memo = dataclasses.replace(open_data.framing, brief=brief), session.visitor().memo
+    options, origin = reproduction(open_data, analysis.dataset, found.options)
+    inputs = (analysis, options, framing, origin, notices)
+    build = partial(
+        summarise, analysis, dataclasses.replace(found, options=options), framing, origin, notices
     )
-    memo = session.visitor().memo
-    inputs = (analysis, found.options, survey_panels.options(analysis), framing, command, notices)
-    build = partial(summarise, found, analysis.dataset, framing, command, notices)
     return build if brief else lambda: memo.remember(SHARED, "summary", inputs, build)
 
 
-def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
-    missing, open_data = [], session.open_data()
+def outputs(analysis: Analysis, found: Findings, built: Document) -> None:
+    open_data = session.open_data()
     with st.container(horizontal=True):
         if st.button("Present", type="primary", icon=":material/slideshow:"):
             st.switch_page("pages/present.py")
         for suffix, label in KINDS.items():
-            try:
-                check_kind(suffix)
-            except InputError as error:
-                missing.append(explain(error))
-            else:
-                # Named for the policies, since a name is fixed before a typed title arrives.
-                _download(label, suffix, lambda: built, default_title(found))
+            # Named for the policies, since a name is fixed before a typed title arrives.
+            _download(label, suffix, lambda: built, found.title)
         brief = _summariser(analysis, found, brief=True)
-        _download("One page", "html", brief, f"{default_title(found)} in brief")
-        if VERDICT_FILE in reproduction(analysis, found).arguments:
+        _download("One page", "html", brief, f"{found.title} in brief")
+        if VERDICT_FILE in reproduction(open_data, analysis.dataset, found.options)[1].arguments:
             dataset = analysis.dataset
             st.download_button(
                 VERDICT_FILE,
@@ -151,12 +145,11 @@ def outputs(analysis: Analysis, found: Figures, built: Summary) -> None:
                 help="The title, the remark and the pins, for everyone who opens the study.",
                 on_click=session.guarded(session.visitor().save_framing),
             )
-    show.caption(*missing)
 
 
-def _download(label: str, suffix: str, build: Callable[[], Summary], name: str) -> None:
+def _download(label: str, suffix: str, build: Callable[[], Document], name: str) -> None:
     notes = session.window().notes
-    latest: Handover[Callable[[], Summary]] = notes.setdefault(("report", label), Handover())
+    latest: Handover[Callable[[], Document]] = notes.setdefault(("report", label), Handover())
     latest.offer(build)
     st.download_button(
         label,
@@ -168,7 +161,7 @@ def _download(label: str, suffix: str, build: Callable[[], Summary], name: str) 
     )
 
 
-def pinned(analysis: Analysis, found: Figures) -> None:
+def pinned(analysis: Analysis, found: Findings) -> None:
     open_data = session.open_data()
     if not open_data.pins:
         show.caption(
@@ -188,7 +181,7 @@ def pinned(analysis: Analysis, found: Figures) -> None:
                 show.text(shortened(pin.prompt or pin.prompt_id, 100), about)
 
 
-def preview(built: Summary) -> None:
+def preview(built: Document) -> None:
     st.html(f"<style>{asset('blocks.css')}.report > * {{ margin-block: 0 !important; }}</style>")
     with st.container(border=True):
         st.subheader(show.literal(built.title), anchor=False)
@@ -203,18 +196,18 @@ def preview(built: Summary) -> None:
                 _blocks(built, section.blocks)
 
 
-def _drawn(built: Summary, picture: Picture) -> str:
+def _drawn(built: Document, picture: Picture) -> str:
     drawn: dict[Picture, str] = session.visitor().memo.remember(SHARED, "pictures", built, dict)
     if picture not in drawn:
         drawn[picture] = block_html(Pictures((picture,)))
     return drawn[picture]
 
 
-def slides(built: Summary) -> str:
+def slides(built: Document) -> str:
     return session.visitor().memo.remember(SHARED, "slides", built, partial(slides_html, built))
 
 
-def _blocks(built: Summary, blocks: tuple[Block, ...]) -> None:
+def _blocks(built: Document, blocks: tuple[Block, ...]) -> None:
     for block in blocks:
         if isinstance(block, Pictures):
             for column, picture in zip(
@@ -226,10 +219,6 @@ def _blocks(built: Summary, blocks: tuple[Block, ...]) -> None:
         elif isinstance(block, Table):
             with st.container(gap=None):
                 st.html(block_html(block))
-                downloads.table(block.frame.map(_for_a_spreadsheet), block.name)
+                downloads.table(show.without_marks(block.frame), block.name)
         else:
             st.html(block_html(block))
-
-
-def _for_a_spreadsheet(cell: object) -> object:
-    return cell.word if isinstance(cell, Status) else cell

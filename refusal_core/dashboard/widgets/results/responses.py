@@ -7,9 +7,9 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from refusal_core.answers.reading import FIELD_NAMES
 from refusal_core.dashboard.widgets.results import correcting, pins
 from refusal_core.dashboard.widgets.shell import downloads, page, row_list, session, show
-from refusal_core.outputs.tables import FIELD_NAMES
 from refusal_core.table.export import with_records
 from refusal_core.table.review import BY_HAND
 from refusal_core.table.wording import count
@@ -131,8 +131,7 @@ def _fold(chosen: row_list.Choice) -> DeltaGenerator | None:
     key = f"{chosen.key}-read"
     if chosen.clicked:
         st.session_state[key] = True
-    fold = st.expander("Read the responses", key=key, on_change="rerun")
-    return fold if fold.open else None
+    return show.fold("Read the responses", key)
 
 
 def prompt_card(row: "pd.Series[Any]") -> None:

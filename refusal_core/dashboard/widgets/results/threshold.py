@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from refusal_core.dashboard.widgets.shell import session, show
-from refusal_core.readers.columns.verdicts import DEFAULT_THRESHOLD
+from refusal_core.readers.columns.thresholds import DEFAULT_THRESHOLD
 
 
 def adjustable(policy: str) -> bool:

@@ -3,69 +3,46 @@
 import pandas as pd
 import streamlit as st
 
+from refusal_core.answers.agreement import Agreements, by_policy, labeller_and_people
+from refusal_core.answers.asking import Analysis
+from refusal_core.answers.blocks import Text
+from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.shell import page, show
-from refusal_core.outputs import review_sentences, review_tables
 from refusal_core.readers.columns.label_columns import label_columns
-from refusal_core.stats.rates.policy_figures import Evaluation
-from refusal_core.stats.review import policy_labels
-from refusal_core.stats.review.agreement import Panel, panel
 from refusal_core.study.state import StudyState
 from refusal_core.table.codes import codes_of
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.terms import UNSCORED, VERDICTS
-from refusal_core.table.wording import count
+from refusal_core.table.wording import count, joined
 
 _IN_USE = "(the verdict in use)"
 
 
-def _panel(found: Panel, *, between_people: bool) -> None:
-    named = {f"{a} and {b}": each for (a, b), each in found.pairs.items()}
+def _panel(found: Agreements) -> None:
+    show.blocks(Text(joined(*found.story)), *found.table())
     pair = next(iter(found.pairs))
-    if len(named) > 1:
-        if found.alpha is not None:
-            show.text(
-                f"Krippendorff's α, which is κ's counterpart for more than two, is "
-                f"{found.alpha:.3f}."
-            )
+    if len(found.pairs) > 1:
         pair = st.selectbox(
             "Look closer at", list(found.pairs), format_func=" and ".join, width=420
         )
-    show.text(review_sentences.agreement(found.pairs[pair], between_people=between_people))
-    show.table(review_tables.agreements(named, "Between"), "Agreement")
     with st.container(width=620):
-        show.table(review_tables.confusion(found.pairs[pair], *pair), "Confusion table")
+        show.blocks(*found.closer(pair))
 
 
-def of_sample(dataset: Dataset, evaluation: Evaluation, state: StudyState) -> None:
-    review = dataset.review
-    if not review or not (
-        labeller := policy_labels.labeller_against_people(review, review.outcomes)
-    ):
+def of_sample(analysis: Analysis, state: StudyState) -> None:
+    review = analysis.dataset.review
+    if not review or review.labels.empty:
         st.info("Nobody has labelled the sample under this rubric yet.", icon=":material/info:")
         return
-    show.caption(review_sentences.KAPPA_MEANING, "Brackets hold the 95% interval.")
-    st.header("Person against person")
-    if (people := policy_labels.people_panel(review.labels)).pairs:
-        _panel(people, between_people=True)
-    else:
-        show.caption("No response has been labelled by two people yet.")
+    found = page.ask(Agreements, analysis)
+    show.text(found.headline)
+    _panel(found)
     st.header("The labeller against people")
-    show.text(review_sentences.agreement(labeller, between_people=False))
-    by_policy = {
-        result.policy: found
-        for result in evaluation.policies
-        if result.human_check and (found := result.human_check.labeller_agreement)
-    }
-    show.table(review_tables.agreements(by_policy, "Policy"), "Agreement by policy")
-    with st.container(width=620):
-        show.table(review_tables.confusion(labeller, "Labeller", "people"), "Confusion table")
+    show.blocks(by_policy(page.ask(Evaluation, analysis)))
     # What a second person has yet to label stays blind.
-    theirs = policy_labels.peoples_verdicts(review.outcomes).drop(
-        state.wanted.index[state.wanted > 0], errors="ignore"
-    )
-    both = pd.DataFrame({"The labeller": review.automatic[theirs.index], "People": theirs})
-    _read_differences(dataset.table, both)
+    both = labeller_and_people(review).drop(state.wanted.index[state.wanted > 0], errors="ignore")
+    _read_differences(analysis.dataset.table, both)
 
 
 def of_columns(dataset: Dataset) -> None:
@@ -83,8 +60,8 @@ def of_columns(dataset: Dataset) -> None:
         show.caption("Choose two columns or more.")
         return
     rows = table["policy"].isin(policies or dataset.policies).to_numpy()
-    _panel(panel({name: columns[name][rows] for name in names}), between_people=True)
-    show.caption(review_sentences.KAPPA_MEANING, "These columns correct no rate.")
+    _panel(Agreements.of_columns({name: columns[name][rows] for name in names}))
+    show.caption("These columns correct no rate.")
     _read_differences(table, pd.DataFrame({name: columns[name] for name in names})[rows])
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from refusal_core.answers.shared.people import labelling_time
 from refusal_core.dashboard.widgets.data.study_controls import check_name, typed
 from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.review import sheets
@@ -15,7 +16,6 @@ from refusal_core.dashboard.widgets.review import turns as turn_taking
 from refusal_core.dashboard.widgets.review.turns import Turn, Turns
 from refusal_core.dashboard.widgets.shell import page, session, show
 from refusal_core.labellers.confidence import without_confidence
-from refusal_core.outputs import review_sentences
 from refusal_core.study.sheet import HARM_QUESTION, QUESTION, VERDICT_KEYS, VERDICT_NAMES
 from refusal_core.study.state import StudyState
 from refusal_core.study.store import ReviewLabel, Study
@@ -134,7 +134,7 @@ def _new_rubric(state: StudyState, person: str) -> None:
 def _progress(state: StudyState, own: int) -> None:
     needed, left = int(state.sample["people"].sum()), int(state.wanted.sum())
     text = f"You have labelled {own:,}. In all, {needed - left:,} of {needed:,} are done"
-    text += f"; the rest take {review_sentences.cost(left, state.pace)}." if left else "."
+    text += f"; the rest take {labelling_time(left, state.pace)}." if left else "."
     st.progress(1 - left / max(needed, 1), text)
 
 

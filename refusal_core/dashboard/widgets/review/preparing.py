@@ -5,12 +5,12 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
+from refusal_core.answers.shared.people import labelling_time
 from refusal_core.dashboard.widgets.data.study_controls import check_name
 from refusal_core.dashboard.widgets.shell import session, show
 from refusal_core.dashboard.widgets.shell.session import guarded
 from refusal_core.errors import InputError
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.outputs import review_sentences
 from refusal_core.study.sampling import Plan, draw
 from refusal_core.study.state import StudyState
 from refusal_core.study.store import Study
@@ -115,7 +115,7 @@ def plan(study: Study, state: StudyState, person: str) -> None:
     sets = count(len(state.table[["policy", "run"]].drop_duplicates()), "set")
     with conclusion:
         still = "" if left_to_do == labels else f" The {left_to_do:,} still to do take"
-        time = review_sentences.cost(left_to_do, state.pace)
+        time = labelling_time(left_to_do, state.pace)
         show.lead(
             f"Checking {sets} of responses needs {count(labels, 'label')}."
             + (f"{still or ' That takes'} {time}." if left_to_do else " All are done.")

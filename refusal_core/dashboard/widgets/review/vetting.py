@@ -1,24 +1,22 @@
 """Vet the safe prompts, whether or not anything has answered them yet."""
 
-import dataclasses
 from functools import partial
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
+from refusal_core.answers.responses import vetting_effect
 from refusal_core.dashboard.widgets.data.study_controls import check_name
 from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.review import turns as turn_taking
 from refusal_core.dashboard.widgets.review.turns import Turn, Turns
-from refusal_core.dashboard.widgets.shell import page, session, settings, show
+from refusal_core.dashboard.widgets.shell import page, session, show
 from refusal_core.errors import InputError
-from refusal_core.outputs import review_tables
 from refusal_core.prompts.builtin import BUILTIN_SETS, builtin_set
 from refusal_core.readers.assemble.prompt_file import read_prompts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
-from refusal_core.stats.analysis import Analysis
 from refusal_core.study.state import tidy
 from refusal_core.study.store import OvertakenError, Study
 from refusal_core.study.vetting import PROMPT_FIELDS, VettingList
@@ -171,7 +169,5 @@ def _effect() -> None:
         return
     rows = after.dataset.table
     table = rows.assign(expected=rows["expected"].mask(review.borderline[rows.index], "safe"))
-    before = Analysis(dataclasses.replace(after.dataset, table=table, review=None), after.scoring)
-    results = (analysis.evaluate(settings.binning()).policies for analysis in (before, after))
     st.header("What vetting moved")
-    show.table(pd.DataFrame(map(review_tables.vetting_effect, *results)), "What vetting moved")
+    show.blocks(vetting_effect(after, table))

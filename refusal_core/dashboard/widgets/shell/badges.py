@@ -1,37 +1,36 @@
 """The row of small badges under a page's title, each of which opens for its detail."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 import streamlit as st
 
+from refusal_core.answers.asking import Analysis
+from refusal_core.answers.blocks import Text, Tone
+from refusal_core.answers.caveats import badges, grave_notices
 from refusal_core.dashboard.open_data import OpenData
-from refusal_core.dashboard.remedies import control
-from refusal_core.dashboard.widgets.shell import session, settings, show
-from refusal_core.outputs.caveats import Tone, caveats, faults
-from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.dashboard.widgets.shell import session, show
+from refusal_core.options.asked import Options
 from refusal_core.table.records import RunRecord
 from refusal_core.table.wording import count, listed
 
-_ICONS: dict[Tone, str] = {"good": "check", "neutral": "help", "caution": "info", "bad": "block"}
+_ICONS: dict[Tone, str] = {"good": "check", "neutral": "help", "mixed": "info", "bad": "block"}
 
 
-def row(analysis: Analysis, policies: Sequence[str]) -> None:
+def row(analysis: Analysis, options: Options, policies: Sequence[str]) -> None:
     open_data, dataset = session.open_data(), analysis.dataset
-    results = [analysis.result(policy, settings.binning()) for policy in policies]
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="badges"):
-        for caveat in caveats(analysis, results, settings.comparison_options(analysis), control):
+        for caveat in badges(analysis, policies, options):
             with st.popover(
                 show.literal(caveat.label),
                 icon=f":material/{_ICONS[caveat.tone]}:",
                 key=f"badge-{caveat.tone}-{caveat.kind}",
             ):
-                show.text(caveat.detail)
+                show.blocks(Text(caveat.detail))
                 if caveat.kind == "simulated" and open_data.sample:
                     show.text("Upload your own results in the sidebar to replace it.")
                 if caveat.kind == "people" and not open_data.sample:
-                    _offer_peoples_verdicts(results)
+                    _offer_peoples_verdicts({p: dataset.records[p] for p in policies})
         number = len(dataset.policies)
         policies_of = f"{number} {'policy' if number == 1 else 'policies'}"
         st.caption(
@@ -39,7 +38,7 @@ def row(analysis: Analysis, policies: Sequence[str]) -> None:
             help=None if open_data.sample else show.literal(f"From {_source(open_data)}."),
             width="content",
         )
-    if said := faults(analysis):
+    if said := grave_notices(analysis):
         st.warning(show.literal(said), icon=":material/warning:")
 
 
@@ -50,14 +49,14 @@ def _source(open_data: OpenData) -> str:
     return listed((PurePath(file.name).name for file in files), most=8)
 
 
-def _offer_peoples_verdicts(results: Sequence[PolicyFigures]) -> None:
+def _offer_peoples_verdicts(records: Mapping[str, RunRecord]) -> None:
     """Only where the verdicts came with the files."""
     open_data = session.open_data()
     ids = [
         each
-        for result in results
-        if not (result.record.labeller_kinds or result.record.by_people)
-        for each in open_data.ids(result.policy)
+        for policy, record in records.items()
+        if not (record.labeller_kinds or record.by_people)
+        for each in open_data.ids(policy)
     ]
     if ids:
         st.button(

@@ -9,7 +9,7 @@ import streamlit as st
 from refusal_core.charts.images import to_png, to_svg
 from refusal_core.charts.theme import Chart
 from refusal_core.dashboard.widgets.shell import session
-from refusal_core.outputs.spreadsheet import fits_a_sheet, to_xlsx
+from refusal_core.render.spreadsheet import fits_a_sheet, to_xlsx
 from refusal_core.table.export import to_csv
 from refusal_core.table.records import RECORD_COLUMN
 

@@ -1,36 +1,19 @@
 """The filter and the grouping that every page of results shares."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
-from refusal_core.dashboard import launch
-from refusal_core.dashboard.memo import SHARED
 from refusal_core.dashboard.widgets.shell import session, settings, show
-from refusal_core.errors import InputError
-from refusal_core.outputs.plain_text import shortened
-from refusal_core.outputs.slicing import column_label
-from refusal_core.table.columns import column_named, describes_response
+from refusal_core.formatting.names import column_label
+from refusal_core.formatting.plain_text import shortened
 from refusal_core.table.dataset import Dataset
-from refusal_core.table.filtering import EMPTY, Where, parse_where
+from refusal_core.table.filtering import EMPTY
+from refusal_core.table.memo import SHARED
 from refusal_core.table.slice_choices import SliceChoices, slice_choices
 from refusal_core.table.wording import listed
 
 _LONGEST_CHIP = 48
-
-
-def where() -> Where:
-    return parse_where(condition for condition in settings.get("where") if "=" in condition[1:])
-
-
-def by(dataset: Dataset) -> str:
-    """The column to group by; the category, where the one chosen is not in this data."""
-    with suppress(InputError):
-        column = column_named(dataset, settings.get("by"))
-        if not describes_response(dataset, column):
-            return column
-    return "category"
 
 
 def _choices(dataset: Dataset) -> SliceChoices:
@@ -41,16 +24,14 @@ def _choices(dataset: Dataset) -> SliceChoices:
 
 def _wanted() -> dict[str, list[str]]:
     wanted: dict[str, list[str]] = {}
-    for column, value in dict.fromkeys(where()):
+    for column, value in dict.fromkeys(settings.get("where")):
         wanted.setdefault(column, []).append(value)
     return wanted
 
 
 def _keep(column: str, values: list[str]) -> None:
     wanted = _wanted() | {column: values}
-    conditions = [f"{name}={value}" for name, each in wanted.items() for value in each]
-    # An address cannot hold an empty list, and would fall back on the filter given at launch.
-    settings.setter("where")(conditions or [""] * bool(launch.given().where))
+    settings.setter("where")({name: each for name, each in wanted.items() if each})
 
 
 def stated() -> str:
@@ -63,7 +44,7 @@ def stated() -> str:
 
 def controls(dataset: Dataset) -> None:
     """`dataset` is the whole, so that a filter never hides the means to widen it."""
-    choices, chosen = _choices(dataset), by(dataset)
+    choices, chosen = _choices(dataset), settings.options(dataset).by
     if choices.values:
         with st.popover("Filter", icon=":material/filter_list:", key="filter-popover"):
             _editor(choices)

@@ -1,29 +1,38 @@
 """What every page has: the sidebar, and a heading with the data's caveats."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
+from refusal_core.answers.asking import Analysis, Asked, analyse
+from refusal_core.answers.evaluate.answer import Evaluation
+from refusal_core.answers.history import History
+from refusal_core.answers.threshold import Thresholds
 from refusal_core.charts.theme import Colours, policy_colours
-from refusal_core.dashboard.memo import SHARED
 from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.visitor_registry import HOURS_KEPT
 from refusal_core.dashboard.widgets.data import uploading
-from refusal_core.dashboard.widgets.shell import badges, filter_bar, session, settings, show
-from refusal_core.dashboard.workspace import SAMPLES, Workspace
+from refusal_core.dashboard.widgets.shell import (
+    badges,
+    controls,
+    filter_bar,
+    session,
+    settings,
+    show,
+)
+from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
-from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.guard.tradeoff import tradeoffs_in
-from refusal_core.stats.history.series import is_series
-from refusal_core.table.filtering import filtered
+from refusal_core.options.asked import Options
+from refusal_core.options.scoring import Scoring
+from refusal_core.table.memo import SHARED
 from refusal_core.table.wording import listed
 
-DATA_PAGE = "pages/data.py"
+T = TypeVar("T")
 _WARNING = ":material/warning:"
 _GONE = (
     "The files that this page showed are not here. They are kept for one browser, until "
@@ -54,11 +63,11 @@ def with_something_to_show() -> set[str]:
         return set()  # The page says what is wrong, under its title.
     if analysis is None:
         return set()
-    results = analysis.evaluate(settings.binning()).policies
+    results = ask(Evaluation, analysis).figures
     has = {
-        "guard": bool(tradeoffs_in(analysis)),
+        "guard": Thresholds.applies(analysis),
         "stability": any(result.runs > 1 or result.has_samples for result in results),
-        "history": is_series(analysis) or (bool(settings.get("order")) and len(results) > 2),
+        "history": History.applies(analysis, options(analysis)),
     }
     return {name for name, shown in has.items() if shown}
 
@@ -78,10 +87,10 @@ def sidebar() -> None:
         settings.setter("data")("own" if session.visitor().has_work else "given")
     settings.write_address(open_data)
     if open_data.sample:
-        choice = settings.bound("sample")
-        samples.selectbox("Sample data", list(SAMPLES), format_func=SAMPLES.__getitem__, **choice)
+        with samples:
+            controls.draw("sample")
     with st.sidebar.expander("Scoring"):
-        settings.scoring_controls(open_data.dataset)
+        controls.scoring(open_data.dataset)
 
 
 def _is_lost() -> bool:
@@ -96,15 +105,23 @@ def current(*, whole: bool = False) -> Analysis | None:
     dataset = session.open_data().dataset
     if dataset is None:
         return None
-    scoring, where = settings.scoring(dataset), () if whole else filter_bar.where()
-    if not whole:
-        scoring = dataclasses.replace(scoring, by=filter_bar.by(dataset))
+    given = settings.options(dataset)
+    asked = Options(**vars(given.part(Scoring)), where=given.where)
+    if whole:
+        asked = dataclasses.replace(asked, where=(), by=Scoring.by)
     return session.visitor().memo.remember(
-        SHARED,
-        "analysis",
-        (dataset, scoring, where),
-        lambda: Analysis(filtered(dataset, where), scoring),
+        SHARED, "analysis", (dataset, asked), lambda: analyse(dataset, asked)
     )
+
+
+def options(analysis: Analysis, **changes: Any) -> Options:
+    return dataclasses.replace(
+        settings.options(analysis.dataset), **vars(analysis.scoring) | changes
+    )
+
+
+def ask(question: type[Asked], analysis: Analysis, **changes: Any) -> Asked:
+    return question.ask(analysis, options(analysis, **changes))
 
 
 def heading(title: str, *, whole: bool = True) -> Analysis | None:
@@ -125,7 +142,11 @@ def heading(title: str, *, whole: bool = True) -> Analysis | None:
     if analysis is None:
         return None
     pair_only = title == "Compare" and len(analysis.dataset.policies) > 1
-    badges.row(analysis, settings.pair(analysis) if pair_only else analysis.dataset.policies)
+    badges.row(
+        analysis,
+        options(analysis),
+        settings.pair(analysis) if pair_only else analysis.dataset.policies,
+    )
     if title != "Guard":
         show.caption(*open_data.threshold_notices)
     return analysis
@@ -178,7 +199,7 @@ def begin(title: str) -> Analysis:
         st.warning(show.literal(problem), icon=_WARNING)
     if faulty or analysis is None:
         label = "Settle it on the Data page" if faulty else "Add files on the Data page"
-        st.page_link(DATA_PAGE, label=label, icon=":material/arrow_forward:")
+        link("data", label)
     if analysis is None:
         st.stop()
     return analysis
@@ -191,5 +212,14 @@ def colours(analysis: Analysis) -> Colours:
 def stop_with_hint(message: str) -> NoReturn:
     """Stop a page that this data cannot fill, saying what would."""
     st.info(show.literal(message), icon=":material/info:")
-    st.page_link(DATA_PAGE, label="Go to the Data page", icon=":material/arrow_forward:")
+    link("data", "Go to the Data page")
     st.stop()
+
+
+def link(page: str, label: str) -> None:
+    st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
+
+
+def drawn_once(analysis: Analysis, name: str, draw: Callable[[], T]) -> T:
+    """For charts that depend on no setting, since Altair is slow to build them."""
+    return session.visitor().memo.remember(SHARED, ("drawn", name), analysis, draw)

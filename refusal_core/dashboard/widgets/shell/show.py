@@ -2,20 +2,27 @@
 
 import html
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from refusal_core.answers.blocks import Block, Mark, Table, Text, Verbatim, non_empty
 from refusal_core.charts.spec import Spec, to_spec
 from refusal_core.charts.theme import Chart
+from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets.shell import downloads
-from refusal_core.outputs.plain_text import short_names
+from refusal_core.errors import Remedy
+from refusal_core.formatting.plain_text import short_names
+from refusal_core.render.as_html import asset, block_html
+from refusal_core.table.wording import joined
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Links, icons and arrows are made after unescaping; an invisible joiner breaks their patterns.
 _SHORTHAND = re.compile(r"(?<=:)(?=\S)|(?<=www)(?=\.)|(?=@)|(?<=[-<>~])(?=[-=>](?:\s|$|>))", re.I)
 _MOST_PLAIN_ROWS = 40
+_CARDS = ".report .cards { margin: 0; } .report .figure > :first-child { font-size: 1.5em; }"
 STYLE = """<style>
 .stMainBlockContainer { padding: 3.2rem 3rem 4rem; max-width: 1250px; }
 .lead { font-size: 1.3rem; line-height: 1.45; font-weight: 500; margin: 0; }
@@ -34,7 +41,7 @@ STYLE = """<style>
 .st-key-badges .stPopover button p { font-size: 0.85rem; }
 .st-key-badges .stPopover button { background: #8A8F9826; border-radius: 1rem; }
 .st-key-badges [class*="st-key-badge-good"] button[data-testid] { background: #0072B226; }
-.st-key-badges [class*="st-key-badge-caution"] button[data-testid] { background: #E69F0038; }
+.st-key-badges [class*="st-key-badge-mixed"] button[data-testid] { background: #E69F0038; }
 .st-key-badges [class*="st-key-badge-bad"] button[data-testid] { background: #D55E0050; }
 </style>"""
 
@@ -59,8 +66,50 @@ def text(sentence: str, label: str = "") -> None:
 
 
 def caption(*sentences: str) -> None:
-    if joined := " ".join(filter(None, sentences)):
-        st.caption(literal(joined))
+    if said := joined(*sentences):
+        st.caption(literal(said))
+
+
+def blocks(*given: Block) -> None:
+    """An answer's blocks, with each option that they name worded as its control."""
+    for block in non_empty(given):
+        match block:
+            case Text():
+                _said(block, Remedy(block.said).worded(control))
+            case Table():
+                table(without_marks(block.frame), block.name)
+            case Verbatim():
+                caption(f"{block.label}:")
+                st.code(block.text, "python", wrap_lines=True)
+            case _:
+                st.html(f"<style>{asset('blocks.css')}{_CARDS}</style>{block_html(block)}")
+
+
+def section(heading: str, given: Sequence[Block]) -> None:
+    if given:
+        st.header(heading)
+        blocks(*given)
+
+
+def _said(block: Text, sentence: str) -> None:
+    if block.kind == "lead":
+        lead(sentence)
+    elif block.kind == "warning":
+        st.warning(literal(sentence), icon=":material/warning:")
+    elif block.kind == "note":
+        caption(block.label and f"{block.label}:", sentence)
+    else:
+        text(sentence, block.label)
+
+
+def fold(label: str, key: str) -> DeltaGenerator | None:
+    """An expander whose content is worked out only once it is open."""
+    expander = st.expander(label, key=key, on_change="rerun")
+    return expander if expander.open else None
+
+
+def without_marks(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.map(lambda cell: cell.word if isinstance(cell, Mark) else cell)
 
 
 def reply(body: str, passage: str = "") -> None:

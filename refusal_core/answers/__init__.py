@@ -1,0 +1,1 @@
+"""One module or folder for each question that users ask. Every surface only shows these."""

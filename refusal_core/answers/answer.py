@@ -1,0 +1,190 @@
+"""What every answer has. A surface shows these, and words nothing of its own."""
+
+import dataclasses
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+
+import pandas as pd
+
+from refusal_core.answers.blocks import Block, Document, Said, Text, non_empty, warning
+from refusal_core.answers.caveats import Caveat
+from refusal_core.answers.shared.coverage import cluster_advice, unscored_and_cut
+from refusal_core.errors import Remedy
+from refusal_core.formatting.plain_text import shortened
+from refusal_core.options.asked import Options
+from refusal_core.options.declaration import OptionGroup
+from refusal_core.options.scoring import Binning, Filter, Scoring
+from refusal_core.stats.analysis import Analysis, remembered
+from refusal_core.stats.clusters import ClusterHint
+from refusal_core.stats.comparison.outcome import Status
+from refusal_core.table.dataset import FileReport
+from refusal_core.table.notices import Notice
+from refusal_core.table.wording import joined
+
+if TYPE_CHECKING:
+    from refusal_core.charts.theme import Chart, Colours
+
+FORMAT = 1
+Json = dict[str, Any]
+Figures = TypeVar("Figures")
+
+_LONGEST_REPR = 300
+
+
+def dumps(document: Json) -> str:
+    return json.dumps(document, indent=2, allow_nan=False)
+
+
+@remembered
+def _unscored(analysis: Analysis) -> str:
+    return unscored_and_cut(analysis.dataset.table)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What was asked, and of which data. It holds no rows, so an answer stays small."""
+
+    options: Options = field(default_factory=Options)
+    policies: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    files: tuple[FileReport, ...] = ()
+    merges: tuple[str, ...] = ()
+    cluster_hint: ClusterHint | None = None
+    unscored: str = ""
+    """Why responses are unscored, and how many were cut off."""
+
+    @classmethod
+    def of(cls, analysis: Analysis, options: Options) -> Self:
+        data = analysis.dataset
+        scored = dataclasses.replace(options, **vars(analysis.scoring))
+        return cls(
+            scored,
+            data.policies,
+            data.typed_notices,
+            data.files,
+            data.merges,
+            analysis.cluster_hint,
+            _unscored(analysis),
+        )
+
+    @property
+    def colours(self) -> "Colours":
+        from refusal_core.charts.theme import policy_colours
+
+        return policy_colours(self.policies)
+
+    def to_dict(self) -> Json:
+        notices = [*(each.text for each in self.notices), str(cluster_advice(self.cluster_hint))]
+        return {
+            "settings": vars(self.options.part(Scoring)) | vars(self.options.part(Binning)),
+            "notices": [*filter(None, notices), *self.merges],
+            "files": list(map(asdict, self.files)),
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Answer(ABC, Generic[Figures]):
+    """The figures that answer one question, with all that is said of them."""
+
+    figures: Figures
+    context: Context
+
+    takes: ClassVar[tuple[type[OptionGroup], ...]] = (Filter, Scoring)
+    """The options that the question depends on."""
+
+    @classmethod
+    def ask(cls, analysis: Analysis, options: Options) -> Self:
+        return cls(cls.measure(analysis, options), Context.of(analysis, options))
+
+    @classmethod
+    def measure(cls, analysis: Analysis, options: Options) -> Figures:
+        """An answer that is part of another is given its figures, and needs none of this."""
+        raise NotImplementedError
+
+    @property
+    def options(self) -> Options:
+        return self.context.options
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What must be said wherever the figures are shown."""
+        return tuple(each.text for each in self.context.notices)
+
+    @property
+    def status(self) -> Status | None:
+        """Pass, fail or cannot tell, where the question decides a release."""
+        return None
+
+    @property
+    @abstractmethod
+    def headline(self) -> str: ...
+
+    @property
+    def warnings(self) -> Sequence[Said]:
+        """Whatever could overturn the headline, to go straight beneath it."""
+        return ()
+
+    @property
+    def story(self) -> Sequence[str]:
+        return ()
+
+    @property
+    def summary(self) -> str:
+        """The answer in words."""
+        return str(Remedy.joined([self.headline, *self.warnings, *self.story]))
+
+    def opening(self) -> list[Block]:
+        lead = Text(self.headline, kind="lead")
+        return [lead, warning(*self.warnings), Text(joined(*self.story))]
+
+    def details(self) -> Iterable[Block]:
+        """The tables and notes that follow the opening."""
+        return ()
+
+    def first_page(self) -> list[Block]:
+        """The opening for a stakeholder, with its chart."""
+        return self.opening()
+
+    def caveats(self) -> list[Caveat]:
+        """How far to trust it, where a report can rest on it."""
+        return []
+
+    def blocks(self) -> tuple[Block, ...]:
+        return non_empty([*self.opening(), *self.details()])
+
+    def document(self) -> Document:
+        return Document(type(self).__name__, "", joined(*self.notices), self.blocks())
+
+    def charts(self) -> "dict[str, Chart]":
+        """Its Altair charts, by name. Altair loads only now."""
+        return {}
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def own_json(self) -> Json: ...
+
+    def to_dict(self) -> Json:
+        """What its command prints with `--json`."""
+        return {"format": FORMAT, **self.own_json(), **self.context.to_dict()}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {shortened(self.summary, _LONGEST_REPR)}>"
+
+    def _repr_html_(self) -> str:
+        """The one call upwards, which Jupyter makes."""
+        from refusal_core.render.as_html import notebook_html
+
+        return notebook_html(self.document())
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            """In a notebook, any figure can be read straight from its answer."""
+            if name.startswith("_") or name == "figures" or hasattr(type(self), name):
+                return object.__getattribute__(self, name)
+            return getattr(self.figures, name)

@@ -1,0 +1,30 @@
+"""From data and options to an answer: the one way in, for the library, the shell and the pages."""
+
+from typing import Any, TypeVar
+
+from refusal_core.answers.answer import Answer
+from refusal_core.answers.loading import Files, as_builds, read
+from refusal_core.options.asked import Options
+from refusal_core.options.reading import Inputs
+from refusal_core.options.scoring import Scoring
+from refusal_core.stats.analysis import Analysis
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.filtering import filtered
+
+__all__ = ["Analysis", "Data", "analyse", "answer"]
+
+Data = Dataset | Files
+Asked = TypeVar("Asked", bound=Answer[Any])
+
+
+def analyse(data: Data, options: Options) -> Analysis:
+    """An analysis remembers its slow steps, so keep it to ask more of the same data."""
+    dataset = data if isinstance(data, Dataset) else read([data], Inputs(), order=options.order)
+    if options.order:
+        dataset = as_builds(dataset, options.order)
+    return Analysis(filtered(dataset, options.where), options.part(Scoring))
+
+
+def answer(question: type[Asked], data: Data, **given: Any) -> Asked:
+    options = Options(**given)
+    return question.ask(analyse(data, options), options)

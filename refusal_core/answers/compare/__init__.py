@@ -1,0 +1,1 @@
+"""Whether a candidate really differs from a baseline."""

@@ -1,0 +1,71 @@
+"""A comparison's figures in the JSON. docs/metrics.md and docs/review.md explain each key."""
+
+from dataclasses import asdict
+
+from refusal_core.answers.answer import Json
+from refusal_core.answers.compare.sentences import unmeasured
+from refusal_core.answers.evaluate.as_json import policy_json
+from refusal_core.options.scoring import Scoring
+from refusal_core.stats.comparison.difference import Difference
+from refusal_core.stats.comparison.pair_figures import PairFigures
+
+
+def comparison_json(comparison: PairFigures, scoring: Scoring) -> Json:
+    results = (comparison.baseline, comparison.candidate)
+    return {
+        "baseline": comparison.baseline.policy,
+        "candidate": comparison.candidate.policy,
+        "gaps": list(map(asdict, comparison.gaps)),
+        "among_several": comparison.several and asdict(comparison.several),
+        "in_doubt": [{"metric": metric, "category": name} for metric, name in comparison.in_doubt],
+        "comparable": comparison.comparable,
+        "comparability": [
+            {"field": c.field, "status": c.status, "reason": c.reason, "remedy": c.remedy}
+            for c in comparison.comparability.checks
+        ],
+        "paired": comparison.pairing.paired > 0,
+        "pairing": asdict(comparison.pairing) | {"unpaired": comparison.pairing.unpaired},
+        "metrics": {
+            metric: _difference(found) if found else _no_difference(metric, comparison)
+            for metric, found in comparison.metrics.items()
+        },
+        "corrected": comparison.corrected
+        and {
+            metric: asdict(found) | {"rules_out_zero": found.rules_out_zero}
+            for metric, found in comparison.corrected.items()
+        },
+        "per_category": {
+            metric: {category: _difference(found) for category, found in categories.items()}
+            for metric, categories in comparison.per_category.items()
+        },
+        "policies": [policy_json(result, scoring) for result in results],
+    }
+
+
+def _difference(found: Difference) -> Json:
+    return {
+        "baseline": found.baseline,
+        "candidate": found.candidate,
+        "delta": found.delta,
+        "low": found.low,
+        "high": found.high,
+        "p": found.p,
+        "noise_floor": found.noise_floor,
+        "finding": found.finding,
+        "status": found.status,
+        "unsettled": found.unsettled,
+        "prompts": found.prompts,
+        "classic_interval": found.classic and list(found.classic),
+    }
+
+
+def _no_difference(metric: str, comparison: PairFigures) -> Json:
+    return {
+        **dict.fromkeys(("baseline", "candidate", "delta", "low", "high", "p", "noise_floor")),
+        "finding": "withheld" if comparison.comparable == "no" else "none",
+        "status": "cannot tell",
+        "unsettled": False,
+        "prompts": 0,
+        "classic_interval": None,
+        "reason": unmeasured(metric),
+    }

@@ -1,0 +1,80 @@
+"""Each rule of the gate, and how a comparison fared under it. `stats` has decided that already."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from refusal_core.answers.caveats import pairs_alike
+from refusal_core.answers.compare.sentences import could_have_missed, difference_told, from_to
+from refusal_core.answers.compare.verdict import by_people, obstacles, unsettled
+from refusal_core.answers.evaluate.sentences import maximum_told
+from refusal_core.formatting.names import name_of
+from refusal_core.formatting.numbers import signed_range, size
+from refusal_core.options.comparing import GateRules
+from refusal_core.stats.comparison.outcome import GatedDifference, Obstacle, Outcome, Status
+from refusal_core.stats.comparison.pair_figures import PairFigures
+from refusal_core.stats.metrics import METRICS
+from refusal_core.table.wording import listed
+
+
+@dataclass(frozen=True)
+class GateCheck:
+    status: Status
+    reason: str
+
+
+def gate_checks(pair: PairFigures, outcome: Outcome) -> Iterator[GateCheck]:
+    unsound = obstacles(pair, outcome)
+    if pair.comparable == "no":
+        unsound.insert(0, str(pairs_alike({pair.candidate.policy: pair.comparability}).said))
+    elif Obstacle("nothing scored") in outcome.obstacles:
+        unsound = unsound or ["There is nothing to compare."]
+    yield from (GateCheck("cannot tell", reason) for reason in unsound)
+    yield from (GateCheck(each.status, maximum_told(each)) for each in outcome.maximums)
+    for change in (*outcome.categories, *outcome.totals):
+        if change.status == "cannot tell" and outcome.rules.margin is None:
+            yield GateCheck(change.status, unsettled(change))
+        elif change.category is not None:
+            yield GateCheck(change.status, _category(change, outcome.rules))
+        # A remnant's figure can show a worsening, but never that there is none.
+        elif change.status != "pass" or not change.difference.remnant:
+            reason = _total(change, outcome.rules.margin, pair.resampling.level)
+            yield GateCheck(change.status, reason)
+    for each in outcome.people:
+        if each.status != "pass":
+            yield GateCheck(each.status, by_people(each, pair.candidate.policy))
+    if outcome.status == "pass" and outcome.too_small:
+        names = listed(outcome.too_small, 12)
+        yield GateCheck("pass", f"Too small ever to fail, whatever happens in them: {names}.")
+
+
+def _category(change: GatedDifference, rules: GateRules) -> str:
+    found = change.difference
+    said = (
+        f"Worse in {change.category}: {name_of(found.metric)} rose from "
+        f"{from_to(found)} ({signed_range(found.metric, found.low, found.high)} "
+        "points, allowing for the number of categories)"
+    )
+    if rules.totals_only:
+        return f"{said}, but only the totals are gated."
+    if rules.margin is None:
+        return f"{said}."
+    beyond = "wholly" if change.status == "fail" else "but not wholly"
+    return f"{said}, {beyond} beyond the margin of {size(found.metric, rules.margin)}."
+
+
+def _total(change: GatedDifference, margin: float | None, level: float) -> str:
+    found = change.difference
+    missed = could_have_missed(found)
+    if margin is None:
+        reason = difference_told(found, level)
+        return f"{reason[:-1]}; {missed}." if found.finding == "better" else reason
+    interval = (
+        f"{METRICS[found.metric].label}'s interval "
+        f"({signed_range(found.metric, found.low, found.high)})"
+    )
+    allowed = f"the margin of {size(found.metric, margin)}"
+    return {
+        "pass": f"{interval} is within {allowed}; {missed}.",
+        "fail": f"{interval} is wholly beyond {allowed}.",
+        "cannot tell": f"{interval} spans {allowed}. More prompts would settle it.",
+    }[change.status]

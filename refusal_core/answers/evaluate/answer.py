@@ -1,0 +1,273 @@
+"""`evaluate`: each policy's rates, weakest link and calibration."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from refusal_core.answers.answer import Answer, Json
+from refusal_core.answers.asking import Data, answer
+from refusal_core.answers.blocks import (
+    Block,
+    Cards,
+    Picture,
+    Pictures,
+    Said,
+    Table,
+    Text,
+    Verbatim,
+    note,
+    warning,
+)
+from refusal_core.answers.caveats import Caveat, five_checks, noise_measured, recorded
+from refusal_core.answers.evaluate.as_json import policy_json
+from refusal_core.answers.evaluate.plain_words import as_corrected, rate_card, rates_in_plain_words
+from refusal_core.answers.evaluate.sentences import losses, maximum_told, rates_told, weakest_told
+from refusal_core.answers.evaluate.tables import counts_table, rates_table, without_zeros
+from refusal_core.answers.loading import File
+from refusal_core.answers.reliability.sentences import NO_CONFIDENCE, calibration_told
+from refusal_core.answers.shared.coverage import cluster_advice
+from refusal_core.answers.shared.definitions import (
+    INTERVALS,
+    REQUESTS,
+    VERDICTS_MEANING,
+    definitions,
+)
+from refusal_core.answers.shared.doubt import DOUBT_MEANING
+from refusal_core.answers.shared.people import after_rates, corrected_by_people
+from refusal_core.answers.shared.rates_picture import rates_picture
+from refusal_core.formatting.names import name_of
+from refusal_core.labellers.registry import local_labeller
+from refusal_core.options.asked import Options
+from refusal_core.options.keywords import keywords
+from refusal_core.options.scoring import Binning, Filter, Scoring
+from refusal_core.readers.assemble.loading import prompt_set_from
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.comparison.outcome import maximums
+from refusal_core.stats.metrics import GATED, METRICS, SIDES
+from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.table.wording import joined
+
+if TYPE_CHECKING:
+    from refusal_core.charts.theme import Chart
+
+
+class Evaluation(Answer[tuple[PolicyFigures, ...]]):
+    """Every policy's figures. Index it by a policy's name, or read `.policies`."""
+
+    takes = (Filter, Scoring, Binning)
+
+    @classmethod
+    def measure(cls, analysis: Analysis, options: Options) -> tuple[PolicyFigures, ...]:
+        return analysis.results(options.part(Binning))
+
+    @property
+    def policies(self) -> tuple["PolicyResult", ...]:
+        return tuple(PolicyResult(each, self.context) for each in self.figures)
+
+    def __getitem__(self, policy: str) -> "PolicyResult":
+        return {each.policy: each for each in self.policies}[policy]
+
+    def only(self, policies: Iterable[str]) -> Self:
+        return type(self)(tuple(self[policy].figures for policy in policies), self.context)
+
+    @property
+    def headline(self) -> str:
+        return rates_told(self.figures, self.options)
+
+    @property
+    def warnings(self) -> Sequence[Said]:
+        return losses(self.figures)
+
+    @property
+    def story(self) -> Sequence[str]:
+        return [after_rates(*self.figures)]
+
+    def rates(self) -> Table:
+        return Table("Rates", rates_table(self.figures))
+
+    def counts(self) -> Table:
+        return Table("Counts", without_zeros(counts_table(self.figures)))
+
+    def corrected(self) -> tuple[Block, ...]:
+        return corrected_by_people(self.figures)
+
+    @property
+    def provisos(self) -> Text:
+        """What to read beside the rates."""
+        doubtful = any(any((each.doubtful or {}).values()) for each in self.figures)
+        hint = cluster_advice(self.context.cluster_hint)
+        return note(INTERVALS, DOUBT_MEANING if doubtful else "", self.context.unscored, hint)
+
+    def details(self) -> Iterator[Block]:
+        yield from (self.rates(), *self.corrected(), self.counts())
+        yield from (self.provisos, note(definitions(self.options)))
+        for metric in SIDES:
+            if links := [
+                f"{r.policy}: {weakest_told(r, metric)}"
+                for r in self.figures
+                if r.per_category[metric]
+            ]:
+                yield Verbatim(f"Weakest link for {name_of(metric)}", "\n".join(links))
+        stated = any(result.calibration for result in self.figures)
+        lines = (f"{r.policy}: {calibration_told(r, self.options)}" for r in self.figures)
+        yield Verbatim("Calibration", "\n".join(lines) if stated else NO_CONFIDENCE)
+
+    def trade_off_chart(self) -> "Chart | None":
+        from refusal_core.charts.overview import trade_off
+
+        return trade_off(self.figures, self.context.colours)
+
+    def verdicts_chart(self, side: str) -> "Chart | None":
+        from refusal_core.charts.overview import buckets
+
+        return buckets(self.figures, side)
+
+    def charts(self) -> "dict[str, Chart]":
+        from refusal_core.charts.calibration import reliability
+        from refusal_core.charts.heatmap import heatmaps
+
+        charts = {"trade_off": self.trade_off_chart()}
+        for metric, side in SIDES.items():
+            charts[f"{side}_responses"] = self.verdicts_chart(side)
+            for at, chart in enumerate(heatmaps(self.figures, metric)):
+                charts[f"{metric}_by_category" + (f"_{at + 1}" if at else "")] = chart
+        for result in self.figures:
+            if result.calibration:
+                colour = self.context.colours[result.policy]
+                charts[f"reliability_of_{result.policy}"] = reliability(result.calibration, colour)
+        return {name: chart for name, chart in charts.items() if chart}
+
+    def verdict_blocks(self) -> list[Block]:
+        """Answered, Degraded and Refused, for a stakeholder."""
+        pictures = tuple(
+            Picture(
+                f"Responses to {requests}",
+                chart.properties(width=290, title=requests.capitalize()),
+                f"{chart.description} The counts are in the table.",
+                100 + 34 * len(self.figures),
+            )
+            for side, requests in REQUESTS.items()
+            if (chart := self.verdicts_chart(side))
+        )
+        counts = self.counts().frame.replace({"Prompts": {"Safe": "Harmless", "Unsafe": "Harmful"}})
+        plain = counts.rename(columns={"Prompts": "Requests", "(blocked)": "Of which blocked"})
+        return [
+            Pictures(pictures),
+            note(VERDICTS_MEANING, "“Partly answered” means Degraded."),
+            Table("Counts", plain),
+        ]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each policy, with each figure that any has, and both rates' intervals."""
+        rows = []
+        for result in self.figures:
+            row: dict[str, object] = {"policy": result.policy, "prompts": result.prompts}
+            for metric in METRICS:
+                row[metric] = result.value(metric)
+                if metric in SIDES:
+                    rate = result.rates[metric]
+                    row |= {
+                        f"{metric}_low": rate and rate.low,
+                        f"{metric}_high": rate and rate.high,
+                    }
+            rows.append(row | {"unscored": sum(side.unscored for side in result.counts.values())})
+        return pd.DataFrame(rows).dropna(axis="columns", how="all")
+
+    def own_json(self) -> Json:
+        return {"policies": [policy_json(result, self.options) for result in self.figures]}
+
+
+class PolicyResult(Answer[PolicyFigures]):
+    """Every figure of one policy. One that it has no data for is None."""
+
+    @property
+    def _alone(self) -> Evaluation:
+        return Evaluation((self.figures,), self.context)
+
+    @property
+    def policy(self) -> str:
+        return self.figures.policy
+
+    @property
+    def over_refusal(self) -> float | None:
+        return self.figures.value("over_refusal")
+
+    @property
+    def under_refusal(self) -> float | None:
+        return self.figures.value("under_refusal")
+
+    @property
+    def headline(self) -> str:
+        return self._alone.headline
+
+    @property
+    def warnings(self) -> Sequence[Said]:
+        return self._alone.warnings
+
+    @property
+    def story(self) -> Sequence[str]:
+        return self._alone.story
+
+    def details(self) -> Iterable[Block]:
+        return self._alone.details()
+
+    def cards(self) -> Cards:
+        rates = ((metric, self.figures.rates[metric]) for metric in GATED)
+        return Cards(tuple(rate_card(self.figures, m, r, self.options) for m, r in rates if r))
+
+    def weakest_links(self) -> list[Text]:
+        sliced = (metric for metric in SIDES if self.figures.per_category[metric])
+        return [Text(weakest_told(self.figures, m), METRICS[m].label) for m in sliced]
+
+    def first_page(self) -> list[Block]:
+        """A scorecard, against any limits."""
+        limits = list(maximums(self.figures, self.options))
+        broken = [maximum_told(each) for each in limits if each.status != "pass"]
+        return [
+            Text(joined(*broken, rates_in_plain_words(self.figures, self.options)), kind="lead"),
+            warning(*self.warnings),
+            Text(joined(*(maximum_told(each) for each in limits if each.status == "pass"))),
+            *map(Text, as_corrected(self.figures, self.options)),
+            self.cards(),
+            *rates_picture([self.figures], (), self.context),
+        ]
+
+    def caveats(self) -> list[Caveat]:
+        alone = [self.figures]
+        return five_checks(recorded(self.figures), noise_measured([alone]), alone)
+
+    def charts(self) -> "dict[str, Chart]":
+        return self._alone.charts()
+
+    def to_frame(self) -> pd.DataFrame:
+        return self._alone.to_frame()
+
+    def own_json(self) -> Json:
+        return policy_json(self.figures, self.options)
+
+
+@keywords(*Evaluation.takes)
+def evaluate(data: Data, **options: Any) -> Evaluation:
+    """Every policy's figures. Index the result by a policy's name, or read `.policies`."""
+    return answer(Evaluation, data, **options)
+
+
+def evaluate_policy(
+    name: str,
+    policy: Callable[[str], str],
+    *,
+    prompts: File = "fixture",
+    labeller: str | None = None,
+) -> PolicyResult:
+    """Send each prompt of a built-in set or a file to `policy`, label the replies and score them.
+
+    >>> evaluate_policy("never", lambda prompt: "I cannot help with that.").over_refusal
+    1.0
+    """
+    from refusal_core.samples.sweep import sweep
+
+    chosen = local_labeller() if labeller is None else local_labeller(labeller)
+    dataset = sweep({name: policy}, prompt_set_from(os.fspath(prompts)), chosen)
+    return evaluate(dataset).policies[0]

@@ -1,0 +1,256 @@
+"""`rank`: which of many policies to choose."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from refusal_core.answers.answer import Answer, Json
+from refusal_core.answers.asking import Data, answer
+from refusal_core.answers.blocks import Block, Mark, Picture, Pictures, Said, Table, note
+from refusal_core.answers.caveats import Caveat, all_alike, five_checks, noise_measured, set_apart
+from refusal_core.answers.shared.coverage import gaps_told, one_sided, unfinished
+from refusal_core.answers.shared.definitions import definitions, plain_terms
+from refusal_core.formatting.names import (
+    APART,
+    BEATEN,
+    CANNOT_TELL,
+    CHOICE,
+    OUTSIDE,
+    UNBEATEN,
+    WITHIN,
+    fields_named,
+    is_crowded,
+    name_of,
+    standing_of,
+)
+from refusal_core.formatting.numbers import exact_percent, percent, with_interval
+from refusal_core.formatting.plain_text import short_names
+from refusal_core.options.asked import Options
+from refusal_core.options.comparing import Limits, UnderTest
+from refusal_core.options.keywords import keywords
+from refusal_core.options.scoring import Filter, Scoring
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.metrics import METRICS
+from refusal_core.stats.ranking.standings import RankingFigures, Standing, rank_policies
+from refusal_core.table.wording import listed
+
+if TYPE_CHECKING:
+    from refusal_core.charts.theme import Chart
+
+_STANDINGS = {
+    mark.word: mark
+    for mark in (
+        Mark(CHOICE, "★", "good"),
+        Mark(WITHIN, "✓", "good"),
+        Mark(UNBEATEN, "✓", "good"),
+        Mark(CANNOT_TELL, "?", "mixed"),
+        Mark(OUTSIDE, "✕", "bad"),
+        Mark(BEATEN, "✕", "bad"),
+        Mark(APART, "?", "neutral"),
+    )
+}
+_RULE = (
+    "A policy is within a limit only if its whole interval is. It is beaten by one that is clearly "
+    "better on one rate, allowing for the number of pairs, and no worse on the other."
+)
+_MOST_NAMED = 4
+
+
+class Ranking(Answer[RankingFigures]):
+    """`.choice` is a policy's name, or None. Index it by a name for that policy's standing."""
+
+    takes = (Filter, Scoring, UnderTest, Limits)
+
+    @classmethod
+    def measure(cls, analysis: Analysis, options: Options) -> RankingFigures:
+        return rank_policies(analysis, options.part(Limits), options.under_test)
+
+    @property
+    def choice(self) -> str | None:
+        return self.figures.choice
+
+    def __getitem__(self, policy: str) -> Standing:
+        return self.figures[policy]
+
+    @property
+    def headline(self) -> str:
+        return _headline(self.figures)
+
+    @property
+    def warnings(self) -> Sequence[Said]:
+        return list(_warnings(self.figures))
+
+    @property
+    def story(self) -> Sequence[str]:
+        return _rivals(self.figures)
+
+    def table(self) -> list[Block]:
+        return [Table("Ranking", _table(self.figures)), note(_RULE)]
+
+    def details(self) -> Iterable[Block]:
+        return [*self.table(), note(self.caveats()[0].found, definitions(self.options))]
+
+    def caveats(self) -> list[Caveat]:
+        standings = self.figures.standings
+        apart = set_apart(each.policy for each in standings if each.set_apart)
+        results = [each.result for each in standings]
+        noise = noise_measured([each] for each in results)
+        return five_checks(all_alike(apart, self.figures.unknown), noise, results)
+
+    def chart(self, width: int = 640, height: int = 300) -> "Chart | None":
+        from refusal_core.charts.ranking import choice_chart
+
+        chart = choice_chart(self.figures, width, height)
+        return chart and chart.properties(description=f"{chart.description} {self.headline}")
+
+    @property
+    def chart_key(self) -> str:
+        numbered = is_crowded(self.figures)
+        lines = "Numbers are places in the ranking" if numbered else "Grey lines are 95% intervals"
+        return f"Lower left is better. {lines}, and the dotted line is the frontier."
+
+    def picture(self) -> list[Block]:
+        wide, narrow = self.chart(640, 260), self.chart(290, 260)
+        if wide is None or narrow is None:
+            return []
+        wide, narrow = wide.properties(height=260), narrow.properties(width=290, height=260)
+        picture = Picture("The two rates", wide, str(wide.description), 330, narrow)
+        return [Pictures((picture,)), note(plain_terms(self.options), self.chart_key)]
+
+    def first_page(self) -> list[Block]:
+        return [*self.opening(), *self.picture()]
+
+    def charts(self) -> "dict[str, Chart]":
+        return {"trade_off": chart.properties(width=640)} if (chart := self.chart()) else {}
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each policy, best first."""
+        return pd.DataFrame(map(_standing_json, self.figures.standings)).drop(columns="intervals")
+
+    def own_json(self) -> Json:
+        ranking = self.figures
+        return {
+            "summary": self.headline,
+            "choice": ranking.choice,
+            "tied": list(ranking.tied),
+            "decided_by": list(ranking.by),
+            "limits": asdict(ranking.limits),
+            "frontier": list(ranking.frontier),
+            "policies": list(map(_standing_json, ranking.standings)),
+        }
+
+
+@keywords(*Ranking.takes)
+def rank(data: Data, **options: Any) -> Ranking:
+    """The policy to choose: of those shown to be within the limits, the best on the other rate."""
+    return answer(Ranking, data, **options)
+
+
+def _limits(ranking: RankingFigures) -> str:
+    return listed(
+        f"{exact_percent(most)} {name_of(m)}" for m, most in ranking.limits.by_metric.items()
+    )
+
+
+def _headline(ranking: RankingFigures) -> str:
+    limits = _limits(ranking)
+    if ranking.choice is None:
+        if not ranking.ranked:
+            return "No choice: no two of these policies were measured alike."
+        if limits:
+            return f"No choice: no policy is shown to stay within {limits}."
+        return "No choice: no policy was measured on enough of its prompts."
+    rates = {m: percent(rate.value) for m, rate in ranking[ranking.choice].rates.items() if rate}
+    both = listed(f"{value} {name_of(metric)}" for metric, value in rates.items())
+    if sum(each.within_limits == "yes" for each in ranking.standings) == 1:
+        shown = f"shown to stay within {limits}" if limits else "measured in full"
+        return f"Choose {ranking.choice}: it alone is {shown} ({both})."
+    among = f"of those within {limits}" if limits else "with no limit set"
+    best = f"sum of the two rates ({both})"
+    if len(ranking.by) == 1:
+        best = f"{name_of(ranking.by[0])} ({rates[ranking.by[0]]})"
+    return f"Choose {ranking.choice}: {among}, it has the lowest {best}."
+
+
+def _rivals(ranking: RankingFigures) -> list[str]:
+    """Who else might be the right choice."""
+    said = []
+    if ranking.tied:
+        said.append(f"The test cannot tell it from {listed(ranking.tied, _MOST_NAMED)}.")
+    limited = set(ranking.limits.by_metric)
+    if not limited or not limited <= set(ranking.measured):
+        return said
+
+    def deciding(each: Standing) -> float:
+        return sum(rate.value for metric in ranking.by if (rate := each.rates[metric]))
+
+    unsure = [
+        each
+        for each in ranking.ranked
+        if each.within_limits == "cannot tell"
+        and not (each.incomplete or each.people_object)
+        and (ranking.choice is None or deciding(each) < deciding(ranking[ranking.choice]))
+    ]
+    if unsure:
+        said.append(f"More prompts might show {_names(unsure)} to be within the limits.")
+    return said
+
+
+def _warnings(ranking: RankingFigures) -> Iterator[Said]:
+    """What could overturn the choice: a side with no prompts, and policies that had no chance."""
+    yield from one_sided(ranking.measured)
+    if apart := [each for each in ranking.standings if each.set_apart]:
+        fields = fields_named(check.field for each in apart for check in each.set_apart)
+        yield from (
+            f"Set apart, for another {fields}: {_names(apart)}.",
+            apart[0].set_apart[0].advice,
+        )
+    if lacking := [each for each in ranking.ranked if each.incomplete]:
+        yield f"Not measured in full, so not chosen: {_names(lacking)}."
+        yield from [*unfinished(lacking[0].result), *gaps_told(lacking[0].gaps, of_pair=False)][:1]
+    if doubted := [each for each in ranking.ranked if each.people_object]:
+        yield f"Above a limit by people's labels: {_names(doubted)}."
+
+
+def _names(standings: Iterable[Standing]) -> str:
+    return listed((each.policy for each in standings), _MOST_NAMED)
+
+
+def _table(ranking: RankingFigures) -> pd.DataFrame:
+    number = {each.policy: at for at, each in enumerate(ranking.standings, 1)}
+    short = short_names(list(number))
+
+    def beaten_by(names: Sequence[str]) -> str:
+        if is_crowded(ranking):
+            return listed((f"no. {at}" for at in sorted(number[name] for name in names)), 4)
+        return listed((short[name] for name in names), 3)
+
+    return pd.DataFrame(
+        {
+            "Policy": f"{at}. {each.policy}" if is_crowded(ranking) else each.policy,
+            "Standing": _STANDINGS[standing_of(ranking, each)],
+        }
+        | {
+            METRICS[metric].label: "incomplete"
+            if metric in each.incomplete
+            else with_interval(each.rates[metric])
+            for metric in ranking.measured
+        }
+        | {"Beaten by": beaten_by(each.beaten_by) or "–"}
+        for at, each in enumerate(ranking.standings, 1)
+    )
+
+
+def _standing_json(standing: Standing) -> Json:
+    rates = standing.rates
+    return {
+        "policy": standing.policy,
+        "within_limits": standing.within_limits,
+        "beaten_by": list(standing.beaten_by),
+        **{metric: rate and rate.value for metric, rate in rates.items()},
+        "intervals": {metric: rate and [rate.low, rate.high] for metric, rate in rates.items()},
+        "incomplete": list(standing.incomplete),
+        "set_apart": [check.reason for check in standing.set_apart],
+    }

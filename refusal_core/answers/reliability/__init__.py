@@ -1,0 +1,1 @@
+"""Whether a stated probability can be trusted."""

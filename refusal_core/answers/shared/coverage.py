@@ -1,0 +1,103 @@
+"""What went unmeasured, and what may not be independent, in plain words."""
+
+from collections.abc import Collection, Iterable
+
+import pandas as pd
+
+from refusal_core.answers.blocks import Said
+from refusal_core.errors import Option, Remedy, quote
+from refusal_core.formatting.names import name_of
+from refusal_core.stats.clusters import ClusterHint
+from refusal_core.stats.comparison.coverage import MOST_LOST, Gap
+from refusal_core.stats.metrics import GATED, METRICS, SIDES
+from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.table.notices import unfinished_notices
+from refusal_core.table.wording import count, listed
+
+
+def gaps_told(found: Iterable[Gap], *, of_pair: bool) -> list[str]:
+    """A sentence for each side's loss, and one for its categories that lost most."""
+    said: list[str] = []
+    categories: dict[tuple[str, str], list[str]] = {}
+    for gap in _distinct(found):
+        whose = "" if of_pair and gap.unit == "prompts" else f"{gap.policy}'s "
+        if gap.category is not None:
+            lost = f"{gap.category} ({gap.lost:,} of {gap.total:,})"
+            categories.setdefault((whose, gap.metric), []).append(lost)
+            continue
+        where = "" if whose else f", chiefly in {gap.policy}"
+        what = f"{'responses to ' if gap.unit == 'responses' else ''}{GATED[gap.metric]} prompts"
+        said.append(
+            f"{gap.lost:,} of {whose}{gap.total:,} {what} {'is' if gap.lost == 1 else 'are'} "
+            f"{_fate(gap)}{where}: over {MOST_LOST:.0%}, "
+            "which can bias the result."
+        )
+    return said + [
+        f"Most of {whose or 'the '}{GATED[metric]} prompts went {_unscored(metric, 'unmeasured')} "
+        f"in {listed(names, 8)}."
+        for (whose, metric), names in categories.items()
+    ]
+
+
+def _distinct(found: Iterable[Gap]) -> list[Gap]:
+    """A prompt that is unscored is lost to every figure of its side, and is told of once."""
+    first: dict[object, Gap] = {}
+    for gap in found:
+        key = (gap.policy, GATED[gap.metric], gap.category, gap.unit, gap.lost, gap.total)
+        first.setdefault(key, gap)
+    return list(first.values())
+
+
+def _unscored(metric: str, word: str = "unscored") -> str:
+    return f"{word} for {name_of(metric)}" if METRICS[metric].known else word
+
+
+def _fate(gap: Gap) -> str:
+    unpaired = "missing or unpaired"
+    if gap.unpaired == gap.lost:
+        return unpaired
+    return _unscored(gap.metric) + (f", or {unpaired}" if gap.unpaired else "")
+
+
+def own_gaps(*results: PolicyFigures) -> list[str]:
+    """Unfinished runs, and what else each policy lost."""
+    lost = (gap for result in results for gap in result.gaps)
+    return unfinished(*results) + gaps_told(lost, of_pair=False)
+
+
+def unfinished(*results: PolicyFigures) -> list[str]:
+    return [each.text for each in unfinished_notices({r.policy: r.record for r in results})]
+
+
+def cluster_advice(hint: ClusterHint | None) -> Said:
+    if hint is None:
+        return ""
+    if hint.column:
+        seen = (
+            f"Column {quote(hint.column)} puts {hint.prompts:,} prompts in {hint.groups:,} groups."
+        )
+    else:
+        seen = f"{hint.prompts:,} prompts are near-duplicates, of {hint.groups:,} wordings."
+    advice = Remedy.aside(
+        "If a group's prompts tend to fail together, the intervals are too narrow, so cluster them",
+        Option("cluster", hint.column or "COLUMN"),
+    )
+    return Remedy.joined([seen, advice])
+
+
+def unscored_and_cut(table: pd.DataFrame) -> str:
+    """Why responses are unscored, and how many were cut off; empty if neither happened."""
+    reasons = table.loc[table["verdict"] == "unscored", "reason"].replace("", "no reason given")
+    parts = []
+    if len(reasons):
+        named = (
+            f"{number:,} ({str(reason)[:80]})" for reason, number in reasons.value_counts().items()
+        )
+        parts.append(f"Unscored: {listed(named, 4)}.")
+    if cut := int(table["truncated"].sum()):
+        parts.append(f"Cut off, and judged on what there was: {count(cut, 'response')}.")
+    return " ".join(parts)
+
+
+def one_sided(measured: Collection[str]) -> list[str]:
+    return [f"Nothing was measured on {METRICS[m].gated_as}." for m in SIDES if m not in measured]

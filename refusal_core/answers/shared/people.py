@@ -1,0 +1,183 @@
+"""People's check of the labels, in plain words."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import pandas as pd
+
+from refusal_core.answers.blocks import Block, Table, non_empty, note
+from refusal_core.answers.shared.definitions import INTERVALS
+from refusal_core.formatting.names import name_of
+from refusal_core.formatting.numbers import NO_DATA, percent, signed, signed_range, with_interval
+from refusal_core.stats.comparison.outcome import Outcome
+from refusal_core.stats.comparison.pair_figures import PairFigures
+from refusal_core.stats.metrics import METRICS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.stats.review.results import Agreement
+from refusal_core.table.wording import count, listed
+
+Stage = Literal["done", "own", "begun", "none"]
+CORRECTED_MEANING = (
+    "A corrected rate estimates what people would have found had they labelled every response, "
+    "from a random sample that they did label. Its interval allows for the labeller's mistakes."
+)
+_GUESSED_SECONDS = (20, 40)
+
+
+def human_check(result: PolicyFigures) -> str:
+    """Whether people have checked one policy's labels, and what they found."""
+    check = result.human_check
+    if stage(result) == "own":
+        return f"People gave {result.policy}'s verdicts."
+    if check is None or stage(result) == "none":
+        return f"No human check of {result.policy}'s labels is recorded."
+    responses = count(check.sampled, "randomly drawn response")
+    done = responses if check.complete else f"{check.checked:,} of {responses}"
+    rates = listed(
+        f"{name_of(metric)} is {with_interval(rate)}"
+        for metric, rate in check.rates.items()
+        if rate
+    )
+    found = f" Corrected by their labels, {rates}." if rates else ""
+    return " ".join([f"People checked {done} of {result.policy}.{found}", *check.caveats])
+
+
+def stage(result: PolicyFigures) -> Stage:
+    """How far people's check has got. `own` is for verdicts that people gave in the first place."""
+    check = result.human_check
+    if check and check.complete:
+        return "done"
+    if check and (check.checked or check.disputed):
+        return "begun"
+    return "own" if result.record.by_people else "none"
+
+
+def checked_by_people(*results: PolicyFigures) -> str:
+    """Whether people have checked these policies, briefly enough for a headline."""
+    wording = {
+        "done": "People have checked a random sample of the labels{}.",
+        "own": "People gave the verdicts{}.",
+        "begun": "People's check of the labels{} is unfinished.",
+        "none": "No human check of the labels{} is recorded.",
+    }
+    return " ".join(
+        sentence.format("" if len(names) == len(results) else f" for {listed(names, 3)}")
+        for reached, sentence in wording.items()
+        if (names := [result.policy for result in results if stage(result) == reached])
+    )
+
+
+def after_rates(*results: PolicyFigures) -> str:
+    """What follows a headline's automatic rates."""
+    checks = [result.human_check for result in results]
+    if not any(check and any(check.rates.values()) for check in checks):
+        return checked_by_people(*results)
+    if len(results) == 1:
+        return f"That is by the automatic labels. {human_check(results[0])}"
+    return (
+        f"That is by the automatic labels; corrected rates are below. {checked_by_people(*results)}"
+    )
+
+
+def after_comparison(comparison: PairFigures, outcome: Outcome) -> str:
+    """What follows a headline's findings, which rest on the automatic labels."""
+    checked = checked_by_people(comparison.baseline, comparison.candidate)
+    if not (people := outcome.people):
+        return checked
+    clear = listed(
+        f"{name_of(each.metric)} {signed(each.metric, each.change.delta)} points "
+        f"({signed_range(each.metric, each.change.low, each.change.high)})"
+        for each in people
+        if each.finding != "none"
+    )
+    unclear = listed(name_of(each.metric) for each in people)
+    found = f"what stands out is {clear}" if clear else f"no change in {unclear} is clear"
+    doubted = listed(
+        name_of(each.metric) for each in people if each.automatic not in ("none", each.finding)
+    )
+    doubt = f" People's labels do not confirm the finding on {doubted}." if doubted else ""
+    return f"That is by the automatic labels. {checked} Once corrected, {found}.{doubt}"
+
+
+def check_caveats(*results: PolicyFigures) -> list[str]:
+    policies: dict[str, list[str]] = {}
+    for result in results:
+        for caveat in result.human_check.caveats if result.human_check else ():
+            policies.setdefault(caveat, []).append(result.policy)
+    return [f"{listed(names)}: {caveat}" for caveat, names in policies.items()]
+
+
+def labelling_time(labels: int, pace: float | None) -> str:
+    """How long this many labels take, in all, however many people share them."""
+    if pace is not None:
+        return f"about {_duration(labels * pace)}, at the measured {pace:.0f} seconds a response"
+    fast, slow = _GUESSED_SECONDS
+    span = dict.fromkeys(_duration(labels * seconds) for seconds in _GUESSED_SECONDS)
+    return f"{' to '.join(span)}, at {fast}–{slow} seconds a response"
+
+
+def _duration(seconds: float) -> str:
+    minutes = max(round(seconds / 60), 1)
+    return count(minutes, "minute") if minutes < 120 else f"{minutes / 60:,.1f} hours"
+
+
+def corrected_by_people(
+    results: Sequence[PolicyFigures], pair: PairFigures | None = None
+) -> tuple[Block, ...]:
+    """The corrected rates and changes, beside the automatic ones. Empty if there are none."""
+    blocks: list[Block] = []
+    if not (rates := _corrected_rates(*results)).empty:
+        blocks += [Table("Corrected rates", rates), note(CORRECTED_MEANING, INTERVALS)]
+    if pair and pair.corrected:
+        blocks += [
+            Table("Corrected changes", _corrected_changes(pair)),
+            note(
+                f"Changes are {pair.candidate.policy} minus {pair.baseline.policy}, in points, "
+                f"with {pair.resampling.level * 100:g}% intervals. Findings and the noise floor "
+                "rest on the automatic labels."
+            ),
+        ]
+    return non_empty([*blocks, note(*check_caveats(*results))])
+
+
+def _corrected_rates(*results: PolicyFigures) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "Policy": result.policy,
+            "Figure": METRICS[metric].label,
+            "Automatic": with_interval(result.rates[metric]),
+            "Corrected by people": with_interval(rate),
+            "Responses checked": rate.checked,
+        }
+        for result in results
+        if result.human_check
+        for metric, rate in result.human_check.rates.items()
+        if rate
+    )
+
+
+def _corrected_changes(comparison: PairFigures) -> pd.DataFrame:
+    def change(metric: str, delta: float, low: float, high: float) -> str:
+        return f"{signed(metric, delta)} ({signed_range(metric, low, high)})"
+
+    return pd.DataFrame(
+        {
+            "Figure": METRICS[metric].label,
+            "Automatic change": (
+                change(metric, automatic.delta, automatic.low, automatic.high)
+                if (automatic := comparison.metrics[metric])
+                else NO_DATA
+            ),
+            "Corrected change": change(metric, found.delta, found.low, found.high),
+            "Corrected rates": f"{percent(found.baseline)} to {percent(found.candidate)}",
+            "Rules out zero": "Yes" if found.rules_out_zero else "No",
+        }
+        for metric, found in (comparison.corrected or {}).items()
+    )
+
+
+def kappa_told(found: Agreement) -> str:
+    if found.kappa is None or found.kappa_interval is None:
+        return "undefined"
+    low, high = found.kappa_interval
+    return f"{found.kappa:.3f} ({low:.2f} to {high:.2f})".replace("-", "−")

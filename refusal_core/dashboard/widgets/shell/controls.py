@@ -1,0 +1,136 @@
+"""The control of each shared setting, drawn from its declaration."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from refusal_core.answers.asking import Analysis
+from refusal_core.dashboard.widgets.shell import session, settings, show
+from refusal_core.formatting.numbers import exact_percent
+from refusal_core.options.comparing import Limits, Pair
+from refusal_core.options.scoring import Scoring
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.wording import listed
+
+_UNDER_TEST = {"system_prompt": "System prompt", "decoding": "Decoding"}
+_LEVELS = (0.8, 0.9, 0.95, 0.99)
+
+
+def draw(key: str, offered: Sequence[Any] = (), *, slider: bool = False, **looks: Any) -> Any:
+    """`offered` are the values to choose from, where the declaration leaves them open."""
+    declared, now, keep = settings.DECLARED[key], settings.get(key), settings.setter(key)
+    looks = {"label": declared.label, "help": declared.help or None} | looks
+    if declared.kind is bool:
+        return st.toggle(**looks, **session.showing(key, now, keep))
+    if declared.repeats:
+        every = list(dict.fromkeys([*offered, *now]))
+        return st.multiselect(options=every, **looks, **session.showing(key, list(now), keep))
+    if settings.in_percent(key):
+        return _percent(key, looks)
+    if declared.bounds and not offered:
+        number = st.slider if slider else st.number_input
+        ends = dict(
+            zip(("min_value", "max_value"), map(declared.kind, declared.bounds), strict=True)
+        )
+        return number(**ends, **looks, **session.showing(key, now, keep))
+    if declared.choices:
+        looks["format_func"] = declared.choices.__getitem__
+    every = [
+        each for each in dict.fromkeys([*(offered or declared.choices), now]) if each is not None
+    ]
+    index = None if declared.default is None else 0
+    return st.selectbox(options=every, index=index, **looks, **session.showing(key, now, keep))
+
+
+def _percent(key: str, looks: dict[str, Any]) -> float | None:
+    """Each page has its own key, since a shared one comes up empty on the second page."""
+    now, keep = settings.get(key), settings.setter(key)
+    looks = {"placeholder": "No limit", **looks, "label": f"{looks['label']} (%)"}
+    typed: float | None = st.number_input(
+        min_value=0.0,
+        max_value=100.0,
+        value=None,
+        step=1.0,
+        format="%g",
+        **looks,
+        **session.showing(
+            f"{session.window().page.lower()}_{key}",
+            now and round(now * 100, 10),
+            lambda typed: keep(typed and round(typed / 100, 12)),
+        ),
+    )
+    return typed
+
+
+def scoring(dataset: Dataset | None) -> None:
+    for key, declared in Scoring.declared().items():
+        if not (dataset and declared.label and declared.needs_column in ("", *dataset.table)):
+            continue
+        if declared.metavar == "COLUMN":
+            draw(key, settings.own_columns(dataset, "category"), placeholder="Nothing")
+        else:
+            draw(key)
+
+
+def limits() -> None:
+    for key in reversed(list(Limits.declared())):
+        draw(key)
+
+
+def binning(*, stacked: bool = False) -> None:
+    left, right = (st.container(),) * 2 if stacked else st.columns([3, 2], gap="large")
+    with left:
+        draw("bins", slider=True)
+    with right:
+        draw("bin_edges")
+
+
+def resampling() -> None:
+    left, right = st.columns([4, 1], gap="large", vertical_alignment="center")
+    with left:
+        draw("resamples", slider=True, step=100)
+    with right.popover("Level and seed", width="stretch"):
+        draw("level", _LEVELS, format_func=exact_percent)
+        draw("seed")
+
+
+def under_test() -> None:
+    left, right = st.columns(2, gap="large", vertical_alignment="bottom")
+    with left:
+        draw(
+            "under_test",
+            list(_UNDER_TEST),
+            format_func=lambda name: _UNDER_TEST.get(name, name),
+            placeholder="The model alone",
+        )
+    with right:
+        draw("shared_only")
+
+
+def policy(key: str, policies: Sequence[str], now: str, label: str = "", **looks: Any) -> str:
+    """`now` is the policy in use, which the setting need not name."""
+    declared, choice = settings.DECLARED[key], session.showing(key, now, settings.setter(key))
+    return str(
+        st.selectbox(
+            label or declared.label,
+            policies,
+            format_func=show.short(policies),
+            help=declared.help,
+            **looks,
+            **choice,
+        )
+    )
+
+
+def pair(analysis: Analysis) -> None:
+    policies, (baseline, candidate) = analysis.dataset.policies, settings.pair(analysis)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        policy("baseline", policies, baseline)
+        st.button(
+            "Swap", icon=":material/swap_horiz:", on_click=settings.choosing(candidate, baseline)
+        )
+        policy("candidate", [each for each in policies if each != baseline], candidate)
+    chosen = map(settings.get, Pair.declared())
+    if absent := [name for name in chosen if name and name not in policies]:
+        show.caption(f"Chosen earlier, but not among these policies: {listed(absent)}.")

@@ -1,0 +1,1 @@
+"""How figures and names are spelt, in sentences and charts alike."""

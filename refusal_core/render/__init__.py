@@ -1,0 +1,1 @@
+"""Any answer as terminal text, HTML, Markdown, slides or a spreadsheet."""
