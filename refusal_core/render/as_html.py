@@ -45,7 +45,7 @@ def asset(name: str) -> str:
 
 
 def to_html(document: Document) -> str:
-    return _templates.get_template("file.html").render(summary=document)
+    return _templates.get_template("file.html").render(document=document)
 
 
 def slides_html(document: Document) -> str:

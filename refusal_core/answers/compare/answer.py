@@ -29,7 +29,7 @@ from refusal_core.answers.compare.verdict import (
     verdict,
     worse_categories,
 )
-from refusal_core.answers.evaluate.answer import Evaluation
+from refusal_core.answers.evaluate.answer import Evaluation, PolicyResult
 from refusal_core.answers.reliability.sentences import calibration_change
 from refusal_core.answers.shared.coverage import cluster_advice
 from refusal_core.answers.shared.definitions import definitions, meaning
@@ -94,6 +94,14 @@ class Comparison(Answer[PairFigures]):
     @property
     def metrics(self) -> Mapping[str, Difference | None]:
         return self.figures.metrics
+
+    @property
+    def candidate(self) -> PolicyResult:
+        return PolicyResult(self.figures.candidate, self.context)
+
+    @property
+    def baseline(self) -> PolicyResult:
+        return PolicyResult(self.figures.baseline, self.context)
 
     @property
     def results(self) -> tuple[PolicyFigures, PolicyFigures]:
