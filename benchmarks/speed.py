@@ -1,4 +1,4 @@
-"""Speed, as ratios measured side by side: `python -m benchmarks.speed [PART...]`."""
+"""Processor time, as ratios measured side by side: `python -m benchmarks.speed [PART...]`."""
 
 import argparse
 import compileall
@@ -9,7 +9,7 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 
@@ -33,16 +33,17 @@ RELEASE = "45631a7"
 PROMPTS, RESAMPLES, SCIPY_RESAMPLES = 100_000, 10_000, 500
 # A small process starts each command, or the peak would include this one's memory.
 _MEASURE = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
+import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 _BARE_PAGE = """
 import altair as alt, pandas as pd, streamlit as st
 frame = pd.DataFrame({"x": range(st.slider("Points", 1, 100, 10))})
 st.altair_chart(alt.Chart(frame).mark_line().encode(x="x:Q", y="x:Q"))
 """
+_EVALUATE = ("-m", "refusal_core", "evaluate")
 _SAMPLE_FOR = {"guard": "guards", "history": "nightly"}
 
 
@@ -93,16 +94,28 @@ def process(*arguments: str | Path, checkout: Path = APP_FOLDER) -> tuple[float,
     return seconds, peak / (1 << (20 if sys.platform == "darwin" else 10))
 
 
+@cache
+def on_a_million(folder: Path) -> np.ndarray:
+    """Time and memory of ours, pandas and the release, in turns. It needs the git history."""
+    path, earlier = verdict_file(folder, MILLION), folder / RELEASE
+    archive = subprocess.check_output(["git", "archive", "--format=zip", RELEASE], cwd=APP_FOLDER)
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(earlier)
+    for checkout in (APP_FOLDER, earlier):
+        compileall.compile_dir(checkout / "refusal_core", quiet=1)
+    plain = ("-c", "import sys, pandas; pandas.read_csv(sys.argv[1])", path)
+    runs = [
+        (process(*_EVALUATE, path), process(*plain), process(*_EVALUATE, path, checkout=earlier))
+        for _ in range(11)
+    ]
+    return np.asarray(np.median(runs, axis=0))
+
+
 def evaluate(folder: Path) -> None:
-    path = verdict_file(folder, MILLION)
-    plain = ("-c", "import sys, pandas; pandas.read_csv(sys.argv[1])")
-    ours = ("-m", "refusal_core", "evaluate")
-    runs = [(process(*plain, path), process(*ours, path)) for _ in range(7)]
-    (base_time, base_memory), (seconds, memory) = np.median(runs, axis=0)
+    (seconds, memory), (base_time, base_memory), _ = on_a_million(folder)
     work = "`evaluate` on 1,000,000 verdicts, against `pandas.read_csv`"
     row(f"{work}: time", f"{seconds:.2f} s, {base_time:.2f} s", seconds / base_time)
     row(f"{work}: peak memory", f"{memory:.0f} MB, {base_memory:.0f} MB", memory / base_memory)
-    large = median(process(*ours, verdict_file(folder, 10 * MILLION))[0] for _ in range(3))
+    large = median(process(*_EVALUATE, verdict_file(folder, 10 * MILLION))[0] for _ in range(3))
     row(
         "`evaluate` on 10,000,000, against 1,000,000",
         f"{large:.1f} s, {seconds:.2f} s",
@@ -111,25 +124,16 @@ def evaluate(folder: Path) -> None:
 
 
 def release(folder: Path) -> None:
-    """Needs the git history, from which it unpacks the last release."""
-    path, earlier = verdict_file(folder, MILLION), folder / RELEASE
-    archive = subprocess.check_output(["git", "archive", "--format=zip", RELEASE], cwd=APP_FOLDER)
-    zipfile.ZipFile(io.BytesIO(archive)).extractall(earlier)
-    checkouts = (APP_FOLDER, earlier)
-    for checkout in checkouts:
-        compileall.compile_dir(checkout / "refusal_core", quiet=1)
-    command = ("-m", "refusal_core", "evaluate", path)
-    runs = [[process(*command, checkout=each)[0] for each in checkouts] for _ in range(11)]
-    now, then = np.median(runs, axis=0)
+    (now, _), _, (then, _) = on_a_million(folder)
     work = f"`evaluate` on 1,000,000 verdicts, against release {RELEASE}"
     row(work, f"{now:.2f} s, {then:.2f} s", now / then)
 
 
 def timed(work: Callable[[], object], repeats: int = 1) -> float:
     def once() -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         work()
-        return time.perf_counter() - start
+        return time.process_time() - start
 
     return median(once() for _ in range(repeats))
 

@@ -108,7 +108,9 @@ class Decisions:
 
 
 def _running(values: Floats | Mask) -> Floats:
-    return np.append(0.0, np.cumsum(values))
+    totals = np.zeros(len(values) + 1)
+    np.cumsum(values, out=totals[1:], dtype=float)
+    return totals
 
 
 class PolicyData:
