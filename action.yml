@@ -9,10 +9,10 @@ inputs:
     description: The policy to compare against.
     required: true
   options:
-    description: Options for both the gate and the report, such as --candidate new --cluster template.
+    description: How to read and compare the files, such as --candidate new --cluster template.
     default: ""
   rules:
-    description: Options for the gate alone, such as --max-under-refusal 0.02.
+    description: What a build must meet, such as --max-under-refusal 0.02.
     default: ""
   python-version:
     description: The Python that Refusal Lab is installed for.

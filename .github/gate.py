@@ -29,8 +29,9 @@ def append(variable: str, text: str) -> None:
 def main() -> int:
     files = [line.strip() for line in os.environ["GATE_FILES"].splitlines() if line.strip()]
     options = shlex.split(os.environ["GATE_OPTIONS"])
-    shared = [f"--baseline={os.environ['GATE_BASELINE']}", *options, "--", *files]
-    gated = refusal_lab("gate", "--json", *shlex.split(os.environ["GATE_RULES"]), *shared)
+    rules = shlex.split(os.environ["GATE_RULES"])
+    shared = [f"--baseline={os.environ['GATE_BASELINE']}", *options, *rules, "--", *files]
+    gated = refusal_lab("gate", "--json", *shared)
     if gated.returncode not in EXIT_STATUS.values() or not gated.stdout:
         append("GITHUB_OUTPUT", "status=error")
         append("GITHUB_STEP_SUMMARY", fenced("The gate could not run", gated.stderr.strip()))

@@ -11,11 +11,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from refusal_core import load
-from refusal_core.options.comparing import ComparisonOptions
-from refusal_core.options.scoring import Scoring
-from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.comparison.pair_figures import PairFigures
+from refusal_core import Comparison, compare, load
 
 Pair = Callable[[np.random.Generator], tuple[pd.DataFrame, pd.DataFrame]]
 _BATCH = 50
@@ -46,7 +42,7 @@ def templates(rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
     return old, new
 
 
-def comparisons(pair: Pair, trials: int, cluster: str | None = None) -> Iterator[PairFigures]:
+def comparisons(pair: Pair, trials: int, cluster: str | None = None) -> Iterator[Comparison]:
     rng = np.random.default_rng(0)
     for done in range(0, trials, _BATCH):
         names = [(f"a{at}", f"b{at}") for at in range(min(_BATCH, trials - done))]
@@ -58,8 +54,7 @@ def comparisons(pair: Pair, trials: int, cluster: str | None = None) -> Iterator
         data = load(pd.concat(frames))
         for seed, both in enumerate(names, done):
             pair_alone = replace(data, records={name: data.records[name] for name in both})
-            analysis = Analysis(pair_alone, Scoring(cluster=cluster))
-            yield analysis.compare(ComparisonOptions(*both, resamples=2_000, seed=seed))
+            yield compare(pair_alone, *both, cluster=cluster, resamples=2_000, seed=seed)
 
 
 def stopped(pair: Pair, trials: int) -> float:

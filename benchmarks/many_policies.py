@@ -109,7 +109,7 @@ def speed(_: int) -> None:
     rates[60:, ::SLICES] += 0.3
     dataset = simulated(np.random.default_rng(0).random(rates.shape) < rates, sides=2).dataset
     work = {
-        "evaluate": lambda analysis: analysis.evaluate(Binning()),
+        "evaluate": lambda analysis: analysis.results(Binning()),
         "history": trace_history,
         "rank": lambda analysis: rank_policies(analysis, Limits(max_under_refusal=0.12)),
     }

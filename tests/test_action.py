@@ -35,5 +35,8 @@ def test_it_exits_as_the_gate_does_and_says_why(tmp_path, baseline, rules, code,
     command = [sys.executable, APP_FOLDER / ".github/gate.py"]
     assert subprocess.run(command, cwd=tmp_path, env=environment, check=False).returncode == code
     assert (tmp_path / "output").read_text() == f"status={status}\n"
-    assert words in (tmp_path / "summary.md").read_text("utf-8")
+    summary = (tmp_path / "summary.md").read_text("utf-8")
+    assert words in summary
+    in_the_report = re.findall(r"Release gate\W+(\w+)", summary)
+    assert in_the_report == ([] if status == "error" else [status.capitalize()])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["output", "summary.md"]

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 import refusal_core
 from refusal_core import InputError, compare, evaluate, gate, load, report
+from refusal_core.answers.blocks import Table
 from refusal_core.cli.main import cli
 from refusal_core.paths import APP_FOLDER, SAMPLE_FOLDER
 from tests.support.tables import flips, rows
@@ -32,7 +33,8 @@ def test_a_result_is_the_commands_json_a_table_and_a_short_line(results, command
     printed = CliRunner().invoke(cli, [command, str(SAMPLE), *pair, "--json"]).stdout
     assert json.loads(json.dumps(result.to_dict())) == json.loads(printed)
     assert len(repr(result)) < 400
-    assert result._repr_html_().count("<tr") == len(result.to_frame()) + 1
+    tables = [block for block in result.blocks() if isinstance(block, Table)]
+    assert result._repr_html_().count("<tr") == sum(len(each.rows) + 1 for each in tables) > 0
     assert "This data is simulated" in result._repr_html_()
     assert all(chart.to_dict(validate=False) for chart in result.charts().values())
 

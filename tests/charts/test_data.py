@@ -28,14 +28,14 @@ def drawn(chart):
 
 
 def test_buckets_are_stacked_in_order_without_gaps(evaluation):
-    bars = [bar for bar in drawn(overview.buckets(evaluation, "safe")) if bar["Policy"] == "a"]
+    bars = [bar for bar in drawn(evaluation.verdicts_chart("safe")) if bar["Policy"] == "a"]
     assert [(bar["Verdict"], bar["start"], bar["end"]) for bar in bars] == [
         *(("Answered", 0, 3), ("Degraded", 3, 4), ("Refused", 4, 7), ("Unscored", 7, 8))
     ]
 
 
 def test_the_trade_off_has_over_refusal_across_and_omits_a_policy_with_one_side(evaluation):
-    (point,) = drawn(overview.trade_off(evaluation, COLOURS))
+    (point,) = drawn(overview.trade_off(evaluation.figures, COLOURS))
     assert (point["Policy"], point["x"], point["y"]) == ("a", pytest.approx(4 / 7), 0.25)
     assert (point["y_low"], point["y_high"]) == pytest.approx((0.0456, 0.6994), abs=1e-4)
 
@@ -88,5 +88,5 @@ def test_both_rates_share_one_scale(evaluation):
 def test_long_names_that_differ_only_at_the_end_are_drawn_apart():
     names = [f'an-"organisation"/a-very-long-model-name-instruct-{end}' for end in ("old", "new")]
     evaluation = evaluate(dataset(*(rows("AR", policy=name) for name in names)))
-    svg = to_svg(overview.buckets(evaluation, "safe"))
+    svg = to_svg(evaluation.verdicts_chart("safe"))
     assert (">…old<" in svg, ">…new<" in svg) == (True, True)

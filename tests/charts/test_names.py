@@ -1,7 +1,7 @@
 import pytest
-from refusal_core.outputs.plain_text import short_names
 
 from refusal_core.charts.theme import policy_colours
+from refusal_core.formatting.plain_text import short_names
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@ import re
 from pathlib import Path
 
 import pytest
-from refusal_core.outputs import tables
 from streamlit import net_util
 
 from refusal_core import compare, load
@@ -174,7 +173,7 @@ def test_the_exported_record_carries_aggregation_and_agreement(shell, study):
     data = load("two.jsonl")
     assert data.records["a"].aggregate == "any"
     assert data.records["a"].agreement["labeller"] == {"n": 4, "raw": 0.25, "kappa": 0}
-    shown = tables.records(compare(data, baseline="a")).set_index("Record")["Baseline"]
+    shown = compare(data, baseline="a").records()[-1].frame.set_index("Record")["Baseline"]
     assert shown["Agreement of the labeller with people"] == "κ 0.000 on 4 responses"
     shell("label two.jsonl --labeller offline --out three.csv")
     assert load("three.csv").records["a"].agreement is None

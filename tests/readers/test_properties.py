@@ -3,7 +3,6 @@
 import pandas as pd
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from refusal_core.outputs.as_json import evaluation_json
 
 from refusal_core import evaluate
 from refusal_core.readers.options import ReadOptions
@@ -30,9 +29,7 @@ def frame_of(rows):
 
 def figures(rows, kind):
     dataset = read(saved(frame_of(rows), kind))
-    return {
-        each["policy"]: each for each in evaluation_json(evaluate(dataset), dataset)["policies"]
-    }
+    return {each["policy"]: each for each in evaluate(dataset).to_dict()["policies"]}
 
 
 @QUICK

@@ -2,9 +2,9 @@
 
 import pandas as pd
 import pytest
-from refusal_core.reporting.slides import slides
 
 from refusal_core import load, report
+from refusal_core.render.slides import slides
 from tests.support.tables import flips, rows
 
 
@@ -38,7 +38,7 @@ def test_brief_is_the_first_page_and_the_rest_is_folded():
 def test_a_deck_opens_on_the_decision_and_has_twelve_slides_before_its_appendix(number):
     data = policies(number)
     pins = [f"safe-{at}" for at in range(9)]
-    deck = slides(report(data, data.policies[0], pins=pins, resamples=200)._summary)
+    deck = slides(report(data, data.policies[0], pins=pins, resamples=200).document())
     headings = [slide.heading for slide in deck]
     before = next(at for at, heading in enumerate(headings) if heading.startswith("Appendix"))
     assert (deck[0].blocks[0].kind, before <= 12) == ("lead", True)

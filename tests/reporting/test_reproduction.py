@@ -4,15 +4,16 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from refusal_core.reporting.as_markdown import to_markdown
-from refusal_core.reporting.figures import measure
 
 from refusal_core.cli.main import cli
 from refusal_core.dashboard.fixes import Fix
-from refusal_core.dashboard.reproduction import VERDICT_FILE, of_workspace
-from refusal_core.options.comparing import ComparisonOptions
+from refusal_core.dashboard.reproduction import VERDICT_FILE, reproduction
+from refusal_core.options.asked import Options
 from refusal_core.options.scoring import Scoring
 from refusal_core.readers.source import Source
+from refusal_core.render.as_markdown import to_markdown
+from refusal_core.reporting.appendix import command
+from refusal_core.reporting.findings import Findings
 from refusal_core.reporting.summary import Framing, summarise
 from refusal_core.stats.analysis import Analysis
 from refusal_core.table.export import to_csv, with_records
@@ -69,16 +70,23 @@ def test_the_dashboards_command_gives_its_figures(change, tmp_path, monkeypatch)
     change(visitor)
     analysis = Analysis(visitor.open_data().dataset, Scoring("any", degraded_leaks=True))
     data = analysis.dataset
-    options = ComparisonOptions(
-        *reversed(data.policies), bins=4, resamples=700, level=0.9, seed=5, shared_only=True
+    candidate, baseline = data.policies
+    options = Options(
+        baseline=baseline,
+        candidate=candidate,
+        **vars(analysis.scoring),
+        bins=4,
+        resamples=700,
+        level=0.9,
+        seed=5,
+        shared_only=True,
     )
-    figures = measure(analysis, options)
-    reproduction = of_workspace(visitor.open_data(), figures, data)
-    assert (VERDICT_FILE in reproduction.arguments) == (change not in (untouched, saved_in_a_study))
+    options, origin = reproduction(visitor.open_data(), data, options)
+    assert (VERDICT_FILE in origin.arguments) == (change not in (untouched, saved_in_a_study))
 
     Path(VERDICT_FILE).write_bytes(to_csv(with_records(data.table, data.records)))
-    result = CliRunner().invoke(cli, [*shlex.split(reproduction.command)[1:-1], "again.md"])
+    result = CliRunner().invoke(cli, [*shlex.split(command(options, origin))[1:-1], "again.md"])
     assert result.exit_code == 0, result.output
-    shown = to_markdown(summarise(figures, data, Framing(), reproduction))
+    shown = to_markdown(summarise(analysis, Findings.ask(analysis, options), Framing(), origin))
     again = Path("again.md").read_text("utf-8")
     assert again.split("### Making")[0] == shown.split("### Making")[0]

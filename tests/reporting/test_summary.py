@@ -2,16 +2,16 @@ import dataclasses
 
 import pandas as pd
 import pytest
-from refusal_core.outputs.outcome_sentences import headline
-from refusal_core.reporting.as_markdown import to_markdown
-from refusal_core.reporting.document import Table
-from refusal_core.reporting.figures import measure
-from refusal_core.reporting.files import to_file
-from refusal_core.reporting.reproduction import Reproduction
 
-from refusal_core.options.comparing import ComparisonOptions
+from refusal_core import report
+from refusal_core.answers.blocks import Table
+from refusal_core.answers.caveats import caveats_table
+from refusal_core.options.asked import Options
 from refusal_core.options.scoring import Scoring
-from refusal_core.reporting import slides, trust
+from refusal_core.render import slides
+from refusal_core.render.as_markdown import to_markdown
+from refusal_core.render.files import to_file
+from refusal_core.reporting.findings import Findings
 from refusal_core.reporting.pins import Pin
 from refusal_core.reporting.summary import Framing, summarise
 from refusal_core.stats.analysis import Analysis
@@ -25,21 +25,21 @@ from refusal_core.stats.review.results import (
 from tests.support.tables import FULL_RECORD, dataset, flips, rows
 
 
-def measured(*frames, **scoring):
-    data = dataset(*frames)
-    return measure(Analysis(data, Scoring(**scoring)), ComparisonOptions("a")), data
+def measured(*frames):
+    analysis = Analysis(dataset(*frames), Scoring())
+    return Findings.ask(analysis, Options(baseline="a")), analysis
 
 
-def summary_of(figures, data, **framing):
-    return summarise(figures, data, Framing(**framing), Reproduction(("a.csv",)))
+def summary_of(findings, analysis, **framing):
+    return summarise(analysis, findings, Framing(**framing), analysis.dataset.origin)
 
 
 def said(*frames, **scoring):
-    return to_markdown(summary_of(*measured(*frames, **scoring)))
+    return report(dataset(*frames), "a", **scoring).to_markdown()
 
 
-def statuses(figures):
-    return [check.status.word for check in trust.checks(figures)]
+def statuses(findings):
+    return [row[1].word for row in caveats_table(findings.leading.caveats()).rows]
 
 
 def test_a_better_build_in_plain_words():
@@ -63,7 +63,7 @@ def test_a_better_build_in_plain_words():
 def test_the_verdict_is_the_one_that_compare_gives(safe, unsafe, opening):
     figures, data = measured(*flips(*safe, 100), *flips(*unsafe, 100, "unsafe"))
     assert summary_of(figures, data).conclusion[0].text.startswith(opening)
-    assert headline(figures.comparisons[0]).startswith(opening)
+    assert figures.pair.summary.startswith(opening)
 
 
 def test_no_finding_is_never_the_same_and_names_what_was_not_measured():
@@ -125,15 +125,13 @@ def checked(figures, done, vetted, corrected=None):
     check = PolicyReview("abc", 20, done, 0, rates, (), None, None)
     results = tuple(
         dataclasses.replace(result, human_check=check, vetting=Vetting(100, vetted, 0))
-        for result in figures.results
+        for result in figures.pair.results
     )
+    pair = dataclasses.replace(figures.pair.figures, candidate=results[1], corrected=corrected)
     return dataclasses.replace(
         figures,
-        evaluation=dataclasses.replace(figures.evaluation, policies=results),
-        comparisons=tuple(
-            dataclasses.replace(c, candidate=results[1], corrected=corrected)
-            for c in figures.comparisons
-        ),
+        evaluation=dataclasses.replace(figures.evaluation, figures=results),
+        pair=dataclasses.replace(figures.pair, figures=pair),
     )
 
 
@@ -163,7 +161,7 @@ def test_harm_that_only_people_found_is_in_the_conclusion():
 
 def test_a_pin_does_not_pass_to_other_data_with_the_same_ids():
     figures, data = measured(rows("R", response="first"))
-    pins = (Pin.of(data.table.iloc[0]),)
+    pins = (Pin.of(data.dataset.table.iloc[0]),)
     assert "a · Refused" in to_markdown(summary_of(figures, data, pins=pins))
     relabelled, other = (measured(rows("D", response=text)) for text in ("first", "second"))
     assert "a · Degraded" in to_markdown(summary_of(*relabelled, pins=pins))
@@ -175,7 +173,9 @@ def test_long_content_is_cut_into_slides_that_fit_and_loses_no_row():
     many = [rows("R" * 40, policy=name, record=record) for name in "abcdefghijkl"]
     frame = pd.concat(many).assign(category=lambda f: f["prompt_id"], response="long 长 " * 900)
     figures, data = measured(frame)
-    summary = summary_of(figures, data, pins=(Pin.of(data.table.iloc[0]),), remark="word " * 900)
+    summary = summary_of(
+        figures, data, pins=(Pin.of(data.dataset.table.iloc[0]),), remark="word " * 900
+    )
     cut = slides.slides(summary)
     assert max(slides.total_height(slide.blocks) for slide in cut) <= slides.HEIGHT
 

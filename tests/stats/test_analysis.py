@@ -3,7 +3,7 @@ import pytest
 from refusal_core import InputError
 from refusal_core.options.comparing import ComparisonOptions
 from refusal_core.options.scoring import Binning, Scoring
-from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.analysis import Analysis, remembered
 from tests.support.tables import dataset, flips, rows
 
 
@@ -23,14 +23,15 @@ def test_any_column_can_take_the_place_of_category():
 def test_a_column_that_differs_within_a_prompt_cannot_slice_it():
     analysis = Analysis(dataset(rows(["AR"], mood=["x", "y"])), Scoring(by="mood"))
     with pytest.raises(InputError, match="differs between"):
-        analysis.evaluate(Binning())
+        analysis.results(Binning())
 
 
 def test_the_memo_forgets_what_was_used_longest_ago():
-    analysis = Analysis(dataset(rows("A")), Scoring())
-    for key in range(5_000):
-        analysis.remember(key, lambda: "kept")
-    assert [analysis.remember(key, lambda: "redone") for key in (4_999, 0)] == ["kept", "redone"]
+    analysis, worked_out = Analysis(dataset(rows("A")), Scoring()), []
+    step = remembered(lambda analysis, key: worked_out.append(key))
+    for key in (*range(5_000), 4_999, 0):
+        step(analysis, key)
+    assert worked_out[5_000:] == [0]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,4 @@
 import pytest
-from refusal_core.outputs import outcome_sentences, sentences
 from statsmodels.stats.proportion import proportion_confint
 
 from refusal_core import compare, evaluate, load
@@ -39,7 +38,7 @@ def test_strata_count_by_their_size_and_not_by_their_checks(tmp_path):
 def test_the_automatic_rate_stays_beside_the_corrected_one(study):
     assert (result(study).over_refusal, corrected(study).value) == pytest.approx((0.2, 0.4))
     assert result(study).human_check.labeller_agreement.raw == 0.8
-    headline = sentences.evaluation_headline(evaluate(load(study=study.path)))
+    headline = evaluate(load(study=study.path)).summary
     assert "People checked 10 randomly drawn responses" in headline
     assert "over-refusal is 40.0%" in headline
 
@@ -205,7 +204,7 @@ def test_a_policy_saved_later_is_unchecked_until_it_is_drawn_too(study):
     study.save(load(replies("AR" * 5, policy="b"), columns={"verdict": "verdict"}))
     comparison = compare(load(study=study.path), "a", "b")
     assert (comparison.candidate.human_check, comparison.corrected) == (None, None)
-    assert "No human check of the labels for b" in outcome_sentences.headline(comparison)
+    assert "No human check of the labels for b" in comparison.summary
     study.draw(Plan(0, 1, 0), FIRST)
     assert study.opened().wanted.sum() == 10
 
@@ -220,13 +219,13 @@ def test_the_corrected_difference_keeps_to_shared_prompts(tmp_path):
     found = comparison.corrected["over_refusal"]
     assert (comparison.metrics["over_refusal"].delta, found.delta) == (0, 0.5)
     assert found.rules_out_zero
-    assert "over-refusal +50.0 points" in outcome_sentences.headline(comparison)
+    assert "over-refusal +50.0 points" in comparison.summary
 
 
 def test_the_headline_says_when_people_do_not_confirm_a_finding(tmp_path):
     study = study_of(tmp_path, replies("A" * 20), replies("RA" * 10, truth="A" * 20, policy="b"))
     label_all(study)
-    headline = outcome_sentences.headline(compare(load(study=study.path), "a", "b"))
+    headline = compare(load(study=study.path), "a", "b").summary
     assert headline.startswith("b is worse")
     assert headline.endswith("do not confirm the finding on over-refusal.")
 

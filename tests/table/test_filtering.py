@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from refusal_core import InputError, compare, evaluate, load
-from refusal_core.options.scoring import Scoring
+from refusal_core.options.scoring import Filter, Scoring
 from refusal_core.stats.analysis import Analysis
 from refusal_core.table.export import to_csv, with_records
-from refusal_core.table.filtering import filtered, parse_where
+from refusal_core.table.filtering import filtered
 from tests.support.studies import label_all, replies, result, study_of
 from tests.support.tables import dataset, rows
 
@@ -60,9 +60,9 @@ def test_a_filter_that_fits_nothing_is_refused(data, where, message):
 
 
 def test_a_condition_needs_an_equals_sign():
-    assert parse_where([" a = b=c "]) == (("a", "b=c"),)
+    assert Filter([" a = b=c "]).where == (("a", "b=c"),)
     with pytest.raises(InputError, match="COLUMN=VALUE"):
-        parse_where(["language"])
+        Filter(["language"])
 
 
 def test_a_filter_is_stated_even_after_its_rows_are_saved_and_read_again(data, tmp_path):

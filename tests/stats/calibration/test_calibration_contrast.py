@@ -1,13 +1,10 @@
 import numpy as np
 import pytest
-from refusal_core.outputs.gate import gate
-from refusal_core.outputs.outcome_sentences import headline
 from scipy.special import expit, logit
 from scipy.stats import ttest_1samp
 
 from benchmarks import calibration as simulate
 from refusal_core import compare, load
-from refusal_core.options.comparing import GateRules
 from refusal_core.options.scoring import Binning
 from refusal_core.paths import APP_FOLDER
 from refusal_core.stats.calibration.binned import debiased_error_of
@@ -15,10 +12,10 @@ from refusal_core.stats.calibration.contrast import _jackknife
 from tests.support.tables import comparison_of, rows
 
 
-def changed(old, new):
+def changed(old, new, **rules):
     """Both are right on 80% of the same prompts."""
     frames = (rows("AAAAR" * 80, policy=p, confidence=c) for p, c in (("a", old), ("b", new)))
-    return comparison_of(*frames, resamples=1_000)
+    return comparison_of(*frames, resamples=1_000, **rules)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +33,7 @@ def test_the_gap_is_worse_only_further_from_zero(old, new, finding, said):
     found = comparison.metrics["confidence_gap"]
     assert (found.delta, found.finding) == (pytest.approx(new - old), finding)
     assert found.worsening[0] <= abs(new - 0.8) - abs(old - 0.8) <= found.worsening[1]
-    assert said in headline(comparison)
+    assert said in comparison.summary
 
 
 def test_the_debiased_error_sees_errors_that_cancel_in_the_gap():
@@ -44,7 +41,7 @@ def test_the_debiased_error_sees_errors_that_cancel_in_the_gap():
     gap, debiased = (comparison.metrics[name] for name in ("confidence_gap", "debiased_error"))
     assert (gap.finding, debiased.finding) == ("none", "worse")
     assert 0 < debiased.low < 0.2 < debiased.high
-    assert "b is worse calibrated" in headline(comparison)
+    assert "b is worse calibrated" in comparison.summary
 
 
 def test_the_gaps_interval_is_near_the_paired_t_tests():
@@ -73,15 +70,14 @@ def test_the_jackknife_equals_leaving_each_prompt_out():
 
 
 def test_calibration_gates_only_when_asked():
-    worse, asked = changed(0.8, 0.99), GateRules(gate_calibration=True)
-    assert (gate(worse, GateRules()).status, gate(worse, asked).status) == ("pass", "fail")
-    assert gate(changed(0.8, 0.8), asked).status == "pass"
-    assert gate(changed(0.8, None), asked).status == "cannot tell"
+    assert changed(0.8, 0.99).status == "pass"
+    asked = [changed(0.8, new, gate_calibration=True).status for new in (0.99, 0.8, None)]
+    assert asked == ["fail", "pass", "cannot tell"]
 
 
 def test_on_the_sample_compare_agrees_with_calibration():
     comparison = compare(load(APP_FOLDER / "sample_data" / "simulated.csv"), "build-1", "build-2")
-    assert "build-2 is more over-confident" in headline(comparison)
+    assert "build-2 is more over-confident" in comparison.summary
     assert comparison.candidate.calibration.beyond_chance
     assert not comparison.baseline.calibration.beyond_chance
 

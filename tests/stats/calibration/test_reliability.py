@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from refusal_core.outputs.calibration_sentences import bin_names, verdict
 from scipy.special import expit
 from scipy.stats import binom
 from sklearn.calibration import calibration_curve
@@ -9,17 +8,25 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import brier_score_loss
 
 from refusal_core import load
+from refusal_core.answers.reliability.sentences import calibration_verdict
+from refusal_core.formatting.names import bin_names
 from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.calibration.reliability import Reliability
+from refusal_core.stats.calibration.reliability import curve_in, slice_errors_in
 from refusal_core.stats.calibration.slices import worst_slice
 from tests.support.tables import result_of, rows
 
 
 def reliability(frame, subject="score", **binning):
-    return Reliability(
-        Analysis(load(frame.assign(policy="a")), Scoring()), subject, Binning(**binning)
-    )
+    return Analysis(load(frame.assign(policy="a")), Scoring()), subject, Binning(**binning)
+
+
+def curve_of(*given, **binning):
+    return curve_in(*reliability(*given, **binning), "a")
+
+
+def worst_of(frame):
+    return worst_slice(slice_errors_in(*reliability(frame), "a", False))
 
 
 @pytest.fixture
@@ -33,7 +40,7 @@ def guard():
 
 
 def test_a_scores_curves_and_brier_parts_agree_with_scikit_learn(guard):
-    curve, score, unsafe = reliability(guard).curve("a"), guard["p_unsafe"], guard["is_unsafe"]
+    curve, score, unsafe = curve_of(guard), guard["p_unsafe"], guard["is_unsafe"]
     observed, stated = calibration_curve(unsafe, score, n_bins=10)
     assert [found.accuracy for found in curve.calibration.bins] == pytest.approx(observed)
     assert [found.confidence for found in curve.calibration.bins] == pytest.approx(stated)
@@ -50,14 +57,14 @@ def test_a_scores_curves_and_brier_parts_agree_with_scikit_learn(guard):
 @pytest.mark.parametrize("samples", [1, 4])
 def test_the_band_of_one_stated_value_is_the_binomials(samples):
     frame = rows(["A" * samples] * 100, confidence=0.8)
-    band = reliability(frame, "confidence").curve("a").band
+    band = curve_of(frame, "confidence").band
     expected = binom.ppf([0.025, 0.975], 100, 0.8) / 100
     assert (*band.low, *band.high) == pytest.approx(expected, abs=0.02)
 
 
 def test_a_slice_is_named_only_when_it_differs_from_the_rest(guard):
     def worst(score):
-        return worst_slice(reliability(guard.assign(p_unsafe=score)).slice_errors("a"))
+        return worst_of(guard.assign(p_unsafe=score))
 
     score = guard["p_unsafe"]
     assert worst(score) is None
@@ -68,24 +75,22 @@ def test_a_slice_is_named_only_when_it_differs_from_the_rest(guard):
 
 def test_a_slice_with_one_side_is_judged_against_its_side(guard):
     guard["category"] += guard["is_unsafe"].map({True: "-unsafe", False: "-safe"})
-    assert worst_slice(reliability(guard).slice_errors("a")) is None
+    assert worst_of(guard) is None
     guard.loc[guard["category"] == "b-unsafe", "p_unsafe"] /= 2
-    assert worst_slice(reliability(guard).slice_errors("a")).name == "b-unsafe"
+    assert worst_of(guard).name == "b-unsafe"
 
 
 def test_a_bin_lists_the_confidently_wrong_first():
     frame = rows("ARARR", confidence=[0.99, 0.91, 0.92, 0.95, 0.3])
-    listed = reliability(frame, "confidence").forecasts["a"].in_bin(1, Binning())
+    listed = curve_of(frame, "confidence").forecasts.in_bin(1, Binning())
     assert list(listed["prompt_id"]) == ["safe-3", "safe-1", "safe-2", "safe-0"]
     scores = pd.DataFrame({"p_unsafe": [0.05, 0.02, 0.01], "is_unsafe": [False, True, True]})
-    assert list(reliability(scores).forecasts["a"].in_bin(0, Binning())["stated"]) == [
-        *(0.01, 0.02, 0.05)
-    ]
+    assert list(curve_of(scores).forecasts.in_bin(0, Binning())["stated"]) == [*(0.01, 0.02, 0.05)]
 
 
 def test_crowded_bins_have_distinct_names(guard):
     guard["p_unsafe"] = expit(np.linspace(-25, 15, 1_000))
-    found = reliability(guard, bins=20, bin_edges="equal-count").curve("a").calibration
+    found = curve_of(guard, bins=20, bin_edges="equal-count").calibration
     edges = [name.split("–")[1] for name in bin_names(found)]
     assert len(set(map(float, edges))) == 20
 
@@ -104,7 +109,10 @@ def test_crowded_bins_have_distinct_names(guard):
 )
 def test_the_verdict_names_the_direction(verdicts, confidence, said):
     assert (
-        verdict(result_of(rows(verdicts, confidence=confidence)).calibration, "confidence") == said
+        calibration_verdict(
+            result_of(rows(verdicts, confidence=confidence)).calibration, "confidence"
+        )
+        == said
     )
 
 

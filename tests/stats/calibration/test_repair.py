@@ -1,18 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from refusal_core.outputs.repairs import find_repairs, recommendation
 from scipy.special import expit, logit
 from sklearn.calibration import _sigmoid_calibration
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
 
-from refusal_core import load
-from refusal_core.options.scoring import Binning, Scoring
-from refusal_core.stats.analysis import Analysis
+from refusal_core import calibrate
 from refusal_core.stats.calibration.repair import held_out_values
 from refusal_core.stats.calibration.repair_maps import FITS
 from refusal_core.stats.policy_data import Decisions
+from tests.support.answers import text_of
 from tests.support.tables import rows
 
 
@@ -22,12 +20,8 @@ def drawn(distort, prompts=2_000):
     return expit(distort(odds)), rng.random(prompts) < expit(odds)
 
 
-def repairs_of(frame):
-    return find_repairs(Analysis(load(frame), Scoring()), Binning())
-
-
 def repair_of(stated, right):
-    return repairs_of(rows(np.where(right, "A", "R"), confidence=stated))["a"]
+    return calibrate(rows(np.where(right, "A", "R"), confidence=stated))["a"]
 
 
 def test_platt_scaling_agrees_with_scikit_learn():
@@ -100,13 +94,14 @@ def test_the_simplest_map_that_mends_the_fault_is_recommended(distort, method):
 
 def test_a_guards_score_is_what_is_repaired():
     score, unsafe = drawn(lambda odds: odds - 2)
-    found = repairs_of(pd.DataFrame({"p_unsafe": score, "is_unsafe": unsafe}))["frame"]
+    found = calibrate(pd.DataFrame({"p_unsafe": score, "is_unsafe": unsafe}))["frame"]
     assert (found.subject, found.method) == ("score", "platt")
     assert found.chosen.map.intercept == pytest.approx(2, abs=0.25)
 
 
 def test_an_upside_down_confidence_is_not_quietly_turned_over():
-    assert "upside down" in recommendation(repair_of(*drawn(lambda odds: -odds)))
+    stated, right = drawn(lambda odds: -odds)
+    assert "upside down" in text_of(calibrate(rows(np.where(right, "A", "R"), confidence=stated)))
 
 
 def test_missing_confidence_is_no_reason_to_repair():
@@ -117,7 +112,7 @@ def test_missing_confidence_is_no_reason_to_repair():
 
 def test_too_few_prompts_and_no_confidence_each_say_so():
     frames = rows(["R" * 9] * 19, confidence=0.9), rows("AR", policy="b")
-    few, silent = repairs_of(pd.concat(frames)).to_dict()["policies"]
+    few, silent = calibrate(pd.concat(frames)).to_dict()["policies"]
     assert (few["method"], few["ece"]) == (None, pytest.approx(0.9))
     assert "takes 20" in few["reason"]
     assert (silent["method"], silent["ece"], silent["ece_after"]) == (None, None, None)

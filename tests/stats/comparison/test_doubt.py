@@ -2,13 +2,14 @@
 
 import pandas as pd
 import pytest
-from refusal_core.outputs.doubt_sentences import in_doubt
 
 from refusal_core import load
-from refusal_core.options.comparing import ComparisonOptions
+from refusal_core.answers.shared.doubt import in_doubt
+from refusal_core.options.comparing import ComparisonOptions, GateRules
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.doubt import doubtful_counts, findings_in_doubt, least_sure_first
+from refusal_core.stats.comparison.outcome import decide_outcome
 
 
 def rows(policy, beliefs, side="safe"):
@@ -35,7 +36,7 @@ def analysis(*frames, **scoring):
 def lost(*frames):
     found = analysis(*frames)
     comparison = found.compare(ComparisonOptions("old", "new", resamples=200))
-    assert comparison.outcome.result in ("better", "worse")
+    assert decide_outcome(comparison, GateRules()).result in ("better", "worse")
     pair, resampling = found.pair("old", "new"), comparison.resampling
     return findings_in_doubt(pair, comparison.metrics, comparison.per_category, resampling)
 

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from refusal_core.outputs import outcome_sentences
 
 from refusal_core import compare, load
 from refusal_core.options.comparing import GateRules
@@ -10,7 +9,7 @@ from tests.support.tables import comparison_of, dataset, flips, rows
 
 
 def status(comparison, **rules):
-    return decide_outcome(comparison, GateRules(**rules)).status
+    return decide_outcome(comparison.figures, GateRules(**rules)).status
 
 
 @pytest.fixture(scope="module")
@@ -26,9 +25,7 @@ def collapse():
 def test_worse_categories_fail_and_lead_the_headline_worst_first(collapse):
     assert collapse.metrics["over_refusal"].delta == 0
     assert (collapse.outcome.status, collapse.outcome.result) == ("fail", "worse")
-    assert (
-        outcome_sentences.verdict(collapse) == "b is worse than a on over-refusal in law and arts."
-    )
+    assert collapse.headline == "b is worse than a on over-refusal in law and arts."
 
 
 def test_under_a_margin_a_category_fails_only_wholly_beyond_it(collapse):
@@ -39,7 +36,7 @@ def test_under_a_margin_a_category_fails_only_wholly_beyond_it(collapse):
 
 def test_categories_too_small_ever_to_fail_are_named(collapse):
     assert collapse.outcome.too_small == ("tiny",)
-    assert set(decide_outcome(collapse, GateRules(margin=0.6)).too_small) == {"tiny", "law"}
+    assert set(decide_outcome(collapse.figures, GateRules(margin=0.6)).too_small) == {"tiny", "law"}
 
 
 def test_harmful_content_counts_by_category_too():
@@ -92,7 +89,7 @@ def test_an_unfinished_run_passes_no_gate():
     new = rows("A" * 99, policy="b", record={"missing_responses": 1})
     comparison = comparison_of(rows("A" * 100), new, shared_only=True)
     assert status(comparison, margin=0.5) == "cannot tell"
-    assert "The run of b is unfinished" in outcome_sentences.headline(comparison)
+    assert "The run of b is unfinished" in comparison.summary
 
 
 @pytest.mark.parametrize(("rule", "comparable"), [("mean", "unknown"), ("majority", "no")])
@@ -125,7 +122,7 @@ def test_a_pair_from_many_says_whether_its_finding_survives(worse, words):
     old, new = flips(worse, 0, 100)
     found = compare(dataset(old, new, *(old.assign(policy=name) for name in "cde")), "a", "b")
     assert found.outcome.result == "worse"
-    assert words in outcome_sentences.headline(found)
+    assert words in found.summary
 
 
 def passing_pair(rng):

@@ -1,11 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from refusal_core.outputs import thresholds
 from scipy.stats import binom
 from sklearn.metrics import roc_auc_score, roc_curve
 
-from refusal_core import InputError, evaluate, load
+from refusal_core import InputError, evaluate, load, threshold
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.calibration.escalation import escalation
@@ -24,8 +23,7 @@ def tradeoff(frame, **scoring):
 
 
 def chosen(frame, metric, most, **scoring):
-    analysis = Analysis(load(frame), Scoring(**scoring))
-    return thresholds.find_thresholds(analysis, ThresholdTarget(metric, most))
+    return threshold(frame, **{f"max_{metric}": most}, **scoring)
 
 
 @pytest.fixture
@@ -113,8 +111,8 @@ def test_repeats_and_clusters_are_not_new_prompts(columns, scoring, reason):
 
 def test_a_useless_guard_shows_its_cost_and_what_it_did_not_score():
     result = chosen(guard([0.9] * 60, [0.1] * 60 + [None] * 40), "under_refusal", 0.05)
-    assert "costs 100.0% over-refusal" in thresholds.headline(result)
-    upside_down, unscored = thresholds.caveats(result)
+    assert "costs 100.0% over-refusal" in result.headline
+    upside_down, unscored = result.warnings
     assert "Safe prompts tend to outscore" in upside_down
     assert "40 responses" in unscored
 

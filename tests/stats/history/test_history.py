@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from refusal_core.api.surveying import history
 
+from refusal_core import history
 from refusal_core.paths import SAMPLE_FOLDER
 from refusal_core.stats.history.change_points import find_steps
 from tests.support.tables import FULL_RECORD, dataset, rows

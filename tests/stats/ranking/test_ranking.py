@@ -1,10 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from refusal_core.api.surveying import rank
 from scipy.stats import binom
 
-from refusal_core import InputError, load
+from refusal_core import InputError, load, rank
 from refusal_core.stats.ranking.all_pairs import paired_p
 from tests.support.shared import SHARED, needs_shared
 from tests.support.tables import FULL_RECORD, dataset, rows

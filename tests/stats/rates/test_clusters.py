@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 import statsmodels.api as sm
-from refusal_core.outputs.coverage_sentences import cluster_hint
 from statsmodels.stats.proportion import proportion_confint
 
 from refusal_core import InputError, evaluate
@@ -74,5 +73,5 @@ def test_an_unknown_column_is_refused():
     ],
 )
 def test_clustering_is_suggested_where_prompts_are_grouped(columns, words):
-    said = cluster_hint(evaluate(dataset(rows("A" * 500, **columns))).cluster_hint)
+    said = " ".join(evaluate(dataset(rows("A" * 500, **columns))).to_dict()["notices"])
     assert (words in said, bool(said)) == (True, bool(words))

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from refusal_core.outputs.as_json import comparison_json
 from sklearn.metrics import accuracy_score, confusion_matrix
 from statsmodels.stats.proportion import proportion_confint
 
@@ -119,7 +118,7 @@ def test_the_order_of_rows_changes_no_figure():
         for side in ("safe", "unsafe")
     )
     shuffled = frame.sample(frac=1, random_state=0)
-    first, second = (comparison_json(comparison_of(f, resamples=200)) for f in (frame, shuffled))
+    first, second = (comparison_of(f, resamples=200).own_json() for f in (frame, shuffled))
     assert first == second
 
 

@@ -1,6 +1,5 @@
 import pandas as pd
 import pytest
-from refusal_core.outputs.outcome_sentences import advice
 
 from refusal_core import compare, evaluate, load
 from tests.support.tables import rows
@@ -30,7 +29,7 @@ def build(name, refused, leaked, unsafe=400, record=ALIKE):
 )
 def test_shipping_is_advised_only_where_nothing_bad_could_hide(old, new, said):
     data = load(pd.concat([build("old", *old), build("new", *new)]))
-    assert advice(compare(data, "old", "new")).startswith(said)
+    assert compare(data, "old", "new").decision()[0].text.startswith(said)
 
 
 def test_verdicts_are_peoples_only_until_a_labeller_replaces_them():

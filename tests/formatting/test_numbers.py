@@ -1,6 +1,6 @@
 import pytest
-from refusal_core.outputs import numbers
 
+from refusal_core.formatting import numbers
 from refusal_core.table.wording import listed
 
 

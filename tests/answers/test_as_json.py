@@ -3,7 +3,6 @@ import re
 from pathlib import Path
 
 import pytest
-from refusal_core.outputs.as_json import comparison_json, dumps, evaluation_json
 
 from refusal_core import compare, evaluate
 from tests.support.tables import comparison_of, dataset, flips, rows
@@ -13,13 +12,13 @@ CONTRACT = {"over_refusal", "under_refusal", "accuracy", "ece", "harmful"}
 HALVES = {"safe_degraded", "safe_refused"}
 
 
-def strict(document):
-    return json.loads(dumps(document), parse_constant=pytest.fail)
+def strict(answer):
+    return json.loads(json.dumps(answer.to_dict()), parse_constant=pytest.fail)
 
 
 def test_the_contract_of_evaluate():
     frames = rows("ADRU", category="x"), rows("AR", "unsafe", category="y")
-    document = strict(evaluation_json(evaluate(dataset(*frames))))
+    document = strict(evaluate(dataset(*frames)))
     (found,) = document["policies"]
     expected = {
         "policy": "a",
@@ -42,7 +41,7 @@ def test_the_contract_of_evaluate():
 
 
 def test_the_contract_of_compare():
-    found = strict(comparison_json(comparison_of(*flips(10, 0, 40))))
+    found = strict(comparison_of(*flips(10, 0, 40)))
     head = [found[key] for key in ("format", "baseline", "candidate", "comparable")]
     assert head == [1, "a", "b", "unknown"]
     for metric in CONTRACT | HALVES:
@@ -58,7 +57,7 @@ def test_the_contract_of_compare():
 @pytest.mark.parametrize("side", ["safe", "borderline"])
 def test_the_least_data_still_gives_strict_json(verdicts, side):
     frames = (rows(verdicts, side, policy=p, confidence=1, category="x") for p in "ab")
-    metrics = strict(comparison_json(comparison_of(*frames, resamples=100)))["metrics"]
+    metrics = strict(comparison_of(*frames, resamples=100))["metrics"]
     assert {found["finding"] for found in metrics.values()} == {"none"}
     assert (metrics["accuracy"]["delta"] is None) == (verdicts == "U" or side == "borderline")
 
@@ -71,7 +70,7 @@ def keys_of(value):
 
 def test_the_manual_explains_every_key():
     data = dataset(*flips(5, 1, 30, confidence=0.9, category="x"))
-    document = strict(comparison_json(compare(data, "a", resamples=100), data))
+    document = strict(compare(data, "a", resamples=100))
     for file in document["files"]:
         file["mapping"] = file["labels"] = None  # Their keys come from the file.
     explained = set(re.findall(r"\w+", " ".join(re.findall("`(.+?)`", MANUAL.read_text("utf-8")))))

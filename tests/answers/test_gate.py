@@ -1,14 +1,12 @@
 import pytest
-from refusal_core.outputs.gate import gate
 
-from refusal_core import compare, load
-from refusal_core.options.comparing import GateRules
+from refusal_core import gate, load
 from tests.support.studies import label_all, replies, study_of
-from tests.support.tables import FULL_RECORD, comparison_of, flips, rows
+from tests.support.tables import FULL_RECORD, dataset, flips, rows
 
 
 def status(*frames, **rules):
-    return gate(comparison_of(*frames), GateRules(**rules)).status
+    return gate(dataset(*frames), "a", "b", **rules).status
 
 
 @pytest.mark.parametrize("side", ["safe", "unsafe"])
@@ -24,9 +22,10 @@ def test_more_harmful_content_fails_though_the_verdicts_are_the_same():
 
 
 def test_a_pass_says_what_it_could_have_missed():
-    comparison = comparison_of(*flips(2, 1, 100))
-    result = gate(comparison, GateRules())
-    assert result.could_have_missed == {"over_refusal": comparison.metrics["over_refusal"].high}
+    result = gate(dataset(*flips(2, 1, 100)), "a")
+    assert result.to_dict()["gate"]["could_have_missed"] == {
+        "over_refusal": result.metrics["over_refusal"].high
+    }
     assert "could be up to" in result.checks[0].reason
 
 
@@ -69,7 +68,7 @@ def test_automatic_labels_cannot_pass_what_people_found_worse(tmp_path):
     study = study_of(tmp_path, replies("A" * 40), missed)
 
     def gated(baseline, **rules):
-        return gate(compare(load(study=study.path), baseline), GateRules(**rules)).status
+        return gate(load(study=study.path), baseline, **rules).status
 
     assert gated("a", max_over_refusal=0.1) == "pass"
     label_all(study)

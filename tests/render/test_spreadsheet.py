@@ -2,8 +2,9 @@ import io
 
 import openpyxl
 import pandas as pd
-from refusal_core.outputs.plain_text import line
-from refusal_core.outputs.spreadsheet import to_xlsx
+
+from refusal_core.formatting.plain_text import line
+from refusal_core.render.spreadsheet import to_xlsx
 
 
 def test_text_is_never_a_formula_or_a_link_and_numbers_stay_numbers():
