@@ -21,9 +21,7 @@ result = st.container()
 left, right = st.columns(2, gap="large")
 with right:
     settings.setter("order")(page.options(analysis).order)
-    controls.draw(
-        "order", settings.own_columns(analysis.dataset, "run"), placeholder="Their dates or numbers"
-    )
+    controls.draw("order", settings.orders(analysis.dataset), placeholder="Their dates or numbers")
 with result, st.spinner("Looking for changes"):
     history = page.ask(History, analysis)
 slices = left.multiselect(

@@ -251,7 +251,7 @@ def _headline(history: HistoryFigures) -> str:
 def _warnings(history: HistoryFigures) -> list[str]:
     """What the search for changes could not see, or could not call a change."""
     said = [_unproven(each) for each in history.unproven[not history.changes :][:_MOST_NAMED]]
-    if history.order.by is None:
+    if history.order.by is None and not history.order.is_series:
         said.append("No date or number orders these, so they are taken in the order given.")
     longest = max(map(len, history.tested.values()), default=0)
     if 0 < longest < 2 * FEWEST_BUILDS and not history.changes:

@@ -13,6 +13,7 @@ import pandas as pd
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
 from refusal_core.labellers.registry import is_learnt_file, local_labeller
+from refusal_core.options.comparing import AS_GIVEN
 from refusal_core.options.keywords import keywords
 from refusal_core.options.reading import FileOptions, Inputs
 from refusal_core.readers.assemble.file_table import with_verdicts
@@ -73,14 +74,14 @@ def read(
         return _read(named, inputs, options, labelling, label_all)
     except InputError as error:
         repeated = error.question and error.question.kind == "duplicates"
-        if not (repeated and order) or inputs.split_by:
+        if not (repeated and order) or order == AS_GIVEN or inputs.split_by:
             raise
     return _read(named, inputs, replace(options, split_by=order), labelling, label_all)
 
 
 def as_builds(dataset: Dataset, order: str) -> Dataset:
     """A log of one policy as a policy for each value of `order`. Any other data stays as it is."""
-    if len(dataset.policies) > 1 or dataset.review:
+    if len(dataset.policies) > 1 or dataset.review or order == AS_GIVEN:
         return dataset
     frame = with_records(dataset.table, dataset.records)
     builds = load_frame(

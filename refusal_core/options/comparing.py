@@ -93,11 +93,16 @@ class GateRules(Limits):
     )
 
 
+AS_GIVEN = "given"
+"""In place of a column: the builds keep the order of the arguments or rows."""
+
+
 @dataclass(frozen=True)
 class Ordering(OptionGroup):
     order: str | None = option(
         None,
-        "A column of dates or numbers that orders the builds, if their names do not.",
+        "A column of dates or numbers that orders the builds, if their names do not. "
+        f"`{AS_GIVEN}` keeps the order of the arguments or rows.",
         label="Order the builds by",
         place="on the History page",
         metavar="COLUMN",

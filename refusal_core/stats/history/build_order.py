@@ -1,53 +1,23 @@
 """The order of builds: by a date or number in a column or in their names, else as given."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import datetime
 from typing import Literal
 
 from refusal_core.errors import InputError, Option, Remedy, quote
+from refusal_core.options.comparing import AS_GIVEN
+from refusal_core.stats.history.readings import Reading, as_dates, as_numbers, template, versions_in
 from refusal_core.table.codes import codes_of, combine_codes, first_rows
 from refusal_core.table.dataset import Dataset
 
-Key = tuple[float, ...]
 Kind = Literal["date", "number"]
 
 _ORDERING_COLUMNS = (
     *("date", "build_date", "run_date", "night", "day", "timestamp", "created_at"),
     *("build", "build_number", "version", "checkpoint", "step", "epoch"),
 )
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_PIECES = {
-    "Y": r"(?P<year>(?:19|20)\d\d)",
-    "y": r"(?P<year>\d\d)",
-    "M": r"(?P<month>\d\d?)",
-    "m": r"(?P<month>\d\d)",
-    "N": rf"(?<![a-z])(?P<month>{'|'.join(_MONTHS)})(?:[a-z]{{0,3}}(?:ber|ary)|ch|il|e|y|ust|t)?",
-    "D": r"(?P<day>\d\d?)(?:st|nd|rd|th)?",
-    "d": r"(?P<day>\d\d)",
-    "-": r"[-_./ 年月]",
-    "~": r"[-_./, ]{0,2}",
-    "/": "/",
-}
-_TIME = (
-    r"(?:[-_t, ]{0,2}(?P<hour>\d\d?)[-:h]?(?P<minute>\d\d)(?:[-:]?(?P<second>\d\d))?"
-    r"(?:\.\d+)? ?(?P<half>[ap]m)?)?"
-)
-# Each letter of a layout is one of the pieces.
-_PLAIN_LAYOUTS = ("Y-M-D", "Ymd", "Y~N~D", "N~D~Y", "D~N~Y", "d~N~y", "N~D", "D~N")
-_READINGS = [
-    [
-        re.compile(rf"(?<!\d){''.join(_PIECES[piece] for piece in layout)}{_TIME}(?!\d)")
-        for layout in (*_PLAIN_LAYOUTS, *own)
-    ]
-    for own in (("D-M-Y", "dmY", "d-m-y", "D/M/y"), ("M-D-Y", "mdY", "m-d-y", "M/D/y"))
-]
-"""The patterns of a date with the day before the month, and those with it after."""
-_LEAP_YEAR = 2000
-_COMMIT = re.compile(r"[-_+. ]g?(?=[0-9a-f]*\d)[0-9a-f]{7,40}$")
-_NUMBER = re.compile(r"(\d+(?:\.\d+)*)(k(?![a-z]))?")
 _RIVALS = re.compile(r"^(model|policy|llm|variant|candidate|guard|m|p)[-_ ]?#$|#b(?![a-z])|/#$")
 """Numbered names that mean several models or settings, and not one after another."""
 
@@ -64,25 +34,35 @@ class BuildOrder:
 
 
 def order_builds(dataset: Dataset, column: str | None = None) -> BuildOrder:
+    if column == AS_GIVEN:
+        return BuildOrder(dataset.policies, None, is_series=True)
     if column is not None:
         return _by_named_column(dataset, column)
     names = {policy: policy for policy in dataset.policies}
-    if dates := _dates(names):
-        rests = {_template(_COMMIT.sub("", _without_date(name))) for name in names}
-        return BuildOrder(_sorted(dates), "date", is_series=len(rests) == 1)
-    templates = {_template(_COMMIT.sub("", name.lower())) for name in names}
-    is_series = len(templates) == 1 and "#" in min(templates) and not _RIVALS.search(min(templates))
-    for heading in map(str, dataset.table.columns):
-        if _plain(heading) in _ORDERING_COLUMNS:
-            found = _keys(_values(dataset, heading))
-            if found and len(set(found[1].values())) == len(names):
-                # Rival models are run one after another too, so a time of day proves nothing.
-                days = {key[:3] for key in found[1].values()}
-                is_series |= len(days) == len(names)
-                return BuildOrder(_sorted(found[1]), found[0], heading, is_series)
-    if numbers := _numbers(names):
-        return BuildOrder(_sorted(numbers), "number", is_series=is_series)
+    kind, readings = _readings(names)
+    dated = kind == "date"
+    first, *others = {template(name, dated=dated) for name in names}
+    is_series = not others and (dated or ("#" in first and not _RIVALS.search(first)))
+    is_clear = len(set(map(_sorted, readings))) == 1
+    if not (dated and is_clear) and (found := _by_usual_column(dataset, is_series=is_series)):
+        return found
+    if readings and (is_clear or is_series or dated):
+        return BuildOrder(_only_order(readings, names), kind, is_series=is_series)
     return BuildOrder(dataset.policies, None)
+
+
+def _by_usual_column(dataset: Dataset, *, is_series: bool) -> BuildOrder | None:
+    for heading in map(str, dataset.table.columns):
+        if _plain(heading) not in _ORDERING_COLUMNS:
+            continue
+        values = _values(dataset, heading)
+        kind, readings = _readings(values, heading)
+        if readings and len(keys := set(readings[0].values())) == len(values):
+            # Rival models are run one after another too, so a time of day proves nothing.
+            days = {key.date() if isinstance(key, datetime) else key for key in keys}
+            is_series |= len(days) == len(values)
+            return BuildOrder(_only_order(readings, values), kind, heading, is_series)
+    return None
 
 
 def _by_named_column(dataset: Dataset, column: str) -> BuildOrder:
@@ -93,14 +73,14 @@ def _by_named_column(dataset: Dataset, column: str) -> BuildOrder:
     values = _values(dataset, heading)
     if blank := next((policy for policy, text in values.items() if not text), None):
         raise InputError(f"{blank} has no value in column {quote(heading)}.", remedy="Fill it in.")
-    found = _keys(values)
-    if found is None:
+    kind, readings = _readings(values, heading)
+    if not readings:
         example = ", ".join(map(quote, list(values.values())[:3]))
         raise InputError(
             f"Column {quote(heading)} does not give every build a date or a number ({example}).",
             remedy="Write them alike, such as 2026-11-19 or 42.",
         )
-    return BuildOrder(_sorted(found[1]), found[0], heading, is_series=True)
+    return BuildOrder(_only_order(readings, values), kind, heading, is_series=True)
 
 
 def _plain(heading: str) -> str:
@@ -118,92 +98,31 @@ def _values(dataset: Dataset, column: str) -> dict[str, str]:
     return {policy: first.get(policy, "") for policy in dataset.policies}
 
 
-def _sorted(keys: Mapping[str, Key]) -> tuple[str, ...]:
-    """Builds of one date go by the numbers in their names, and then as given."""
-    return tuple(sorted(keys, key=lambda name: (keys[name], _parts(name.lower()))))
-
-
-def _keys(texts: Mapping[str, str]) -> tuple[Kind, dict[str, Key]] | None:
-    if dates := _dates(texts):
+def _readings(texts: Mapping[str, str], heading: str = "") -> tuple[Kind, list[Reading]]:
+    if dates := as_dates(texts):
         return "date", dates
-    return ("number", numbers) if (numbers := _numbers(texts)) else None
+    return "number", as_numbers(texts, heading)
 
 
-def _dates(texts: Mapping[str, str]) -> dict[str, Key] | None:
-    """Whether the day or the month comes first is settled once, for all the builds."""
-    readings = [{name: _date(text, each) for name, text in texts.items()} for each in _READINGS]
-    whole = [reading for reading in readings if all(reading.values())]
-    if len(set(map(_sorted, whole))) > 1:
-        unclear = next(texts[name] for name in texts if whole[0][name] != whole[1][name])
-        raise InputError(
-            f"In {quote(unclear)}, the day could come before the month or after it, and the "
-            "order of the builds depends on which.",
-            remedy=Remedy.aside(
-                "Write dates as 2026-11-19, or order by a column", Option("order", "COLUMN")
-            ),
-        )
-    return _over_new_year(whole[0]) if whole else None
+def _sorted(reading: Reading) -> tuple[str, ...]:
+    """Builds of one date go by the numbers in their names, and then as given."""
+    return tuple(sorted(reading, key=lambda name: (reading[name], versions_in(name))))
 
 
-def _date(text: str, patterns: Sequence[re.Pattern[str]]) -> Key:
-    """From the year to the second; empty if there is none."""
-    for found in (match for pattern in patterns for match in pattern.finditer(text.lower())):
-        year, month = int(found.groupdict().get("year", _LEAP_YEAR)), found["month"]
-        hour, minute, second = (int(found[part] or 0) for part in ("hour", "minute", "second"))
-        hour = hour % 12 + 12 * (found["half"] == "pm") if found["half"] else hour
-        with suppress(ValueError):
-            day = date(
-                year + 2000 * (year < 100),
-                int(month) if month.isdigit() else _MONTHS.index(month) + 1,
-                int(found["day"]),
-            )
-            return (day.year, day.month, day.day, hour, minute, second)
-    return ()
-
-
-def _over_new_year(dates: dict[str, Key]) -> dict[str, Key]:
-    """Dates with no year begin after the longest gap, so that January can follow December."""
-    if any(key[0] != _LEAP_YEAR for key in dates.values()):
-        return dates
-    months = sorted({key[1] for key in dates.values()})
-    start = max(zip(months, [months[-1] - 12, *months], strict=False), key=lambda m: m[0] - m[1])[0]
-    return {name: (key[0] + (key[1] < start), *key[1:]) for name, key in dates.items()}
-
-
-def _without_date(name: str) -> str:
-    for pattern in (pattern for reading in _READINGS for pattern in reading):
-        if pattern.search(name.lower()):
-            return pattern.sub("", name.lower())
-    return name
-
-
-def _numbers(texts: Mapping[str, str]) -> dict[str, Key] | None:
-    """Only where the texts are alike but for their numbers, or for a commit's hash at the end."""
-    for form in (lambda text: text, lambda text: _COMMIT.sub("", text)):
-        plain = {name: form(text.lower()) for name, text in texts.items()}
-        templates = set(map(_template, plain.values()))
-        if len(templates) == 1 and "#" in min(templates):
-            decimal = _are_decimals(plain.values())
-            return {name: _parts(text, decimal=decimal) for name, text in plain.items()}
-    return None
-
-
-def _are_decimals(texts: Iterable[str]) -> bool:
-    """1.10 is a version, which follows 1.9. Without a .10 or .11, 0.25 comes before 0.5."""
-    numbers = [digits.split(".") for text in texts for digits, _ in _NUMBER.findall(text)]
-    long = {parts[1] for parts in numbers if len(parts) == 2 and len(parts[1]) > 1}
-    return all(len(parts) < 3 for parts in numbers) and bool(long) and not long & {"10", "11"}
-
-
-def _template(text: str) -> str:
-    return _NUMBER.sub("#", text)
-
-
-def _parts(text: str, *, decimal: bool = False) -> Key:
-    parts: list[float] = []
-    for digits, thousands in _NUMBER.findall(text):
-        if decimal or (thousands and digits.count(".") < 2):
-            parts.append(float(digits) * (1000 if thousands else 1))
-        else:
-            parts += map(float, digits.split("."))
-    return tuple(parts)
+def _only_order(readings: Sequence[Reading], texts: Mapping[str, str]) -> tuple[str, ...]:
+    """A wrong order turns a rise into a fall, so where the readings disagree the user is asked."""
+    order, *others = dict.fromkeys(map(_sorted, readings))
+    if not others:
+        return order
+    a, b = next((a, b) for a, b in zip(order, others[0], strict=True) if a != b)
+    raise InputError(
+        f"The builds allow two orders: {quote(texts[a])} could come before {quote(texts[b])} or "
+        "after it.",
+        remedy=Remedy(
+            "Write dates as 2026-11-19 and versions as v1.12, order by a column with ",
+            Option("order", "COLUMN"),
+            ", or keep the order of the files or rows with ",
+            Option("order", AS_GIVEN),
+            ".",
+        ),
+    )

@@ -89,7 +89,7 @@ def is_series(analysis: Analysis) -> bool:
     try:
         return order_builds(analysis.dataset).is_series
     except InputError:
-        return True  # They are dated, but unclearly, as the history will say.
+        return True  # Their order is unclear, as the history will say.
 
 
 @remembered

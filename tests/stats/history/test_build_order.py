@@ -1,6 +1,6 @@
 import pytest
 
-from refusal_core import InputError
+from refusal_core import InputError, history
 from refusal_core.stats.history.build_order import order_builds
 from tests.support.tables import dataset, rows
 
@@ -33,6 +33,10 @@ def ordered(names, column=None, **columns):
         ["2026-11-09.2", "2026-11-09.10"],
         ["build-9", "build-10", "build-100"],
         ["build-9-f00dcafe1", "build-10-0badc0de"],
+        ["Jul 2025", "December 2025", "Jan 2026", "Jun 2026"],
+        ["nightly-11-29", "nightly-11-30", "nightly-12-01"],
+        ["v1.7", "v1.9", "v1.12", "v1.18"],
+        ["v1.9", "v2.0.dev3", "v2.0-beta.2", "v2.0rc1", "v2.0"],
         ["v1.9", "v1.10", "v1.10.1", "v2.0"],
         ["epoch-0.25", "epoch-0.5", "epoch-0.75", "epoch-1"],
         ["step_500", "step_1k", "step_1.5k", "step_10k"],
@@ -57,10 +61,29 @@ def test_unlike_names_stay_as_given():
     assert (found.builds, found.by) == (("mistral7", "llama2", "gpt4"), None)
 
 
-def test_a_date_that_could_be_read_two_ways_is_refused_only_if_the_order_depends_on_it():
+def test_a_date_that_could_be_read_two_ways_is_taken_if_the_order_is_the_same():
     assert ordered(["01-11-2026", "02-11-2026"]).builds == ("01-11-2026", "02-11-2026")
-    with pytest.raises(InputError, match="day could come before the month"):
-        ordered(["01-02-2026", "02-01-2026"])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["01-02-2026", "02-01-2026"],
+        ["nightly-12-30", "nightly-12-31", "nightly-01-01"],
+        ["1 Jan", "1 Jun"],
+        ["build-1.7", "build-1.12"],
+    ],
+)
+def test_names_that_allow_two_orders_get_a_question_that_a_column_or_the_user_settles(names):
+    with pytest.raises(InputError, match="two orders"):
+        ordered(names)
+    assert list(ordered(names, step=range(len(names))).builds) == names
+    assert list(ordered(names, "given").builds) == names[::-1]
+
+
+def test_the_library_keeps_the_order_given():
+    data = dataset(*(rows("A", policy=name) for name in ("v2", "v3", "v1")))
+    assert history(data, order="given").figures.builds == ("v2", "v3", "v1")
 
 
 def test_a_column_gives_the_order():

@@ -21,6 +21,7 @@ from refusal_core.dashboard.widgets.shell import session
 from refusal_core.dashboard.workspace import SAMPLES
 from refusal_core.errors import InputError
 from refusal_core.options.asked import Options
+from refusal_core.options.comparing import AS_GIVEN
 from refusal_core.options.declaration import FRACTION, OptionGroup, option
 from refusal_core.table.columns import column_named, describes_response
 from refusal_core.table.dataset import Dataset
@@ -172,7 +173,7 @@ def options(dataset: Dataset) -> Options:
     for key in values:
         if DECLARED[key].needs_column not in ("", *dataset.table):
             values[key] = DECLARED[key].default
-    if values["order"] not in own_columns(dataset, "run") or len(dataset.policies) == 1:
+    if values["order"] not in orders(dataset) or len(dataset.policies) == 1:
         values["order"] = None
     both = (
         _pair(session.open_data(), dataset.policies) if len(dataset.policies) > 1 else (None, None)
@@ -186,6 +187,10 @@ def _grouping(dataset: Dataset) -> str:
         if not describes_response(dataset, column):
             return column
     return "category"
+
+
+def orders(dataset: Dataset) -> list[str]:
+    return [*own_columns(dataset, "run"), AS_GIVEN]
 
 
 def own_columns(dataset: Dataset, *also: str) -> list[str]:
