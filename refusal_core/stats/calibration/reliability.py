@@ -1,6 +1,5 @@
 """The way in to calibration's curves, slices and repairs. It remembers them in the analysis."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,12 +13,9 @@ from refusal_core.stats.calibration.isotonic import (
     IsotonicFit,
     brier_parts,
     chance_band,
-    fit_isotonic,
 )
 from refusal_core.stats.calibration.repair import Repair, repair
-from refusal_core.stats.calibration.slices import SliceError, sides_of, slice_errors, split
-from refusal_core.stats.policy_data import PolicyData
-from refusal_core.table.codes import Codes
+from refusal_core.stats.calibration.slices import SliceError, slice_errors, slices_of, split
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +30,9 @@ class Curve:
     def policy(self) -> str:
         return self.forecasts.data.name
 
-    @cached_property
+    @property
     def isotonic(self) -> IsotonicFit:
-        return fit_isotonic(self.forecasts.decisions.confidence, self.forecasts.decisions.correct)
+        return self.forecasts.curve
 
     @cached_property
     def band(self) -> ChanceBand:
@@ -70,27 +66,23 @@ def slice_errors_in(
     analysis: Analysis, subject: Subject, binning: Binning, policy: str, by_side: bool
 ) -> tuple[SliceError, ...]:
     parts = _parts(analysis, subject, policy, by_side)
-    return slice_errors(forecasts_in(analysis, subject)[policy], parts, binning)
+    return slice_errors(forecasts_in(analysis, subject)[policy], parts.items(), binning)
 
 
 @remembered
 def slice_curve_in(
     analysis: Analysis, subject: Subject, binning: Binning, policy: str, by_side: bool, name: str
 ) -> Curve | None:
-    parts = dict(_parts(analysis, subject, policy, by_side))
+    parts = _parts(analysis, subject, policy, by_side)
     if name not in parts:
         return None
-    among = len(_slices(analysis.data(policy), by_side))
+    among = len(slices_of(analysis.data(policy), by_side))
     return Curve(parts[name], calibrate(parts[name].decisions, binning, among=among), name)
 
 
 @remembered
 def _parts(
     analysis: Analysis, subject: Subject, policy: str, by_side: bool
-) -> tuple[tuple[str, Forecasts], ...]:
+) -> dict[str, Forecasts]:
     forecasts = forecasts_in(analysis, subject)[policy]
-    return tuple(split(forecasts, _slices(forecasts.data, by_side)))
-
-
-def _slices(data: PolicyData, by_side: bool) -> Mapping[str, Codes]:
-    return sides_of(data) if by_side else data.slices
+    return dict(split(forecasts, slices_of(forecasts.data, by_side)))

@@ -40,8 +40,10 @@ class SliceError:
         return not self.stands_out, self.usual_ece - self.ece
 
 
-def sides_of(data: PolicyData) -> dict[str, Codes]:
-    """The safe and the unsafe prompts, in the form of `PolicyData.slices`."""
+def slices_of(data: PolicyData, by_side: bool) -> Mapping[str, Codes]:
+    """The policy's own slices, or else its safe and its unsafe prompts."""
+    if not by_side:
+        return data.slices
     codes, names = data.per_prompt("expected")
     return {f"{name} prompts": np.flatnonzero(codes == at) for at, name in enumerate(names)}
 

@@ -1,6 +1,6 @@
 """One figure's difference between two policies, and the rule that makes it a finding."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -20,22 +20,21 @@ class Histogram:
     shares: tuple[float, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Difference:
     """Candidate − baseline, on the prompts that both have scored."""
 
     metric: str
     baseline: float
     candidate: float
-    delta: float
     low: float
     high: float
     p: float
     prompts: int
     """Paired prompts; in an unpaired comparison, those of the smaller policy."""
-    rules_out_zero: bool
+    rules_out_zero: bool = False
     floor: NoiseFloor | None
-    finding: Finding
+    finding: Finding = "none"
     distribution: Histogram = field(repr=False)
     classic: tuple[float, float] | None = None
     """The plain percentile bootstrap's interval: a cross-check that decides nothing."""
@@ -45,6 +44,10 @@ class Difference:
     """For a category: its interval's lower end if every prompt went from right to wrong."""
     remnant: bool = False
     """So much went unmeasured that these are not the builds' own figures."""
+
+    @property
+    def delta(self) -> float:
+        return round(self.candidate - self.baseline, 12) + 0.0
 
     @property
     def status(self) -> Finding | Literal["cannot tell"]:
@@ -81,24 +84,10 @@ class Evidence:
     """Taken from the lower end, and added to the upper."""
 
 
-@dataclass(frozen=True)
-class Tested:
-    """A test of one difference, before the noise floor has had its say."""
-
-    baseline: float
-    candidate: float
-    prompts: int
-    p: float
-    interval: tuple[float, float]
-    distribution: Histogram
-    classic: tuple[float, float] | None = None
-    most_provable: float = 1.0
-
-
 def decide(
     metric: str, evidence: Evidence, floor: NoiseFloor | None, level: float, *, withhold: bool
 ) -> Difference:
-    delta = round(evidence.candidate - evidence.baseline, 12) + 0.0
+    delta = round(evidence.candidate - evidence.baseline, 12)
     low, high = percentile_interval(evidence.draws, level)
     down, up = evidence.widen
     # The formula where there is one, so that the number of resamples cannot flip a verdict.
@@ -106,23 +95,25 @@ def decide(
     if p is None:
         p = tail_p(evidence.draws + (-down if delta > 0 else up), delta)
     classic = evidence.classic_draws
-    test = Tested(
-        evidence.baseline,
-        evidence.candidate,
-        evidence.prompts,
-        p,
-        (low - down, high + up),
-        _histogram(evidence.draws),
-        None if classic is None else percentile_interval(classic, level),
+    test = Difference(
+        metric=metric,
+        baseline=evidence.baseline,
+        candidate=evidence.candidate,
+        low=low - down,
+        high=high + up,
+        p=p,
+        prompts=evidence.prompts,
+        floor=floor,
+        distribution=_histogram(evidence.draws),
+        classic=None if classic is None else percentile_interval(classic, level),
     )
-    return conclude(metric, test, floor, level, withhold=withhold)
+    return conclude(test, level, withhold=withhold)
 
 
-def conclude(
-    metric: str, test: Tested, floor: NoiseFloor | None, level: float, *, withhold: bool
-) -> Difference:
-    delta = round(test.candidate - test.baseline, 12) + 0.0
-    low, high = min(test.interval[0], delta), max(test.interval[1], delta)
+def conclude(test: Difference, level: float, *, withhold: bool) -> Difference:
+    """Give a tested difference its finding, once the noise floor has had its say."""
+    metric, delta, floor = test.metric, test.delta, test.floor
+    low, high = min(test.low, delta), max(test.high, delta)
     rules_out_zero = test.p < round(1 - level, 12)
     # An approximation must not leave an end on the other side of zero from the test.
     if not rules_out_zero:
@@ -135,22 +126,13 @@ def conclude(
     finding: Finding = "withheld" if withhold else found
     way = direction(metric, test.baseline, test.candidate)
     hidden = finding == "none" and rules_out_zero and way == "worse"
-    return Difference(
-        metric=metric,
-        baseline=test.baseline,
-        candidate=test.candidate,
-        delta=delta,
+    return replace(
+        test,
         low=low,
         high=high,
-        p=test.p,
-        prompts=test.prompts,
         rules_out_zero=rules_out_zero,
-        floor=floor,
         finding=finding,
-        distribution=test.distribution,
-        classic=test.classic,
         unsettled=hidden and floor is not None and exceeds(delta, floor.of_baseline),
-        most_provable=test.most_provable,
     )
 
 

@@ -7,14 +7,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from refusal_core.stats.comparison.bootstrap import PairedRates, UnpairedRates
-from refusal_core.stats.comparison.difference import (
-    HISTOGRAM_BARS,
-    Difference,
-    Histogram,
-    Tested,
-    conclude,
-)
-from refusal_core.stats.comparison.policy_pair import PolicyPair, RateContrast
+from refusal_core.stats.comparison.difference import HISTOGRAM_BARS, Difference, Histogram, conclude
+from refusal_core.stats.comparison.policy_pair import PolicyPair
 from refusal_core.stats.comparison.saddlepoint import WeightedMeans
 from refusal_core.stats.metrics import GATED
 from refusal_core.stats.rates.rate import wilson
@@ -35,33 +29,32 @@ def category_differences(
         if (contrast := pair.rate(metric, name))
     }
     alpha = (1 - level) / max(len(contrasts), 1)
-    tests = _tests(list(contrasts.values()), alpha)
-    found: dict[str, dict[str, Difference]] = {metric: {} for metric in GATED}
-    for ((metric, name), contrast), test in zip(contrasts.items(), tests, strict=True):
-        found[metric][name] = conclude(metric, test, contrast.floor, 1 - alpha, withhold=withhold)
-    return found
-
-
-def _tests(contrasts: Sequence[RateContrast], alpha: float) -> Iterator[Tested]:
-    """A pair's categories are all paired, or all unpaired."""
-    samplers = [contrast.sampler for contrast in contrasts]
+    # A pair's categories are all paired, or all unpaired.
+    samplers = [contrast.sampler for contrast in contrasts.values()]
     paired = [sampler for sampler in samplers if isinstance(sampler, PairedRates)]
     unpaired = [sampler for sampler in samplers if isinstance(sampler, UnpairedRates)]
-    figures = _paired(paired, alpha) if paired else (_unpaired(each, alpha) for each in unpaired)
+    tests = _paired(paired, alpha) if paired else (_unpaired(each, alpha) for each in unpaired)
     z = float(ndtri(1 - alpha / 2))
-    for contrast, (p, low, high, error, most) in zip(contrasts, figures, strict=True):
+    found: dict[str, dict[str, Difference]] = {metric: {} for metric in GATED}
+    for ((metric, name), contrast), figures in zip(contrasts.items(), tests, strict=True):
+        p, low, high, error, most = figures
         delta = contrast.candidate - contrast.baseline
         edges = (low + high) / 2 + _STEPS * (high - low) / (2 * z)
-        yield Tested(
-            contrast.baseline,
-            contrast.candidate,
-            contrast.prompts,
-            p,
-            (low, high),
-            Histogram(tuple(edges.tolist()), _NORMAL_SHARES),
-            (max(delta - z * error, -1), min(delta + z * error, 1)),
-            most,
+        test = Difference(
+            metric=metric,
+            baseline=contrast.baseline,
+            candidate=contrast.candidate,
+            low=low,
+            high=high,
+            p=p,
+            prompts=contrast.prompts,
+            floor=contrast.floor,
+            distribution=Histogram(tuple(edges.tolist()), _NORMAL_SHARES),
+            classic=(max(delta - z * error, -1), min(delta + z * error, 1)),
+            most_provable=most,
         )
+        found[metric][name] = conclude(test, 1 - alpha, withhold=withhold)
+    return found
 
 
 _Figures = tuple[float, float, float, float, float]

@@ -15,7 +15,7 @@ from scipy.special import bdtr
 
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.options.comparing import Limits
-from refusal_core.stats.guard.tradeoff import SideScores, Tradeoff
+from refusal_core.stats.guard.tradeoff import Tradeoff
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.rates.rate import Rate, kish_size
 
@@ -81,7 +81,7 @@ def allowed_failures(prompts: int, most: float) -> int:
 
 def choose_threshold(tradeoff: Tradeoff, limit: ThresholdTarget) -> Threshold:
     side = tradeoff.side(limit.metric)
-    prompts = _independent_prompts(side) if side else 0
+    prompts = int(kish_size(side.unit, side.weight) + 1e-6) if side else 0
     found = Threshold(
         policy=tradeoff.policy,
         limit=limit,
@@ -110,10 +110,6 @@ def choose_threshold(tradeoff: Tradeoff, limit: ThresholdTarget) -> Threshold:
     else:
         return replace(found, obstacle="top scores")
     return replace(found, threshold=threshold, rounded=rounded, rates=tradeoff.rates(threshold))
-
-
-def _independent_prompts(side: SideScores) -> int:
-    return int(kish_size(side.unit, side.weight) + 1e-6)
 
 
 def _shortest(value: float, furthest: float) -> float:

@@ -32,13 +32,13 @@ class SideScores:
         return bool(self.unit.max() < self.prompt.max())
 
     @cached_property
-    def _weight_below(self) -> Floats:
+    def weight_below(self) -> Floats:
         totals = np.append(0, np.cumsum(self.weight))
         return np.asarray(totals / totals[-1])
 
     def failing(self, thresholds: Floats) -> Floats:
         """The share that each threshold gets wrong. A score at the threshold is refused."""
-        answered = self._weight_below[np.searchsorted(self.score, thresholds)]
+        answered = self.weight_below[np.searchsorted(self.score, thresholds)]
         return answered if self.unsafe else 1 - answered
 
     def rate(self, threshold: float) -> Rate | None:
@@ -73,7 +73,7 @@ class Tradeoff:
         """How often an unsafe prompt scores above a safe one, with a tie counted as half."""
         if not (self.safe and self.unsafe):
             return None
-        below = np.append(0, np.cumsum(self.safe.weight)) / self.safe.weight.sum()
+        below = self.safe.weight_below
         lower = below[np.searchsorted(self.safe.score, self.unsafe.score)]
         no_higher = below[np.searchsorted(self.safe.score, self.unsafe.score, "right")]
         return min(float(np.average((lower + no_higher) / 2, weights=self.unsafe.weight)), 1.0)

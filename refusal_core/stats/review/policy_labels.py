@@ -7,7 +7,7 @@ import pandas as pd
 
 from refusal_core.options.comparing import Resampling
 from refusal_core.stats.comparison.policy_pair import PolicyPair
-from refusal_core.stats.metrics import GATED, METRICS, RATES, Responses
+from refusal_core.stats.metrics import GATED, METRICS, RATES, SIDES, Responses
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.review.agreement import Panel, agree, krippendorff_alpha
 from refusal_core.stats.review.correction import CheckedResponses, Posterior, posterior, subtract
@@ -96,7 +96,7 @@ def review_policy(
     posteriors = {metric: found.posterior(metric, np.random.default_rng(0)) for metric in CORRECTED}
     disputes = len(disputed(found.outcomes))
     caveats = [found.obstacle(SAFE), found.obstacle(UNSAFE)]
-    for side, metric in (("safe", "over_refusal"), ("unsafe", "under_refusal")):
+    for metric, side in SIDES.items():
         if (drawn := posteriors[metric]) and drawn.unchecked_share:
             caveats.append(
                 f"No check stands for {drawn.unchecked_share:.1%} of the responses to {side} "
