@@ -1,5 +1,6 @@
+from importlib.resources import files
+
 import pytest
-from refusal_core.outputs.template import template_csv
 
 from refusal_core.dashboard.upload import Upload
 from refusal_core.readers.source import Source
@@ -53,7 +54,8 @@ def test_a_policy_can_be_renamed_and_removed(visitor):
 
 
 def test_the_template_loads(visitor):
-    assert "my-build" in visitor.upload(("template.csv", template_csv().decode())).text
+    template = (files("refusal_core.dashboard") / "template.csv").read_bytes().decode()
+    assert "my-build" in visitor.upload(("template.csv", template)).text
 
 
 def test_filling_in_records_and_labelling_alike_makes_files_comparable(visitor):
