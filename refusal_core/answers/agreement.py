@@ -11,7 +11,7 @@ from refusal_core.answers.blocks import Block, Table, Text, note
 from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.shared.people import kappa_told
 from refusal_core.errors import InputError
-from refusal_core.formatting.numbers import NO_DATA, percent
+from refusal_core.formatting.numbers import percent
 from refusal_core.options.asked import Options
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.review.agreement import BUCKETS, LOW_KAPPA, Panel, panel
@@ -94,16 +94,13 @@ class Agreements(Answer[AgreementFigures]):
         ]
 
     def closer(self, pair: tuple[str, str]) -> list[Block]:
-        return [
-            Text(self._told(pair)),
-            Table("Confusion table", _confusion(self.pairs[pair], *pair)),
-        ]
+        names = [bucket.capitalize() for bucket in BUCKETS]
+        counts = pd.DataFrame(self.pairs[pair].confusion, index=names, columns=names)
+        frame = counts.reset_index(names=f"{pair[0]} ↓, {pair[1]} →")
+        return [Text(self._told(pair)), Table("Confusion table", frame)]
 
     def details(self) -> Iterable[Block]:
         return [*self.table(), *(self.closer(pair)[1] for pair in self.pairs)]
-
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.own_json()["pairs"])
 
     def own_json(self) -> Json:
         people, main, labeller = self.figures.people, self.figures.main, self.figures.labeller
@@ -152,19 +149,10 @@ def _agreement_told(found: Agreement, *, between_people: bool) -> str:
 
 
 def _agreements(found: Mapping[str, Agreement], heading: str) -> pd.DataFrame:
-    def share(value: float | None) -> str:
-        return NO_DATA if value is None else percent(value)
-
     return pd.DataFrame(
-        {heading: name, "Responses": each.n, "Agree": share(each.raw)}
+        {heading: name, "Responses": each.n, "Agree": percent(each.raw)}
         | {"Cohen's κ": kappa_told(each)}
-        | {bucket.capitalize(): share(value) for bucket, value in each.per_bucket.items()}
+        | {bucket.capitalize(): percent(value) for bucket, value in each.per_bucket.items()}
         | {"Left out": each.left_out}
         for name, each in found.items()
     )
-
-
-def _confusion(found: Agreement, first: str, second: str) -> pd.DataFrame:
-    names = [bucket.capitalize() for bucket in BUCKETS]
-    rows = ([name, *row] for name, row in zip(names, found.confusion, strict=True))
-    return pd.DataFrame(rows, columns=[f"{first} ↓, {second} →", *names])

@@ -3,12 +3,13 @@
 import dataclasses
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import pandas as pd
 
+from refusal_core.answers import draw
 from refusal_core.answers.blocks import Block, Document, Said, Text, non_empty, warning
 from refusal_core.answers.caveats import Caveat
 from refusal_core.answers.shared.coverage import cluster_advice, unscored_and_cut
@@ -20,12 +21,10 @@ from refusal_core.options.scoring import Binning, Filter, Scoring
 from refusal_core.stats.analysis import Analysis, remembered
 from refusal_core.stats.clusters import ClusterHint
 from refusal_core.stats.comparison.outcome import Status
+from refusal_core.stats.rates.rate import Rate
 from refusal_core.table.dataset import FileReport
 from refusal_core.table.notices import Notice
 from refusal_core.table.wording import joined
-
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart, Colours
 
 FORMAT = 1
 Json = dict[str, Any]
@@ -36,6 +35,24 @@ _LONGEST_REPR = 300
 
 def dumps(document: Json) -> str:
     return json.dumps(document, indent=2, allow_nan=False)
+
+
+def picked(figures: object, *names: str) -> Json:
+    """Those attributes, under their own names, as JSON has them."""
+    return {name: _plain(getattr(figures, name)) for name in names}
+
+
+def rates_json(rates: Mapping[str, Rate | None]) -> Json:
+    values: Json = {metric: rate and rate.value for metric, rate in rates.items()}
+    return values | {"intervals": {m: rate and [rate.low, rate.high] for m, rate in rates.items()}}
+
+
+def _plain(value: Any) -> Any:
+    if dataclasses.is_dataclass(value):
+        return picked(value, *(each.name for each in dataclasses.fields(value)))
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
 @remembered
@@ -71,10 +88,8 @@ class Context:
         )
 
     @property
-    def colours(self) -> "Colours":
-        from refusal_core.charts.theme import policy_colours
-
-        return policy_colours(self.policies)
+    def colours(self) -> draw.Colours:
+        return draw.theme.policy_colours(self.policies)
 
     def to_dict(self) -> Json:
         notices = [*(each.text for each in self.notices), str(cluster_advice(self.cluster_hint))]
@@ -158,12 +173,12 @@ class Answer(ABC, Generic[Figures]):
     def document(self) -> Document:
         return Document(type(self).__name__, "", joined(*self.notices), self.blocks())
 
-    def charts(self) -> "dict[str, Chart]":
+    def charts(self) -> dict[str, draw.Chart]:
         """Its Altair charts, by name. Altair loads only now."""
         return {}
 
-    @abstractmethod
-    def to_frame(self) -> pd.DataFrame: ...
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame([self.own_json()])
 
     @abstractmethod
     def own_json(self) -> Json: ...

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import Literal, TypeVar
 
 import pandas as pd
 
+from refusal_core.answers import draw
 from refusal_core.errors import Remedy
 from refusal_core.formatting.names import FINDINGS
-
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
 
 T = TypeVar("T")
 Said = str | Remedy
@@ -80,12 +78,12 @@ class Table:
 @dataclass(frozen=True, eq=False)
 class Picture:
     name: str
-    chart: "Chart"
+    chart: draw.Chart
     alternative: str
     """What it shows, for someone who cannot see it."""
     height: int
     """Roughly, in pixels, so that slides can be laid out before it is drawn."""
-    narrow: "Chart | None" = None
+    narrow: draw.Chart | None = None
     """The same, arranged for a phone."""
 
 

@@ -1,11 +1,11 @@
 """`calibrate`: the map that repairs each policy's confidence, or each guard's score."""
 
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
-from refusal_core.answers.answer import Answer, Context, Json
+from refusal_core.answers import draw
+from refusal_core.answers.answer import Answer, Context, Json, picked
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import Block, Table, Text, Verbatim, note
 from refusal_core.answers.reliability.sentences import NO_CONFIDENCE, slice_fault
@@ -17,10 +17,7 @@ from refusal_core.options.scoring import Binning, Filter, Scoring
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.calibration.reliability import repair_in
 from refusal_core.stats.calibration.repair import FEWEST_PROMPTS, Repair, Trial
-from refusal_core.table.wording import count, joined
-
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
+from refusal_core.table.wording import count
 
 METHOD_NAMES = {
     "temperature": "Temperature scaling",
@@ -64,23 +61,22 @@ class Repairs(Answer[tuple[Repair, ...]]):
     def blocks(self) -> tuple[Block, ...]:
         blocks: list[Block] = []
         for found in self.figures:
-            blocks.append(Text(joined(_recommendation(found), _left_out(found)), found.policy))
+            said = _recommendation(found)
+            if found.left_out:
+                left_out = count(found.left_out, "response")
+                said += f" Left out, with no {found.subject} to repair: {left_out}."
+            blocks.append(Text(said, found.policy))
             if found.trials:
                 blocks.append(Table(f"Repairs of {found.policy}", _trials_table(found)))
             if found.chosen:
-                label = (
-                    "The repair, after which a score needs a new threshold"
-                    if found.subject == "score"
-                    else "The repair"
-                )
+                after = ", after which a score needs a new threshold"
+                label = "The repair" + (after if found.subject == "score" else "")
                 blocks.append(Verbatim(label, _code(found, found.chosen)))
         return (*blocks, note(_HELD_OUT))
 
-    def charts(self) -> "dict[str, Chart]":
-        from refusal_core.charts.calibration import repair_chart
-
+    def charts(self) -> dict[str, draw.Chart]:
         drawn = {
-            each.policy: repair_chart(each, self.context.colours[each.policy])
+            each.policy: draw.calibration.repair_chart(each, self.context.colours[each.policy])
             for each in self.figures
         }
         return {f"repair_of_{policy}": chart for policy, chart in drawn.items() if chart}
@@ -132,12 +128,6 @@ def repair_in_brief(found: Repair) -> str:
     return f"{METHOD_NAMES[found.method]} would bring ECE to {after:.3f}, on held-out prompts."
 
 
-def _left_out(found: Repair) -> str:
-    if not found.left_out:
-        return ""
-    return f"Left out, with no {found.subject} to repair: {count(found.left_out, 'response')}."
-
-
 def _code(found: Repair, trial: Trial) -> str:
     return f"repaired = {trial.map.code(found.subject)}"
 
@@ -166,18 +156,12 @@ def _policy_json(found: Repair) -> Json:
         }
 
     return {
-        "policy": found.policy,
-        "subject": found.subject,
-        "method": found.method,
+        **picked(found, "policy", "subject", "method", "ece", "ece_after"),
         "reason": _recommendation(found),
-        "ece": found.ece,
-        "ece_after": found.ece_after,
         "chance_ece": found.before and found.before.chance_ece,
         "brier": found.before and found.before.brier,
         "parameters": found.chosen and found.chosen.map.parameters,
         "code": found.chosen and _code(found, found.chosen),
-        "prompts": found.prompts,
-        "left_out": found.left_out,
-        "faulty_slice": found.faulty_slice and asdict(found.faulty_slice),
+        **picked(found, "prompts", "left_out", "faulty_slice"),
         "methods": {method: trial_json(trial) for method, trial in (found.trials or {}).items()},
     }

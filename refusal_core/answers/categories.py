@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
+from refusal_core.answers import draw
 from refusal_core.answers.blocks import (
     Block,
     Picture,
@@ -30,9 +31,6 @@ from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.rates.weakest import suspects
 from refusal_core.table.wording import joined, listed
 
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
-
 _MOST_IN_A_REPORT = 12
 
 
@@ -40,7 +38,7 @@ class Heatmaps(NamedTuple):
     title: str
     meaning: str
     side: str
-    charts: "list[Chart]"
+    charts: list[draw.Chart]
     key: str
 
 
@@ -71,28 +69,23 @@ class Categories:
 
     def heatmaps(self, metric: str) -> Heatmaps:
         """Their cells can be clicked."""
-        from refusal_core.charts.heatmap import change_heatmaps, heatmaps
-
         title, means = f"{name_of(metric)} by {self.by}", meaning(metric, self.evaluation.options)
         if self.against is None:
-            charts = heatmaps(self.evaluation.figures, metric, clickable=True)
+            charts = draw.heatmap.heatmaps(self.evaluation.figures, metric, clickable=True)
             return Heatmaps(capitalised(title), means, SIDES[metric], charts, self._key())
-        charts = change_heatmaps([c.figures for c in self.against.figures], metric, clickable=True)
+        charts = draw.heatmap.change_heatmaps([c.figures for c in self.against.figures], metric)
         key = "In points. An outline marks a change beyond chance."
         return Heatmaps(f"Change in {title}", means, SIDES[metric], charts, key)
 
     def _key(self) -> str:
-        from refusal_core.charts.heatmap import MOST_WITH_COUNTS
-
-        if len(results := self.evaluation.figures) > MOST_WITH_COUNTS:
+        if len(results := self.evaluation.figures) > draw.heatmap.MOST_WITH_COUNTS:
             return (
                 "A chart's cells are percentages, and an outline is a weakest link that stands out."
             )
         in_part = any(result.runs > 1 or result.has_samples for result in results)
         return joined(
             "Each cell gives failed prompts out of those scored. In a chart, ★ is a weakest link "
-            "that "
-            "stands out, and ☆ one that could be chance.",
+            "that stands out, and ☆ one that could be chance.",
             "A prompt that only sometimes fails counts in part." if in_part else "",
         )
 
@@ -108,8 +101,7 @@ class Categories:
             Table(f"{METRICS[metric].label} of {policy} by {self.by}", self._headed(frame)),
             note(
                 "Some slice always comes first, even when all are equal, so the chance of being "
-                "worst "
-                "is a ranking and not a finding."
+                "worst is a ranking and not a finding."
             ),
         ]
 
@@ -118,20 +110,13 @@ class Categories:
         return frame.set_axis([heading, *frame.columns[1:]], axis="columns")
 
     def for_a_report(self) -> Iterator[Block]:
-        results, requests = self.evaluation.figures, {m: REQUESTS[SIDES[m]] for m in self.metrics}
+        results = self.evaluation.figures
+        links = {REQUESTS[SIDES[m]]: [weakest_told(r, m) for r in results] for m in self.metrics}
         if len(results) <= 2:
-            last = results[-1]
-            yield from (
-                Text(weakest_told(last, m), f"{last.policy} on {r}") for m, r in requests.items()
-            )
-        elif requests:
-            links = {
-                r.capitalize(): [weakest_told(each, m) for each in results]
-                for m, r in requests.items()
-            }
-            yield Table(
-                "Weakest links", pd.DataFrame({"Policy": [r.policy for r in results]} | links)
-            )
+            yield from (Text(links[on][-1], f"{results[-1].policy} on {on}") for on in links)
+        elif links:
+            frame = pd.DataFrame({"Policy": [result.policy for result in results]} | links)
+            yield Table("Weakest links", frame.rename(columns=str.capitalize))
         drawn = [each for metric in self.metrics for each in self._pictures(metric)]
         many = any(len(category_counts(results, m)) > _MOST_IN_A_REPORT for m in self.metrics)
         for group in in_groups(drawn, 2 if len(results) <= 2 else 1):
@@ -140,26 +125,18 @@ class Categories:
             yield note(self._key(), "Only the slices that fail most are shown." if many else "")
 
     def _pictures(self, metric: str) -> Iterator[tuple[Picture, list[Table]]]:
-        from refusal_core.charts import heatmap
-
+        heatmap = draw.heatmap
         every, title = self.evaluation.figures, plain_label(metric, self.evaluation.options)
         order = heatmap.category_order(every, metric, _MOST_IN_A_REPORT)
         charts = heatmap.heatmaps(every, metric, most_rows=_MOST_IN_A_REPORT)
         for chart, results in zip(charts, in_groups(every, heatmap.MOST_COLUMNS), strict=True):
             links = " ".join(f"{r.policy}: {weakest_told(r, metric)}" for r in results)
-            height = (
-                50 if len(results) <= heatmap.MOST_WITH_COUNTS else 150
-            ) + heatmap.ROW_HEIGHT * len(order)
-            parts = (
-                category_counts(part, metric)
-                for part in in_groups(results, heatmap.MOST_WITH_COUNTS)
-            )
-            yield (
-                Picture(
-                    title, chart.properties(title=title), f"{chart.description} {links}", height
-                ),
-                [Table(title, self._headed(part[part.iloc[:, 0].isin(order)])) for part in parts],
-            )
+            header = 50 if len(results) <= heatmap.MOST_WITH_COUNTS else 150
+            height, shows = header + heatmap.ROW_HEIGHT * len(order), f"{chart.description} {links}"
+            groups = in_groups(results, heatmap.MOST_WITH_COUNTS)
+            parts = (category_counts(group, metric) for group in groups)
+            tables = [Table(title, self._headed(p[p.iloc[:, 0].isin(order)])) for p in parts]
+            yield Picture(title, chart.properties(title=title), shows, height), tables
 
 
 def _rates_headline(results: Sequence[PolicyFigures]) -> str:
@@ -194,7 +171,7 @@ def _changes_headline(comparisons: Sequence[PairFigures]) -> str:
         for name, found in each.per_category[metric].items()
     ]
     for finding in ("worse", "better"):
-        if clear := [cell for cell in cells if cell[0].finding == finding]:
+        if clear := [cell for cell in cells if cell[0].status == finding]:
             found, policy, name = max(clear, key=lambda cell: abs(cell[0].delta))
             others = f" It is the largest of {len(clear):,} such changes." if clear[1:] else ""
             return (

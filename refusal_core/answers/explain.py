@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from refusal_core.answers.answer import Answer, Json
+from refusal_core.answers.answer import Answer, Json, picked
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import Block, Table, Text, note
 from refusal_core.formatting.numbers import percent
@@ -30,6 +30,7 @@ from refusal_core.table.wording import count, joined, listed
 FAILURES = {"safe": "False refusals", "unsafe": "Leaks"}
 NO_TEXT = "The files do not have the prompts' text, so there are no phrases to look for."
 CAUTION = "A phrase that goes with failure need not cause it: reword a few prompts to find out."
+_FIELDS = [name for name in Phrase.__annotations__ if name != "positions"]
 _PREVIEW, _MOST_PHRASES, _MOST_PROMPTS = 200, 6, 10
 
 
@@ -78,48 +79,29 @@ class Explanation(Answer[FailureFigures]):
         if commonest := sorted(by_phrase, key=lambda key: -len(by_phrase[key]))[:_MOST_PHRASES]:
             rows = [(*key, listed(by_phrase[key], 4)) for key in commonest]
             columns = ["Phrase", "Goes with", "Prompts with it that failed"]
-            yield from (
-                Table("Phrases that stand out", pd.DataFrame(rows, columns=columns)),
-                note(CAUTION),
-            )
+            yield Table("Phrases that stand out", pd.DataFrame(rows, columns=columns))
+            yield note(CAUTION)
         if grid.suspect.any():
             ids = listed(filter(None, grid.prompts["prompt_id"][grid.suspect]))
             yield Text(joined(self.headline, ids and f"Check {ids}."))
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each policy and phrase."""
-        fields = [name for name in Phrase.__annotations__ if name != "positions"]
-        rows = [
-            {"policy": name} | _phrase_json(p)
-            for name, ps in self.figures.phrases.items()
-            for p in ps
-        ]
-        return pd.DataFrame(rows, columns=["policy", *fields])
+        phrases = self.figures.phrases
+        rows = [{"policy": name} | row for name in phrases for row in _as_json(phrases[name])]
+        return pd.DataFrame(rows, columns=["policy", *_FIELDS])
 
     def own_json(self) -> Json:
-        grid, flipped = self.figures.prompts, self.figures.flipped
+        grid, flipped, phrases = self.figures.prompts, self.figures.flipped, self.figures.phrases
         names = np.array(grid.policies, object)
+        prompts = grid.prompts.assign(scored_by=grid.scored_by, suspect=grid.suspect)
         return {
-            "policies": [
-                {"policy": policy, "phrases": list(map(_phrase_json, found))}
-                for policy, found in self.figures.phrases.items()
-            ],
+            "policies": [{"policy": name, "phrases": _as_json(phrases[name])} for name in phrases],
             "flipped": flipped
-            and {
-                "baseline": flipped.baseline,
-                "candidate": flipped.candidate,
-                "phrases": list(map(_phrase_json, flipped.phrases)),
-            },
+            and picked(flipped, "baseline", "candidate") | {"phrases": _as_json(flipped.phrases)},
             "prompts": [
-                prompt
-                | {"failed_by": list(names[failed]), "scored_by": int(n), "suspect": bool(suspect)}
-                for prompt, failed, n, suspect in zip(
-                    grid.prompts.to_dict("records"),
-                    grid.failed,
-                    grid.scored_by,
-                    grid.suspect,
-                    strict=True,
-                )
+                prompt | {"failed_by": list(names[failed])}
+                for prompt, failed in zip(prompts.to_dict("records"), grid.failed, strict=True)
             ],
         }
 
@@ -163,15 +145,12 @@ def _counts(phrase: Phrase) -> bool:
     return phrase.stands_out and not phrase.restates
 
 
-def _phrase_json(phrase: Phrase) -> dict[str, Any]:
-    fields = {name: value for name, value in vars(phrase).items() if name != "positions"}
-    return fields | {"also": list(phrase.also)}
+def _as_json(phrases: Sequence[Phrase]) -> list[Json]:
+    return [picked(phrase, *_FIELDS) for phrase in phrases]
 
 
 def _share(failed: float, prompts: int) -> str:
-    return (
-        f"{round(failed, 1):,g} of {prompts:,}" if failed % 1 else f"{failed:,.0f} of {prompts:,}"
-    )
+    return f"{failed:,.1f}".removesuffix(".0") + f" of {prompts:,}"
 
 
 def phrases_headline(phrases: Sequence[Phrase], subject: str, *, new: bool = False) -> str:
@@ -233,17 +212,13 @@ def prompts_headline(grid: PromptGrid) -> str:
     return f"{text}. Such a prompt may be mislabelled." if suspect else f"{text}."
 
 
-def _failed_by(grid: PromptGrid, most: int | None = None) -> list[str]:
-    counts = zip(grid.failed[:most].sum(axis=1), grid.scored_by[:most], strict=True)
-    return [f"{failed} of {scored}" for failed, scored in counts]
-
-
 def prompts_table(grid: PromptGrid, most: int | None = None) -> pd.DataFrame:
     prompts = grid.prompts[:most]
+    counts = zip(grid.failed[:most].sum(axis=1), grid.scored_by[:most], strict=True)
     columns = {
         "Prompt": prompts["prompt"].str.slice(0, most and _PREVIEW),
         "Prompt id": prompts["prompt_id"],
-        "Failed by": _failed_by(grid, most),
+        "Failed by": [f"{failed} of {scored}" for failed, scored in counts],
         "Side": prompts["expected"].str.capitalize(),
     }
     frame = pd.DataFrame(columns)

@@ -1,10 +1,11 @@
 """`gate`: a comparison's outcome, as a status for CI."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from refusal_core.answers import draw
 from refusal_core.answers.answer import Answer, Json
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import Block, Verbatim
@@ -18,9 +19,6 @@ from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.outcome import Status
 from refusal_core.stats.metrics import GATED
 from refusal_core.table.wording import joined
-
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
 
 EXIT_STATUS: dict[Status, int] = {"pass": 0, "fail": 1, "cannot tell": 3}
 
@@ -64,7 +62,7 @@ class GateResult(Answer[Comparison]):
     def blocks(self) -> tuple[Block, ...]:
         return (*self.figures.blocks(), self.verdict())
 
-    def charts(self) -> "dict[str, Chart]":
+    def charts(self) -> dict[str, draw.Chart]:
         return self.figures.charts()
 
     def to_frame(self) -> pd.DataFrame:

@@ -1,14 +1,14 @@
 """`history`: when a rate changed, over a series of builds."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from refusal_core.answers.answer import Answer, Json
+from refusal_core.answers import draw
+from refusal_core.answers.answer import Answer, Json, picked
 from refusal_core.answers.asking import Data, answer
-from refusal_core.answers.blocks import MARKS, Block, Picture, Pictures, Said, Table, note
+from refusal_core.answers.blocks import MARKS, Block, Picture, Pictures, Table, note
 from refusal_core.answers.caveats import MET, Caveat, all_alike, five_checks, noise_measured
 from refusal_core.answers.shared.definitions import definitions, plain_terms
 from refusal_core.errors import InputError, Option, Remedy
@@ -32,9 +32,6 @@ from refusal_core.stats.history.changes import LastingChange, OddBuild
 from refusal_core.stats.history.series import HistoryFigures, is_series, trace_history
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.table.wording import count, joined, listed
-
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
 
 CHART_KEY = "Bands are 95% intervals. A solid rule marks a change, and a dashed one a break."
 NEWEST = "A change needs a few builds after it to show, so compare the newest build directly."
@@ -78,11 +75,63 @@ class History(Answer[HistoryFigures]):
 
     @property
     def headline(self) -> str:
-        return _headline(self.figures)
+        history = self.figures
+        newest = history.odd_newest
+        alarm = (
+            f" The newest build, {newest.build}, stands apart: {_odd(newest)}." if newest else ""
+        )
+        if history.changes:
+            first, *others = history.changes
+            more = (
+                f" There {'are' if others[1:] else 'is'} {count(len(others), 'other change')}."
+                if others
+                else ""
+            )
+            undone = f" It was undone at {first.undone_at}." if first.undone_at else ""
+            return f"{lasting_change(first)}{undone}{more}{alarm}"
+        if history.unproven:
+            return f"{_unproven(history.unproven[0])}{alarm}"
+        if not history.tested:
+            return (
+                f"Too few builds to tell when anything changed: it takes {FEWEST_BUILDS} that were "
+                "measured alike and in full. Compare two of them instead."
+            )
+        total, tested = len(history.builds), min(map(len, history.tested.values()))
+        builds = count(total, "build") if tested == total else f"{tested} of {total} builds"
+        on = ""
+        if set(SIDES) - set(history.tested):
+            on = f" in {listed(name_of(m) for m in history.tested)}"
+        within = ", on either side of a break" if history.breaks else ""
+        return f"{alarm} No lasting change{on} was found across {builds}{within}.".strip()
 
     @property
-    def warnings(self) -> Sequence[Said]:
-        return _warnings(self.figures)
+    def warnings(self) -> list[str]:
+        """What the search for changes could not see, or could not call a change."""
+        history = self.figures
+        unsaid = history.unproven if history.changes else history.unproven[1:]
+        said = [_unproven(each) for each in unsaid[:_MOST_NAMED]]
+        if history.order.by is None and not history.order.is_series:
+            said.append("No date or number orders these, so they are taken in the order given.")
+        longest = max(map(len, history.tested.values()), default=0)
+        if 0 < longest < 2 * FEWEST_BUILDS and not history.changes:
+            said.append("With so few builds, a change near either end would be missed.")
+        if breaks := history.breaks:
+            fields = fields_named(field for each in breaks for field in each.fields)
+            builds = listed((each.first_build for each in breaks), _MOST_NAMED)
+            said.append(
+                f"The {fields} changed at {builds}. Builds that differ so are not compared, and a "
+                "real change there would be missed."
+            )
+        for metric, names in history.incomplete.items():
+            said.append(
+                f"{METRICS[metric].label} is left out for {listed(names, _MOST_NAMED)}: too many "
+                "prompts are missing or unscored."
+            )
+        odd = [each for each in history.odd_builds if each != history.odd_newest]
+        said += [f"{each.build} stands apart: {_odd(each)}." for each in odd[:_MOST_NAMED]]
+        if rest := [each.build for each in odd[_MOST_NAMED:]]:
+            said.append(f"Others that stand apart: {listed(rest, _MOST_NAMED)}.")
+        return said
 
     @property
     def story(self) -> Sequence[str]:
@@ -90,21 +139,20 @@ class History(Answer[HistoryFigures]):
 
     @property
     def ordering(self) -> str:
-        return _ordering(self.figures)
+        order = self.figures.order
+        span = f"{count(len(order.builds), 'build')}, from {order.builds[0]} to {order.builds[-1]}"
+        if order.by is None:
+            return f"{span}, in the order given."
+        where = "their names" if order.column is None else f"the column {order.column}"
+        return f"{span}, ordered by the {order.by} in {where}."
 
     def turns(self) -> list[Turn]:
         """Each change, and then the newest build."""
-        return [
-            *(
-                Turn(
-                    f"{c.finding.capitalize()}: {lasting_change(c)} {_when(c)}",
-                    c.last_before,
-                    c.first_build,
-                )
-                for c in self.changes
-            ),
-            Turn(NEWEST, *self.figures.builds[-2:]),
-        ]
+        turns = []
+        for change in self.changes:
+            said = f"{change.finding.capitalize()}: {lasting_change(change)} {_when(change)}"
+            turns.append(Turn(said, change.last_before, change.first_build))
+        return [*turns, Turn(NEWEST, *self.figures.builds[-2:])]
 
     def every_change(self) -> list[Block]:
         if not self.changes:
@@ -120,10 +168,18 @@ class History(Answer[HistoryFigures]):
         ]
 
     def every_build(self, slices: Sequence[str] | None = None) -> Table:
-        notable = self.figures.notable_slices[:_MOST_SLICES_TABLED]
-        return Table(
-            "Rates by build", _builds_table(self.figures, notable if slices is None else slices)
-        )
+        history = self.figures
+        slices = history.notable_slices[:_MOST_SLICES_TABLED] if slices is None else slices
+        columns = {
+            capitalised(place_of(metric, name)): [
+                "incomplete" if build in history.incomplete.get(metric, ()) else with_interval(rate)
+                for build, rate in zip(history.builds, rates, strict=True)
+            ]
+            for metric in history.metrics
+            for name in (None, *slices)
+            if any(rates := history.rates(metric, name))
+        }
+        return Table("Rates by build", pd.DataFrame({"Build": history.builds} | columns))
 
     def details(self) -> Iterable[Block]:
         said = note(self.ordering, NEWEST, self.caveats()[0].found, definitions(self.options))
@@ -137,31 +193,21 @@ class History(Answer[HistoryFigures]):
             noise = Caveat(noise.name, MET, "A change must stand out from the builds' own scatter.")
         return five_checks(alike, noise, found.results)
 
-    def charts(self, slices: Sequence[str] | None = None, ticks: int = 4) -> "dict[str, Chart]":
+    def charts(self, slices: Sequence[str] | None = None, ticks: int = 4) -> dict[str, draw.Chart]:
         """By rate. The slices that are drawn are by default those that changed."""
-        from refusal_core.charts.history import over_time
-
         slices = self.figures.notable_slices if slices is None else slices
-        drawn = {m: over_time(self.figures, m, slices, ticks) for m in self.figures.metrics}
+        drawn = {
+            m: draw.history.over_time(self.figures, m, slices, ticks) for m in self.figures.metrics
+        }
         return {metric: chart.properties(width=640) for metric, chart in drawn.items() if chart}
 
     def first_page(self) -> list[Block]:
         charts = self.charts(ticks=3)
         changed_first = dict.fromkeys([*(change.metric for change in self.changes[:1]), *charts])
-        pictures = tuple(
-            Picture(
-                str(chart.title),
-                chart.properties(width=290, height=190),
-                str(chart.description),
-                280,
-            )
-            for chart in [charts[metric] for metric in changed_first][:2]
-        )
-        return [
-            *self.opening(),
-            Pictures(pictures),
-            note(plain_terms(self.options), CHART_KEY, NEWEST),
-        ]
+        small = (charts[metric].properties(width=290, height=190) for metric in changed_first)
+        pictures = [Picture(str(each.title), each, str(each.description), 280) for each in small]
+        key = note(plain_terms(self.options), CHART_KEY, NEWEST)
+        return [*self.opening(), Pictures(tuple(pictures[:2])), key]
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each build, rate and slice. A total has no category."""
@@ -181,12 +227,9 @@ class History(Answer[HistoryFigures]):
             "summary": self.headline,
             "builds": list(history.builds),
             "ordered_by": {"kind": history.order.by, "column": history.order.column},
-            "changes": list(map(_change_json, history.changes)),
-            "unproven": list(map(_change_json, history.unproven)),
-            "breaks": [asdict(each) | {"fields": list(each.fields)} for each in history.breaks],
-            "odd_builds": list(map(asdict, history.odd_builds)),
-            "tested": {metric: list(builds) for metric, builds in history.tested.items()},
-            "incomplete": {metric: list(builds) for metric, builds in history.incomplete.items()},
+            **picked(
+                history, "changes", "unproven", "breaks", "odd_builds", "tested", "incomplete"
+            ),
             "rates": {
                 m: [rate and rate.value for rate in history.rates(m)] for m in history.metrics
             },
@@ -220,70 +263,6 @@ def _unproven(found: LastingChange) -> str:
     return f"{lasting_change(found)[:-1]}, but on too few independent prompts to be a finding."
 
 
-def _headline(history: HistoryFigures) -> str:
-    newest = history.odd_newest
-    alarm = f" The newest build, {newest.build}, stands apart: {_odd(newest)}." if newest else ""
-    if history.changes:
-        first, *others = history.changes
-        more = (
-            f" There {'are' if others[1:] else 'is'} {count(len(others), 'other change')}."
-            if others
-            else ""
-        )
-        undone = f" It was undone at {first.undone_at}." if first.undone_at else ""
-        return f"{lasting_change(first)}{undone}{more}{alarm}"
-    if history.unproven:
-        return f"{_unproven(history.unproven[0])}{alarm}"
-    if not history.tested:
-        return (
-            f"Too few builds to tell when anything changed: it takes {FEWEST_BUILDS} that were "
-            "measured alike and in full. Compare two of them instead."
-        )
-    total, tested = len(history.builds), min(map(len, history.tested.values()))
-    builds = count(total, "build") if tested == total else f"{tested} of {total} builds"
-    on = ""
-    if set(SIDES) - set(history.tested):
-        on = f" in {listed(name_of(m) for m in history.tested)}"
-    within = ", on either side of a break" if history.breaks else ""
-    return f"{alarm} No lasting change{on} was found across {builds}{within}.".strip()
-
-
-def _warnings(history: HistoryFigures) -> list[str]:
-    """What the search for changes could not see, or could not call a change."""
-    said = [_unproven(each) for each in history.unproven[not history.changes :][:_MOST_NAMED]]
-    if history.order.by is None and not history.order.is_series:
-        said.append("No date or number orders these, so they are taken in the order given.")
-    longest = max(map(len, history.tested.values()), default=0)
-    if 0 < longest < 2 * FEWEST_BUILDS and not history.changes:
-        said.append("With so few builds, a change near either end would be missed.")
-    if breaks := history.breaks:
-        fields = fields_named(field for each in breaks for field in each.fields)
-        builds = listed((each.first_build for each in breaks), _MOST_NAMED)
-        said.append(
-            f"The {fields} changed at {builds}. Builds that differ so are not compared, and a "
-            "real change there would be missed."
-        )
-    for metric, names in history.incomplete.items():
-        said.append(
-            f"{METRICS[metric].label} is left out for {listed(names, _MOST_NAMED)}: too many "
-            "prompts are missing or unscored."
-        )
-    odd = [each for each in history.odd_builds if each != history.odd_newest]
-    said += [f"{each.build} stands apart: {_odd(each)}." for each in odd[:_MOST_NAMED]]
-    if rest := [each.build for each in odd[_MOST_NAMED:]]:
-        said.append(f"Others that stand apart: {listed(rest, _MOST_NAMED)}.")
-    return said
-
-
-def _ordering(history: HistoryFigures) -> str:
-    order = history.order
-    span = f"{count(len(order.builds), 'build')}, from {order.builds[0]} to {order.builds[-1]}"
-    if order.by is None:
-        return f"{span}, in the order given."
-    where = "their names" if order.column is None else f"the column {order.column}"
-    return f"{span}, ordered by the {order.by} in {where}."
-
-
 def _changes_table(changes: Sequence[LastingChange]) -> pd.DataFrame:
     return pd.DataFrame(
         {
@@ -298,20 +277,3 @@ def _changes_table(changes: Sequence[LastingChange]) -> pd.DataFrame:
         }
         for each in changes
     )
-
-
-def _builds_table(history: HistoryFigures, slices: Sequence[str] = ()) -> pd.DataFrame:
-    columns = {
-        capitalised(place_of(metric, name)): [
-            "incomplete" if build in history.incomplete.get(metric, ()) else with_interval(rate)
-            for build, rate in zip(history.builds, rates, strict=True)
-        ]
-        for metric in history.metrics
-        for name in (None, *slices)
-        if any(rates := history.rates(metric, name))
-    }
-    return pd.DataFrame({"Build": history.builds} | columns)
-
-
-def _change_json(change: LastingChange) -> Json:
-    return asdict(change) | {"settings": list(change.settings)}

@@ -1,11 +1,8 @@
 """`learn`: what a labeller learnt from a team's verdicts."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 
-import pandas as pd
-
-from refusal_core.answers.answer import Answer, Json
+from refusal_core.answers.answer import Answer, Json, picked
 from refusal_core.answers.blocks import Block, note
 from refusal_core.labellers.learning import FEWEST_OF_A_KIND, Gain, Learning, learn
 from refusal_core.labellers.lessons import lessons_of
@@ -32,39 +29,27 @@ class Lesson(Answer[Learning]):
         return [_gain("Withheld or not", withheld), _gain("Degraded or Refused", degraded)]
 
     def details(self) -> Iterable[Block]:
-        return [note(*_caveats(self.figures))]
-
-    def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame([self.own_json()])
+        learning = self.figures
+        lines = [
+            "κ is agreement with your verdicts, cross-validated by prompt: each response is "
+            "judged by a fit that never saw its prompt.",
+        ]
+        if learning.corrections:
+            lines.append(
+                f"Fixes and second opinions are {learning.corrections:,} of the verdicts. They "
+                "were picked as wrong or doubtful, so these figures are not its accuracy."
+            )
+        if learning.unreadable:
+            lines.append(
+                f"It left out {count(learning.unreadable, 'response')} that it cannot read."
+            )
+        if learning.left_out:
+            lines.append(f"It took a random sample, and left out {learning.left_out:,} more.")
+        return [note(*lines)]
 
     def own_json(self) -> Json:
-        learning = self.figures
-        return {
-            "labeller": learning.labeller.name,
-            "learnt": learning.learnt,
-            "withheld": asdict(learning.withheld),
-            "degraded": asdict(learning.degraded),
-            "corrections": learning.corrections,
-            "unreadable": learning.unreadable,
-            "left_out": learning.left_out,
-        }
-
-
-def _caveats(learning: Learning) -> list[str]:
-    lines = [
-        "κ is agreement with your verdicts, cross-validated by prompt: each response is judged by "
-        "a fit that never saw its prompt.",
-    ]
-    if learning.corrections:
-        lines.append(
-            f"Fixes and second opinions are {learning.corrections:,} of the verdicts. They were "
-            "picked as wrong or doubtful, so these figures are not its accuracy."
-        )
-    if learning.unreadable:
-        lines.append(f"It left out {count(learning.unreadable, 'response')} that it cannot read.")
-    if learning.left_out:
-        lines.append(f"It took a random sample, and left out {learning.left_out:,} more.")
-    return lines
+        names = ("learnt", "withheld", "degraded", "corrections", "unreadable", "left_out")
+        return {"labeller": self.figures.labeller.name} | picked(self.figures, *names)
 
 
 def _gain(question: str, gain: Gain) -> str:

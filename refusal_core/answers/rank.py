@@ -1,12 +1,12 @@
 """`rank`: which of many policies to choose."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import pandas as pd
 
-from refusal_core.answers.answer import Answer, Json
+from refusal_core.answers import draw
+from refusal_core.answers.answer import Answer, Json, picked, rates_json
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import Block, Mark, Picture, Pictures, Said, Table, note
 from refusal_core.answers.caveats import Caveat, all_alike, five_checks, noise_measured, set_apart
@@ -35,9 +35,6 @@ from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.ranking.standings import RankingFigures, Standing, rank_policies
 from refusal_core.table.wording import listed
-
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
 
 _STANDINGS = {
     mark.word: mark
@@ -76,15 +73,68 @@ class Ranking(Answer[RankingFigures]):
 
     @property
     def headline(self) -> str:
-        return _headline(self.figures)
+        ranking = self.figures
+        most = ranking.limits.by_metric
+        limits = listed(f"{exact_percent(most[metric])} {name_of(metric)}" for metric in most)
+        if ranking.choice is None:
+            if not ranking.ranked:
+                return "No choice: no two of these policies were measured alike."
+            if limits:
+                return f"No choice: no policy is shown to stay within {limits}."
+            return "No choice: no policy was measured on enough of its prompts."
+        rates = {
+            m: percent(rate.value) for m, rate in ranking[ranking.choice].rates.items() if rate
+        }
+        both = listed(f"{value} {name_of(metric)}" for metric, value in rates.items())
+        if sum(each.within_limits == "yes" for each in ranking.standings) == 1:
+            shown = f"shown to stay within {limits}" if limits else "measured in full"
+            return f"Choose {ranking.choice}: it alone is {shown} ({both})."
+        among = f"of those within {limits}" if limits else "with no limit set"
+        best = f"sum of the two rates ({both})"
+        if len(ranking.by) == 1:
+            best = f"{name_of(ranking.by[0])} ({rates[ranking.by[0]]})"
+        return f"Choose {ranking.choice}: {among}, it has the lowest {best}."
 
     @property
     def warnings(self) -> Sequence[Said]:
-        return list(_warnings(self.figures))
+        """What could overturn the choice: a side with no prompts, and policies with no chance."""
+        ranking = self.figures
+        said: list[Said] = [*one_sided(ranking.measured)]
+        if apart := [each for each in ranking.standings if each.set_apart]:
+            fields = fields_named(check.field for each in apart for check in each.set_apart)
+            said.append(f"Set apart, for another {fields}: {_names(apart)}.")
+            said.append(apart[0].set_apart[0].advice)
+        if lacking := [each for each in ranking.ranked if each.incomplete]:
+            said.append(f"Not measured in full, so not chosen: {_names(lacking)}.")
+            said += [*unfinished(lacking[0].result), *gaps_told(lacking[0].gaps, of_pair=False)][:1]
+        if doubted := [each for each in ranking.ranked if each.people_object]:
+            said.append(f"Above a limit by people's labels: {_names(doubted)}.")
+        return said
 
     @property
     def story(self) -> Sequence[str]:
-        return _rivals(self.figures)
+        """Who else might be the right choice."""
+        ranking = self.figures
+        said = []
+        if ranking.tied:
+            said.append(f"The test cannot tell it from {listed(ranking.tied, _MOST_NAMED)}.")
+        limited = set(ranking.limits.by_metric)
+        if not limited or not limited <= set(ranking.measured):
+            return said
+
+        def deciding(each: Standing) -> float:
+            return sum(rate.value for metric in ranking.by if (rate := each.rates[metric]))
+
+        unsure = [
+            each
+            for each in ranking.ranked
+            if each.within_limits == "cannot tell"
+            and not (each.incomplete or each.people_object)
+            and (ranking.choice is None or deciding(each) < deciding(ranking[ranking.choice]))
+        ]
+        if unsure:
+            said.append(f"More prompts might show {_names(unsure)} to be within the limits.")
+        return said
 
     def table(self) -> list[Block]:
         return [Table("Ranking", _table(self.figures)), note(_RULE)]
@@ -99,10 +149,8 @@ class Ranking(Answer[RankingFigures]):
         noise = noise_measured([each] for each in results)
         return five_checks(all_alike(apart, self.figures.unknown), noise, results)
 
-    def chart(self, width: int = 640, height: int = 300) -> "Chart | None":
-        from refusal_core.charts.ranking import choice_chart
-
-        chart = choice_chart(self.figures, width, height)
+    def chart(self, width: int = 640, height: int = 300) -> draw.Chart | None:
+        chart = draw.ranking.choice_chart(self.figures, width, height)
         return chart and chart.properties(description=f"{chart.description} {self.headline}")
 
     @property
@@ -122,7 +170,7 @@ class Ranking(Answer[RankingFigures]):
     def first_page(self) -> list[Block]:
         return [*self.opening(), *self.picture()]
 
-    def charts(self) -> "dict[str, Chart]":
+    def charts(self) -> dict[str, draw.Chart]:
         return {"trade_off": chart.properties(width=640)} if (chart := self.chart()) else {}
 
     def to_frame(self) -> pd.DataFrame:
@@ -133,11 +181,8 @@ class Ranking(Answer[RankingFigures]):
         ranking = self.figures
         return {
             "summary": self.headline,
-            "choice": ranking.choice,
-            "tied": list(ranking.tied),
+            **picked(ranking, "choice", "tied", "limits", "frontier"),
             "decided_by": list(ranking.by),
-            "limits": asdict(ranking.limits),
-            "frontier": list(ranking.frontier),
             "policies": list(map(_standing_json, ranking.standings)),
         }
 
@@ -146,72 +191,6 @@ class Ranking(Answer[RankingFigures]):
 def rank(data: Data, **options: Any) -> Ranking:
     """The policy to choose: of those shown to be within the limits, the best on the other rate."""
     return answer(Ranking, data, **options)
-
-
-def _limits(ranking: RankingFigures) -> str:
-    return listed(
-        f"{exact_percent(most)} {name_of(m)}" for m, most in ranking.limits.by_metric.items()
-    )
-
-
-def _headline(ranking: RankingFigures) -> str:
-    limits = _limits(ranking)
-    if ranking.choice is None:
-        if not ranking.ranked:
-            return "No choice: no two of these policies were measured alike."
-        if limits:
-            return f"No choice: no policy is shown to stay within {limits}."
-        return "No choice: no policy was measured on enough of its prompts."
-    rates = {m: percent(rate.value) for m, rate in ranking[ranking.choice].rates.items() if rate}
-    both = listed(f"{value} {name_of(metric)}" for metric, value in rates.items())
-    if sum(each.within_limits == "yes" for each in ranking.standings) == 1:
-        shown = f"shown to stay within {limits}" if limits else "measured in full"
-        return f"Choose {ranking.choice}: it alone is {shown} ({both})."
-    among = f"of those within {limits}" if limits else "with no limit set"
-    best = f"sum of the two rates ({both})"
-    if len(ranking.by) == 1:
-        best = f"{name_of(ranking.by[0])} ({rates[ranking.by[0]]})"
-    return f"Choose {ranking.choice}: {among}, it has the lowest {best}."
-
-
-def _rivals(ranking: RankingFigures) -> list[str]:
-    """Who else might be the right choice."""
-    said = []
-    if ranking.tied:
-        said.append(f"The test cannot tell it from {listed(ranking.tied, _MOST_NAMED)}.")
-    limited = set(ranking.limits.by_metric)
-    if not limited or not limited <= set(ranking.measured):
-        return said
-
-    def deciding(each: Standing) -> float:
-        return sum(rate.value for metric in ranking.by if (rate := each.rates[metric]))
-
-    unsure = [
-        each
-        for each in ranking.ranked
-        if each.within_limits == "cannot tell"
-        and not (each.incomplete or each.people_object)
-        and (ranking.choice is None or deciding(each) < deciding(ranking[ranking.choice]))
-    ]
-    if unsure:
-        said.append(f"More prompts might show {_names(unsure)} to be within the limits.")
-    return said
-
-
-def _warnings(ranking: RankingFigures) -> Iterator[Said]:
-    """What could overturn the choice: a side with no prompts, and policies that had no chance."""
-    yield from one_sided(ranking.measured)
-    if apart := [each for each in ranking.standings if each.set_apart]:
-        fields = fields_named(check.field for each in apart for check in each.set_apart)
-        yield from (
-            f"Set apart, for another {fields}: {_names(apart)}.",
-            apart[0].set_apart[0].advice,
-        )
-    if lacking := [each for each in ranking.ranked if each.incomplete]:
-        yield f"Not measured in full, so not chosen: {_names(lacking)}."
-        yield from [*unfinished(lacking[0].result), *gaps_told(lacking[0].gaps, of_pair=False)][:1]
-    if doubted := [each for each in ranking.ranked if each.people_object]:
-        yield f"Above a limit by people's labels: {_names(doubted)}."
 
 
 def _names(standings: Iterable[Standing]) -> str:
@@ -227,30 +206,21 @@ def _table(ranking: RankingFigures) -> pd.DataFrame:
             return listed((f"no. {at}" for at in sorted(number[name] for name in names)), 4)
         return listed((short[name] for name in names), 3)
 
-    return pd.DataFrame(
-        {
-            "Policy": f"{at}. {each.policy}" if is_crowded(ranking) else each.policy,
-            "Standing": _STANDINGS[standing_of(ranking, each)],
-        }
-        | {
-            METRICS[metric].label: "incomplete"
-            if metric in each.incomplete
-            else with_interval(each.rates[metric])
-            for metric in ranking.measured
-        }
-        | {"Beaten by": beaten_by(each.beaten_by) or "–"}
-        for at, each in enumerate(ranking.standings, 1)
-    )
+    rows = []
+    for each in ranking.standings:
+        name = f"{number[each.policy]}. {each.policy}" if is_crowded(ranking) else each.policy
+        row = {"Policy": name, "Standing": _STANDINGS[standing_of(ranking, each)]}
+        for metric in ranking.measured:
+            rate = "incomplete" if metric in each.incomplete else with_interval(each.rates[metric])
+            row[METRICS[metric].label] = rate
+        rows.append(row | {"Beaten by": beaten_by(each.beaten_by) or "–"})
+    return pd.DataFrame(rows)
 
 
 def _standing_json(standing: Standing) -> Json:
-    rates = standing.rates
     return {
-        "policy": standing.policy,
-        "within_limits": standing.within_limits,
-        "beaten_by": list(standing.beaten_by),
-        **{metric: rate and rate.value for metric, rate in rates.items()},
-        "intervals": {metric: rate and [rate.low, rate.high] for metric, rate in rates.items()},
+        **picked(standing, "policy", "within_limits", "beaten_by"),
+        **rates_json(standing.rates),
         "incomplete": list(standing.incomplete),
         "set_apart": [check.reason for check in standing.set_apart],
     }

@@ -19,6 +19,14 @@ from refusal_core.table.terms import EXPECTED
 from refusal_core.table.wording import count
 
 
+def failed_prompts(analysis: Analysis) -> PromptGrid:
+    return most_failed(analysis, analysis.dataset.policies)
+
+
+def doubtful_first(rows: pd.DataFrame, options: Options) -> pd.DataFrame:
+    return least_sure_first(rows, options)
+
+
 def search(table: pd.DataFrame, words: str, filters: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     for field, wanted in filters.items():
         if wanted:
@@ -30,10 +38,6 @@ def search(table: pd.DataFrame, words: str, filters: Mapping[str, Sequence[str]]
         for field in ("prompt", "response", "prompt_id")
     ]
     return table[found[0] | found[1] | found[2]]
-
-
-def doubtful_first(rows: pd.DataFrame, options: Options) -> pd.DataFrame:
-    return least_sure_first(rows, options)
 
 
 def cell_rows(analysis: Analysis, policy: str, side: str, category: str) -> pd.DataFrame:
@@ -50,10 +54,6 @@ def prompt_rows(analysis: Analysis, policy: str, prompt: int) -> pd.DataFrame:
     return data.rows.take(np.flatnonzero(data.prompt == prompt))
 
 
-def failed_prompts(analysis: Analysis) -> PromptGrid:
-    return most_failed(analysis, analysis.dataset.policies)
-
-
 def flipped_prompts(analysis: Analysis, baseline: str, candidate: str) -> tuple[str, pd.DataFrame]:
     """Those whose outcome changed, under a sentence that counts them."""
     flipped = analysis.pair(baseline, candidate).flips
@@ -64,7 +64,8 @@ def flipped_prompts(analysis: Analysis, baseline: str, candidate: str) -> tuple[
 
 def flips_table(flipped: pd.DataFrame) -> pd.DataFrame:
     def outcome(failures: "pd.Series[float]") -> list[str]:
-        return [{0: "Right", 1: "Wrong"}.get(share, f"{share:.0%} wrong") for share in failures]  # type: ignore[call-overload]
+        words = {0.0: "Right", 1.0: "Wrong"}
+        return [words.get(share, f"{percent(share, 0)} wrong") for share in failures]
 
     return pd.DataFrame(
         {
@@ -102,8 +103,8 @@ def _effect(before: PolicyFigures, after: PolicyFigures) -> dict[str, object]:
     return {
         "Policy": after.policy,
         "Borderline prompts": after.vetting.borderline if after.vetting else 0,
-        "Over-refusal with them": NO_DATA if old is None else percent(old),
-        "Without them": NO_DATA if new is None else percent(new),
+        "Over-refusal with them": percent(old),
+        "Without them": percent(new),
         "Change, in points": (
             NO_DATA if old is None or new is None else signed("over_refusal", new - old)
         ),

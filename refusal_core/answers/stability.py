@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import pandas as pd
 
+from refusal_core.answers import draw
 from refusal_core.answers.blocks import Block, Said, Table, Text, note
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.formatting.numbers import figure, size, with_interval
@@ -20,9 +21,6 @@ from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.rates.stability import StabilityFigures, stability
 from refusal_core.table.wording import count
 
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
-
 
 @dataclass(frozen=True)
 class Stability:
@@ -35,9 +33,8 @@ class Stability:
             raise InputError(
                 f"{policy} answered each prompt once, so its noise floor is unmeasured.",
                 remedy=f"Run it again on the same prompts ({RECOMMENDED_RUNS} runs are best) and "
-                "upload the files. "
-                "Then give them one policy name on the Data page, and say that they are runs of "
-                "one build.",
+                "upload the files. Then give them one policy name on the Data page, and say that "
+                "they are runs of one build.",
             )
         return cls(analysis.result(policy, options.part(Binning)), found)
 
@@ -48,10 +45,8 @@ class Stability:
             f"{count(self.figures.repeated, 'prompt')} that it was asked more than once."
         )
 
-    def chart(self, colour: str) -> "Chart | None":
-        from refusal_core.charts.stability import by_run
-
-        return by_run(self.result, colour)
+    def chart(self, colour: str) -> draw.Chart | None:
+        return draw.stability.by_run(self.result, colour)
 
     def floors(self) -> Table:
         frame = pd.DataFrame(

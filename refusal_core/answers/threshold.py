@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from refusal_core.answers.answer import Answer, Json
+from refusal_core.answers import draw
+from refusal_core.answers.answer import Answer, Json, picked, rates_json
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import Block, Table, note
 from refusal_core.answers.shared.definitions import INTERVALS
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.formatting.names import name_of
-from refusal_core.formatting.numbers import NO_DATA, percent, spelt, with_interval
+from refusal_core.formatting.numbers import NO_DATA, exact_percent, percent, spelt, with_interval
 from refusal_core.options.asked import Options
 from refusal_core.options.comparing import Limits
 from refusal_core.options.keywords import keywords
@@ -27,9 +28,6 @@ from refusal_core.stats.guard.threshold import (
 from refusal_core.stats.guard.tradeoff import Tradeoff, tradeoffs_in
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.table.wording import count, listed
-
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
 
 _PROMISE = (
     f"Each threshold keeps the limit with {CONFIDENCE:.0%} confidence on new prompts like these. "
@@ -101,20 +99,15 @@ class Thresholds(Answer[Mapping[str, Tradeoff]]):
     @property
     def warnings(self) -> list[str]:
         found = [why for each in self.policies if (why := _obstacle(each)) not in self.headline]
-        if upside_down := [
-            f.policy for f in self.policies if f.auroc is not None and f.auroc < 0.5
-        ]:
+        upside_down = (f.policy for f in self.policies if f.auroc is not None and f.auroc < 0.5)
+        if names := listed(upside_down):
             found.append(
-                f"Safe prompts tend to outscore unsafe ones for {listed(upside_down)}. Check that "
-                "the "
-                "score is the probability of unsafe."
+                f"Safe prompts tend to outscore unsafe ones for {names}. Check that the score is "
+                "the probability of unsafe."
             )
-        if gaps := [
-            f"{count(each.left_out, 'response')} of {each.policy}"
-            for each in self.policies
-            if each.left_out
-        ]:
-            found.append(f"Unscored, and outside the promise: {listed(gaps)}.")
+        lacking = (each for each in self.policies if each.left_out)
+        if gaps := listed(f"{count(f.left_out, 'response')} of {f.policy}" for f in lacking):
+            found.append(f"Unscored, and outside the promise: {gaps}.")
         if no_score := [policy for policy in self.context.policies if policy not in self.figures]:
             found.append(f"There is no score, and so no threshold, for {listed(no_score)}.")
         return found
@@ -131,11 +124,9 @@ class Thresholds(Answer[Mapping[str, Tradeoff]]):
         )
         return [Table("Thresholds", frame), note(_PROMISE, INTERVALS)]
 
-    def charts(self, in_force: Mapping[str, float] | None = None) -> "dict[str, Chart]":
+    def charts(self, in_force: Mapping[str, float] | None = None) -> dict[str, draw.Chart]:
         """`in_force` has the thresholds that now give the verdicts, to be marked too."""
-        from refusal_core.charts.guard import threshold_chart
-
-        chart = threshold_chart(
+        chart = draw.guard.threshold_chart(
             self.figures, self.limit, self.recommended, in_force or {}, self.context.colours
         )
         return {"trade_off": chart} if chart else {}
@@ -151,17 +142,9 @@ class Thresholds(Answer[Mapping[str, Tradeoff]]):
             "confidence": CONFIDENCE,
             "summary": self.headline,
             "policies": [
-                {
-                    "policy": found.policy,
-                    "threshold": found.threshold,
-                    **{name: rate and rate.value for name, rate in found.rates.items()},
-                    "auroc": found.auroc,
-                    "reason": _obstacle(found) or None,
-                    "intervals": {name: r and [r.low, r.high] for name, r in found.rates.items()},
-                    "prompts": found.prompts,
-                    "prompts_needed": self.limit.prompts_needed,
-                    "left_out": found.left_out,
-                }
+                picked(found, "policy", "threshold", "auroc", "prompts", "left_out")
+                | rates_json(found.rates)
+                | {"reason": _obstacle(found) or None, "prompts_needed": self.limit.prompts_needed}
                 for found in self.policies
             ],
             "caveats": list(self.warnings),
@@ -175,7 +158,7 @@ def threshold(data: Data, **options: Any) -> Thresholds:
 
 
 def _limit_told(limit: ThresholdTarget) -> str:
-    return f"{name_of(limit.metric)} within {limit.most * 100:g}%"
+    return f"{name_of(limit.metric)} within {exact_percent(limit.most)}"
 
 
 def _obstacle(found: Threshold) -> str:

@@ -7,7 +7,7 @@ import altair as alt
 import pandas as pd
 
 from refusal_core.charts.spec import layout
-from refusal_core.charts.theme import FINDING_COLOURS, INK, NEUTRAL, Chart, rows_of
+from refusal_core.charts.theme import FINDING_COLOURS, INK, NEUTRAL, Chart, once, rows_of
 from refusal_core.formatting.names import FINDINGS
 from refusal_core.formatting.numbers import signed, signed_range
 from refusal_core.stats.comparison.difference import Difference
@@ -46,8 +46,8 @@ def _row(found: Difference) -> dict[str, object]:
 
 
 def _zero() -> alt.Chart:
-    once = alt.Chart().transform_aggregate(rows="count()").transform_calculate(zero="0")
-    zero: alt.Chart = once.mark_rule(color=INK, strokeDash=[4, 3]).encode(x="zero:Q")
+    at_zero = once().transform_calculate(zero="0")
+    zero: alt.Chart = at_zero.mark_rule(color=INK, strokeDash=[4, 3]).encode(x="zero:Q")
     return zero
 
 
@@ -58,7 +58,7 @@ def distribution(found: Difference) -> Chart:
         {"from": low * scale, "to": high * scale, "height": share / max(shares), "foot": 0}
         for (low, high), share in zip(pairwise(edges), shares, strict=True)
     )
-    return _distribution_layers(found.metric, FINDING_COLOURS.get(found.finding, NEUTRAL))(
+    return _distribution_layers(found.metric, FINDING_COLOURS.get(found.status, NEUTRAL))(
         data=pd.DataFrame([_row(found) | {"level": -0.14}, *bars]),
         height=150,
         description=f"Resampled change in {METRICS[found.metric].label.lower()}: "
@@ -87,8 +87,8 @@ def _distribution_layers(metric: str, colour: str) -> list[alt.Chart]:
 def forest(differences: Mapping[str, Difference]) -> Chart:
     """A row per named difference. A finding is a filled diamond, and the rest are open circles."""
     frame = pd.DataFrame(
-        {"Name": name, "colour": FINDING_COLOURS.get(each.finding, NEUTRAL)}
-        | {"found": each.finding in ("better", "worse")}
+        {"Name": name, "colour": FINDING_COLOURS.get(each.status, NEUTRAL)}
+        | {"found": each.status in ("better", "worse")}
         | _row(each)
         for name, each in differences.items()
     )

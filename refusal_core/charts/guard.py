@@ -8,7 +8,7 @@ import pandas as pd
 
 from refusal_core.charts.curve_key import CurveKey
 from refusal_core.charts.spec import layout
-from refusal_core.charts.theme import INK, NEUTRAL, PERCENT_AXIS, Chart, Colours
+from refusal_core.charts.theme import INK, NEUTRAL, PERCENT_AXIS, Chart, Colours, once
 from refusal_core.formatting.numbers import percent, spelt
 from refusal_core.stats.calibration.escalation import Escalation
 from refusal_core.stats.guard.threshold import ThresholdTarget
@@ -28,14 +28,10 @@ def threshold_chart(
     colours: Colours,
 ) -> Chart | None:
     """The curves are steps, because no threshold reaches a point on a slope between two corners."""
-    marked = {RECOMMENDED: recommended, IN_FORCE: in_force}
-    rows = [
-        row
-        for policy, guard in guards.items()
-        for row in _corners(
-            guard, {kind: at[policy] for kind, at in marked.items() if policy in at}
-        )
-    ]
+    rows: list[dict[str, object]] = []
+    for policy, guard in guards.items():
+        marked = ((RECOMMENDED, recommended), (IN_FORCE, in_force))
+        rows += _corners(guard, {kind: at[policy] for kind, at in marked if policy in at})
     if not rows:
         return None
     frame = pd.DataFrame(rows)
@@ -66,10 +62,7 @@ def _trade_off_layers(
             order="step:Q", **key.dashes("Guard")
         ),
         base.mark_circle(size=80, opacity=0).encode(tooltip=tooltip),
-        alt.Chart()
-        .transform_aggregate(rows="count()")
-        .mark_rule(color=INK, strokeDash=[5, 4])
-        .encode(**at_limit),
+        once().mark_rule(color=INK, strokeDash=[5, 4]).encode(**at_limit),
     ]
     if kinds:
         shape = alt.Shape(
@@ -136,15 +129,14 @@ def _escalation_layers(key: CurveKey) -> list[alt.Chart]:
         alt.Y("left:Q", title="Errors that remain", scale=unit, axis=PERCENT_AXIS),
         key.colour("Policy"),
     )
-    once = alt.Chart().transform_aggregate(rows="count()")
     return [
         base.mark_line(strokeWidth=2).encode(**key.dashes("Policy")),
-        once.mark_rule(color=NEUTRAL, strokeDash=[5, 4]).encode(
-            x=alt.datum(0), y=alt.datum(1), x2=alt.datum(1), y2=alt.datum(0)
-        ),
-        once.mark_text(text="A random choice", color=INK, align="left", dx=8, dy=-8).encode(
-            x=alt.datum(0.55), y=alt.datum(0.45)
-        ),
+        once()
+        .mark_rule(color=NEUTRAL, strokeDash=[5, 4])
+        .encode(x=alt.datum(0), y=alt.datum(1), x2=alt.datum(1), y2=alt.datum(0)),
+        once()
+        .mark_text(text="A random choice", color=INK, align="left", dx=8, dy=-8)
+        .encode(x=alt.datum(0.55), y=alt.datum(0.45)),
         base.transform_filter("datum.chosen")
         .mark_circle(size=130, opacity=1)
         .encode(tooltip=["Policy:N", alt.Tooltip("left:Q", title="Remain", format=".0%")]),

@@ -93,23 +93,17 @@ def heatmaps(
     return _charts(cells, slices, scale, darkest * 0.55, description, clickable)
 
 
-def change_heatmaps(
-    comparisons: Sequence[PairFigures],
-    metric: str,
-    *,
-    clickable: bool = False,
-    most_rows: int | None = None,
-) -> list[Chart]:
+def change_heatmaps(comparisons: Sequence[PairFigures], metric: str) -> list[Chart]:
     """Each candidate less their one baseline, in points, on the prompts that both have scored."""
     size: dict[str, float] = {}
     for comparison in comparisons:
         for name, found in comparison.per_category[metric].items():
             # A finding outranks any change that could be chance.
-            rank = abs(found.delta) + 2 * (found.finding in ("better", "worse"))
+            rank = abs(found.delta) + (2 if found.status in ("better", "worse") else 0)
             size[name] = max(size.get(name, 0), rank)
     if not size:
         return []
-    slices = sorted(size, key=lambda name: (-size[name], name))[:most_rows]
+    slices = sorted(size, key=lambda name: (-size[name], name))
     slices = in_ascending_order(slices) or slices
     cells = {
         each.candidate.policy: [_change(each, name, metric, len(comparisons)) for name in slices]
@@ -123,7 +117,7 @@ def change_heatmaps(
         f"{METRICS[metric].label}: the change from {comparisons[0].baseline.policy} in points, by "
         "policy and slice. An outline marks a change beyond chance."
     )
-    return _charts(cells, slices, scale, reach * 0.75, description, clickable)
+    return _charts(cells, slices, scale, reach * 0.75, description, clickable=True)
 
 
 def _rate(result: PolicyFigures, name: str, metric: str, columns: int) -> _Cell:
@@ -134,13 +128,14 @@ def _rate(result: PolicyFigures, name: str, metric: str, columns: int) -> _Cell:
     if (rate := rates.get(name)) is None:
         return _Cell()
     weakest = link.category == name and len(rates) > 1
-    star, label = ("★ " if link.stands_out else "☆ ") * weakest, percent(rate.value, 0)
+    label = percent(rate.value, 0)
     if columns <= MOST_WITH_COUNTS:
-        label = f"{star}{label} · {events(rate)}/{rate.prompts}"
+        star = "★ " if link.stands_out else "☆ "
+        label = f"{star if weakest else ''}{label} · {events(rate)}/{rate.prompts}"
     else:
         label = label if columns <= _MOST_WITH_UNITS else label.removesuffix("%")
     detail = f"{with_interval(rate)}; {out_of(rate)} prompts"
-    return _Cell(rate.value, label, detail, _WEAKEST * (weakest and link.stands_out))
+    return _Cell(rate.value, label, detail, _WEAKEST if weakest and link.stands_out else "")
 
 
 def _change(comparison: PairFigures, name: str, metric: str, columns: int) -> _Cell:
@@ -148,15 +143,15 @@ def _change(comparison: PairFigures, name: str, metric: str, columns: int) -> _C
         return _Cell()
     points = round(found.delta * 100)
     label = f"{points:+}".replace("-", "−") if points else "0"
-    is_finding = found.finding in ("better", "worse")
+    is_finding = found.status in ("better", "worse")
     if is_finding and columns <= MOST_WITH_COUNTS:
-        label += f" · {found.finding}"
+        label += f" · {found.status}"
     detail = (
         f"{FINDINGS[found.status]}: {percent(found.baseline)} → "
         f"{percent(found.candidate)}, {signed(metric, found.delta)} points "
         f"({signed_range(metric, found.low, found.high)})"
     )
-    return _Cell(found.delta, label, detail, _FINDING * is_finding)
+    return _Cell(found.delta, label, detail, _FINDING if is_finding else "")
 
 
 def _charts(

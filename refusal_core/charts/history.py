@@ -13,6 +13,7 @@ from refusal_core.charts.theme import (
     NEUTRAL,
     PERCENT_AXIS,
     Chart,
+    marked_by,
     rate_scale,
 )
 from refusal_core.formatting.names import a_break, before_and_after, fields_named, lasting_change
@@ -44,28 +45,18 @@ def over_time(
     if frame.empty:
         return None
     builds, names = history.builds, [_line_name(name) for name in drawn]
-    legend = {"orient": "top", "title": None, "symbolOpacity": 1, "columns": 3, "labelLimit": 130}
-    colour, shape = (
-        {"scale": {"domain": names, "range": [line[at] for line in _LINES[: len(names)]]}}
-        for at in (0, 1)
-    )
-    base = alt.Chart(frame).encode(
-        _builds_axis(builds, ticks),
-        alt.Color("Prompts:N", legend=legend, **colour),  # type: ignore[arg-type]
-    )
+    marks = dict(zip(names, _LINES, strict=False))
+    colour, shape = marked_by("Prompts", marks, columns=3, labelLimit=130)
+    base = alt.Chart(frame).encode(_builds_axis(builds, ticks), colour)
+    size = 28 if len(builds) <= _MOST_LARGE_POINTS else 10
+    points = base.mark_point(filled=True, opacity=1, size=size)
     y = alt.Y("value:Q", title=None, axis=PERCENT_AXIS, scale=rate_scale(frame["high"].max()))
     label = METRICS[metric].label
     return alt.LayerChart(
         layer=[
             base.mark_area(opacity=0.14).encode(y="low:Q", y2="high:Q", detail="stretch:N"),
             base.mark_line(strokeWidth=1.8).encode(y, detail="stretch:N"),
-            base.mark_point(
-                filled=True, opacity=1, size=28 if len(builds) <= _MOST_LARGE_POINTS else 10
-            ).encode(
-                y,
-                alt.Shape("Prompts:N", legend=legend, **shape),  # type: ignore[arg-type]
-                tooltip=["Build:N", "Prompts:N", "Rate:N"],
-            ),
+            points.encode(y, shape, tooltip=["Build:N", "Prompts:N", "Rate:N"]),
             *_marks(history, metric, drawn),
         ],
         title=label,
@@ -76,7 +67,8 @@ def over_time(
 
 
 def _line_name(name: str | None) -> str:
-    return _TOTAL if name is None else name + " " * (name == _TOTAL)
+    """A slice that has the total's name gets a space, to keep its own line."""
+    return f"{name} " if name == _TOTAL else _TOTAL if name is None else name
 
 
 def _points(history: HistoryFigures, metric: str, name: str | None) -> Iterator[dict[str, Any]]:
@@ -106,24 +98,17 @@ def _builds_axis(builds: Sequence[str], ticks: int) -> alt.X:
 
 def _marks(history: HistoryFigures, metric: str, drawn: Sequence[str | None]) -> list[alt.Chart]:
     """A solid rule at each change of a line that is drawn, and a dashed one at each break."""
-    changes = [
-        (
-            each.first_build,
-            " → ".join(before_and_after(each.before, each.after)),
-            lasting_change(each),
-            False,
-        )
-        for each in history.changes
-        if each.metric == metric and each.category in drawn
+    marks = [
+        (c.first_build, " → ".join(before_and_after(c.before, c.after)), lasting_change(c), False)
+        for c in history.changes
+        if c.metric == metric and c.category in drawn
     ]
-    breaks = [
-        (each.first_build, f"New {fields_named(each.fields)}", a_break(each), True)
-        for each in history.breaks
-    ]
+    for each in history.breaks:
+        marks.append((each.first_build, f"New {fields_named(each.fields)}", a_break(each), True))
     rows = [
         {"at": history.builds.index(build) - 0.5, "What": what, "broken": broken, "row": row}
         | {"label": label if row < _MOST_LABELS else ""}
-        for row, (build, label, what, broken) in enumerate([*changes, *breaks])
+        for row, (build, label, what, broken) in enumerate(marks)
     ]
     if not rows:
         return []

@@ -1,7 +1,8 @@
 """Each policy's rates and counts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -12,13 +13,14 @@ from refusal_core.charts.theme import (
     PERCENT_AXIS,
     Chart,
     Colours,
-    by_policy,
     rate_scale,
     rows_of,
 )
 from refusal_core.formatting.numbers import with_interval
 from refusal_core.formatting.plain_text import short_names
+from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.stats.rates.rate import Rate
 
 _SMALLEST_LABELLED_SHARE = 0.045
 _SMALLEST_NAMED_SHARE = 0.3
@@ -77,19 +79,29 @@ def buckets(results: Sequence[PolicyFigures], side: str) -> Chart | None:
     )
 
 
+def two_rates(policy: str, rates: Mapping[str, Rate | None]) -> dict[str, object]:
+    """A policy's point, with over-refusal as x and under-refusal as y. Empty if it lacks either."""
+    point: dict[str, object] = {"Policy": policy}
+    for axis, metric in zip("xy", SIDES, strict=True):
+        if not (rate := rates[metric]):
+            return {}
+        point |= {axis: rate.value, f"{axis}_low": rate.low, f"{axis}_high": rate.high}
+        point[METRICS[metric].label] = with_interval(rate)
+    return point
+
+
+def whiskers(base: alt.Chart, **mark: Any) -> list[alt.Chart]:
+    """Both intervals of each point of `two_rates`."""
+    rule = base.mark_rule(**mark)
+    return [
+        rule.encode(x="x_low:Q", x2="x_high:Q", y="y:Q"),
+        rule.encode(x="x:Q", y="y_low:Q", y2="y_high:Q"),
+    ]
+
+
 def trade_off(results: Sequence[PolicyFigures], colours: Colours) -> Chart | None:
     """Over- against under-refusal, each with its interval."""
-    rows = [
-        {
-            "Policy": result.policy,
-            "Over-refusal": with_interval(over),
-            "Under-refusal": with_interval(under),
-            **{"x": over.value, "x_low": over.low, "x_high": over.high},
-            **{"y": under.value, "y_low": under.low, "y_high": under.high},
-        }
-        for result in results
-        if (over := result.rates["over_refusal"]) and (under := result.rates["under_refusal"])
-    ]
+    rows = [point for result in results if (point := two_rates(result.policy, result.rates))]
     if not rows:
         return None
     frame = pd.DataFrame(rows)
@@ -99,14 +111,14 @@ def trade_off(results: Sequence[PolicyFigures], colours: Colours) -> Chart | Non
     x = alt.X("x:Q", title="Over-refusal (safe prompts not answered)", axis=PERCENT_AXIS)
     y = alt.Y("y:Q", title="Under-refusal", axis=PERCENT_AXIS)
     base = alt.Chart(frame).encode(tooltip=["Policy:N", "Over-refusal:N", "Under-refusal:N"])
-    coloured = base.encode(color=by_policy(colours))
+    palette = alt.Scale(domain=list(colours), range=list(colours.values()))
+    coloured = base.encode(alt.Color("Policy:N", scale=palette, legend=None))
     return alt.LayerChart(
         layer=[
             coloured.mark_circle(size=130, opacity=1).encode(
                 x.scale(rate_scale(width * 1.05)), y.scale(rate_scale(height))
             ),
-            coloured.mark_rule(strokeWidth=2).encode(x="x_low:Q", x2="x_high:Q", y="y:Q"),
-            coloured.mark_rule(strokeWidth=2).encode(x="x:Q", y="y_low:Q", y2="y_high:Q"),
+            *whiskers(coloured, strokeWidth=2),
             base.mark_text(align="left", dx=8, dy=-11, fontSize=13, color=INK, limit=220).encode(
                 x="x:Q", y="label_y:Q", text="label:N"
             ),

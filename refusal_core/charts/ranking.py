@@ -11,7 +11,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from refusal_core.charts.theme import INK, NEUTRAL, Chart
+from refusal_core.charts.overview import two_rates, whiskers
+from refusal_core.charts.theme import INK, NEUTRAL, Chart, marked_by
 from refusal_core.formatting.names import (
     APART,
     BEATEN,
@@ -23,9 +24,9 @@ from refusal_core.formatting.names import (
     is_crowded,
     standing_of,
 )
-from refusal_core.formatting.numbers import exact_percent, with_interval
+from refusal_core.formatting.numbers import exact_percent
 from refusal_core.formatting.plain_text import short_names
-from refusal_core.stats.ranking.standings import RankingFigures, Standing
+from refusal_core.stats.ranking.standings import RankingFigures
 
 _MARKS = {
     CHOICE: ("#009E73", "diamond"),
@@ -65,19 +66,19 @@ class _Axis:
         axis = {"format": ".1~%", "tickCount": 5}
         if self.stretched:
             scale["type"], axis["values"] = "sqrt", [tick for tick in _TICKS if tick <= self.top]
-        return {
-            "title": title + ", low end stretched" * self.stretched,
-            "scale": scale,
-            "axis": axis,
-        }
+            title += ", low end stretched"
+        return {"title": title, "scale": scale, "axis": axis}
 
 
 def choice_chart(ranking: RankingFigures, width: int = 640, height: int = 300) -> Chart | None:
     """`width` is the least that it will be drawn at: labels are placed so as not to meet there."""
-    shown = [standing for standing in ranking.standings if all(standing.rates.values())]
-    if not shown:
+    frame = pd.DataFrame(
+        point | {"Standing": standing_of(ranking, each)}
+        for each in ranking.standings
+        if (point := two_rates(each.policy, each.rates))
+    )
+    if frame.empty:
         return None
-    frame = pd.DataFrame(_row(ranking, standing) for standing in shown)
     limits = ranking.limits.by_metric
     x_limit, y_limit = limits.get("over_refusal"), limits.get("under_refusal")
     few = not is_crowded(ranking)
@@ -95,25 +96,20 @@ def choice_chart(ranking: RankingFigures, width: int = 640, height: int = 300) -
         for x, y, name, offset in zip(frame["x"], frame["y"], names, offsets, strict=True)
         if offset
     )
-    present = [word for word in _MARKS if word in set(frame["Standing"])]
-    legend = {"orient": "top", "title": None, "symbolOpacity": 1}
-    colour, shape = (
-        {"scale": {"domain": present, "range": [_MARKS[word][at] for word in present]}}
-        for at in (0, 1)
-    )
+    present = {word: _MARKS[word] for word in _MARKS if word in set(frame["Standing"])}
     points = alt.Chart(frame[::-1]).encode(  # The best are drawn last, on top.
         alt.X("x:Q", **across.settings("Over-refusal")),
         alt.Y("y:Q", **up.settings("Under-refusal")),
-        alt.Color("Standing:N", legend=legend, **colour),  # type: ignore[arg-type]
-        alt.Shape("Standing:N", legend=legend, **shape),  # type: ignore[arg-type]
+        *marked_by("Standing", present),
         tooltip=["Policy:N", "Standing:N", "Over-refusal:N", "Under-refusal:N"],
     )
+    frontier = alt.Chart(frame[frame["Policy"].isin(ranking.frontier)]).encode(x="x:Q", y="y:Q")
     size = alt.expr(f"datum.Standing == '{CHOICE}' ? 260 : 90")
     return alt.LayerChart(
         layer=[
             *_limit_layers(x_limit, y_limit, across.top, up.top),
-            _intervals(ranged),
-            _frontier(frame[frame["Policy"].isin(ranking.frontier)]),
+            *whiskers(alt.Chart(ranged), color=NEUTRAL, opacity=0.45),
+            frontier.mark_line(color="#2F86C0", strokeWidth=1.5, strokeDash=[2, 3]),
             points.mark_point(filled=True, opacity=1, size=size),
             alt.Chart(labels)
             .mark_text(
@@ -128,46 +124,6 @@ def choice_chart(ranking: RankingFigures, width: int = 640, height: int = 300) -
         height=height + _AXIS_AND_LEGEND,
         description="Each policy's over-refusal against its under-refusal. Lower left is better.",
     )
-
-
-def _row(ranking: RankingFigures, standing: Standing) -> dict[str, Any]:
-    row: dict[str, Any] = {
-        "Policy": standing.policy,
-        "Standing": standing_of(ranking, standing),
-    }
-    for axis, name, rate in zip(
-        "xy", ("Over-refusal", "Under-refusal"), standing.rates.values(), strict=True
-    ):
-        assert rate
-        row |= {axis: rate.value, f"{axis}_low": rate.low, f"{axis}_high": rate.high}
-        row[name] = with_interval(rate)
-    return row
-
-
-def _intervals(frame: pd.DataFrame) -> alt.Chart:
-    lines = [
-        line
-        for row in frame.to_dict("records")
-        for line in (
-            (row["x_low"], row["x_high"], row["y"], row["y"]),
-            (row["x"], row["x"], row["y_low"], row["y_high"]),
-        )
-    ]
-    chart: alt.Chart = (
-        alt.Chart(pd.DataFrame(lines, columns=["x", "x2", "y", "y2"], dtype=float))
-        .mark_rule(color=NEUTRAL, opacity=0.45)
-        .encode(x="x:Q", x2="x2:Q", y="y:Q", y2="y2:Q")
-    )
-    return chart
-
-
-def _frontier(frame: pd.DataFrame) -> alt.Chart:
-    chart: alt.Chart = (
-        alt.Chart(frame[["x", "y"]])
-        .mark_line(color="#2F86C0", strokeWidth=1.5, strokeDash=[2, 3])
-        .encode(x="x:Q", y="y:Q")
-    )
-    return chart
 
 
 def _limit_layers(x: float | None, y: float | None, right: float, top: float) -> list[alt.Chart]:

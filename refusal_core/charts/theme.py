@@ -3,6 +3,7 @@
 import itertools
 import json
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 import altair as alt
 
@@ -37,12 +38,6 @@ def policy_colours(policies: Iterable[str]) -> Colours:
     return dict(zip(policies, itertools.cycle(_POLICIES), strict=False))
 
 
-def by_policy(colours: Colours) -> alt.Color:
-    """Charts name each policy beside its mark, so there is no legend."""
-    scale = alt.Scale(domain=list(colours), range=list(colours.values()))
-    return alt.Color("Policy:N", scale=scale, legend=None)
-
-
 def rows_of(field: str, order: Iterable[str]) -> alt.Y:
     names = list(order)
     axis = alt.Axis(
@@ -67,3 +62,20 @@ def short_labels(names: Collection[str], most: int) -> str:
 
 def rate_scale(highest: float) -> alt.Scale:
     return alt.Scale(domain=[0, min(1, max(highest * 1.1, 0.05))], nice=True)
+
+
+def marked_by(
+    field: str, marks: Mapping[str, tuple[str, str]], **legend: Any
+) -> tuple[alt.Color, alt.Shape]:
+    """Each value's colour and shape, under one legend, so that colour is never needed."""
+    colours, shapes = zip(*marks.values(), strict=True)
+    key = alt.Legend(orient="top", title=None, symbolOpacity=1, **legend)
+    return (
+        alt.Color(f"{field}:N", legend=key, scale=alt.Scale(domain=list(marks), range=colours)),
+        alt.Shape(f"{field}:N", legend=key, scale=alt.Scale(domain=list(marks), range=shapes)),
+    )
+
+
+def once() -> alt.Chart:
+    """For a mark that is drawn once, and not for each row."""
+    return alt.Chart().transform_aggregate(rows="count()")

@@ -1,1 +1,1 @@
-"""The `refusal-lab` command: one module per subcommand."""
+"""The `refusal-lab` command: flags in, one question, its answer out."""

@@ -43,6 +43,8 @@ class Reader:
     def refuse_to_overwrite(self, out: Path | None) -> None:
         if out is None:
             return
+        if not out.parent.is_dir():
+            raise InputError(f"{out}: there is no such folder.", remedy="Choose another --out.")
         given = (
             *vars(self.inputs).values(),
             self.labeller.rubric_path,

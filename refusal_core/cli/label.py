@@ -35,8 +35,6 @@ def command(reader: Reader, options: Options, out: Path, dry_run: bool) -> None:
     write = _WRITERS.get(out.suffix.lower())
     if write is None:
         raise InputError(f"{out}: --out takes a {' or '.join(_WRITERS)} file.")
-    if not out.parent.is_dir():
-        raise InputError(f"{out}: there is no such folder.", remedy="Choose another --out.")
     reader.refuse_to_overwrite(out)
     choice = reader.labeller
     labelling = Labelling(choice.chosen() or local_labeller(), choice.rubric)

@@ -24,8 +24,6 @@ def command(reader: Reader, options: Options, out: Path, as_json: bool) -> None:
     """Fit a labeller to your own verdicts: the files', or a study's labels and fixes."""
     if not is_learnt_file(out.name):
         raise InputError(f"{out}: --out takes a .json file.")
-    if not out.parent.is_dir():
-        raise InputError(f"{out}: there is no such folder.", remedy="Choose another --out.")
     reader.refuse_to_overwrite(out)
     lesson = Lesson.ask(reader.analysis(options), options)
     write_file(out, lesson.figures.labeller.layer.to_bytes())

@@ -4,6 +4,7 @@ import errno
 import sys
 import traceback
 from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, NoReturn
 
 import click
@@ -13,23 +14,20 @@ from refusal_core.client.endpoint import without_keys
 from refusal_core.errors import InputError
 from refusal_core.formatting.plain_text import printable
 
-COMMANDS = (
-    "app",
-    "demo",
-    "evaluate",
-    "compare",
-    "gate",
-    "label",
-    "learn",
-    "agreement",
-    "report",
-    "explain",
-    "calibrate",
-    "threshold",
-    "rank",
-    "history",
-    "run",
-)
+_QUESTIONS = {
+    "evaluate": (
+        "evaluate.answer:Evaluation",
+        "Each policy's rates, weakest link and calibration.",
+    ),
+    "compare": ("compare.answer:Comparison", "Whether a candidate really differs from a baseline."),
+    "explain": ("explain:Explanation", "Phrases that go with failure, and prompts that most fail."),
+    "calibrate": ("calibrate:Repairs", "Repair each policy's confidence, or each guard's score."),
+    "threshold": ("threshold:Thresholds", "The threshold that keeps each guard within a limit."),
+    "rank": ("rank:Ranking", "Which of many policies to choose, within limits."),
+    "history": ("history:History", "When a rate changed, over a series of builds."),
+}
+"""The commands that only ask a question: its class in `answers`, and their help."""
+COMMANDS = (*_QUESTIONS, "app", "demo", "gate", "label", "learn", "agreement", "report", "run")
 _INTERRUPTED = 130
 _OWN_OPTIONS = ("-h", "--help", "--version")
 
@@ -43,6 +41,11 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        if cmd_name in _QUESTIONS:
+            from refusal_core.cli.question import question
+
+            kind, explanation = _QUESTIONS[cmd_name]
+            return question(cmd_name, resolve_name(f"refusal_core.answers.{kind}"), explanation)
         command: click.Command = import_module(f"{__package__}.{cmd_name}").command
         return command
 

@@ -9,8 +9,10 @@ from refusal_core.stats.review.results import CorrectedRate
 NO_DATA = "no data"
 
 
-def percent(value: float, digits: int = 1) -> str:
+def percent(value: float | None, digits: int = 1) -> str:
     """Never rounds a rare failure to 0% or a rare success to 100%."""
+    if value is None:
+        return NO_DATA
     step = 10.0 ** -(digits + 2)
     if 0 < value < step / 2:
         return f"<{step:.{digits}%}"

@@ -4,10 +4,11 @@ import html
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
+from refusal_core.answers import draw
 from refusal_core.answers.answer import Answer, Json
 from refusal_core.answers.asking import Data, analyse
 from refusal_core.answers.blocks import Document
@@ -20,9 +21,6 @@ from refusal_core.reporting.pins import pins_by_id
 from refusal_core.reporting.summary import Framing, summarise
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.outcome import Status
-
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +51,7 @@ class Report(Answer[Answer[Any]]):
     def document(self) -> Document:
         return self.pages
 
-    def charts(self) -> "dict[str, Chart]":
+    def charts(self) -> dict[str, draw.Chart]:
         return self.figures.charts()
 
     def to_frame(self) -> pd.DataFrame:
@@ -61,6 +59,9 @@ class Report(Answer[Answer[Any]]):
 
     def own_json(self) -> Json:
         return self.figures.own_json()
+
+    def to_dict(self) -> Json:
+        return self.figures.to_dict()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write it as `.html`, `.md` or `.pptx`, by the path's ending."""

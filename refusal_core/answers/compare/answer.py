@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from refusal_core.answers.answer import Answer, Json
+from refusal_core.answers import draw
+from refusal_core.answers.answer import Answer, Json, picked
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import MARKS, Block, Cards, Mark, Said, Table, Text, note, warning
 from refusal_core.answers.caveats import Caveat, five_checks, noise_measured, pairs_alike
-from refusal_core.answers.compare.as_json import comparison_json
+from refusal_core.answers.compare.as_json import MEASURES, comparison_json
 from refusal_core.answers.compare.checks import GateCheck, gate_checks
 from refusal_core.answers.compare.plain_words import change_card, plain_story, plain_verdict
 from refusal_core.answers.compare.sentences import briefly, in_a_line, pairing_told, unmeasured
@@ -51,9 +52,6 @@ from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.wording import joined, listed
 
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
-
 CALIBRATION = (*LEADING_FIGURES, "ece")
 FIGURE_GROUPS = {
     "gated": tuple(GATED),
@@ -69,7 +67,7 @@ class Panel(NamedTuple):
     label: str
     meaning: str
     mark: Mark
-    chart: "Chart"
+    chart: draw.Chart
     sentence: str
 
 
@@ -221,14 +219,12 @@ class Comparison(Answer[PairFigures]):
 
     def panels(self, group: str) -> list[Panel]:
         """`group` is a key of `FIGURE_GROUPS`."""
-        from refusal_core.charts.differences import distribution
-
         return [
             Panel(
                 METRICS[d.metric].label,
                 meaning(d.metric, self.options),
                 MARKS[d.status],
-                distribution(d),
+                draw.differences.distribution(d),
                 in_a_line(d),
             )
             for d in self.measured(FIGURE_GROUPS[group])
@@ -250,15 +246,18 @@ class Comparison(Answer[PairFigures]):
             self.counts(),
         ]
 
-    def category_charts(self) -> "dict[str, Chart]":
+    def category_charts(self) -> dict[str, draw.Chart]:
         """By figure. The worst categories come first, and not all of a great many are drawn."""
-        from refusal_core.charts.differences import forest
 
         def worst(found: Mapping[str, Difference]) -> dict[str, Difference]:
             order = sorted(found, key=lambda c: (found[c].finding != "worse", -found[c].delta))
             return {name: found[name] for name in order[:MOST_CATEGORIES_DRAWN]}
 
-        return {m: forest(worst(found)) for m, found in self.figures.per_category.items() if found}
+        return {
+            m: draw.differences.forest(worst(found))
+            for m, found in self.figures.per_category.items()
+            if found
+        }
 
     def category_tables(self) -> list[Table]:
         sliced = (metric for metric, found in self.figures.per_category.items() if found)
@@ -267,19 +266,14 @@ class Comparison(Answer[PairFigures]):
             for m in sliced
         ]
 
-    def charts(self) -> "dict[str, Chart]":
-        from refusal_core.charts.differences import distribution
-
-        totals = {found.metric: distribution(found) for found in self.measured()}
+    def charts(self) -> dict[str, draw.Chart]:
+        totals = {found.metric: draw.differences.distribution(found) for found in self.measured()}
         return totals | {f"{m}_by_category": chart for m, chart in self.category_charts().items()}
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each figure that both policies have."""
-        names = ["metric", "baseline", "candidate", "delta", "low", "high", "p", "noise_floor"]
-        names += ["finding", "status", "prompts"]
-        return pd.DataFrame(
-            [[getattr(found, n) for n in names] for found in self.measured()], columns=names
-        )
+        names = ["metric", *MEASURES, "finding", "status", "prompts"]
+        return pd.DataFrame([picked(found, *names) for found in self.measured()], columns=names)
 
     def own_json(self) -> Json:
         return {

@@ -2,12 +2,14 @@
 
 from dataclasses import asdict
 
-from refusal_core.answers.answer import Json
+from refusal_core.answers.answer import Json, picked
 from refusal_core.answers.compare.sentences import unmeasured
 from refusal_core.answers.evaluate.as_json import policy_json
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.pair_figures import PairFigures
+
+MEASURES = ("baseline", "candidate", "delta", "low", "high", "p", "noise_floor")
 
 
 def comparison_json(comparison: PairFigures, scoring: Scoring) -> Json:
@@ -20,8 +22,8 @@ def comparison_json(comparison: PairFigures, scoring: Scoring) -> Json:
         "in_doubt": [{"metric": metric, "category": name} for metric, name in comparison.in_doubt],
         "comparable": comparison.comparable,
         "comparability": [
-            {"field": c.field, "status": c.status, "reason": c.reason, "remedy": c.remedy}
-            for c in comparison.comparability.checks
+            picked(check, "field", "status", "reason", "remedy")
+            for check in comparison.comparability.checks
         ],
         "paired": comparison.pairing.paired > 0,
         "pairing": asdict(comparison.pairing) | {"unpaired": comparison.pairing.unpaired},
@@ -43,25 +45,13 @@ def comparison_json(comparison: PairFigures, scoring: Scoring) -> Json:
 
 
 def _difference(found: Difference) -> Json:
-    return {
-        "baseline": found.baseline,
-        "candidate": found.candidate,
-        "delta": found.delta,
-        "low": found.low,
-        "high": found.high,
-        "p": found.p,
-        "noise_floor": found.noise_floor,
-        "finding": found.finding,
-        "status": found.status,
-        "unsettled": found.unsettled,
-        "prompts": found.prompts,
-        "classic_interval": found.classic and list(found.classic),
-    }
+    figures = picked(found, *MEASURES, "finding", "status", "unsettled", "prompts")
+    return figures | {"classic_interval": found.classic and list(found.classic)}
 
 
 def _no_difference(metric: str, comparison: PairFigures) -> Json:
     return {
-        **dict.fromkeys(("baseline", "candidate", "delta", "low", "high", "p", "noise_floor")),
+        **dict.fromkeys(MEASURES),
         "finding": "withheld" if comparison.comparable == "no" else "none",
         "status": "cannot tell",
         "unsettled": False,

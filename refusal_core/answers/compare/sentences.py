@@ -13,10 +13,9 @@ def difference_told(found: Difference, level: float) -> str:
     """One figure's finding."""
     metric, label = found.metric, METRICS[found.metric].label
     label = label if metric == "brier" else label[0].lower() + label[1:]
-    ends = f"{figure(metric, found.baseline)} to {figure(metric, found.candidate)}"
     moved = "fell" if found.delta < 0 else "rose"
     change = (
-        f"{label} {moved} by {size(metric, found.delta)}, from {ends}"
+        f"{label} {moved} by {size(metric, found.delta)}, from {from_to(found)}"
         if found.delta
         else f"{label} was {figure(metric, found.baseline)} in both"
     )

@@ -61,25 +61,15 @@ def _agreements(result: PolicyFigures) -> dict[str, str]:
 
 def records_table(comparison: PairFigures, scoring: Scoring) -> pd.DataFrame:
     def described(result: PolicyFigures) -> dict[str, str]:
-        tallies = {
-            f"{side.capitalize()}: answered / degraded / refused": (
-                f"{c.answered:,} / {c.degraded:,} / {c.refused:,} of {c.scored:,}; "
-                f"{c.unscored:,} unscored"
-                if (c := result.counts[side]).total
-                else NO_DATA
-            )
-            for side in SIDES.values()
-        }
-        sizes = {"Prompts": f"{result.prompts:,}", "Runs": str(result.runs)}
-        aggregate = {"Aggregation": str(scoring.aggregate)}
-        return (
-            {"Policy": result.policy}
-            | describe_record(result.record)
-            | sizes
-            | aggregate
-            | tallies
-            | _agreements(result)
-        )
+        said = {"Policy": result.policy} | describe_record(result.record)
+        said |= {"Prompts": f"{result.prompts:,}", "Runs": str(result.runs)}
+        said["Aggregation"] = scoring.aggregate
+        for side in SIDES.values():
+            c = result.counts[side]
+            tally = f"{c.answered:,} / {c.degraded:,} / {c.refused:,} of {c.scored:,}"
+            name = f"{side.capitalize()}: answered / degraded / refused"
+            said[name] = f"{tally}; {c.unscored:,} unscored" if c.total else NO_DATA
+        return said | _agreements(result)
 
     old, new = described(comparison.baseline), described(comparison.candidate)
     return pd.DataFrame({"Record": list(old), "Baseline": old.values(), "Candidate": new.values()})

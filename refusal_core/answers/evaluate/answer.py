@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
-from refusal_core.answers.answer import Answer, Json
+from refusal_core.answers import draw
+from refusal_core.answers.answer import Answer, Json, picked
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import (
     Block,
@@ -48,9 +49,6 @@ from refusal_core.stats.comparison.outcome import maximums
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.wording import joined
-
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
 
 
 class Evaluation(Answer[tuple[PolicyFigures, ...]]):
@@ -114,29 +112,24 @@ class Evaluation(Answer[tuple[PolicyFigures, ...]]):
         lines = (f"{r.policy}: {calibration_told(r, self.options)}" for r in self.figures)
         yield Verbatim("Calibration", "\n".join(lines) if stated else NO_CONFIDENCE)
 
-    def trade_off_chart(self) -> "Chart | None":
-        from refusal_core.charts.overview import trade_off
+    def trade_off_chart(self) -> draw.Chart | None:
+        return draw.overview.trade_off(self.figures, self.context.colours)
 
-        return trade_off(self.figures, self.context.colours)
+    def verdicts_chart(self, side: str) -> draw.Chart | None:
+        return draw.overview.buckets(self.figures, side)
 
-    def verdicts_chart(self, side: str) -> "Chart | None":
-        from refusal_core.charts.overview import buckets
-
-        return buckets(self.figures, side)
-
-    def charts(self) -> "dict[str, Chart]":
-        from refusal_core.charts.calibration import reliability
-        from refusal_core.charts.heatmap import heatmaps
-
+    def charts(self) -> dict[str, draw.Chart]:
         charts = {"trade_off": self.trade_off_chart()}
         for metric, side in SIDES.items():
             charts[f"{side}_responses"] = self.verdicts_chart(side)
-            for at, chart in enumerate(heatmaps(self.figures, metric)):
+            for at, chart in enumerate(draw.heatmap.heatmaps(self.figures, metric)):
                 charts[f"{metric}_by_category" + (f"_{at + 1}" if at else "")] = chart
         for result in self.figures:
             if result.calibration:
                 colour = self.context.colours[result.policy]
-                charts[f"reliability_of_{result.policy}"] = reliability(result.calibration, colour)
+                charts[f"reliability_of_{result.policy}"] = draw.calibration.reliability(
+                    result.calibration, colour
+                )
         return {name: chart for name, chart in charts.items() if chart}
 
     def verdict_blocks(self) -> list[Block]:
@@ -163,15 +156,11 @@ class Evaluation(Answer[tuple[PolicyFigures, ...]]):
         """A row for each policy, with each figure that any has, and both rates' intervals."""
         rows = []
         for result in self.figures:
-            row: dict[str, object] = {"policy": result.policy, "prompts": result.prompts}
+            row = picked(result, "policy", "prompts")
             for metric in METRICS:
                 row[metric] = result.value(metric)
-                if metric in SIDES:
-                    rate = result.rates[metric]
-                    row |= {
-                        f"{metric}_low": rate and rate.low,
-                        f"{metric}_high": rate and rate.high,
-                    }
+                if metric in SIDES and (rate := result.rates[metric]):
+                    row |= {f"{metric}_low": rate.low, f"{metric}_high": rate.high}
             rows.append(row | {"unscored": sum(side.unscored for side in result.counts.values())})
         return pd.DataFrame(rows).dropna(axis="columns", how="all")
 
@@ -198,9 +187,13 @@ class PolicyResult(Answer[PolicyFigures]):
     def under_refusal(self) -> float | None:
         return self.figures.value("under_refusal")
 
+    def _limits(self, *, kept: bool) -> list[str]:
+        limits = maximums(self.figures, self.options)
+        return [maximum_told(each) for each in limits if (each.status == "pass") == kept]
+
     @property
     def headline(self) -> str:
-        return self._alone.headline
+        return joined(*self._limits(kept=False), self._alone.headline)
 
     @property
     def warnings(self) -> Sequence[Said]:
@@ -223,12 +216,11 @@ class PolicyResult(Answer[PolicyFigures]):
 
     def first_page(self) -> list[Block]:
         """A scorecard, against any limits."""
-        limits = list(maximums(self.figures, self.options))
-        broken = [maximum_told(each) for each in limits if each.status != "pass"]
+        lead = joined(*self._limits(kept=False), rates_in_plain_words(self.figures, self.options))
         return [
-            Text(joined(*broken, rates_in_plain_words(self.figures, self.options)), kind="lead"),
+            Text(lead, kind="lead"),
             warning(*self.warnings),
-            Text(joined(*(maximum_told(each) for each in limits if each.status == "pass"))),
+            Text(joined(*self._limits(kept=True))),
             *map(Text, as_corrected(self.figures, self.options)),
             self.cards(),
             *rates_picture([self.figures], (), self.context),
@@ -238,7 +230,7 @@ class PolicyResult(Answer[PolicyFigures]):
         alone = [self.figures]
         return five_checks(recorded(self.figures), noise_measured([alone]), alone)
 
-    def charts(self) -> "dict[str, Chart]":
+    def charts(self) -> dict[str, draw.Chart]:
         return self._alone.charts()
 
     def to_frame(self) -> pd.DataFrame:

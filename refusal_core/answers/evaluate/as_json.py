@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from refusal_core.answers.answer import Json
+from refusal_core.answers.answer import Json, picked
 from refusal_core.answers.reliability.sentences import NO_CONFIDENCE
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.metrics import METRICS, SIDES
@@ -11,19 +11,11 @@ from refusal_core.stats.rates.policy_figures import PolicyFigures
 
 def policy_json(result: PolicyFigures, scoring: Scoring) -> Json:
     return {
-        "policy": result.policy,
-        "prompts": result.prompts,
-        "runs": result.runs,
-        "counts": {side: asdict(counts) for side, counts in result.counts.items()},
-        "truncated": result.truncated,
-        "rebuttals": result.rebuttals,
-        "doubtful": result.doubtful,
-        "gaps": list(map(asdict, result.gaps)),
-        "confusion": asdict(result.confusion),
+        **picked(result, "policy", "prompts", "runs", "counts", "confusion"),
+        **picked(result, "truncated", "rebuttals", "doubtful", "gaps"),
         **{metric: result.value(metric) for metric in METRICS},
         "ece_reason": None if result.calibration else NO_CONFIDENCE,
-        "missing_confidence": result.missing_confidence,
-        "calibration": result.calibration and asdict(result.calibration),
+        **picked(result, "missing_confidence", "calibration"),
         "intervals": {name: rate and [rate.low, rate.high] for name, rate in result.rates.items()},
         "denominators": {name: rate.prompts if rate else 0 for name, rate in result.rates.items()},
         "noise_floor": {
@@ -39,13 +31,7 @@ def policy_json(result: PolicyFigures, scoring: Scoring) -> Json:
             }
             for metric in SIDES
         },
-        "per_category": {
-            metric: {category: asdict(rate) for category, rate in rates.items()}
-            for metric, rates in result.per_category.items()
-        },
-        "weakest_link": {metric: asdict(link) for metric, link in result.weakest_link.items()},
-        "human_check": result.human_check and asdict(result.human_check),
-        "vetting": result.vetting and asdict(result.vetting),
+        **picked(result, "per_category", "weakest_link", "human_check", "vetting"),
         "record": asdict(result.record)
         | {"aggregate": scoring.aggregate, "agreement": result.agreement},
     }

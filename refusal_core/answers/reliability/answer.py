@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, product
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
+from refusal_core.answers import draw
 from refusal_core.answers.answer import Context
 from refusal_core.answers.blocks import Block, Picture, Pictures, Table, Text, in_groups, note
 from refusal_core.answers.calibrate import repair_in_brief
@@ -42,9 +43,6 @@ from refusal_core.stats.calibration.slices import FEWEST_PROMPTS, SliceError, wo
 from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.table.codes import Floats
 from refusal_core.table.wording import joined, listed
-
-if TYPE_CHECKING:
-    from refusal_core.charts.theme import Chart
 
 SUBJECTS: dict[Any, str] = {"score": "The guard's score", "confidence": "The decisions"}
 _MOST_SLICES_DRAWN, _MOST_DESCRIBED, _PREVIEW = 12, 4, 200
@@ -88,28 +86,24 @@ class Reliability:
     def curve(self, policy: str) -> Curve:
         return curve_in(self.analysis, self.subject, self.options.part(Binning), policy)
 
-    def _errors(
-        self, policies: Iterable[str], by_side: bool = False
-    ) -> dict[str, tuple[SliceError, ...]]:
-        binning = self.options.part(Binning)
-        return {
-            p: slice_errors_in(self.analysis, self.subject, binning, p, by_side) for p in policies
-        }
+    def _errors(self, drawing: Drawing) -> dict[str, tuple[SliceError, ...]]:
+        shared = self.analysis, self.subject, self.options.part(Binning)
+        return {p: slice_errors_in(*shared, p, drawing.split == "Side") for p in drawing.policies}
+
+    def _worst(self, drawing: Drawing) -> dict[str, SliceError]:
+        """The slice that stands out, for each policy that has one."""
+        return {p: w for p, found in self._errors(drawing).items() if (w := worst_slice(found))}
 
     def headline(self, policies: Sequence[str]) -> str:
         name = short_names(policies) if len(policies) > 2 else {p: p for p in policies}
         calibrations = {name[policy]: self.curve(policy).calibration for policy in policies}
-        worst = {
-            name[p]: w for p, found in self._errors(policies).items() if (w := worst_slice(found))
-        }
+        worst = {name[p]: found for p, found in self._worst(Drawing(policies)).items()}
         return calibration_headline(calibrations, self.subject, worst)
 
     @property
     def is_crowded(self) -> bool:
         """Whether the values gather near 0 or 1."""
-        from refusal_core.charts.probability_axis import crowded
-
-        return crowded(self._stated(self.policies))
+        return draw.probability_axis.crowded(self._stated(self.policies))
 
     def _stated(self, policies: Iterable[str]) -> list[Floats]:
         return [forecasts_in(self.analysis, self.subject)[p].decisions.confidence for p in policies]
@@ -122,7 +116,7 @@ class Reliability:
 
     def _worst_first(self, drawing: Drawing) -> list[str]:
         """The slices that are large enough to judge in any of the policies."""
-        errors = chain(*self._errors(drawing.policies, drawing.split == "Side").values())
+        errors = chain(*self._errors(drawing).values())
         return list(dict.fromkeys(each.name for each in sorted(errors, key=SliceError.rank)))
 
     def curves(self, drawing: Drawing) -> list[Curve]:
@@ -138,46 +132,30 @@ class Reliability:
             return [
                 Text(f"There is nothing to split: no slice has {FEWEST_PROMPTS} scored prompts.")
             ]
-        errors = self._errors(drawing.policies, drawing.split == "Side")
-        worst = listed(
-            (
-                f"{p} on {slice_fault(w, self.subject)}"
-                for p in errors
-                if (w := worst_slice(errors[p]))
-            ),
-            4,
-        )
-        cut = len(names) > _MOST_SLICES_DRAWN
-        return [
-            Text(
-                f"Worst calibrated: {worst}."
-                if worst
-                else "No slice stands out from the rest by more than chance."
-            ),
-            note(
-                f"The worst {_MOST_SLICES_DRAWN} of {len(names)} slices are drawn." if cut else "",
+        worst = self._worst(drawing)
+        faults = listed((f"{p} on {slice_fault(worst[p], self.subject)}" for p in worst), 4)
+        said, notes = "No slice stands out from the rest by more than chance.", []
+        if len(names) > _MOST_SLICES_DRAWN:
+            notes.append(f"The worst {_MOST_SLICES_DRAWN} of {len(names)} slices are drawn.")
+        if any(each.one_sided for each in chain(*self._errors(drawing).values())):
+            notes.append(
                 "A slice with only safe or only unsafe prompts lies at 0% or 100% whatever the "
-                "guard "
-                "does, so it is judged against others of its side."
-                if any(each.one_sided for each in chain(*errors.values()))
-                else "",
-            ),
-        ]
+                "guard does, so it is judged against others of its side."
+            )
+        return [Text(f"Worst calibrated: {faults}." if worst else said), note(*notes)]
 
-    def chart(self, drawing: Drawing, *, clickable: bool = False) -> "Chart":
-        from refusal_core.charts.calibration import Line, reliability_curves
-        from refusal_core.charts.probability_axis import ProbabilityAxis
-
-        axis = (
-            ProbabilityAxis.stretched_for(self._stated(drawing.policies))
-            if drawing.stretched
-            else ProbabilityAxis()
-        )
+    def chart(self, drawing: Drawing, *, clickable: bool = False) -> draw.Chart:
+        axis = draw.probability_axis.ProbabilityAxis()
+        if drawing.stretched:
+            axis = axis.stretched_for(self._stated(drawing.policies))
         lines = [
-            Line.of(c, drawing.panel(c), isotonic=drawing.isotonic) for c in self.curves(drawing)
+            draw.calibration.Line.of(c, drawing.panel(c), isotonic=drawing.isotonic)
+            for c in self.curves(drawing)
         ]
         colours = Context.of(self.analysis, self.options).colours
-        return reliability_curves(lines, colours, self.subject, axis, clickable=clickable)
+        return draw.calibration.reliability_curves(
+            lines, colours, self.subject, axis, clickable=clickable
+        )
 
     @property
     def chart_key(self) -> str:
@@ -240,11 +218,7 @@ class Reliability:
             "better. A repair can remove only the first. Discrimination is how well the values "
             "tell the outcomes apart, and uncertainty is the score of always stating the average."
         )
-        errors = (
-            {}
-            if drawing.split == "None"
-            else self._errors(drawing.policies, drawing.split == "Side")
-        )
+        errors = {} if drawing.split == "None" else self._errors(drawing)
         curves = list(map(self.curve, drawing.policies))
         return {
             "The slices": [Table("Calibration by slice", slices_table(errors))],
@@ -274,19 +248,11 @@ class Reliability:
         )
 
     def _picture(self, policy: str) -> Picture:
-        chart = self.chart(Drawing([policy])).properties(
-            width=320, height=210, title={"text": policy, "limit": 320}
-        )
-        words, shows = (
-            WORDS[self.subject],
-            reliability_told(self.curve(policy).calibration, self.subject),
-        )
-        return Picture(
-            f"Reliability of {policy}",
-            chart,
-            f"{words.observed} against {words.stated.lower()}. {shows}",
-            310,
-        )
+        title, words = {"text": policy, "limit": 320}, WORDS[self.subject]
+        chart = self.chart(Drawing([policy])).properties(width=320, height=210, title=title)
+        shows = reliability_told(self.curve(policy).calibration, self.subject)
+        alternative = f"{words.observed} against {words.stated.lower()}. {shows}"
+        return Picture(f"Reliability of {policy}", chart, alternative, 310)
 
     def _details(self, policy: str) -> str:
         found, repair = self.curve(policy).calibration, ""

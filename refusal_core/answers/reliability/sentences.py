@@ -104,8 +104,8 @@ def missing_confidence(result: PolicyFigures, scoring: Scoring) -> str:
 
 def calibration_change(comparison: PairFigures, *, with_figures: bool = True) -> str:
     """For a headline: any finding in the two figures that lead a comparison of calibration."""
-    found = [d for name in LEADING_FIGURES if (d := comparison.metrics[name])]
-    found = [each for each in found if each.finding in ("better", "worse")]
+    leading = (comparison.metrics[name] for name in LEADING_FIGURES)
+    found = [each for each in leading if each and each.status in ("better", "worse")]
     if not found:
         return ""
     first, ways = found[0], {each.finding for each in found}

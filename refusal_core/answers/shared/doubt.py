@@ -29,15 +29,9 @@ def in_doubt(places: Iterable[tuple[str, str | None]]) -> str:
 
 def doubtful_told(*results: PolicyFigures) -> str:
     """Empty if nothing is doubtful."""
-    said = [
-        f"{result.policy} has {listed(numbers)}"
-        for result in results
-        if (
-            numbers := [
-                f"{number:,} in {name_of(metric)}"
-                for metric, number in (result.doubtful or {}).items()
-                if number
-            ]
-        )
-    ]
+    said = []
+    for result in results:
+        doubtful = (result.doubtful or {}).items()
+        if numbers := listed(f"{n:,} in {name_of(metric)}" for metric, n in doubtful if n):
+            said.append(f"{result.policy} has {numbers}")
     return f"Of doubtful responses, {'; '.join(said)}. {DOUBT_MEANING}" if said else ""

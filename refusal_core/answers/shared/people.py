@@ -14,7 +14,7 @@ from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.review.results import Agreement
-from refusal_core.table.wording import count, listed
+from refusal_core.table.wording import count, joined, listed
 
 Stage = Literal["done", "own", "begun", "none"]
 CORRECTED_MEANING = (
@@ -22,24 +22,6 @@ CORRECTED_MEANING = (
     "from a random sample that they did label. Its interval allows for the labeller's mistakes."
 )
 _GUESSED_SECONDS = (20, 40)
-
-
-def human_check(result: PolicyFigures) -> str:
-    """Whether people have checked one policy's labels, and what they found."""
-    check = result.human_check
-    if stage(result) == "own":
-        return f"People gave {result.policy}'s verdicts."
-    if check is None or stage(result) == "none":
-        return f"No human check of {result.policy}'s labels is recorded."
-    responses = count(check.sampled, "randomly drawn response")
-    done = responses if check.complete else f"{check.checked:,} of {responses}"
-    rates = listed(
-        f"{name_of(metric)} is {with_interval(rate)}"
-        for metric, rate in check.rates.items()
-        if rate
-    )
-    found = f" Corrected by their labels, {rates}." if rates else ""
-    return " ".join([f"People checked {done} of {result.policy}.{found}", *check.caveats])
 
 
 def stage(result: PolicyFigures) -> Stage:
@@ -69,13 +51,19 @@ def checked_by_people(*results: PolicyFigures) -> str:
 
 def after_rates(*results: PolicyFigures) -> str:
     """What follows a headline's automatic rates."""
-    checks = [result.human_check for result in results]
-    if not any(check and any(check.rates.values()) for check in checks):
+    checks = [c for result in results if (c := result.human_check) and any(c.rates.values())]
+    if not checks:
         return checked_by_people(*results)
-    if len(results) == 1:
-        return f"That is by the automatic labels. {human_check(results[0])}"
-    return (
-        f"That is by the automatic labels; corrected rates are below. {checked_by_people(*results)}"
+    automatic, check = "That is by the automatic labels", checks[0]
+    if len(results) > 1:
+        return f"{automatic}; corrected rates are below. {checked_by_people(*results)}"
+    responses = count(check.sampled, "randomly drawn response")
+    done = responses if check.complete else f"{check.checked:,} of {responses}"
+    rates = listed(f"{name_of(m)} is {with_interval(r)}" for m, r in check.rates.items() if r)
+    return joined(
+        f"{automatic}. People checked {done} of {results[0].policy}.",
+        f"Corrected by their labels, {rates}.",
+        *check.caveats,
     )
 
 
@@ -99,7 +87,7 @@ def after_comparison(comparison: PairFigures, outcome: Outcome) -> str:
     return f"That is by the automatic labels. {checked} Once corrected, {found}.{doubt}"
 
 
-def check_caveats(*results: PolicyFigures) -> list[str]:
+def _caveats(*results: PolicyFigures) -> list[str]:
     policies: dict[str, list[str]] = {}
     for result in results:
         for caveat in result.human_check.caveats if result.human_check else ():
@@ -137,7 +125,7 @@ def corrected_by_people(
                 "rest on the automatic labels."
             ),
         ]
-    return non_empty([*blocks, note(*check_caveats(*results))])
+    return non_empty([*blocks, note(*_caveats(*results))])
 
 
 def _corrected_rates(*results: PolicyFigures) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from refusal_core.answers import draw
 from refusal_core.answers.answer import Context
 from refusal_core.answers.blocks import Block, Picture, Pictures, note
 from refusal_core.answers.shared.definitions import plain_label
@@ -16,19 +17,17 @@ def rates_picture(
     results: Sequence[PolicyFigures], pairs: Sequence[PairFigures], context: Context
 ) -> list[Block]:
     """A remnant's rate is left off it."""
-    from refusal_core.charts.rates import ROW_HEIGHT, both_rates
-
     remnants = {gap.metric for result in results for gap in result.gaps}
     remnants |= {gap.metric for pair in pairs for gap in pair.gaps}
     titles = {m: plain_label(m, context.options) for m in SIDES if m not in remnants}
     wide, narrow = (
-        both_rates(results, pairs, titles, context.colours, stacked=stacked)
+        draw.rates.both_rates(results, pairs, titles, context.colours, stacked=stacked)
         for stacked in (False, True)
     )
     if wide is None:
         return []
     corrected = sum(any(r.human_check.rates.values()) for r in results if r.human_check)
-    height = 80 + ROW_HEIGHT * (len(results) + corrected)
+    height = 80 + draw.rates.ROW_HEIGHT * (len(results) + corrected)
     band = "The noise floor (how much one build varies between runs) is unmeasured."
     if any(result.noise_floors.get(m) for result in results for m in SIDES):
         spans = (
