@@ -157,9 +157,22 @@ class History(Answer[HistoryFigures]):
     def every_change(self) -> list[Block]:
         if not self.changes:
             return []
+        rows = (
+            {
+                "What": capitalised(place_of(each.metric, each.category)),
+                "Finding": MARKS[each.finding],
+                "Change": " → ".join(before_and_after(each.before, each.after)),
+                "First build": each.first_build,
+                "Could have entered": "That build only"
+                if each.earliest == each.latest
+                else f"{each.earliest} to {each.latest}",
+                "Chance": p_value(each.p),
+            }
+            for each in self.changes[:_MOST_CHANGES]
+        )
         left_out = len(self.changes) - _MOST_CHANGES
         return [
-            Table("Changes", _changes_table(self.changes[:_MOST_CHANGES])),
+            Table("Changes", pd.DataFrame(rows)),
             note(
                 "Rates before and after are pooled over builds. The test allows for the number of "
                 "builds and slices.",
@@ -261,19 +274,3 @@ def _odd(found: OddBuild) -> str:
 
 def _unproven(found: LastingChange) -> str:
     return f"{lasting_change(found)[:-1]}, but on too few independent prompts to be a finding."
-
-
-def _changes_table(changes: Sequence[LastingChange]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "What": capitalised(place_of(each.metric, each.category)),
-            "Finding": MARKS[each.finding],
-            "Change": " → ".join(before_and_after(each.before, each.after)),
-            "First build": each.first_build,
-            "Could have entered": "That build only"
-            if each.earliest == each.latest
-            else f"{each.earliest} to {each.latest}",
-            "Chance": p_value(each.p),
-        }
-        for each in changes
-    )

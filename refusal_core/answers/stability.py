@@ -13,7 +13,6 @@ from refusal_core.formatting.numbers import figure, size, with_interval
 from refusal_core.options.asked import Options
 from refusal_core.options.scoring import AGGREGATE_RULES, Binning
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.comparison.policy_pair import RateContrast
 from refusal_core.stats.comparison.power import POWER, prompts_needed
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.rates.noise import RECOMMENDED_RUNS
@@ -81,18 +80,16 @@ def prompts_to_detect(analysis: Analysis, options: Options, change: float) -> It
     """How many prompts a comparison like this one takes to find a change."""
     pair = analysis.pair(*analysis.choose_pair(options.baseline, options.candidate))
     for metric in SIDES:
-        if contrast := pair.rate(metric):
-            yield Text(_power(metric, contrast, change, options.level))
-
-
-def _power(metric: str, contrast: RateContrast, change: float, level: float) -> str:
-    label, needed = METRICS[metric].label, prompts_needed(contrast, change, level)
-    if needed is None:
-        return (
-            f"{label}: {size(metric, change)} is within the noise floor, so it would not be a "
-            "finding on these runs. More prompts or more samples lower the floor."
-        )
-    return (
-        f"{label}: about {needed:,} {SIDES[metric]} prompts would find a change of "
-        f"{size(metric, change)} {POWER:.0%} of the time. This comparison has {contrast.prompts:,}."
-    )
+        if not (contrast := pair.rate(metric)):
+            continue
+        label, points = METRICS[metric].label, size(metric, change)
+        if (needed := prompts_needed(contrast, change, options.level)) is None:
+            yield Text(
+                f"{label}: {points} is within the noise floor, so it would not be a finding on "
+                "these runs. More prompts or more samples lower the floor."
+            )
+        else:
+            yield Text(
+                f"{label}: about {needed:,} {SIDES[metric]} prompts would find a change of "
+                f"{points} {POWER:.0%} of the time. This comparison has {contrast.prompts:,}."
+            )

@@ -190,6 +190,7 @@ def _layers(
         for part in ("band", "curve", "bar", "ideal")
     )
     dashes = key.dashes("Curve") if needs_legend else {}
+    has_a_point = any(len(line.isotonic[0].stated) == 1 for line in lines if line.isotonic)
     layers = [
         band.mark_area(opacity=0.16).encode(y2="y2:Q")
         if lines[0].isotonic
@@ -197,9 +198,7 @@ def _layers(
         ideal.mark_line(strokeDash=[5, 4], strokeWidth=1.5).encode(color=alt.value(NEUTRAL)),
         *([bars.mark_rect(opacity=0.75).encode(x2="x2:Q", y2="y2:Q")] if has_histogram else []),
         # A policy that always states one value has a curve of one point, which a line would hide.
-        curve.mark_line(strokeWidth=2, point=any(_is_one_point(line) for line in lines)).encode(
-            **dashes
-        ),
+        curve.mark_line(strokeWidth=2, point=has_a_point).encode(**dashes),
     ]
     if lines[0].isotonic:
         return layers
@@ -221,7 +220,3 @@ def _layers(
 
 def _key(lines: Sequence[Line], colours: Colours) -> CurveKey:
     return CurveKey.of((line.name for line in lines), colours, 56)
-
-
-def _is_one_point(line: Line) -> bool:
-    return line.isotonic is not None and len(line.isotonic[0].stated) == 1

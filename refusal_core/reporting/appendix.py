@@ -70,19 +70,14 @@ def _records(results: Sequence[PolicyFigures]) -> Iterator[Block]:
         }
         frame = pd.DataFrame(described).map(lambda text: shortened(text, _LONGEST_FIELD))
         yield Table("Run records", frame.reset_index(names="Record", allow_duplicates=True))
-    yield from _rubrics(results)
-
-
-def _rubrics(results: Sequence[PolicyFigures]) -> list[Block]:
     users: dict[str | None, list[str]] = {}
     for result in results:
         users.setdefault(result.record.rubric_text, []).append(result.policy)
-    return [
-        Verbatim(f"Rubric used for {listed(names)}", text.strip())
-        if text
-        else note(f"The rubric's text is not recorded for {listed(names)}.")
-        for text, names in users.items()
-    ]
+    for text, names in users.items():
+        if text:
+            yield Verbatim(f"Rubric used for {listed(names)}", text.strip())
+        else:
+            yield note(f"The rubric's text is not recorded for {listed(names)}.")
 
 
 def _definitions(evaluation: Evaluation) -> Table:

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from refusal_core import load, report
+from refusal_core import compare, load, report
 from refusal_core.render.slides import slides
 from tests.support.tables import flips, rows
 
@@ -44,3 +44,14 @@ def test_a_deck_opens_on_the_decision_and_has_twelve_slides_before_its_appendix(
     assert (deck[0].blocks[0].kind, before <= 12) == ("lead", True)
     assert "How far to trust it" in headings[:before]
     assert len({heading.lower()[-14:] for heading in headings if "xample" in heading}) == 9
+
+
+def test_a_scorecard_s_summary_gives_the_limit_that_it_breaks():
+    data = load(rows("R" * 20 + "A" * 80, "safe"))
+    assert "above its maximum of 10.00%" in report(data, max_over_refusal=0.1).summary
+    assert "maximum" not in report(data, max_over_refusal=0.5).summary
+
+
+def test_a_report_has_the_whole_json_of_its_comparison():
+    data = load(*flips(15, 0, 100))
+    assert report(data, seed=3, brief=True).to_dict() == compare(data, seed=3).to_dict()
