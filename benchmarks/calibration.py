@@ -1,6 +1,6 @@
 """How often calibration's verdicts and a guard's thresholds are wrong, in seeded simulations.
 
-Run `python benchmarks/calibration.py [TRIALS]`. docs/calibration.md quotes what it prints.
+Run `python benchmarks/calibration.py [TRIALS]`. docs/measurements.md quotes what it prints.
 """
 
 import argparse
