@@ -1,7 +1,7 @@
 """Two policies' calibration side by side, ready to be resampled."""
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from refusal_core.options.scoring import Binning
 from refusal_core.stats.calibration.binned import (
@@ -72,7 +72,7 @@ class _DebiasedContrast:
         # An estimate below zero is chance, and is no evidence of a larger change.
         change, p = new**2 - old**2, 1.0
         if abs(new - old) > 1e-9:
-            p = 2 * float(stdtr(prompts - 1, -abs(change) / max(self.error, 1e-12)))
+            p = 2 * float(scipy.special.stdtr(prompts - 1, -abs(change) / max(self.error, 1e-12)))
         squared = change + self.error * rng.standard_t(prompts - 1, resamples)
         # Measured from the smaller root, a draw keeps its sign, so the interval agrees with p.
         least = min(old, new)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from refusal_core.stats.calibration.isotonic import fit_isotonic
 from refusal_core.table.codes import Codes, Floats, Mask
@@ -34,7 +34,7 @@ class Temperature(_Map):
     clip: float
 
     def __call__(self, stated: Floats) -> Floats:
-        return np.asarray(expit(_log_odds(stated, self.clip) / self.temperature))
+        return np.asarray(scipy.special.expit(_log_odds(stated, self.clip) / self.temperature))
 
     def code(self, name: str) -> str:
         return f"1 / (1 + {_odds_against(name, self.clip)} ** (1 / {self.temperature}))"
@@ -49,7 +49,9 @@ class Platt(_Map):
     clip: float
 
     def __call__(self, stated: Floats) -> Floats:
-        return np.asarray(expit(self.slope * _log_odds(stated, self.clip) + self.intercept))
+        return np.asarray(
+            scipy.special.expit(self.slope * _log_odds(stated, self.clip) + self.intercept)
+        )
 
     def code(self, name: str) -> str:
         odds = _odds_against(name, self.clip)
@@ -115,7 +117,7 @@ def _clip_for(stated: Floats) -> float:
 
 
 def _log_odds(stated: Floats, clip: float) -> Floats:
-    return np.asarray(logit(np.clip(stated, clip, 1 - clip)))
+    return np.asarray(scipy.special.logit(np.clip(stated, clip, 1 - clip)))
 
 
 def _odds_against(name: str, clip: float) -> str:

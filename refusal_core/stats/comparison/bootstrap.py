@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import betainc
+import scipy
 
 from refusal_core.table.codes import Codes, Floats, compact
 
@@ -72,7 +72,7 @@ class PairedRates:
         if self.sizes is not None or (self.values % 1).any():
             return None
         fewer, more = sorted(float(self.counts[self.values == way].sum()) for way in (-1, 1))
-        return min(1.0, 2 * float(betainc(more + 1, fewer + 1, 0.5)))
+        return min(1.0, 2 * float(scipy.special.betainc(more + 1, fewer + 1, 0.5)))
 
 
 def _weighted_means(shares: Floats, values: Floats, weights: Floats) -> Floats:

@@ -8,7 +8,7 @@ into the tails, where a correction for many categories needs it and resampling c
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from refusal_core.stats.comparison.bootstrap import PairedRates
 from refusal_core.table.codes import Floats, Mask
@@ -45,7 +45,7 @@ class WeightedMeans:
         away = np.abs(r) > 0.01
         correction = np.zeros_like(r)
         correction[away] = np.log(u[away] / r[away]) / r[away]
-        return np.asarray(ndtr(r + correction))
+        return np.asarray(scipy.special.ndtr(r + correction))
 
     def quantiles(self, *shares: float) -> Floats:
         """A row for each share, and a column for each set."""

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from refusal_core.stats.comparison.bootstrap import PairedRates, UnpairedRates
 from refusal_core.stats.comparison.difference import HISTOGRAM_BARS, Difference, Histogram, conclude
@@ -15,7 +16,7 @@ from refusal_core.stats.rates.rate import wilson
 from refusal_core.stats.rates.weakest import fisher_tail
 
 _STEPS = np.linspace(-3.3, 3.3, HISTOGRAM_BARS + 1)
-_NORMAL_SHARES = tuple(np.diff(ndtr(_STEPS)).tolist())
+_NORMAL_SHARES = tuple(np.diff([NormalDist().cdf(step) for step in _STEPS]).tolist())
 
 
 def category_differences(
@@ -34,7 +35,7 @@ def category_differences(
     paired = [sampler for sampler in samplers if isinstance(sampler, PairedRates)]
     unpaired = [sampler for sampler in samplers if isinstance(sampler, UnpairedRates)]
     tests = _paired(paired, alpha) if paired else (_unpaired(each, alpha) for each in unpaired)
-    z = float(ndtri(1 - alpha / 2))
+    z = float(scipy.special.ndtri(1 - alpha / 2))
     found: dict[str, dict[str, Difference]] = {metric: {} for metric in GATED}
     for ((metric, name), contrast), figures in zip(contrasts.items(), tests, strict=True):
         p, low, high, error, most = figures

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from statistics import NormalDist
 
 import numpy as np
-from scipy.special import gammaln
+import scipy
 
 from refusal_core.stats.explain.phrase_index import PhraseIndex, best_name, parts_of
 from refusal_core.stats.rates.weakest import ALPHA
@@ -88,7 +88,7 @@ def _log_tails(size: int, failures: int, prompts: int) -> Floats:
     """For each x from 0: the log of the chance of x or more failures in `size` of the prompts."""
     x = np.arange(min(size, failures) + 1)
     cells = np.array([x, size - x, failures - x, prompts - size - failures + x])
-    tails = np.logaddexp.accumulate(-gammaln(cells + 1.0).sum(axis=0)[::-1])[::-1]
+    tails = np.logaddexp.accumulate(-scipy.special.gammaln(cells + 1.0).sum(axis=0)[::-1])[::-1]
     relative: Floats = tails - tails[0]
     return relative
 

@@ -11,7 +11,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Literal, Self
 
 import numpy as np
-from scipy.special import bdtr
+import scipy
 
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.options.comparing import Limits
@@ -76,7 +76,7 @@ class Threshold:
 def allowed_failures(prompts: int, most: float) -> int:
     """The most failures that still rule out a rate above `most`; −1 if even none would not."""
     failures = np.arange(math.ceil(prompts * most) + 1).clip(max=prompts)
-    return int(np.count_nonzero(bdtr(failures, prompts, most) <= 1 - CONFIDENCE)) - 1
+    return int(np.count_nonzero(scipy.special.bdtr(failures, prompts, most) <= 1 - CONFIDENCE)) - 1
 
 
 def choose_threshold(tradeoff: Tradeoff, limit: ThresholdTarget) -> Threshold:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import betainc, ndtr, ndtri
+import scipy
 
 from refusal_core.stats.rates.rate import RATE_LEVEL, Rate
 from refusal_core.table.codes import Codes, Floats, compact
@@ -25,12 +25,12 @@ def paired_p(outcomes: Floats, cluster: Codes | None) -> Floats:
         squares, unit = np.maximum(own + own.T - 2 * values @ values.T, 0), 1.0
     else:
         squares, unit = _cluster_squares(values, known, compact(cluster))
-    p: Floats = 2 * ndtr(-total / np.sqrt(squares + 2 * unit**2))
+    p: Floats = 2 * scipy.special.ndtr(-total / np.sqrt(squares + 2 * unit**2))
     if cluster is None:
         whole = (values == np.round(values)).all(axis=1)
         both = np.outer(whole, whole)
         more, fewer = (squares + total)[both] / 2, (squares - total)[both] / 2
-        p[both] = np.minimum(2 * betainc(more + 1, fewer + 1, 0.5), 1)
+        p[both] = np.minimum(2 * scipy.special.betainc(more + 1, fewer + 1, 0.5), 1)
     return p
 
 
@@ -52,5 +52,5 @@ def unpaired_p(rates: Sequence[Rate]) -> Floats:
     rise = np.maximum(value - value[:, None], 0)
     reach = np.hypot((high - value)[:, None], value - low)
     z = np.divide(rise, reach, out=np.zeros_like(rise), where=rise > 0)
-    p: Floats = 2 * ndtr(-(z + z.T) * ndtri((1 + RATE_LEVEL) / 2))
+    p: Floats = 2 * scipy.special.ndtr(-(z + z.T) * scipy.special.ndtri((1 + RATE_LEVEL) / 2))
     return p
