@@ -2,8 +2,9 @@
 
 import secrets
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
@@ -15,6 +16,7 @@ _FORMATS = ("schema.sql", "format-2.sql")
 STUDY_FORMAT = len(_FORMATS)
 APPLICATION_ID = int.from_bytes(b"RfLb")
 _SECONDS_TO_WAIT = 60
+_CREATING = threading.Lock()
 _NAME_ANOTHER = Remedy("Name another with ", Option("study"), ".")
 
 
@@ -24,28 +26,37 @@ def is_written(path: Path) -> bool:
 
 def is_study(path: Path) -> bool:
     try:
-        return is_written(path) and _is_ours(_header(path))
+        return is_written(path) and _header(path)[0] == APPLICATION_ID
     except InputError:
         return False
 
 
-def _is_ours(header: bytes) -> bool:
-    return header.startswith(b"SQLite format 3") and int.from_bytes(header[68:72]) == APPLICATION_ID
+def _header(path: Path) -> tuple[int, int]:
+    """The application's id and the format; zeros for a file that is no database.
 
-
-def _header(path: Path) -> bytes:
-    """Read the bytes themselves, since SQLite may write to a file merely by opening it."""
+    Only SQLite may open a study: closing it in any other way drops every lock that this process
+    holds on it. Opened as immutable, a file is neither changed nor given a journal.
+    """
     try:
-        with path.open("rb") as file:
-            return file.read(100)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.", remedy="Check the path.") from None
+        with _connection(path, "mode=ro&immutable=1") as db:
+            # Or a file that is shorter than its header says, as in mid-commit, would be an error.
+            db.execute("PRAGMA writable_schema = ON")
+            return db.execute("PRAGMA application_id").fetchone()[0], version_of(db)
+    except sqlite3.OperationalError as error:
+        raise InputError(f"{path}: {error}.", remedy="Check the path and permissions.") from None
+    except sqlite3.DatabaseError:
+        return 0, 0
+
+
+def _connection(path: Path, how: str) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(f"{path.resolve().as_uri()}?{how}", _SECONDS_TO_WAIT, uri=True))
 
 
 def check_header(path: Path) -> None:
-    if not _is_ours(header := _header(path)):
+    application, version = _header(path)
+    if application != APPLICATION_ID:
         raise InputError(f"{path}: this is not a Refusal Lab study.", remedy=_NAME_ANOTHER)
-    _check_version(path, int.from_bytes(header[60:64]))
+    _check_version(path, version)
 
 
 def _check_version(path: Path, version: int) -> None:
@@ -60,9 +71,8 @@ def _check_version(path: Path, version: int) -> None:
 @contextmanager
 def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
     """A connection of its own, so any thread may call it. On leaving, a write is on the disk."""
-    address = f"{path.resolve().as_uri()}?mode=rw"
     try:
-        with closing(sqlite3.connect(address, _SECONDS_TO_WAIT, uri=True)) as db, db:
+        with _connection(path, "mode=rw") as db, db:
             db.execute("PRAGMA foreign_keys = ON")
             db.execute("PRAGMA synchronous = EXTRA")
             # On macOS, an ordinary sync leaves the write in the drive's own cache.
@@ -83,7 +93,9 @@ def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connecti
 def create(path: Path, *, exist_ok: bool = True) -> None:
     try:
         # Responses may be confidential, so the file is its owner's alone.
-        path.touch(0o600, exist_ok)
+        # A file that is there is not opened, and no thread uses a new one until it is closed.
+        with _CREATING, suppress(FileExistsError) if exist_ok else nullcontext():
+            path.touch(0o600, exist_ok=False)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.", remedy=_NAME_ANOTHER) from None
 
