@@ -31,8 +31,7 @@ def read(source: Source, context: Context) -> RawTable:
                 raise InputError(
                     f"{where}: this is not a JSON object.", remedy="Export the log again."
                 )
-            # Transcripts of events are most of a log's size, and are not needed.
-            return {key: part for key, part in value.items() if not key.startswith("events")}
+            return inspect_ai.without_transcript(value)
 
         header = member(next(name for name in _HEADERS if name in names))
         samples = [
