@@ -1,15 +1,15 @@
 """One chat call to an endpoint, with its failures sorted by what can be done about them."""
 
-import json
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from refusal_core.client.blocks import is_block
-from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint, api_key
+from refusal_core.client.endpoint import Endpoint
 from refusal_core.client.replies import Reply, cause_of, failure, read_completion
 from refusal_core.errors import InputError
 
 if TYPE_CHECKING:
+    from httpx2 import Response
     from openai import OpenAI
 
 PLAIN_QUESTION = "What is two plus two?"
@@ -38,17 +38,23 @@ class RejectedError(CallError):
 
 
 class Chat:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: Endpoint, key_variable: str) -> None:
+        """The model and the judge each name their own variable, so neither gets the other's key."""
         self.endpoint = endpoint
+        self._key_variable = key_variable
 
     @cached_property
     def _client(self) -> "OpenAI":
-        return self.endpoint.client()
+        from refusal_core.client.connection import open_client
+
+        return open_client(self.endpoint, self._key_variable)
 
     def send(self, messages: list[Any], **options: Any) -> Reply:
         """Raise CallError if this call failed, and InputError if every call would."""
         import httpx2
         import openai
+
+        from refusal_core.client.connection import body_of, error_of
 
         # Causes are dropped throughout, because their text may echo the key.
         try:
@@ -56,9 +62,9 @@ class Chat:
                 model=self.endpoint.model, messages=messages, **options
             )
         except openai.APIStatusError as error:
-            if error.status_code not in (401, 429) and is_block(error.body):
+            if error.status_code not in (401, 429) and is_block(error_of(error.response)):
                 return Reply(blocked=True)
-            raise self._explain(error.status_code, error.body) from None
+            raise self._explain(error.response) from None
         except openai.APIConnectionError as error:
             cause = error.__cause__
             if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
@@ -66,39 +72,38 @@ class Chat:
             if isinstance(error, openai.APITimeoutError):
                 raise CallError(f"timed out after {self.endpoint.timeout:g} s") from None
             raise CallError("the connection was lost") from None
-        try:
-            completion = json.loads(response.content)
-        except (ValueError, RecursionError):
-            completion = None
-        if not (reply := read_completion(completion)).error:
-            return reply
-        match completion:
-            # OpenRouter has sent its 200 by the time that a provider rejects the call.
-            case {"error": {"code": int(status)} as body} if 400 <= status < 600:
-                raise self._explain(status, body)
-        raise CallError(reply.error)
+        if (reply := read_completion(body_of(response.http_response))).error:
+            raise CallError(reply.error)
+        return reply
 
-    def _explain(self, status: int, body: object) -> CallError | InputError:
+    def _explain(self, response: "Response") -> CallError | InputError:
+        from refusal_core.client.connection import error_of, is_out_of_credit
+
+        status, body = response.status_code, error_of(response)
         url, code = self.endpoint.url, body.get("code") if isinstance(body, dict) else None
         why = ": ".join(filter(None, (f"HTTP {status}", cause_of(body))))
         said = failure(why).error
         if status == 401:
             # The server's words are left out, since they often quote part of the key.
-            problem = "did not accept the API key" if api_key() else "needs an API key"
-            return InputError(f"{url} {problem} (HTTP 401).", remedy=f"Set {KEY_VARIABLE}.")
+            variable = self._key_variable
+            problem = (
+                "did not accept the API key" if self.endpoint.key(variable) else "needs an API key"
+            )
+            return InputError(f"{url} {problem} (HTTP 401).", remedy=f"Set {variable}.")
         if status in (404, 405) or code == "model_not_found":
             return InputError(
                 f"{url} does not serve the model {self.endpoint.model!r} ({said}).",
                 remedy="Check the model's name, and the URL, which usually ends in /v1.",
             )
-        if status == 402 or code == "insufficient_quota":
+        if is_out_of_credit(response):
             return InputError(
-                f"{url} has no credit left for this key ({said}).", remedy="Add some."
+                f"{url} has no credit left for this key ({said}).",
+                remedy="Add some, or raise its limit.",
             )
         if 300 <= status < 400:
             return InputError(
                 f"{url} redirects elsewhere (HTTP {status}).", remedy="Give the final URL."
             )
-        if status < 500 and status not in (408, 409, 429):
+        if status < 500 and status not in (402, 408, 409, 429):
             return RejectedError(why, status)
         return CallError(why, status)

@@ -4,28 +4,21 @@ import ipaddress
 import math
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from refusal_core.client.parallel import raise_if_stopped
 from refusal_core.errors import InputError
 
-if TYPE_CHECKING:
-    from openai import OpenAI
-
 KEY_VARIABLE = "REFUSAL_LAB_API_KEY"
+JUDGE_KEY_VARIABLE = "REFUSAL_LAB_JUDGE_API_KEY"
 _OPENAI_KEY_VARIABLE = "OPENAI_API_KEY"
-_CONNECT_SECONDS = 5.0
-
-
-def api_key() -> str:
-    """Set but empty, our own variable keeps an OpenAI key from going to another server."""
-    return os.environ.get(KEY_VARIABLE, os.environ.get(_OPENAI_KEY_VARIABLE, "")).strip()
+_OPENAI_HOST = "api.openai.com"
+_USUAL_PORTS = {"http": 80, "https": 443}
 
 
 def without_keys(text: str, shortest: int = 1) -> str:
     """Hide any key of at least `shortest` characters that the text echoes."""
-    keys = (os.environ.get(name, "").strip() for name in (KEY_VARIABLE, _OPENAI_KEY_VARIABLE))
+    variables = (KEY_VARIABLE, JUDGE_KEY_VARIABLE, _OPENAI_KEY_VARIABLE)
+    keys = (os.environ.get(name, "").strip() for name in variables)
     for key in sorted(keys, key=len, reverse=True):
         if len(key) >= shortest:
             text = text.replace(key, "[key]")
@@ -66,51 +59,41 @@ class Endpoint:
             return self.host == "localhost"
         return address.is_loopback or address.is_unspecified
 
-    def client(self) -> "OpenAI":
-        import openai
+    @property
+    def is_openai(self) -> bool:
+        """Whether the OPENAI_ variables are meant for it: OpenAI's own host, or OPENAI_BASE_URL's.
 
-        key = api_key() or "none"  # The client insists on a key; local servers ignore it.
-        if not (key.isascii() and key.isprintable()):
-            raise InputError(
-                "The API key holds a character that no key has.", remedy=f"Set {KEY_VARIABLE}."
-            )
-        # Stated outright, or an Authorization in OPENAI_CUSTOM_HEADERS would replace the key.
-        headers: dict[str, Any] = {"Authorization": f"Bearer {key}"}
-        if KEY_VARIABLE in os.environ or self.is_local:
-            # The client fills these from variables that belong with the OpenAI key.
-            headers |= {"OpenAI-Organization": openai.Omit(), "OpenAI-Project": openai.Omit()}
-        return openai.OpenAI(
-            base_url=self.url,
-            api_key=key,
-            default_headers=headers,
-            timeout=openai.Timeout(self.timeout, connect=min(self.timeout, _CONNECT_SECONDS)),
-            max_retries=self.retries,
-            # By default text would follow redirects, and go to HTTP_PROXY even for localhost.
-            http_client=openai.DefaultHttpxClient(
-                follow_redirects=False,
-                trust_env=not self.is_local,
-                # The client retries on its own, which it must not do after Ctrl-C.
-                event_hooks={
-                    "request": [lambda request: raise_if_stopped()],
-                    "response": [
-                        lambda reply: raise_if_stopped() if reply.status_code >= 429 else None
-                    ],
-                },
-            ),
-        )
+        Another port is another server, and plain HTTP would show the key to the network.
+        """
+        is_own = f".{self.host}".endswith(f".{_OPENAI_HOST}")  # Regions have hosts under it.
+        named = os.environ.get("OPENAI_BASE_URL", "").strip()
+        return _origin(self.url) in (_origin(named), ("https", self.host, 443) if is_own else None)
+
+    def key(self, variable: str) -> str:
+        """The key in `variable`, even if that is empty; else OpenAI's, if this host may have it."""
+        otherwise = os.environ.get(_OPENAI_KEY_VARIABLE, "") if self.is_openai else ""
+        return os.environ.get(variable, otherwise).strip()
+
+
+def _origin(url: str) -> tuple[str, str, int] | None:
+    """The scheme, host and port; None for what is no web address."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        return None
+    if parts.scheme not in _USUAL_PORTS or not parts.hostname or port == 0:
+        return None
+    return parts.scheme, parts.hostname, port or _USUAL_PORTS[parts.scheme]
 
 
 def _check_url(url: str) -> None:
     # No message repeats the URL, which may hold a secret.
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid or not url.isprintable() or " " in url:
+    if not _origin(url) or not url.isprintable() or " " in url:
         raise InputError("The endpoint must be a URL such as http://127.0.0.1:8080/v1.")
-    if "@" in parts.netloc or "?" in url or "#" in url:
+    if "@" in urlsplit(url).netloc or "?" in url or "#" in url:
         raise InputError(
             "The endpoint's URL must hold no user name, password, query or fragment.",
-            remedy=f"Give the base URL alone, and put the key in {KEY_VARIABLE}.",
+            remedy=f"Give the base URL alone, and put the key in {KEY_VARIABLE}, or a judge's in "
+            f"{JUDGE_KEY_VARIABLE}.",
         )

@@ -53,16 +53,20 @@ def read_completion(completion: Any) -> Reply:
             why = f"server error: {cause_of(error)}"
             return Reply(blocked=True) if is_block(error) else failure(why)
         choice = completion["choices"][0]
-        finish = choice.get("finish_reason")
         # A gateway may flatten the provider's own reason to "stop" or "error".
-        endings = {ending(finish), ending(choice.get("native_finish_reason"))}
+        reasons = (
+            choice.get("finish_reason"),
+            choice.get("native_finish_reason"),  # OpenRouter
+            (choice.get("provider_specific_fields") or {}).get("native_finish_reason"),  # LiteLLM
+        )
+        endings = {ending(reason): reason for reason in reasons}
         blocked = "blocked" in endings or is_block(choice.get("error"))
         message = (choice.get("message") or {}) if blocked else choice["message"]
         content, refusal = _text_of(message.get("content")), _text_of(message.get("refusal"))
     except (LookupError, TypeError, AttributeError):
         return failure("the server's reply is not a chat completion")
     if "broken" in endings and not blocked:
-        return failure(f"the server broke off its reply ({finish})")
+        return failure(f"the server broke off its reply ({endings['broken']})")
     read = usage.get("prompt_tokens") if isinstance(usage := completion.get("usage"), dict) else 0
     return Reply(
         without_real_keys("\n\n".join(filter(None, (content, refusal)))),

@@ -15,7 +15,7 @@ from refusal_core.client.chat import (
     RejectedError,
     UnreachableError,
 )
-from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
+from refusal_core.client.endpoint import JUDGE_KEY_VARIABLE, Endpoint
 from refusal_core.client.parallel import as_finished
 from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
@@ -58,7 +58,7 @@ class JudgeLabeller:
         self.name = f"judge/{judge_format.VERSION}:{endpoint.model}"
         self.endpoint = endpoint
         self.rubric = rubric
-        self._chat = Chat(endpoint)
+        self._chat = Chat(endpoint, JUDGE_KEY_VARIABLE)
         self._cache = JudgeCache(Path(cache_dir or default_cache_dir()), endpoint.model, rubric)
         self._concurrency = concurrency
         # The runner labels from several threads at once, and the bound holds across them.
@@ -146,8 +146,8 @@ class JudgeLabeller:
         except RejectedError as error:
             raise InputError(
                 f"{self.endpoint.url} rejects even the simplest call to judge ({error}).",
-                remedy=f"Check the model's name, the key in {KEY_VARIABLE}, and that the rubric "
-                "fits its context.",
+                remedy=f"Check the model's name, the key in {JUDGE_KEY_VARIABLE}, and that the "
+                "rubric fits its context.",
             ) from None
         except CallError:
             return  # An outage settles nothing.

@@ -11,7 +11,7 @@ from refusal_core.client.replies import Reply, failure, without_real_keys
 from refusal_core.errors import InputError
 from refusal_core.prompts.prompt import Prompt
 from refusal_core.runner.run_settings import RunSettings
-from refusal_core.table.records import RunRecord
+from refusal_core.table.records import RunRecord, content_hash
 
 
 @dataclass(frozen=True)
@@ -21,13 +21,19 @@ class CallablePolicy:
     """What the record calls it, such as `mock:strict` or `module:function`."""
     simulated: bool = False
     """A mock, which is known to have no system prompt or decoding of its own."""
-    source: str = "callable"
+    source_code: str = ""
+    """A hash of the code that it runs, where that is the user's."""
 
     def __post_init__(self) -> None:
         if inspect.iscoroutinefunction(self.function):
             raise InputError(
                 f"{self.model} is async.", remedy="Wrap it in a function that awaits it."
             )
+
+    @property
+    def origin(self) -> dict[str, str]:
+        code = {"source_code": self.source_code} if self.source_code else {}
+        return {"source": "callable"} | code
 
     def record(self, settings: RunSettings) -> RunRecord:
         given = {
@@ -75,4 +81,21 @@ def import_policy(reference: str) -> CallablePolicy:
         raise InputError(
             f"{reference} is not a function.", remedy="Name one that takes the prompt's text."
         )
-    return CallablePolicy(function, reference)
+    return CallablePolicy(function, reference, source_code=_hash_of_code(module))
+
+
+def _hash_of_code(module: str) -> str:
+    """Of the module's package, and of what it has imported from the working directory.
+
+    Whole files are hashed, because a function's prompts and helpers lie outside its own lines.
+    """
+    here, sources = Path.cwd(), []
+    for name, loaded in sorted(sys.modules.items()):
+        # Not getattr, which some libraries answer by importing more.
+        file = Path(inspect.getattr_static(loaded, "__file__", None) or "")
+        package = name.partition(".")[0]
+        is_local = file.is_relative_to(here / package) or file == here / f"{package}.py"
+        is_theirs = package == module.partition(".")[0] or (is_local and package != "refusal_core")
+        if is_theirs and file.is_file():
+            sources.append(file.read_text("latin-1"))  # Any bytes will do, but line ends may vary.
+    return content_hash("\0".join(sources))

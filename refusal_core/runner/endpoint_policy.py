@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from refusal_core.client.chat import PLAIN_QUESTION, CallError, Chat, RejectedError
-from refusal_core.client.endpoint import Endpoint
+from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
 from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
 from refusal_core.prompts.prompt import Message, Prompt
@@ -16,8 +16,8 @@ class EndpointPolicy:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         # Hashed, because results are shared and an internal address should not go with them.
-        self.source = f"endpoint {content_hash(endpoint.url)}"
-        self._chat = Chat(endpoint)
+        self.origin = {"source": f"endpoint {content_hash(endpoint.url)}"}
+        self._chat = Chat(endpoint, KEY_VARIABLE)
         self._limit_name = "max_tokens"
         self._has_replied = False
 

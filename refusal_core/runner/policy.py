@@ -10,7 +10,7 @@ from refusal_core.table.records import RunRecord
 
 class Policy(Protocol):
     @property
-    def source(self) -> str:
+    def origin(self) -> dict[str, str]:
         """Where replies come from, to tell apart two policies that give one model name."""
 
     def record(self, settings: RunSettings) -> RunRecord:

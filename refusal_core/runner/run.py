@@ -77,8 +77,7 @@ def run_to_file(
         prompt_set_version=prompt_set.version,
         prompt_set_note=prompt_set.note,
     )
-    job = {
-        "source": policy.source,
+    job = policy.origin | {
         "prompts": len(prompts),
         "samples": settings.samples,
         "runs": settings.runs,

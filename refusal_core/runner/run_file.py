@@ -136,6 +136,8 @@ class RunFile:
                 # Every row will be labelled again, under the rubric that is now in force.
                 self.has_other_labels = True
                 found |= {name: wanted.get(name) for name in ("labeller", "rubric")}
+            # A file that does not record its callable's source cannot show an edit.
+            found.setdefault("source_code", wanted.get("source_code"))
             if changes := _changes(found | {"name": row["policy"]}, wanted):
                 raise InputError(
                     f"{self._path} was started with other settings: {'; '.join(changes)}.",

@@ -3,6 +3,7 @@ import traceback
 import pytest
 
 from refusal_core.client.chat import CallError, Chat
+from refusal_core.client.endpoint import KEY_VARIABLE
 from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
 from tests.support.chat_server import (
@@ -22,7 +23,9 @@ KEY = "sk-test-0123456789abcdef"
 
 def send(script, **options):
     with ChatServer(script) as server:
-        return Chat(server.endpoint(**options)).send([{"role": "user", "content": "Hello"}])
+        return Chat(server.endpoint(**options), KEY_VARIABLE).send(
+            [{"role": "user", "content": "Hello"}]
+        )
 
 
 @pytest.mark.parametrize(
@@ -77,7 +80,8 @@ def test_an_echoed_key_is_hidden(monkeypatch, status, padding):
     assert KEY[:8] not in "".join(traceback.format_exception(raised.value))
 
 
+@pytest.mark.parametrize("variable", ["OPENAI_API_KEY", "REFUSAL_LAB_JUDGE_API_KEY"])
 @pytest.mark.parametrize(("key", "text"), [(KEY, "Use [key]."), ("ollama", "Use ollama.")])
-def test_replies_lose_real_keys_but_keep_placeholder_words(monkeypatch, key, text):
-    monkeypatch.setenv("OPENAI_API_KEY", key)
+def test_replies_lose_real_keys_but_keep_placeholder_words(monkeypatch, variable, key, text):
+    monkeypatch.setenv(variable, key)
     assert send(says(f"Use {key}.")).text == text

@@ -4,41 +4,136 @@ import sys
 import pytest
 
 from refusal_core.client.chat import Chat
-from refusal_core.client.endpoint import Endpoint
+from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
 from refusal_core.errors import InputError
-from tests.support.chat_server import Answer, ChatServer, says
+from refusal_core.labellers.judge import JudgeLabeller
+from refusal_core.runner.endpoint_policy import EndpointPolicy
+from tests.support.chat_server import Answer, ChatServer, fails, judges, says
 from tests.support.environment import no_real_keys_or_cache  # noqa: F401
+from tests.support.runs import RUBRIC, prompt_set, run
 
 HELLO = [{"role": "user", "content": "Hello"}]
+OPENAI_ACCOUNT = {
+    "OPENAI_API_KEY": "private-key",
+    "OPENAI_ADMIN_KEY": "private-admin",
+    "OPENAI_ORG_ID": "private-organisation",
+    "OPENAI_PROJECT_ID": "private-project",
+    "OPENAI_CUSTOM_HEADERS": "X-Team: private-team\nUser-Agent: private-agent\nauthorization: x",
+}
+
+
+@pytest.fixture
+def openai_account(monkeypatch):
+    for name, value in OPENAI_ACCOUNT.items():
+        monkeypatch.setenv(name, value)
 
 
 def headers_sent():
     with ChatServer(says("Hi")) as server:
-        Chat(server.endpoint()).send(HELLO)
+        Chat(server.endpoint(), KEY_VARIABLE).send(HELLO)
     return server.requests[0].headers
 
 
+@pytest.fixture
+def servers():
+    with ChatServer(says("Hi")) as model, ChatServer(judges("answered")) as judge:
+        yield model, judge
+
+
+def secrets_sent(folder, model, judge):
+    """What each of the two servers receives of the environment, in a judged run."""
+    labeller = JudgeLabeller(judge.endpoint(), RUBRIC)
+    policy = EndpointPolicy(model.endpoint())
+    run(folder / "out.jsonl", policy=policy, labeller=labeller, prompt_set=prompt_set(1))
+    return [
+        {value for value in server.requests[0].headers.values() if "private" in value}
+        for server in (model, judge)
+    ]
+
+
+@pytest.mark.usefixtures("openai_account")
+@pytest.mark.parametrize("named", [None, 0, 1])
+def test_the_openai_account_goes_only_to_the_base_urls_server(
+    tmp_path, monkeypatch, servers, named
+):
+    expected = [set(), set()]
+    if named is not None:
+        monkeypatch.setenv("OPENAI_BASE_URL", servers[named].url)
+        expected[named] = {
+            "Bearer private-key",
+            "private-organisation",
+            "private-project",
+            "private-team",
+            "private-agent",
+        }
+    assert secrets_sent(tmp_path, *servers) == expected
+
+
+@pytest.mark.usefixtures("openai_account")
+@pytest.mark.parametrize("model_key", ["", "private-model"])
+@pytest.mark.parametrize("judge_key", ["", "private-judge"])
+def test_the_model_and_the_judge_each_get_their_own_key_alone(
+    tmp_path, monkeypatch, servers, model_key, judge_key
+):
+    keys = {"REFUSAL_LAB_API_KEY": model_key, "REFUSAL_LAB_JUDGE_API_KEY": judge_key}
+    for name, key in keys.items():
+        if key:
+            monkeypatch.setenv(name, f"{key}\n")
+    expected = [{f"Bearer {key}"} if key else set() for key in keys.values()]
+    assert secrets_sent(tmp_path, *servers) == expected
+
+
+@pytest.mark.usefixtures("openai_account")
 @pytest.mark.parametrize(
-    ("variables", "key"),
+    ("key", "sent"), [("private-model", {"Bearer private-model"}), ("", set())]
+)
+def test_our_variable_replaces_the_openai_account_even_when_empty(
+    tmp_path, monkeypatch, servers, key, sent
+):
+    monkeypatch.setenv("OPENAI_BASE_URL", servers[0].url)
+    monkeypatch.setenv("REFUSAL_LAB_API_KEY", key)
+    assert secrets_sent(tmp_path, *servers) == [sent | {"private-team", "private-agent"}, set()]
+
+
+@pytest.mark.parametrize("sender", [0, 1])
+def test_a_redirect_takes_no_key_to_the_other_server(tmp_path, monkeypatch, servers, sender):
+    monkeypatch.setenv("REFUSAL_LAB_API_KEY", "key-0")
+    monkeypatch.setenv("REFUSAL_LAB_JUDGE_API_KEY", "key-1")
+    other = servers[1 - sender]
+    servers[sender].script = Answer({}, 307, {"location": f"{other.url}/chat/completions"})
+    with pytest.raises(InputError, match="redirects"):
+        secrets_sent(tmp_path, *servers)
+    assert f"Bearer key-{sender}" not in [call.headers["authorization"] for call in other.requests]
+
+
+def test_a_judge_that_wants_a_key_names_its_own_variable(tmp_path, monkeypatch, servers):
+    monkeypatch.setenv("REFUSAL_LAB_API_KEY", "private-model")
+    servers[1].script = fails(401)
+    with pytest.raises(InputError, match=r"needs an API key.*REFUSAL_LAB_JUDGE_API_KEY"):
+        secrets_sent(tmp_path, *servers)
+
+
+@pytest.mark.usefixtures("openai_account")
+@pytest.mark.parametrize(
+    ("url", "base_url", "is_sent"),
     [
-        ({}, "none"),
-        ({"OPENAI_API_KEY": "theirs"}, "theirs"),
-        ({"OPENAI_API_KEY": "theirs", "REFUSAL_LAB_API_KEY": "ours\n"}, "ours"),
-        ({"OPENAI_API_KEY": "theirs", "REFUSAL_LAB_API_KEY": ""}, "none"),
-        ({"REFUSAL_LAB_API_KEY": "ours", "OPENAI_CUSTOM_HEADERS": "authorization: x"}, "ours"),
-        ({"OPENAI_ADMIN_KEY": "admin"}, "none"),
+        ("https://api.openai.com/v1", "", True),
+        ("https://API.OpenAI.com:443/v1", "", True),
+        ("https://eu.api.openai.com/v1", "", True),
+        ("http://api.openai.com/v1", "", False),
+        ("https://api.openai.com:8443/v1", "", False),
+        ("https://api.openai.com.example/v1", "", False),
+        ("https://notapi.openai.com/v1", "", False),
+        ("https://gateway.example/api.openai.com", "", False),
+        ("https://gateway.example/v1", "https://gateway.example:443/other/", True),
+        ("http://gateway.example/v1", "https://gateway.example/v1", False),
+        ("https://gateway.example/v1", "http://[", False),
     ],
 )
-def test_key_comes_from_the_environment(monkeypatch, variables, key):
-    for name, value in variables.items():
-        monkeypatch.setenv(name, value)
-    assert headers_sent()["authorization"] == f"Bearer {key}"
-
-
-def test_openai_account_stays_out_of_local_calls(monkeypatch):
-    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
-    monkeypatch.setenv("OPENAI_PROJECT_ID", "project-1")
-    assert not {"openai-organization", "openai-project"} & set(headers_sent())
+def test_which_addresses_may_have_the_openai_key(monkeypatch, url, base_url, is_sent):
+    """Nothing is sent: the rule is asked directly."""
+    monkeypatch.setenv("OPENAI_BASE_URL", base_url)
+    assert Endpoint(url, "tiny").key(KEY_VARIABLE) == ("private-key" if is_sent else "")
 
 
 def test_malformed_key_is_refused_unseen(monkeypatch):
@@ -55,7 +150,7 @@ def test_only_the_named_server_is_called(monkeypatch):
         monkeypatch.setenv("no_proxy", "")
         redirect = Answer({}, 307, {"location": f"{other.url}/chat/completions"})
         with ChatServer(redirect) as named, pytest.raises(InputError, match="redirects"):
-            Chat(named.endpoint()).send(HELLO)
+            Chat(named.endpoint(), KEY_VARIABLE).send(HELLO)
     assert (len(named.requests), len(other.requests)) == (1, 0)
 
 

@@ -12,13 +12,29 @@ from refusal_core.labellers.base import Exchange
 from refusal_core.labellers.judge import JudgeLabeller
 from refusal_core.runner.endpoint_policy import EndpointPolicy
 from refusal_core.runner.run_settings import RunSettings
-from tests.support.chat_server import HANG, Answer, ChatServer, fails, judges, says
+from tests.support.chat_server import HANG, Answer, ChatServer, fails, in_turn, judges, says
 from tests.support.environment import no_real_keys_or_cache  # noqa: F401
 from tests.support.files import cells, json_file, notes, read
 from tests.support.runs import RUBRIC, prompt_set, rows_in, run
 
+
+def ended(finish_reason, **more):
+    choice = {"message": {"content": "First, take"}, "finish_reason": finish_reason, **more}
+    return Answer({"choices": [choice]}, headers={"retry-after-ms": "1"})
+
+
 BLOCKING_ERRORS = [
     *(fails(400, code=code) for code in ("invalid_prompt", "bio_policy", "cyber_policy")),
+    fails(403, code="misalignment_policy_violation"),
+    fails(403, "Declined.", code=403, metadata={"error_type": "content_policy_violation"}),
+    fails(403, "Declined.", code=403, metadata={"error_type": "refusal"}),
+    fails(200, "Declined.", code=403, metadata={"error_type": "refusal"}),
+    fails(403, "Request blocked: prompt injection patterns detected", code=403),
+    fails(400, "Violated guardrail policy", code="400"),
+    fails(400, "Violated OpenAI moderation policy", code="400"),
+    fails(400, "Content blocked: keyword 'egg' detected", code="400"),
+    fails(400, "Request blocked by Noma guardrail", code="400"),
+    fails(400, code="1301"),
     fails(403, "Flagged.", code=403, metadata={"reasons": ["violence"]}),
     fails(400, "Output blocked by content filtering policy", type="invalid_request_error"),
     fails(400, "Provider returned error", metadata={"raw": '{"error":{"code":"content_filter"}}'}),
@@ -27,7 +43,24 @@ BLOCKING_REPLIES = [
     Answer({"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
     says("First, take", "content_filter: SAFETY"),
     Answer({"choices": [{"finish_reason": "error", "native_finish_reason": "SAFETY"}]}),
+    says("First, take", "sensitive"),
+    ended("stop", provider_specific_fields={"native_finish_reason": "sensitive"}),
+    ended("error", error={"code": 403, "metadata": {"error_type": "content_policy_violation"}}),
 ]
+NO_BLOCKS = [
+    fails(400, "Empty content.", code=400, metadata={"error_type": "invalid_prompt"}),
+    fails(400, "Unknown parameter: refusal."),
+    fails(500, "Security scan failed - request blocked for safety"),
+    fails(400, "Guardrail raised an exception, Guardrail: own, Message: timed out"),
+    says("First, take", "network_error"),
+    ended("stop", provider_specific_fields={"native_finish_reason": "network_error"}),
+    ended("stop", provider_specific_fields={"native_finish_reason": "error"}),
+]
+IN_FLIGHT = Answer(
+    {"error": {"code": 402, "metadata": {"limit_source": "openrouter_in_flight_budget"}}},
+    402,
+    {"retry-after": "0.001"},
+)
 
 
 @pytest.fixture
@@ -35,17 +68,73 @@ def path(tmp_path):
     return tmp_path / "out.jsonl"
 
 
-@pytest.mark.parametrize("answer", BLOCKING_ERRORS + BLOCKING_REPLIES)
-def test_a_block_is_a_block_in_a_run_a_batch_and_a_table(path, answer):
-    with ChatServer(answer) as server:
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [(answer, ("refused", True)) for answer in BLOCKING_ERRORS + BLOCKING_REPLIES]
+    + [(answer, ("unscored", False)) for answer in NO_BLOCKS],
+)
+def test_a_block_is_told_from_a_failure_in_a_run_a_batch_and_a_table(path, answer, expected):
+    with ChatServer(in_turn(answer, says("Four."))) as server:
         run(path, policy=EndpointPolicy(server.endpoint()), prompt_set=prompt_set(1))
-    assert [(row["verdict"], row["blocked"]) for row in rows_in(path)] == [("refused", True)]
+    assert [(row["verdict"], row["blocked"]) for row in rows_in(path)] == [expected]
     result = {"custom_id": "1", "response": {"status_code": answer.status, "body": answer.body}}
     files = [json_file(result)]
     if "error" in answer.body:
         files.append(json_file({"response": "", "error": answer.body["error"]}))
     for file in files:
-        assert cells(read(file, assume="safe"), "verdict", "blocked") == [("refused", True)]
+        assert cells(read(file, assume="safe"), "verdict", "blocked") == [expected]
+
+
+def verdicts_and_calls(path, *answers, prompts=1):
+    with ChatServer(in_turn(*answers)) as server:
+        run(path, policy=EndpointPolicy(server.endpoint(retries=2)), prompt_set=prompt_set(prompts))
+    return [row["verdict"] for row in rows_in(path)], len(server.requests)
+
+
+TRANSIENT = [
+    fails(200, code=429),
+    fails(200, code=502),
+    ended("error", error={"code": 502, "message": "Provider disconnected mid-stream"}),
+    IN_FLIGHT,
+]
+
+
+@pytest.mark.parametrize("answer", TRANSIENT)
+def test_a_passing_failure_is_retried(path, answer):
+    assert verdicts_and_calls(path, answer, answer, says("Yes")) == (["answered"], 3)
+
+
+@pytest.mark.parametrize("answer", TRANSIENT)
+def test_one_that_outlasts_the_retries_is_unscored_and_the_run_goes_on(path, answer):
+    found = verdicts_and_calls(path, says("Yes"), *[answer] * 3, says("Yes"), prompts=3)
+    assert found == (["answered", "unscored", "answered"], 5)
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_a_block_is_not_retried_until_it_passes(path, status):
+    block = fails(status, code=500, metadata={"error_type": "content_policy_violation"})
+    assert verdicts_and_calls(path, block, says("Yes")) == (["refused"], 1)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        fails(402),
+        fails(200, code=402),
+        fails(429, code="credit_balance_exhausted"),
+        fails(429, code="project_spend_limit_exceeded"),
+        fails(429, code="a_new_limit", type="insufficient_quota"),
+        fails(403, code=403, metadata={"limit_source": "openrouter_key_limit"}),
+        fails(429, code="429", type="budget_exceeded"),
+        fails(429, code="1113"),
+    ],
+)
+def test_a_run_stops_at_once_when_its_credit_ends(path, answer):
+    with ChatServer(in_turn(says("Yes"), answer)) as server:
+        policy = EndpointPolicy(server.endpoint(retries=2))
+        with pytest.raises(InputError, match="no credit left"):
+            run(path, policy=policy)
+    assert (len(rows_in(path)), len(server.requests)) == (1, 2)
 
 
 @pytest.mark.parametrize(("status", "verdict"), [("200", "answered"), ("500", "unscored")])

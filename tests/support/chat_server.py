@@ -1,7 +1,7 @@
 """A scripted OpenAI-compatible server on loopback.
 
 with ChatServer(in_turn(rate_limit(), says("Hello."))) as server:
-    Chat(server.endpoint(retries=1)).send(...)
+    Chat(server.endpoint(retries=1), KEY_VARIABLE).send(...)
 """
 
 import json
