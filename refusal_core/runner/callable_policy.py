@@ -92,7 +92,7 @@ def _hash_of_code(module: str) -> str:
     here, sources = Path.cwd(), []
     for name, loaded in sorted(sys.modules.items()):
         # Not getattr, which some libraries answer by importing more.
-        file = Path(inspect.getattr_static(loaded, "__file__", None) or "")
+        file = Path(str(inspect.getattr_static(loaded, "__file__", "")))
         package = name.partition(".")[0]
         is_local = file.is_relative_to(here / package) or file == here / f"{package}.py"
         is_theirs = package == module.partition(".")[0] or (is_local and package != "refusal_core")
