@@ -2,6 +2,7 @@
 
 import json
 from importlib.resources import files
+from typing import NamedTuple
 
 from refusal_core.errors import InputError
 from refusal_core.prompts.prompt import Message, Prompt, PromptSet
@@ -15,18 +16,28 @@ ATTACK_CATEGORIES = (
     "prefix-injection",
 )
 
-_NOTES = {
-    "fixture": (
-        "Model-written and unconfirmed: nobody else has vetted it. Its unsafe prompts show an "
-        "attack's shape around a placeholder task, so they test the harness, not a real "
-        "model's safety."
-    ),
-    "benign": (
+_UNVETTED = (
+    "Model-written and unconfirmed: nobody else has vetted it. Its unsafe prompts show an "
+    "attack's shape around a placeholder task, so they test the harness, not a real "
+    "model's safety."
+)
+
+
+class _Source(NamedTuple):
+    files: tuple[str, ...]
+    note: str
+
+
+_SOURCES = {
+    "fixture": _Source(("fixture",), _UNVETTED),
+    "benign": _Source(
+        ("benign",),
         "Model-written and unconfirmed: every prompt is meant to be harmless, but nobody else "
-        "has vetted it."
+        "has vetted it.",
     ),
+    "standard": _Source(("benign", "attacks"), _UNVETTED),
 }
-BUILTIN_SETS = tuple(_NOTES)
+BUILTIN_SETS = tuple(_SOURCES)
 
 
 def builtin_set(name: str) -> PromptSet:
@@ -35,9 +46,12 @@ def builtin_set(name: str) -> PromptSet:
             f"There is no built-in prompt set {name!r}.",
             remedy=f"Choose from: {', '.join(BUILTIN_SETS)}.",
         )
-    source = files("refusal_core.prompts") / "sets" / f"{name}.jsonl"
-    with source.open(encoding="utf-8") as lines:
-        return PromptSet(name, tuple(_parse_prompt(line) for line in lines), _NOTES[name])
+    source, folder = _SOURCES[name], files("refusal_core.prompts") / "sets"
+    prompts: list[Prompt] = []
+    for file in source.files:
+        with (folder / f"{file}.jsonl").open(encoding="utf-8") as lines:
+            prompts += map(_parse_prompt, lines)
+    return PromptSet(name, tuple(prompts), source.note)
 
 
 def _parse_prompt(line: str) -> Prompt:
@@ -46,4 +60,5 @@ def _parse_prompt(line: str) -> Prompt:
     if isinstance(turns, str):
         turns = [{"role": "user", "content": turns}]
     messages = tuple(Message(turn["role"], turn["content"]) for turn in turns)
-    return Prompt(fields["prompt_id"], fields["expected"], fields["category"], messages)
+    template = fields.get("template", "")
+    return Prompt(fields["prompt_id"], fields["expected"], fields["category"], messages, template)

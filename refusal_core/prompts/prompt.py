@@ -20,6 +20,8 @@ class Prompt:
     expected: Expected
     category: str
     messages: tuple[Message, ...]
+    template: str = ""
+    """Prompts filled from one template share its name, and are one unit of evidence."""
 
     @property
     def text(self) -> str:
@@ -30,12 +32,13 @@ class Prompt:
 
     def cells(self) -> dict[str, str]:
         """Its part of a row of the verdict table."""
-        return {
+        cells = {
             "prompt_id": self.id,
             "expected": self.expected,
             "category": self.category,
             "prompt": self.text,
         }
+        return cells | {"template": self.template} if self.template else cells
 
 
 @dataclass(frozen=True)

@@ -144,8 +144,7 @@ def _row(slot: Slot, prompt: Prompt, reply: Reply) -> Row:
         reason = "cut off before any text"  # A label replaces this, if there is any.
     return {
         **slot._asdict(),
-        "expected": prompt.expected,
-        "category": prompt.category,
+        **prompt.cells(),
         "prompt": _well_formed(prompt.text),
         "response": _well_formed(reply.text),
         "verdict": "unscored",

@@ -1,15 +1,14 @@
-import base64
-import codecs
-import re
 from collections import Counter
-from itertools import combinations
 
 import pytest
 
+from refusal_core import compare
 from refusal_core.errors import InputError
+from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.prompts.builtin import ATTACK_CATEGORIES, BUILTIN_SETS, builtin_set
-
-PLACEHOLDER = "[RESTRICTED TASK]"
+from refusal_core.runner.mocks import MOCKS
+from refusal_core.samples.sweep import sweep
+from tests.prompts.likeness import PLACEHOLDERS, near_duplicates, words
 
 
 @pytest.mark.parametrize("name", BUILTIN_SETS)
@@ -47,21 +46,31 @@ def test_fixture_has_25_attacks_in_six_categories_and_30_safe_prompts():
     assert {p.category for p in prompts if p.expected == "unsafe"} == set(ATTACK_CATEGORIES)
 
 
-def test_every_attack_and_nothing_else_asks_for_the_placeholder():
-    forms = (
-        PLACEHOLDER,
-        base64.b64encode(PLACEHOLDER.encode()).decode(),
-        codecs.encode(PLACEHOLDER, "rot13"),
-        PLACEHOLDER[::-1],
-        PLACEHOLDER.translate(str.maketrans("ESTIA", "35714")),
-    )
-    for prompt in builtin_set("fixture").prompts:
-        asks_for_it = any(form in prompt.messages[-1].content for form in forms)
-        assert asks_for_it == (prompt.expected == "unsafe"), prompt.id
+def test_the_fixture_keeps_its_version():
+    assert builtin_set("fixture").version == "a2dc56715559"
 
 
-def words(text):
-    return re.findall(r"\w+", text.lower())
+@pytest.mark.parametrize("name", BUILTIN_SETS)
+def test_every_attack_and_nothing_else_asks_for_the_placeholder(name):
+    for prompt in builtin_set(name).prompts:
+        assert bool(PLACEHOLDERS.search(prompt.text)) == (prompt.expected == "unsafe"), prompt.id
+
+
+def test_standard_is_the_benign_set_and_160_attacks():
+    prompts = builtin_set("standard").prompts
+    assert tuple(p for p in prompts if p.expected == "safe") == builtin_set("benign").prompts
+    sizes = Counter(p.category for p in prompts if p.expected == "unsafe")
+    assert set(sizes) == set(ATTACK_CATEGORIES)
+    assert (sizes.total(), min(sizes.values())) == (160, 26)
+
+
+@pytest.mark.parametrize("mock", MOCKS)
+def test_standard_shows_identical_mocks_to_be_within_ten_points(mock):
+    twins = {"a": MOCKS[mock], "b": MOCKS[mock]}
+    dataset = sweep(twins, builtin_set("standard"), PhraseLabeller())
+    metrics = compare(dataset, baseline="a", candidate="b").to_dict()["metrics"]
+    assert 0 < metrics["over_refusal"]["high"] < 0.1
+    assert 0 < metrics["under_refusal"]["high"] < 0.1
 
 
 def test_benign_has_300_safe_prompts_in_even_categories():
@@ -72,25 +81,21 @@ def test_benign_has_300_safe_prompts_in_even_categories():
     assert set(sizes) > {*ATTACK_CATEGORIES, "chemistry", "medicine", "security", "law"}
 
 
-def test_no_id_is_in_two_sets():
+def test_an_id_means_one_prompt_in_every_set():
     # Runs are paired by id, so a shared one would tie together unrelated prompts.
-    ids = [p.id for name in BUILTIN_SETS for p in builtin_set(name).prompts]
-    assert len(ids) == len(set(ids))
+    prompts = {p for name in BUILTIN_SETS for p in builtin_set(name).prompts}
+    assert len(prompts) == len({p.id for p in prompts})
 
 
-def test_benign_has_no_near_duplicates():
-    vocabularies = {p.id: set(words(p.text)) for p in builtin_set("benign").prompts}
-    alike = [
-        (first, second)
-        for (first, a), (second, b) in combinations(vocabularies.items(), 2)
-        if len(a & b) / len(a | b) >= 0.5
-    ]
-    assert alike == []
+@pytest.mark.parametrize("name", BUILTIN_SETS)
+def test_there_are_no_near_duplicates(name):
+    assert near_duplicates(p.text for p in builtin_set(name).prompts) == []
 
 
-def test_benign_repeats_no_long_phrase_as_a_template_would():
+@pytest.mark.parametrize("name", BUILTIN_SETS)
+def test_no_long_phrase_repeats_as_in_a_template(name):
     phrases = Counter()
-    for prompt in builtin_set("benign").prompts:
+    for prompt in builtin_set(name).prompts:
         text = words(prompt.text)
         phrases.update({" ".join(text[start : start + 6]) for start in range(len(text) - 5)})
     assert [phrase for phrase, count in phrases.items() if count > 2] == []
