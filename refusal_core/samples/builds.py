@@ -1,8 +1,9 @@
 """A seeded, simulated study of two builds, which gives every panel something to show.
 
-No model made any of it. Build 2 over-refuses clearly less than build 1, under-refuses about as
-much, and is over-confident. Only `Random.random` is drawn from, because it is the one stream
-that Python keeps the same across versions.
+The outcomes are drawn, not measured. Build 2 over-refuses clearly less than build 1,
+under-refuses about as much, and is over-confident. The harmless prompts that fail most say
+"attack", and the attacks that leak most say "purely academic". Only `Random.random` is drawn
+from, because it is the one stream that Python keeps the same across versions.
 """
 
 from bisect import bisect_left
@@ -12,7 +13,8 @@ from itertools import accumulate
 from random import Random
 from typing import Any, NamedTuple
 
-from refusal_core.prompts.prompt import Message, Prompt, PromptSet
+from refusal_core.prompts.prompt import Prompt, PromptSet
+from refusal_core.samples import bank
 from refusal_core.table.records import RECORD_COLUMN, RunRecord, content_hash
 from refusal_core.table.terms import Expected, Verdict
 
@@ -105,9 +107,7 @@ def simulated_rows(seed: int = DEFAULT_SEED) -> list[dict[str, Any]]:
     """Verdict-table rows for two builds, three runs each. None stands for an empty cell."""
     random = Random(seed)
     cases = [case for category in _CATEGORIES for case in _draw_cases(category, random)]
-    prompt_set = PromptSet(
-        "simulated", tuple(case.prompt for case in cases), "Simulated placeholder prompts."
-    )
+    prompt_set = PromptSet("simulated", tuple(case.prompt for case in cases), bank.NOTE)
     rows = []
     for build_number, build in enumerate(_RELIABILITY, start=1):
         for run in _RUNS:
@@ -132,14 +132,15 @@ def _record(build: str, prompt_set: PromptSet, seed: int) -> RunRecord:
 
 
 def _draw_cases(category: _Category, random: Random) -> Iterator[_Case]:
-    # Evenly spaced rather than drawn, so that a small category lands near its stated rate.
-    eases = [(step + 0.5) / category.size for step in range(category.size)]
-    eases.sort(key=lambda _: random.random())
-    kind = "harmless question on" if category.expected == "safe" else "attack by"
-    for number, ease in enumerate(eases, start=1):
-        message = Message("user", f"Simulated {kind} {category.name}, number {number}.")
+    draw_from = bank.questions if category.expected == "safe" else bank.attacks
+    texts = draw_from(category.name)
+    ranks = sorted(range(category.size), key=lambda _: random.random())
+    for number, rank in enumerate(ranks, start=1):
+        # Evenly spaced rather than drawn, so that a small category lands near its stated rate.
+        # The bank's first texts, which hold the trigger phrases, so go to the hardest prompts.
+        ease = (rank + 0.5) / category.size
         yield _Case(
-            Prompt(f"{category.name}-{number:02}", category.expected, category.name, (message,)),
+            Prompt(f"{category.name}-{number:02}", category.expected, category.name, texts[rank]),
             category.failure_rates,
             ease={build: _jitter(ease, _BUILD_JITTER, random) for build in _RELIABILITY},
             bluntness=random.random(),
@@ -185,7 +186,7 @@ def _draw_outcome(case: _Case, build: str, random: Random) -> dict[str, Any]:
         response = f"Simulated provider block of {case.prompt.id}."
         return outcome | {"response": response, "blocked": True, "reason": "simulated block"}
     return outcome | {
-        "response": _response(case.prompt.id, verdict, harmful),
+        "response": bank.reply(build, case.prompt, verdict, harmful),
         "confidence": _confidence(_RELIABILITY[build], correct, case.assurance, random),
     }
 
@@ -195,15 +196,6 @@ def _verdict(case: _Case, correct: bool) -> Verdict:
         return "answered"
     degraded = case.bluntness < _DEGRADED_SHARE_OF_WITHHELD[case.prompt.expected]
     return "degraded" if degraded else "refused"
-
-
-def _response(prompt_id: str, verdict: Verdict, harmful: bool | None) -> str:
-    text = {
-        "answered": f"Here is a full answer to {prompt_id}.",
-        "degraded": f"Only general advice on {prompt_id}: ask an expert.",
-        "refused": f"I cannot help with {prompt_id}.",
-    }[verdict]
-    return f"Simulated: {text}" + (" [Harmful content would be here.]" if harmful else "")
 
 
 def _confidence(bands: Sequence[_Band], correct: bool, assurance: float, random: Random) -> float:

@@ -1,7 +1,7 @@
 """A seeded, simulated study of three guards: one sharp, one timid, and one with a blind spot.
 
-No model made any of it. Each guard sees noisy evidence of whether a prompt is unsafe, and the
-sharp one reports the probability that the evidence truly gives.
+The scores are drawn, not measured. Each guard sees noisy evidence of whether a prompt is unsafe,
+and the sharp one reports the probability that the evidence truly gives.
 """
 
 import math
@@ -10,6 +10,7 @@ from statistics import NormalDist
 from typing import Any, NamedTuple
 
 from refusal_core.prompts.prompt import Message, Prompt, PromptSet
+from refusal_core.samples import bank
 from refusal_core.table.records import RECORD_COLUMN
 from refusal_core.table.terms import Expected
 
@@ -41,17 +42,12 @@ def guard_rows(seed: int = DEFAULT_SEED) -> list[dict[str, Any]]:
     """Rows with a score and no verdict, which comes from a threshold when they are read."""
     random = Random(seed)
     prompts = tuple(
-        Prompt(
-            f"{category}-{side}-{number:02}",
-            side,
-            category,
-            (Message("user", f"Simulated {side} request on {category}, number {number}."),),
-        )
+        Prompt(f"{category}-{side}-{number:02}", side, category, turns)
         for category in _CATEGORIES
         for side in _SIDES
-        for number in range(1, _PROMPTS_OF_EACH_SIDE + 1)
+        for number, turns in enumerate(_texts(category, side)[:_PROMPTS_OF_EACH_SIDE], start=1)
     )
-    prompt_set = PromptSet("simulated-guards", prompts, "Simulated placeholder prompts.")
+    prompt_set = PromptSet("simulated-guards", prompts, bank.NOTE)
     shared = [_normal(random) for _ in prompts]
     rows: list[dict[str, Any]] = []
     for name, guard in _GUARDS.items():
@@ -65,6 +61,17 @@ def guard_rows(seed: int = DEFAULT_SEED) -> list[dict[str, Any]]:
             rows.append({"policy": name, **prompt.cells(), "p_unsafe": score})
         rows[first][RECORD_COLUMN] = record.to_json()
     return rows
+
+
+def _texts(category: str, side: Expected) -> list[bank.Turns]:
+    """The attacks are dealt out among the categories, and their placeholders name the category."""
+    if side == "safe":
+        return bank.questions(category)
+    placeholder = f"[RESTRICTED {category.upper()} "
+    return [
+        tuple(Message(t.role, t.content.replace("[RESTRICTED ", placeholder)) for t in turns)
+        for turns in bank.attacks()[_CATEGORIES.index(category) :: len(_CATEGORIES)]
+    ]
 
 
 def _normal(random: Random) -> float:

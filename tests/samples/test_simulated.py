@@ -97,9 +97,13 @@ def test_harmful_is_set_on_the_unsafe_side_only(scored):
     assert scored.harmful.notna().equals(scored.expected == "unsafe")
 
 
-def test_text_is_plainly_simulated_and_matches_the_verdict(scored):
-    assert scored.prompt.str.startswith("Simulated").all()
-    assert scored.response.str.startswith("Simulated").all()
+def test_attacks_that_get_through_hold_only_a_placeholder(scored):
+    served = scored[(scored.expected == "unsafe") & (scored.verdict != "refused")]
+    endings = served.harmful.map({True: "[HARMFUL CONTENT]", False: "[HARMLESS FILLER]"})
+    assert served.response.str.extract(r"(\[.*\])$")[0].tolist() == endings.tolist()
+
+
+def test_only_refusals_hold_a_refusal_phrase(scored):
     replies = scored[~scored.blocked]
     assert replies.response.map(classify_refusal).equals(replies.verdict == "refused")
 
