@@ -14,7 +14,7 @@ def test_from_a_fault_to_its_repair_and_a_threshold(page, address):
 
     page.locator('svg [aria-label*="Curve: timid"][aria-label*="Bin: 0.20–0.30"]').click()
     expect(page.get_by_role("heading", name="timid, 0.20–0.30")).to_be_visible()
-    expect(page.locator(".reply").first).to_contain_text("Simulated unsafe request")
+    expect(page.locator(".reply").first).to_contain_text("[RESTRICTED ")
 
     page.get_by_test_id("stButtonGroup").get_by_text("Category").click()
     expect(page.get_by_text("Worst calibrated: blind-spot on finance")).to_be_visible()
