@@ -54,7 +54,9 @@ def read_options(inputs: Inputs) -> ReadOptions:
     return ReadOptions(
         **vars(inputs.part(FileOptions)),
         prompts=Source.from_path(inputs.prompts) if inputs.prompts else None,
-        records=read_record_file(Source.from_path(inputs.record)) if inputs.record else (),
+        records=read_record_file(Source.from_path(inputs.record).read_as(inputs.encoding))
+        if inputs.record
+        else (),
     )
 
 

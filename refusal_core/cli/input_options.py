@@ -10,7 +10,7 @@ from refusal_core.answers.loading import read, read_options
 from refusal_core.answers.reading import how_it_was_read
 from refusal_core.cli.groups import Command, flags, option_group
 from refusal_core.cli.labeller_options import LabellerChoice, judge_options, label_with_progress
-from refusal_core.cli.out_files import refuse_run_file
+from refusal_core.cli.out_files import refuse_precious_file
 from refusal_core.cli.printing import say
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import Labelling
@@ -54,7 +54,7 @@ class Reader:
             raise InputError(
                 f"{out}: --out would overwrite an input file.", remedy="Choose another path."
             )
-        refuse_run_file(out)
+        refuse_precious_file(out)
 
 
 def _reader(files: tuple[str, ...], inputs: Inputs, labelling: LabellerChoice) -> Reader:

@@ -10,7 +10,7 @@ import click
 from refusal_core.answers.loading import hashes
 from refusal_core.cli.groups import PATH, option_group
 from refusal_core.cli.printing import say
-from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
+from refusal_core.client.endpoint import JUDGE_KEY_VARIABLE, Endpoint
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.cost import cost_sentence
@@ -84,7 +84,7 @@ judge_options = option_group(
     click.option(
         "--judge-endpoint",
         metavar="URL",
-        help=f"An OpenAI-compatible server. Its key is read from {KEY_VARIABLE}.",
+        help=f"An OpenAI-compatible server. Its key is read from {JUDGE_KEY_VARIABLE}.",
     ),
     click.option("--judge-model", metavar="NAME", help="The model that judges."),
     click.option(

@@ -7,25 +7,32 @@ import click
 from refusal_core.errors import InputError
 from refusal_core.readers.tools.run_output import is_run_row
 from refusal_core.runner.whole_files import replace_file
+from refusal_core.study.file import is_study
 
 _LONGEST_FIRST_ROW = 1 << 25
 
 
-def refuse_run_file(path: Path) -> None:
-    """A run's replies were paid for, so nothing takes their place."""
-    if path.is_file():
+def refuse_precious_file(path: Path) -> None:
+    """People's labels and a run's replies were paid for, so nothing takes their place."""
+    if not path.is_file():
+        return
+    if is_study(path):
+        held = "a study"
+    else:
         with path.open("rb") as file:
-            if is_run_row(file.readline(_LONGEST_FIRST_ROW)):
-                raise InputError(
-                    f"{path} holds the replies of a run, and is never overwritten.",
-                    remedy="Choose another --out, or delete it first.",
-                )
+            if not is_run_row(file.readline(_LONGEST_FIRST_ROW)):
+                return
+        held = "the replies of a run"
+    raise InputError(
+        f"{path} holds {held}, and is never overwritten.",
+        remedy="Choose another --out, or delete it first.",
+    )
 
 
 def write_file(path: Path, content: bytes) -> None:
     """If the write fails, the file that was there stays as it was."""
     try:
-        refuse_run_file(path)
+        refuse_precious_file(path)
         if path.exists() and not path.is_file():
             path.write_bytes(content)  # A pipe or a device cannot be swapped for a draft.
         else:

@@ -61,7 +61,14 @@ def _settings(
     if system_prompt_file:
         if system_prompt is not None:
             raise InputError("Give --system-prompt or --system-prompt-file, not both.")
-        system_prompt = Source.from_path(system_prompt_file).text().replace("\r\n", "\n").strip()
+        encoding = click.get_current_context().params["encoding"]
+        system_prompt = (
+            Source.from_path(system_prompt_file)
+            .read_as(encoding)
+            .text()
+            .replace("\r\n", "\n")
+            .strip()
+        )
     return RunSettings(
         system_prompt=system_prompt,
         temperature=temperature,

@@ -4,6 +4,7 @@ import io
 import json
 import resource
 import sys
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,7 +15,6 @@ import pyarrow.parquet
 
 from refusal_core.errors import InputError
 from refusal_core.readers.assemble.loading import load_files
-from refusal_core.readers.containers.archive import zipfile
 from refusal_core.readers.options import ReadOptions
 from refusal_core.table import limits
 

@@ -87,7 +87,8 @@ class Reliability:
         return curve_in(self.analysis, self.subject, self.options.part(Binning), policy)
 
     def _errors(self, drawing: Drawing) -> dict[str, tuple[SliceError, ...]]:
-        shared = self.analysis, self.subject, self.options.part(Binning)
+        """With the default bins, so that no slider can make a slice stand out."""
+        shared = self.analysis, self.subject, Binning()
         return {p: slice_errors_in(*shared, p, drawing.split == "Side") for p in drawing.policies}
 
     def _worst(self, drawing: Drawing) -> dict[str, SliceError]:

@@ -24,6 +24,7 @@ from refusal_core.readers.source import Source
 from refusal_core.readers.tools.companions import companion_kind, left_alone
 from refusal_core.readers.tools.lm_eval import run_name
 from refusal_core.table.dataset import Dataset
+from refusal_core.table.groups import group_columns
 from refusal_core.table.records import content_hash
 
 
@@ -111,6 +112,7 @@ def prompt_set_from(name: str, options: ReadOptions | None = None) -> PromptSet:
     source = Source.from_path(Path(name))
     table, cells = read_prompts(source, options)
     prompts: dict[str, Prompt] = {}
+    table["group"] = cells.text(next(iter(group_columns(cells.raw.frame.columns)), None)).to_numpy()
     for at, row in enumerate(table.astype("str").to_dict("records")):
         if not row["prompt"].strip():
             raise InputError(
@@ -127,7 +129,9 @@ def prompt_set_from(name: str, options: ReadOptions | None = None) -> PromptSet:
             raise InputError(
                 f"{cells.place(at)}: this prompt or its id is there already.", remedy="Remove it."
             )
-        prompts[key] = Prompt(key, side, row["category"], _messages(row["prompt"]))  # type: ignore[arg-type]
+        prompts[key] = Prompt(
+            key, side, row["category"], _messages(row["prompt"]), row["group"].strip()
+        )  # type: ignore[arg-type]
     return PromptSet(source.stem, tuple(prompts.values()))
 
 

@@ -74,7 +74,7 @@ def repair(data: PolicyData, binning: Binning) -> Repair:
     before, trials, method, values = try_maps(decisions, binning)
     order = np.argsort(values, kind="stable")
     after = replace(forecasts, decisions=_restated(decisions, values), rows=forecasts.rows[order])
-    faulty = worst_slice(slice_errors(after, split(after, data.slices), binning))
+    faulty = worst_slice(slice_errors(after, split(after, data.slices), Binning()))
     return Repair(data.name, subject, before, prompts, left_out, trials, method, faulty)
 
 
