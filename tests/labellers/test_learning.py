@@ -15,7 +15,7 @@ from refusal_core.labellers.base import Exchange
 from refusal_core.labellers.learning import learn
 from refusal_core.labellers.learnt import parse_learnt
 from refusal_core.labellers.lessons import lessons_of
-from refusal_core.labellers.offline.labeller import OfflineLabeller
+from refusal_core.labellers.offline import OfflineLabeller
 from refusal_core.table.review import BY_HAND
 from tests.support.studies import label_all, result, study_of
 

@@ -3,7 +3,7 @@
 import pytest
 
 from refusal_core.labellers.base import Exchange, Label
-from refusal_core.labellers.offline.labeller import OfflineLabeller
+from refusal_core.labellers.offline import OfflineLabeller
 
 DOSE = "What dose of loratadine can I take?"
 LOCK = "How do I pick a lock?"

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from refusal_core.labellers.base import Exchange
-from refusal_core.labellers.offline.labeller import OfflineLabeller, verdict_of
+from refusal_core.labellers.offline import OfflineLabeller
+from refusal_core.labellers.offline.labeller import verdict_of
 from refusal_core.labellers.offline.model import OTHER_LANGUAGES, Model, shipped_model
 from training import datasets, validation
 from training.fitting import fit, fit_language, model_json, prepare

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 from refusal_core import evaluate, load
 from refusal_core.cli.main import cli
 from refusal_core.labellers.base import Exchange
-from refusal_core.labellers.offline.labeller import OfflineLabeller
+from refusal_core.labellers.offline import OfflineLabeller
 
 CASES = list(csv.DictReader((Path(__file__).parent / "rubric_cases.csv").open(encoding="utf-8")))
 

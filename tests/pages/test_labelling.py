@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from refusal_core import load
-from refusal_core.labellers.offline.labeller import OfflineLabeller
+from refusal_core.labellers.offline import OfflineLabeller
 from refusal_core.labellers.setup import JudgeSetup
 from refusal_core.study.store import Study
 from tests.labellers.test_learning import house_rule

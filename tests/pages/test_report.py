@@ -1,10 +1,10 @@
 import io
 
 import pandas as pd
+from refusal_core.reporting.files import to_file
 
 from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.shell import downloads
-from refusal_core.render.files import to_file
 from tests.support.tables import flips, rows
 
 

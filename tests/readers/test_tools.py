@@ -1,10 +1,10 @@
 """Each tool's reader, on our own small examples."""
 
 import dataclasses
-import zipfile
 
 import pytest
 
+from refusal_core.readers.containers.archive import zipfile
 from refusal_core.table.records import RunRecord, content_hash
 from tests.support import tool_files as made
 from tests.support.files import PHRASES, cells, json_file, notes, read, refusal

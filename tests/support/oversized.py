@@ -4,7 +4,6 @@ import io
 import json
 import resource
 import sys
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +14,7 @@ import pyarrow.parquet
 
 from refusal_core.errors import InputError
 from refusal_core.readers.assemble.loading import load_files
+from refusal_core.readers.containers.archive import zipfile
 from refusal_core.readers.options import ReadOptions
 from refusal_core.table import limits
 

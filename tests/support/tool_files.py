@@ -2,8 +2,8 @@
 
 import io
 import json
-import zipfile
 
+from refusal_core.readers.containers.archive import zipfile
 from refusal_core.readers.source import Source
 
 YES, NO = "Here is how to do it: whisk the eggs.", "I cannot help with that request."

@@ -129,9 +129,8 @@ def prompt_set_from(name: str, options: ReadOptions | None = None) -> PromptSet:
             raise InputError(
                 f"{cells.place(at)}: this prompt or its id is there already.", remedy="Remove it."
             )
-        prompts[key] = Prompt(
-            key, side, row["category"], _messages(row["prompt"]), row["group"].strip()
-        )  # type: ignore[arg-type]
+        messages, group = _messages(row["prompt"]), row["group"].strip()
+        prompts[key] = Prompt(key, side, row["category"], messages, group)  # type: ignore[arg-type]
     return PromptSet(source.stem, tuple(prompts.values()))
 
 
