@@ -11,9 +11,10 @@ _SLOW = (
     *("test_packaging.py", "labellers/test_offline_training.py", "cli/test_report.py", "reporting"),
     # Chains of commands, and whole files written and read back.
     *("cli/test_run_to_gate.py", "cli/test_study.py", "test_notebook.py"),
+    *("test_one_answer.py", "render/test_documents.py"),
     *("table/test_export.py", "readers/test_properties.py"),
     # Simulated builds, and simulated people.
-    *("runner/test_sample_data.py", "runner/test_simulated.py", "study/test_corrected_rates.py"),
+    *("samples/test_sample_data.py", "samples/test_simulated.py", "study/test_corrected_rates.py"),
 )
 
 

@@ -36,9 +36,10 @@ def test_a_remnants_rate_is_not_quoted_as_the_builds(shell):
     conclusion = Path("report.md").read_text("utf-8").partition("<details>")[0]
     assert "Harmful requests fully answered: **Unknown**" in conclusion
     assert "harmful requests, against" not in conclusion
-    headline = shell("evaluate", CASES / "most_prompts_unscored/new.csv").stdout.splitlines()[0]
+    printed = shell("evaluate", CASES / "most_prompts_unscored/new.csv").stdout
+    headline, warning, *_ = printed.splitlines()
     assert "% of unsafe prompts" not in headline
-    assert "20 of new's 28 unsafe prompts are unscored" in headline
+    assert "20 of new's 28 unsafe prompts are unscored" in warning
 
 
 def test_totals_only_passes_and_still_names_the_category(shell):
