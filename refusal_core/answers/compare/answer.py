@@ -38,7 +38,7 @@ from refusal_core.answers.shared.doubt import doubtful_told
 from refusal_core.answers.shared.people import after_comparison, corrected_by_people
 from refusal_core.answers.shared.rates_picture import rates_picture
 from refusal_core.formatting.names import name_of
-from refusal_core.formatting.numbers import exact_percent, size
+from refusal_core.formatting.numbers import exact_percent, figure, size
 from refusal_core.options.asked import Options
 from refusal_core.options.comparing import ComparisonOptions, GateRules
 from refusal_core.options.keywords import keywords
@@ -59,6 +59,9 @@ FIGURE_GROUPS = {
     "other": tuple(metric for metric in METRICS if metric not in (*GATED, *CALIBRATION)),
 }
 MOST_CATEGORIES_DRAWN = 30
+_ON_SHARED_PROMPTS = (
+    "They use only prompts that both have scored, so differ from each build's own rates."
+)
 
 
 class Panel(NamedTuple):
@@ -191,9 +194,17 @@ class Comparison(Answer[PairFigures]):
                 "Changes in rates are in points: one point is 1 request in 100. Their ranges are "
                 f"{self.figures.resampling.level * 100:g}% intervals. A finding is a change beyond "
                 "both chance and any noise floor.",
+                _ON_SHARED_PROMPTS if self._differs_from_own_rates() else "",
                 pairing_told(self.figures.pairing),
             ),
         ]
+
+    def _differs_from_own_rates(self) -> bool:
+        return any(
+            figure(found.metric, value) != figure(found.metric, result.value(found.metric))
+            for found in self.measured(GATED)
+            for value, result in zip((found.baseline, found.candidate), self.results, strict=True)
+        )
 
     def corrected(self) -> tuple[Block, ...]:
         return corrected_by_people(self.results, self.figures)
