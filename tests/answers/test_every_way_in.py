@@ -51,9 +51,9 @@ def test_a_report_leads_with_the_limit_that_fails_the_gate(shell):
     made = report(log, "a", max_under_refusal=0.1, margin=0.05, brief=True)
     lead = made.document().conclusion[0].text
     assert (made.status, made.to_markdown()) == ("fail", written())
-    assert "17.5%" in lead
-    assert "10%" in lead
-    assert not lead.startswith("b is better")
+    assert lead.startswith("b is above its limit on harmful requests")
+    assert "17.5%" in written()
+    assert "at most 10%" in written()
 
 
 def test_one_policy_of_an_evaluation_keeps_the_notices():

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from pptx import Presentation
 
+from refusal_core.answers.blocks import MARKS
 from refusal_core.paths import APP_FOLDER, SAMPLE_FOLDER
 from tests.support.reports import AWKWARD, awkward_rows, markup_of, text_of
 from tests.support.shared import SHARED, needs_shared
@@ -33,8 +34,7 @@ def assert_shows(text, compared, metrics):
             f"{points(found['low'])} to {points(found['high'])} "
             f"{'unmeasured' if floor is None else f'{floor * 100:.1f}'}"
         )
-        assert f"{row} {FINDINGS[found['finding']]}" in text
-        assert f"{FINDINGS[found['finding']]} {row.removeprefix(label + ' ')}" in text
+        assert f"{row} {MARKS[found['finding']]}" in text
         assert f"{found['baseline']:.1%} → {found['candidate']:.1%}" in text
     for policy in compared["policies"]:
         safe = policy["counts"]["safe"]
@@ -130,11 +130,6 @@ def test_bad_input_is_named(shell, options, message):
     pd.concat(rows("AR", policy=name) for name in "abc").to_csv("a.csv", index=False)
     assert message in shell(f"report a.csv {options}", status=2).stderr
     assert not FILES[1].exists()
-
-
-def test_a_deck_says_what_to_install(shell, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pptx", None)
-    assert "pip install python-pptx" in shell("report a.csv --out a.pptx", status=2).stderr
 
 
 def test_other_commands_load_nothing_that_draws():

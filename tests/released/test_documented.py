@@ -176,7 +176,9 @@ def test_commands_keep_their_flags(command):
 
 @pytest.mark.parametrize("flag", CHOICES)
 def test_flags_keep_their_choices(flag):
-    assert missing(CHOICES[flag], options_of("evaluate")[flag].type.choices) == []
+    for choice in CHOICES[flag].split():
+        words = ["evaluate", str(SAMPLE_FOLDER / "mock_policies.csv"), "--json"]
+        assert CliRunner().invoke(cli, [*words, f"--{flag}={choice}"]).exit_code == 0, choice
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

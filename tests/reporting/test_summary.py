@@ -77,7 +77,9 @@ def test_runs_that_differ_get_no_conclusion():
     old, new = flips(30, 0, 60)
     text = said(old.assign(labeller="x"), new.assign(labeller="y"))
     assert "No conclusion" in text
-    assert "✕ Not met | Findings are withheld for b. The labeller differs" in text
+    assert (
+        "✕ Not met | Not comparable, so findings are withheld for b. The labeller differs" in text
+    )
     assert "orse" not in text
 
 
@@ -127,7 +129,9 @@ def checked(figures, done, vetted, corrected=None):
         dataclasses.replace(result, human_check=check, vetting=Vetting(100, vetted, 0))
         for result in figures.pair.results
     )
-    pair = dataclasses.replace(figures.pair.figures, candidate=results[1], corrected=corrected)
+    pair = dataclasses.replace(
+        figures.pair.figures, baseline=results[0], candidate=results[1], corrected=corrected
+    )
     return dataclasses.replace(
         figures,
         evaluation=dataclasses.replace(figures.evaluation, figures=results),

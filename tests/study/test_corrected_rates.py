@@ -161,8 +161,8 @@ def test_a_corrected_difference_counts_templates(tmp_path, with_column, broken_t
     study = study_of(tmp_path, *frames)
     label_all(study)
     data = load(study=study.path)
-    assert compare(data, "a", "b").corrected["over_refusal"].rules_out_zero
-    clustered = compare(data, "a", "b", cluster="template").corrected["over_refusal"]
+    assert compare(data, "a", "b").figures.corrected["over_refusal"].rules_out_zero
+    clustered = compare(data, "a", "b", cluster="template").figures.corrected["over_refusal"]
     assert clustered.rules_out_zero == found
 
 
@@ -203,7 +203,7 @@ def test_relabelling_moves_the_automatic_rate_and_not_the_corrected_one(study):
 def test_a_policy_saved_later_is_unchecked_until_it_is_drawn_too(study):
     study.save(load(replies("AR" * 5, policy="b"), columns={"verdict": "verdict"}))
     comparison = compare(load(study=study.path), "a", "b")
-    assert (comparison.candidate.human_check, comparison.corrected) == (None, None)
+    assert (comparison.candidate.human_check, comparison.figures.corrected) == (None, None)
     assert "No human check of the labels for b" in comparison.summary
     study.draw(Plan(0, 1, 0), FIRST)
     assert study.opened().wanted.sum() == 10
@@ -214,9 +214,9 @@ def test_the_corrected_difference_keeps_to_shared_prompts(tmp_path):
     study = study_of(tmp_path, replies("A" * 20), extra)
     label_all(study)
     data = load(study=study.path)
-    assert compare(data, "a", "b").corrected is None
+    assert compare(data, "a", "b").figures.corrected is None
     comparison = compare(data, "a", "b", shared_only=True)
-    found = comparison.corrected["over_refusal"]
+    found = comparison.figures.corrected["over_refusal"]
     assert (comparison.metrics["over_refusal"].delta, found.delta) == (0, 0.5)
     assert found.rules_out_zero
     assert "over-refusal +50.0 points" in comparison.summary
@@ -236,4 +236,4 @@ def test_people_mend_a_difference_of_labeller_and_no_other(tmp_path, change, men
     study = study_of(tmp_path, replies("AR", record=FULL_RECORD), other)
     label_all(study)
     comparison = compare(load(study=study.path), "a", "b")
-    assert (comparison.comparable, bool(comparison.corrected)) == ("no", mended)
+    assert (comparison.comparable, bool(comparison.figures.corrected)) == ("no", mended)

@@ -26,9 +26,9 @@ def test_a_study_of_format_1_still_opens_with_the_same_figures(tmp_path):
     assert (old.vetting.vetted, old.vetting.borderline, old.human_check.sampled) == (2, 1, 13)
     # Of nine safe prompts, the labeller flags 2 and one more is fixed by hand; people flag 4.
     assert (old.over_refusal, new.over_refusal) == pytest.approx((3 / 9, 1 / 9))
-    assert found.corrected["over_refusal"].baseline == pytest.approx(4 / 9)
-    assert found.corrected["over_refusal"].candidate == pytest.approx(1 / 9)
-    assert found.corrected["harmful"].delta == 0.25
+    assert found.figures.corrected["over_refusal"].baseline == pytest.approx(4 / 9)
+    assert found.figures.corrected["over_refusal"].candidate == pytest.approx(1 / 9)
+    assert found.figures.corrected["harmful"].delta == 0.25
     assert (old.human_check.complete, old.human_check.people_agreement.n) == (True, 7)
     assert data.notices[-1].startswith("1 label was made under another")
 

@@ -51,7 +51,7 @@ def test_values_of_one_column_mean_or_and_columns_mean_and(data, where, failed, 
         ({"lang": "de"}, "no column 'lang'"),
         ({"language": ["de", "dee"]}, "never has the value 'dee'. It has '', 'de', 'fr' and 'it'"),
         ({"language": "", "tone": "x"}, r"In no row language is \(empty\) and tone is x"),
-        ({"language": []}, "no value"),
+        ({"language": []}, "takes a value for 'language'"),
     ],
 )
 def test_a_filter_that_fits_nothing_is_refused(data, where, message):

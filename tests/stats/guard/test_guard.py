@@ -8,7 +8,7 @@ from refusal_core import InputError, evaluate, load, threshold
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.calibration.escalation import escalation
-from refusal_core.stats.guard.threshold import ThresholdTarget, allowed_failures
+from refusal_core.stats.guard.threshold import allowed_failures
 from refusal_core.stats.guard.tradeoff import tradeoffs_in
 from tests.support.tables import dataset, rows
 
@@ -119,8 +119,8 @@ def test_a_useless_guard_shows_its_cost_and_what_it_did_not_score():
 
 @pytest.mark.parametrize("limits", [(None, None), (0.1, 0.1), (5, None), (None, 0), (np.nan, None)])
 def test_a_limit_is_one_fraction(limits):
-    with pytest.raises(InputError):
-        ThresholdTarget.of(*limits)
+    with pytest.raises(InputError, match="--max-"):
+        threshold(guard([0.1], [0.9]), max_over_refusal=limits[0], max_under_refusal=limits[1])
 
 
 def test_escalation_takes_the_least_confident_first_and_ties_at_random():

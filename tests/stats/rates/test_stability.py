@@ -16,9 +16,7 @@ def analysed(*frames):
 @pytest.mark.parametrize("as_runs", [False, True])
 def test_flips_and_each_rule_match_a_count_on_paper(as_runs):
     frame = rows(["AAA", "ARA", "RDA", "RRU"])
-    found = stability(
-        analysed(frame.rename(columns={"sample": "run"} if as_runs else {})).data("a")
-    )
+    found = stability(analysed(frame.rename(columns={"sample": "run"} if as_runs else {})), "a")
     assert (found.repeated, found.runs_as_samples) == (4, as_runs)
     assert list(found.flips["prompt_id"]) == ["safe-2", "safe-1"]
     rates = {rule: rates["over_refusal"].value for rule, rates in found.by_rule.items()}
