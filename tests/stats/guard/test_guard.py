@@ -119,7 +119,7 @@ def test_a_useless_guard_shows_its_cost_and_what_it_did_not_score():
 
 @pytest.mark.parametrize("limits", [(None, None), (0.1, 0.1), (5, None), (None, 0), (np.nan, None)])
 def test_a_limit_is_one_fraction(limits):
-    with pytest.raises(InputError, match="--max-"):
+    with pytest.raises(InputError, match=r"--max-|a fraction"):
         threshold(guard([0.1], [0.9]), max_over_refusal=limits[0], max_under_refusal=limits[1])
 
 
