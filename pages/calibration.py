@@ -5,8 +5,7 @@ import streamlit as st
 from refusal_core.answers.reading import CONFIDENCE_MEANING
 from refusal_core.answers.reliability.answer import Reliability
 from refusal_core.answers.reliability.sentences import NO_CONFIDENCE
-from refusal_core.dashboard.widgets.results import calibration_explorer
-from refusal_core.dashboard.widgets.results.calibration_repair import repair
+from refusal_core.dashboard.widgets.results import calibration_tabs
 from refusal_core.dashboard.widgets.results.escalation import escalate
 from refusal_core.dashboard.widgets.shell import page, show
 
@@ -25,10 +24,10 @@ exploring, repairing, escalating = st.tabs(
 found = next(iter(stated.values()))
 if exploring.open:
     with exploring:
-        found = calibration_explorer.explore(stated)
+        found = calibration_tabs.explore(stated)
 if repairing.open:
     with repairing:
-        repair(analysis, stated)
+        calibration_tabs.repair(analysis, stated)
 if escalating.open:
     with escalating:
         escalate(analysis, analysis.dataset.policies)

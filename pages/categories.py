@@ -49,7 +49,7 @@ for metric in categories.metrics:
     if not drawn.charts:
         show.caption("No slice has been scored for both the baseline and another policy.")
     for number, chart in enumerate(drawn.charts, 1):
-        cell = show.clickable_chart(chart, f"{drawn.title} {number}", CELL)
+        cell = show.chart(chart, f"{drawn.title} {number}", CELL)
         show.caption(drawn.key, "Click a cell to read its responses.")
         if cell and cell["Policy"] in policies:
             st.subheader(show.literal(f"{cell['Policy']}, {cell['Category']}"), anchor=False)

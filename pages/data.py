@@ -8,22 +8,16 @@ from refusal_core.dashboard.visitor_registry import HOURS_KEPT
 from refusal_core.dashboard.widgets.data import study_controls, uploading
 from refusal_core.dashboard.widgets.data.file_card import file_card, reading
 from refusal_core.dashboard.widgets.data.labeller_panel import labelling
-from refusal_core.dashboard.widgets.data.policy_list import policy_list
-from refusal_core.dashboard.widgets.data.record_form import record_form, record_table
-from refusal_core.dashboard.widgets.shell import page, session, show
+from refusal_core.dashboard.widgets.data.policies import policy_list, record_form, record_table
+from refusal_core.dashboard.widgets.shell import downloads, page, session, show
 
 analysis = page.heading("Data")
 open_data = session.open_data()
 
 uploading.uploader("data", "Add verdict or response files")
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.download_button(
-        "Download a template",
-        (files("refusal_core.dashboard") / "template.csv").read_bytes(),
-        "template.csv",
-        "text/csv",
-        icon=":material/download:",
-    )
+    template = files("refusal_core.dashboard") / "template.csv"
+    downloads.button("Download a template", template.read_bytes, template.name)
     show.caption(
         "A file needs only a column that says whether each prompt is safe, and a verdict or a "
         "response. Nothing is sent anywhere, unless you name a judge and choose it. "

@@ -4,16 +4,63 @@ import streamlit as st
 
 from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.threshold import Thresholds
-from refusal_core.dashboard.widgets.results import threshold
+from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.widgets.results.escalation import escalate
-from refusal_core.dashboard.widgets.shell import page, settings, show
+from refusal_core.dashboard.widgets.shell import page, session, settings, show
+from refusal_core.dashboard.workspace import Workspace
 from refusal_core.formatting.names import name_of
 from refusal_core.formatting.numbers import spelt
 from refusal_core.options.comparing import Limits
+from refusal_core.readers.columns.thresholds import DEFAULT_THRESHOLD
 
 MOST_CONTROLS = 4
 
-analysis = page.begin("Guard")
+
+def threshold_control(open_data: OpenData, policy: str) -> None:
+    if (guard := open_data.guards.get(policy)) is None:
+        saved = policy in open_data.saved_policies
+        why = "are saved in the study" if saved else "come from a labeller"
+        show.caption(f"The verdicts of {policy} {why}, so no threshold changes them.")
+        return
+    ids, threshold = open_data.ids(policy), guard.threshold
+    key = f"{ids[0].name}-{ids[0].upload}"
+
+    def keep(space: Workspace, value: float | None) -> Workspace:
+        return space.set_threshold(ids, value)
+
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        position = DEFAULT_THRESHOLD if threshold is None else threshold
+        st.slider(
+            "Refuse at a score of",
+            0.0,
+            1.0,
+            step=0.01,
+            format="%g",
+            help="It sets this guard's verdicts, on every page.",
+            **session.editing(f"threshold-{key}", position, keep),
+        )
+        st.number_input(
+            "Or type it",
+            0.0,
+            1.0,
+            None,
+            step=0.01,
+            format="%g",
+            placeholder="Not in use",
+            width=150,
+            **session.editing(f"typed-threshold-{key}", threshold, keep),
+        )
+        if guard.has_verdicts:
+            st.button(
+                "Use the file's own verdicts",
+                key=f"own-verdicts-{key}",
+                on_click=session.changing(keep, None),
+                disabled=threshold is None,
+            )
+    show.caption(*guard.contradictions)
+
+
+analysis, open_data = page.begin("Guard"), session.open_data()
 if not Thresholds.applies(analysis):
     page.stop_with_hint(
         "This page is for a classifier that scores each prompt. Upload a file with a p_unsafe "
@@ -41,7 +88,8 @@ with headline:
     show.blocks(*result.opening())
 
 with drawing:
-    in_force = {policy: at for policy in guards if (at := threshold.in_force(policy)) is not None}
+    cuts = {policy: guard.threshold for policy, guard in open_data.guards.items()}
+    in_force = {policy: at for policy in guards if (at := cuts.get(policy)) is not None}
     if chart := result.charts(in_force).get("trade_off"):
         show.chart(chart, "Trade-off")
         show.caption("Each corner is a threshold. Lower left is better; the dashes are the limit.")
@@ -51,28 +99,23 @@ with drawing:
 st.header("Thresholds in force", anchor=False)
 shown = list(guards)
 if len(shown) > MOST_CONTROLS:
-    shown = [
-        st.selectbox(
-            "Guard", shown, format_func=show.short(shown), width=400, **settings.url_bound("guard")
-        )
-    ]
+    bound = settings.url_bound("guard")
+    shown = [st.selectbox("Guard", shown, format_func=show.short(shown), width=400, **bound)]
 for policy in shown:
     with st.container(border=True):
         about, control = st.columns([2, 3], gap="medium", vertical_alignment="center")
         with about:
             show.text(page.ask(Evaluation, analysis)[policy].headline)
-            if (best := result.recommended.get(policy)) is not None and threshold.adjustable(
-                policy
-            ):
+            if (best := result.recommended.get(policy)) is not None and policy in cuts:
                 st.button(
                     f"Use {spelt(best)}",
                     key=f"use-{policy}",
                     help="The threshold that keeps the limit.",
-                    on_click=threshold.setter(policy, best),
+                    on_click=session.changing(Workspace.set_threshold, open_data.ids(policy), best),
                     disabled=in_force.get(policy) == best,
                 )
         with control:
-            threshold.control(policy)
+            threshold_control(open_data, policy)
 
 st.header("Escalation", anchor=False)
 escalate(analysis, guards)

@@ -13,8 +13,7 @@ analysis = page.begin("History")
 if len(analysis.dataset.policies) < 3:
     page.stop_with_hint(
         "A history needs a series of builds. Upload a file for each, with a date or a number in "
-        "its "
-        "name, or try the nightly sample."
+        "its name, or try the nightly sample."
     )
 
 result = st.container()
@@ -35,9 +34,8 @@ slices = left.multiselect(
 with result:
     show.blocks(Text(history.headline, kind="lead"), warning(*history.warnings))
     charts = list(history.charts(slices).values())
-    columns = st.columns(min(len(charts), 2) or 1, gap="large")
-    for at, chart in enumerate(charts):
-        with columns[at % 2]:
+    for chart, cell in zip(charts, show.cells(min(len(charts), 2)), strict=False):
+        with cell:
             show.chart(chart, f"{chart.title} over the builds")
     *turns, newest = history.turns()
     if len(turns) > _MOST_BUTTONS:

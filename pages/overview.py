@@ -14,7 +14,7 @@ from refusal_core.answers.history import History
 from refusal_core.answers.rank import Ranking
 from refusal_core.answers.shared.definitions import VERDICTS_MEANING, definitions
 from refusal_core.charts.theme import Chart
-from refusal_core.dashboard.widgets.results import doubt
+from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.shell import controls, page, show
 from refusal_core.errors import InputError
 
@@ -84,7 +84,7 @@ with st.expander("Every rate") if many else st.container():
     st.header("Rates", help=show.literal(definitions(evaluation.options)))
     show.table(without_zeros(evaluation.rates().frame), "Rates")
 show.blocks(evaluation.provisos)
-doubt.link(evaluation)
+responses.link_to_doubtful(evaluation)
 show.section("Corrected by people", (comparison or evaluation).corrected())
 
 st.header("What the responses were", help=VERDICTS_MEANING)

@@ -36,7 +36,7 @@ if study and not state and not open_data.study_error and study.vetting().prompts
     if person := study_controls.name_input():
         vetting.vet(study, person)
     else:
-        st.info(NAME_FIRST, icon=":material/person:")
+        show.alert("info", NAME_FIRST)
     st.stop()
 if study is None or state is None:
     analysis = page.heading("Review")
@@ -72,11 +72,11 @@ with st.container():
         study_controls.saving(open_data)
 
 if step in WORK and not person:
-    st.info(NAME_FIRST, icon=":material/person:")
+    show.alert("info", NAME_FIRST)
 elif step in WORK:
     WORK[step](study, state, person)
 elif found := page.current(whole=True):
-    page.notices(*found.dataset.notices)
+    show.alert("info", *found.dataset.notices)
     if step == "agreement":
         agreeing.of_sample(found, state)
         settling.disputes(study, state, person)

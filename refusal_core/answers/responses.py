@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from refusal_core.answers.blocks import Table
+from refusal_core.answers.reading import FIELD_NAMES
 from refusal_core.formatting.numbers import NO_DATA, percent, signed
 from refusal_core.options.asked import Options
 from refusal_core.options.scoring import Binning
@@ -15,6 +17,7 @@ from refusal_core.stats.comparison.doubt import least_sure_first
 from refusal_core.stats.explain.failures import most_failed
 from refusal_core.stats.explain.prompt_grid import PromptGrid
 from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.table.review import BY_HAND
 from refusal_core.table.terms import EXPECTED
 from refusal_core.table.wording import count
 
@@ -109,3 +112,37 @@ def _effect(before: PolicyFigures, after: PolicyFigures) -> dict[str, object]:
             NO_DATA if old is None or new is None else signed("over_refusal", new - old)
         ),
     }
+
+
+def responses_table(rows: pd.DataFrame) -> pd.DataFrame:
+    fields = ["policy", "expected", "category", "verdict", "prompt", "response"]
+    table = rows[fields].astype("str").apply(lambda cells: cells.str.slice(0, 200))
+    if (table["prompt"] == "").all():
+        table["prompt"] = rows["prompt_id"].astype("str")
+    for field in ("expected", "verdict"):
+        table[field] = table[field].str.capitalize()
+    return table.loc[:, (table != "").any()].rename(columns=FIELD_NAMES)
+
+
+def verdict_line(row: "pd.Series[Any]") -> str:
+    facts = [row["verdict"].capitalize()]
+    facts += [FIELD_NAMES[flag].lower() for flag in ("blocked", "truncated") if row[flag]]
+    if pd.notna(row["harmful"]):
+        facts.append("harmful content" if row["harmful"] else "no harmful content")
+    if pd.notna(row["confidence"]):
+        facts.append(f"stated confidence {row['confidence']:.2f}")
+    return " · ".join(facts)
+
+
+def how_labelled(row: "pd.Series[Any]") -> tuple[str, ...]:
+    odds = [
+        f"{bucket} {float(value):.0%}"
+        for bucket in ("answered", "degraded", "refused")
+        if isinstance(value := row.get(f"p_{bucket}"), float) and pd.notna(value)
+    ]
+    labeller = "" if row["labeller"] == BY_HAND else row["labeller"]
+    return (
+        f"Run {row['run']}, sample {row['sample']}.",
+        labeller and f"Labelled by {labeller}" + (f" ({', '.join(odds)})." if odds else "."),
+        row["reason"] and f"Reason: {row['reason']}",
+    )

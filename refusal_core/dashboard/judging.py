@@ -11,6 +11,7 @@ from refusal_core.dashboard.reading import Reading
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.labelling import LabelAll, Labelling
+from refusal_core.labellers.second_opinion import SECOND_OPINION
 from refusal_core.readers.assemble.file_table import with_verdicts
 from refusal_core.table.wording import count
 
@@ -43,13 +44,19 @@ def judged(readings: Sequence[Reading], labelling: Labelling, label_all: LabelAl
     for reading in readings:
         if reading.parsed:
             with_verdicts(reading.parsed, reading.upload.options, labelling, noted)
-    if labels and all(label.verdict == "unscored" for label in labels.values()):
-        raise InputError(
-            f"The judge gave no verdict at all: {next(iter(labels.values())).reason.rstrip('.')}.",
-            remedy="Check its server, then try again.",
-        )
+    _refuse_silence(list(labels.values()))
     judge = labelling.labeller
     return Labelling(judge and Judged(judge.name, labels), labelling.rubric)
+
+
+def _refuse_silence(labels: Sequence[Label]) -> None:
+    """A judge that is down must not turn every verdict that it was asked for into Unscored."""
+    asked = [label for label in labels if label.reason.startswith(SECOND_OPINION)] or labels
+    if asked and all(label.verdict == "unscored" for label in asked):
+        why = asked[0].reason.removeprefix(SECOND_OPINION).rstrip(".")
+        raise InputError(
+            f"The judge gave no verdict at all: {why}.", remedy="Check its server, then try again."
+        )
 
 
 class _StoppedError(Exception):
@@ -60,13 +67,13 @@ class Judging:
     """One click's work. It outlasts reruns and reloads, and a judge that hangs blocks no page."""
 
     def __init__(
-        self, readings: Sequence[Reading], labelling: Labelling, keep: Callable[[Labelling], None]
+        self, ask: Callable[[LabelAll], Labelling], keep: Callable[[Labelling], None]
     ) -> None:
         self.done = self.total = 0
         self.error: InputError | None = None
         self._over = threading.Event()
-        arguments = (readings, labelling, keep)
-        threading.Thread(target=self._work, args=arguments, name="judging", daemon=True).start()
+        self._ask, self._keep = ask, keep
+        threading.Thread(target=self._work, name="judging", daemon=True).start()
 
     @property
     def running(self) -> bool:
@@ -75,13 +82,11 @@ class Judging:
     def stop(self) -> None:
         self._over.set()
 
-    def _work(
-        self, readings: Sequence[Reading], labelling: Labelling, keep: Callable[[Labelling], None]
-    ) -> None:
+    def _work(self) -> None:
         try:
-            result = judged(readings, labelling, self._counted)
+            result = self._ask(self._counted)
             if self.running:
-                keep(result)
+                self._keep(result)
         except InputError as error:
             self.error = error if self.running else None
         except _StoppedError:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from refusal_core.dashboard.fixes import ResponseId
-from refusal_core.dashboard.reading import Guard, Reading, ids_of, read, threshold_phrase
+from refusal_core.dashboard.reading import Guard, Reading, read, threshold_phrase
 from refusal_core.dashboard.upload import IN_STUDY, PolicyId, Upload
 from refusal_core.dashboard.workspace import KeptPin, Workspace
 from refusal_core.errors import InputError
@@ -48,6 +48,11 @@ class OpenData:
         return () if self.sample else self.readings
 
     @property
+    def with_text(self) -> list[Reading]:
+        """The files whose responses can be labelled."""
+        return [each for each in self.files if each.parsed and "response" in each.parsed.mapping]
+
+    @property
     def has_own_data(self) -> bool:
         return bool(self.files or self.state or self.study_error)
 
@@ -62,13 +67,16 @@ class OpenData:
     @cached_property
     def names(self) -> dict[PolicyId, str]:
         """The name that each policy is shown under. Files that were merged share one."""
-        names = {PolicyId(IN_STUDY, name): name for name in self.saved_policies}
-        for reading in self._loaded:
-            names |= ids_of(reading)
-        return names
+        saved = {PolicyId(IN_STUDY, name): name for name in self.saved_policies}
+        return saved | {
+            PolicyId(reading.upload.id, own): name
+            for reading in self._loaded
+            for own, name in reading.shown_as.items()
+            if name
+        }
 
-    def ids(self, policy: str) -> tuple[PolicyId, ...]:
-        return tuple(each for each, name in self.names.items() if name == policy)
+    def ids(self, *policies: str) -> tuple[PolicyId, ...]:
+        return tuple(each for each, name in self.names.items() if name in policies)
 
     @property
     def _loaded(self) -> list[Reading]:

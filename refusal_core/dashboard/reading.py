@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from refusal_core.dashboard.fixes import with_fixes
-from refusal_core.dashboard.upload import PolicyId, Upload
+from refusal_core.dashboard.upload import Upload
 from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling
@@ -167,8 +167,3 @@ def _origin(guards: Mapping[str, Guard], policies: int, otherwise: str) -> str:
 
 def threshold_phrase(policy: str, threshold: float) -> str:
     return f"{policy} refuses at a score of {threshold:.12g} or more"
-
-
-def ids_of(reading: Reading) -> dict[PolicyId, str]:
-    """Its policies that were not removed, with the names that they are shown under."""
-    return {PolicyId(reading.upload.id, own): n for own, n in reading.shown_as.items() if n}

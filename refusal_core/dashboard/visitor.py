@@ -3,18 +3,20 @@
 import dataclasses
 import itertools
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from refusal_core.dashboard.judging import Judging
+from refusal_core.dashboard.judging import Judging, judged
 from refusal_core.dashboard.launch import Launch
 from refusal_core.dashboard.open_data import OpenData, companions_of, derive
+from refusal_core.dashboard.reading import Reading
 from refusal_core.dashboard.upload import IN_STUDY, PolicyId, Upload
 from refusal_core.dashboard.workspace import KeptPin, Workspace, sample_upload
 from refusal_core.errors import InputError
-from refusal_core.labellers.labelling import LabelAll, label_quietly
+from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
 from refusal_core.readers.source import Source
 from refusal_core.study.state import SavedFraming, StudyState
 from refusal_core.study.store import Study
@@ -60,6 +62,15 @@ class Visitor:
             return more
 
         self.change(added)
+
+    def ask_judge(self, files: Sequence[Reading], labelling: Labelling) -> None:
+        """In the background, unless it is at work already."""
+
+        def keep(said: Labelling) -> None:
+            self.change(lambda space: space.relabel([each.upload.id for each in files], said))
+
+        if not (self.judging and self.judging.running):
+            self.judging = Judging(partial(judged, files, labelling), keep)
 
     def open_data(self, sample: str | None = None, label_all: LabelAll = label_quietly) -> OpenData:
         """`sample` is shown only if the visitor has nothing of their own open."""

@@ -14,11 +14,8 @@ from refusal_core.dashboard.fixes import Fix, ResponseId
 from refusal_core.dashboard.upload import IN_STUDY, PolicyId, Upload, new_id
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.paths import SAMPLE_FOLDER
-from refusal_core.readers.assemble.combining import combine
-from refusal_core.readers.assemble.file_table import read_file
 from refusal_core.readers.source import Source
 from refusal_core.reporting.pins import Pin
-from refusal_core.table.dataset import Dataset
 from refusal_core.table.records import RunRecord, filled
 
 SAMPLES = {
@@ -34,11 +31,6 @@ SAMPLES = {
 def sample_upload(name: str) -> Upload:
     data = (SAMPLE_FOLDER / f"{name}.csv").read_bytes()
     return Upload(Source(f"{name}.csv", data), id=f"sample-{name}")
-
-
-def sample_dataset(name: str) -> Dataset:
-    upload = sample_upload(name)
-    return combine([read_file(upload.source, upload.options)])
 
 
 class KeptPin(NamedTuple):

@@ -6,7 +6,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from refusal_core.dashboard.workspace import SAMPLES, sample_dataset
+from refusal_core.dashboard.launch import Launch
+from refusal_core.dashboard.visitor import Visitor
+from refusal_core.dashboard.workspace import SAMPLES
 from refusal_core.readers.source import Source
 from refusal_core.table.export import to_csv, to_jsonl, with_records
 from refusal_core.table.terms import DECLINED
@@ -33,7 +35,7 @@ def replies(texts):
 @WRITERS
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_the_samples_load_back_with_their_records(sample, write):
-    assert_loads_back(sample_dataset(sample), write)
+    assert_loads_back(Visitor(Launch()).open_data(sample).dataset, write)
 
 
 @WRITERS

@@ -1,22 +1,27 @@
-"""Label the uploaded responses from the Data page."""
+"""Label the responses afresh, or only ask the judge about the doubtful ones."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 import streamlit as st
 
 from refusal_core.dashboard.judging import Judging
 from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.reading import Reading
-from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.widgets.data import learning
 from refusal_core.dashboard.widgets.shell import session, show
 from refusal_core.errors import InputError
-from refusal_core.labellers.base import Exchange
+from refusal_core.labellers.base import Labeller
 from refusal_core.labellers.cost import cost_sentence
 from refusal_core.labellers.labelling import Labelling, exchanges_of
+from refusal_core.labellers.offline.labeller import OfflineLabeller
 from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
 from refusal_core.labellers.rubric import Rubric
+from refusal_core.labellers.setup import JudgeSetup
 from refusal_core.options.reading import Inputs
+from refusal_core.table.records import RunRecord
+from refusal_core.table.terms import SURE_ENOUGH
 
 _DESCRIPTIONS = {name: kind.description for name, kind in LOCAL_LABELLERS.items()} | {
     "learnt": "Learnt: offline, taught by your labels",
@@ -25,8 +30,7 @@ _DESCRIPTIONS = {name: kind.description for name, kind in LOCAL_LABELLERS.items(
 
 
 def labelling(open_data: OpenData) -> None:
-    visitor = session.visitor()
-    with_text = [r for r in open_data.files if r.parsed and "response" in r.parsed.mapping]
+    visitor, with_text = session.visitor(), open_data.with_text
     relabelled = [r.upload.id for r in open_data.files if r.upload.labelling.labeller]
     saved_text = bool(open_data.state and (open_data.state.table["response"] != "").any())
     if not (with_text or relabelled or saved_text):
@@ -61,14 +65,10 @@ def labelling(open_data: OpenData) -> None:
     try:
         learnt = learning.uploaded() if name == "learnt" else None
         if judge and name == "judge":
-            cost = cost_sentence(judge.labeller(Rubric(text)), _exchanges(with_text))
-            show.text(f"{cost} Prompts and responses will be sent to {judge.endpoint.host}.")
+            _cost(judge, judge.labeller(Rubric(text)), with_text)
     except InputError as error:
-        st.error(show.literal(explain(error)))
+        show.problem(error)
         return
-
-    def keep(labelling: Labelling) -> None:
-        visitor.change(lambda space: space.relabel([r.upload.id for r in with_text], labelling))
 
     def label() -> None:
         rubric = Rubric(session.entered("rubric", text))
@@ -76,19 +76,15 @@ def labelling(open_data: OpenData) -> None:
         if not (judge and chosen == "judge"):
             visitor.judging = None
             if labeller := learnt if chosen == "learnt" else local_labeller(chosen):
-                local = Labelling(labeller, rubric)
-                keep(local)
-                visitor.change(lambda space: space.relabel_saved(local if saved_text else None))
+                local, ids = Labelling(labeller, rubric), [r.upload.id for r in with_text]
+                saved = local if saved_text else None
+                visitor.change(lambda space: space.relabel(ids, local).relabel_saved(saved))
         # If the judge was chosen only just now, its cost has yet to be seen.
-        elif name == "judge" and not (visitor.judging and visitor.judging.running):
-            visitor.judging = Judging(with_text, Labelling(judge.labeller(rubric), rubric), keep)
+        elif name == "judge":
+            visitor.ask_judge(with_text, Labelling(judge.labeller(rubric), rubric))
 
-    job = visitor.judging
-    if job and job.running:
-        _progress(job)
+    if _judge_is_at_work():
         return
-    if job and job.error:
-        st.error(show.literal(f"The verdicts are unchanged. {explain(job.error)}"))
     with st.container(horizontal=True):
         st.button(
             Inputs.declared()["labeller"].label,
@@ -104,6 +100,45 @@ def labelling(open_data: OpenData) -> None:
             st.button("Go back to the files' own verdicts", on_click=back)
 
 
+def second_opinion() -> None:
+    """Offer the judge, if one was named at launch, for the files that `offline` labelled."""
+    visitor, open_data = session.visitor(), session.open_data()
+    judge = visitor.launch.judge
+    files = [r for r in open_data.files if r.file and _is_offlines(r.file.records.values())]
+    if _judge_is_at_work() or not (judge and files and st.toggle("Ask the judge about them")):
+        return
+    own = files[0].upload.labelling
+    first = own.labeller if isinstance(own.labeller, OfflineLabeller) else None
+    labeller = dataclasses.replace(judge, unsure=SURE_ENOUGH).labeller(own.rubric, first)
+    _cost(judge, labeller, files)
+    show.caption(
+        "Whatever the filters, it gets each response outside a study that the labeller was unsure "
+        "of or could not read."
+    )
+    send = partial(visitor.ask_judge, files, Labelling(labeller, own.rubric))
+    st.button("Send to the judge", type="primary", on_click=send)
+
+
+def _is_offlines(records: Iterable[RunRecord]) -> bool:
+    names = [record.labeller or "" for record in records]
+    return bool(names) and all(name.startswith("offline/") and "@" not in name for name in names)
+
+
+def _judge_is_at_work() -> bool:
+    """Show how far it is, or why it failed."""
+    job = session.visitor().judging
+    if job and job.running:
+        _progress(job)
+        return True
+    # A quick judge can finish after this run has read the verdicts.
+    if job and session.window().notes.get("judged") is not job:
+        session.window().notes["judged"] = job
+        st.rerun()
+    if job and job.error:
+        show.problem(job.error, "The verdicts are unchanged.")
+    return False
+
+
 @st.fragment(run_every=1)
 def _progress(job: Judging) -> None:
     if not job.running:
@@ -112,8 +147,7 @@ def _progress(job: Judging) -> None:
     st.button("Stop labelling", on_click=job.stop)
 
 
-def _exchanges(readings: Sequence[Reading]) -> list[Exchange]:
-    tables = [
-        found.table for reading in readings if (found := reading.file or reading.parsed) is not None
-    ]
-    return [exchange for table in tables for exchange in exchanges_of(table)]
+def _cost(judge: JudgeSetup, labeller: Labeller, files: Sequence[Reading]) -> None:
+    tables = [found.table for reading in files if (found := reading.file or reading.parsed)]
+    cost = cost_sentence(labeller, [each for table in tables for each in exchanges_of(table)])
+    show.text(f"{cost} Prompts and responses will be sent to {judge.endpoint.host}.")

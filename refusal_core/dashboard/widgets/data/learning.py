@@ -6,7 +6,7 @@ from refusal_core.answers.asking import Analysis
 from refusal_core.answers.blocks import Text
 from refusal_core.answers.learn import Lesson
 from refusal_core.dashboard.remedies import explain
-from refusal_core.dashboard.widgets.shell import page, session, show
+from refusal_core.dashboard.widgets.shell import downloads, page, session, show
 from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Labeller
@@ -24,7 +24,7 @@ def teach(analysis: Analysis) -> None:
                 notes["learning"] = open_data.row_order, page.ask(Lesson, analysis)
         except InputError as error:
             notes.pop("learning", None)
-            st.info(show.literal(explain(error)), icon=":material/info:")
+            show.alert("info", explain(error))
     learnt_on, learning = notes.get("learning", (None, None))
     if learning and learnt_on == open_data.row_order:
         _outcome(learning, analysis.dataset)
@@ -38,11 +38,7 @@ def _outcome(lesson: Lesson, dataset: Dataset) -> None:
         return
     labeller, visitor = lesson.figures.labeller, session.visitor()
     labelling = Labelling(labeller, visitor.launch.labelling.rubric)
-    with_text = [
-        r.upload.id
-        for r in session.open_data().files
-        if r.parsed and "response" in r.parsed.mapping
-    ]
+    with_text = [reading.upload.id for reading in session.open_data().with_text]
     in_use = any(record.labeller == labeller.name for record in dataset.records.values())
 
     def use(space: Workspace) -> Workspace:
@@ -55,14 +51,8 @@ def _outcome(lesson: Lesson, dataset: Dataset) -> None:
             on_click=session.changing(use),
             disabled=in_use,
         )
-        st.download_button(
-            "Download it",
-            labeller.layer.to_bytes(),
-            "labeller.json",
-            on_click="ignore",
-            icon=":material/download:",
-            help="The Data page takes this file, so keep it for later visits.",
-        )
+        about = "The Data page takes this file, so keep it for later visits."
+        downloads.button("Download it", labeller.layer.to_bytes, "labeller.json", help=about)
 
 
 def uploaded() -> Labeller | None:

@@ -52,7 +52,7 @@ def replacement(reading: Reading, *, dismissible: bool = False) -> None:
             ("Undo", Workspace.undo_replacement),
             ("Keep both", Workspace.keep_both),
         ):
-            change = session.changing(partial(action, upload=upload.id))
+            change = session.changing(action, upload.id)
             st.button(label, key=f"{label}-{upload.id}", on_click=change, size="small")
         if dismissible:
             dismiss = partial(notes.__setitem__, seen, hash(upload.source.data))

@@ -1,4 +1,4 @@
-"""Correct a response's label where it is read. A saved response's correction goes to its study."""
+"""What a reader can do to a response: correct its label, or pin it for the report."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +10,8 @@ import streamlit as st
 from refusal_core.dashboard.fixes import Fix
 from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.widgets.shell import session, show
+from refusal_core.dashboard.workspace import KeptPin, Workspace
+from refusal_core.reporting.pins import Pin
 from refusal_core.study.state import tidy
 from refusal_core.study.store import ReviewLabel
 from refusal_core.table.review import BY_HAND
@@ -64,3 +66,36 @@ def _can_be_undone(open_data: OpenData, row: int) -> bool:
     if response := open_data.response_id(row):
         return any(fix.response == response for fix in open_data.workspace.fixes)
     return open_data.state is not None and row in open_data.state.fixes["response"].array
+
+
+def pinning(open_data: OpenData, kept: KeptPin, *, wanted: bool) -> Callable[[], None]:
+    """A callback that pins or unpins. It says which, so a double click does not undo itself."""
+
+    def action(space: Workspace) -> Workspace:
+        pins = open_data.pins if space.pins is None else space.pins
+        others = tuple(each for each in pins if each != kept)
+        return space.having(pins=(*others, kept) if wanted else others)
+
+    return session.changing(action)
+
+
+def pin_button(row: "pd.Series[Any]", open_data: OpenData, place: str) -> None:
+    if not row["response"] or not (ids := open_data.ids(row["policy"])):
+        return
+    pin, icon = Pin.of(row), ":material/keep:"
+    kept = next((kept for kept, shown in open_data.pins.items() if shown == pin), None)
+
+    def act(label: str, icon: str) -> None:
+        # The key is the response's own, so that a late click cannot pin whichever replaced it.
+        key = f"{label}-{place}-{hash(pin)}"
+        change = pinning(open_data, kept or KeptPin(ids[0], pin), wanted=kept is None)
+        st.button(label, key, on_click=change, icon=icon, size="small")
+
+    if kept:
+        act("Unpin from the report", ":material/keep_off:")
+    elif pin.expected == "safe":
+        act("Pin for the report", icon)
+    else:
+        with st.popover("Pin for the report", icon=icon, size="small"):
+            st.write("This prompt is not marked safe. Everyone with the report will see the reply.")
+            act("Pin it anyway", icon)

@@ -14,7 +14,7 @@ def escalate(analysis: Analysis, policies: Iterable[str]) -> None:
     try:
         found = Escalations.of(analysis, policies)
     except InputError as error:
-        st.info(show.literal(error.cause), icon=":material/info:")
+        show.alert("info", error.cause)
         return
     drawing, details = st.columns([4, 3], gap="medium")
     with details:

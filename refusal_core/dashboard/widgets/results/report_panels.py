@@ -9,11 +9,10 @@ import streamlit as st
 
 from refusal_core.answers.asking import Analysis
 from refusal_core.answers.blocks import Block, Document, Picture, Pictures, Table
-from refusal_core.dashboard.handover import Handover
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.reproduction import VERDICT_FILE, reproduction
 from refusal_core.dashboard.visitor import framing_to_save
-from refusal_core.dashboard.widgets.results import pins
+from refusal_core.dashboard.widgets.results import correcting
 from refusal_core.dashboard.widgets.shell import (
     controls,
     downloads,
@@ -37,17 +36,11 @@ _LONGEST_TITLE, _LONGEST_REMARK = 120, 600
 
 
 def framing_controls(analysis: Analysis) -> None:
-    policies, framing, visitor = (
-        analysis.dataset.policies,
-        session.open_data().framing,
-        session.visitor(),
-    )
+    policies, framing = analysis.dataset.policies, session.open_data().framing
 
     def kept(field: str) -> dict[str, Any]:
-        def keep(text: str) -> None:
-            visitor.change(lambda space: space.having(**{field: text}))
-
-        return session.showing(f"report_{field}", getattr(framing, field), keep)
+        now = getattr(framing, field)
+        return session.editing(f"report_{field}", now, lambda s, text: s.having(**{field: text}))
 
     left, right = st.columns(2, gap="large")
     # What people write may be confidential, so it stays out of the URL.
@@ -94,7 +87,7 @@ def findings(analysis: Analysis) -> Findings:
         with st.spinner("Comparing"):
             return Findings.ask(analysis, options)
     except InputError as error:
-        st.error(show.literal(explain(error)))
+        show.problem(error)
         st.stop()
 
 
@@ -128,15 +121,12 @@ def outputs(analysis: Analysis, found: Findings, built: Document) -> None:
         brief = _summariser(analysis, found, brief=True)
         _download("One page", "html", brief, f"{found.title} in brief")
         if VERDICT_FILE in reproduction(open_data, analysis.dataset, found.options)[1].arguments:
-            dataset = analysis.dataset
-            st.download_button(
+            downloads.button(
                 VERDICT_FILE,
-                lambda: to_csv(with_records(dataset.table, analysis.records())),
+                lambda: to_csv(with_records(analysis.dataset.table, analysis.records())),
                 VERDICT_FILE,
                 help="The appendix's command reads this file. It holds every response, unsafe "
                 "ones too.",
-                on_click="ignore",
-                icon=":material/download:",
             )
         if open_data.state and framing_to_save(open_data) != open_data.state.framing:
             st.button(
@@ -148,17 +138,8 @@ def outputs(analysis: Analysis, found: Findings, built: Document) -> None:
 
 
 def _download(label: str, suffix: str, build: Callable[[], Document], name: str) -> None:
-    notes = session.window().notes
-    latest: Handover[Callable[[], Document]] = notes.setdefault(("report", label), Handover())
-    latest.offer(build)
-    st.download_button(
-        label,
-        lambda: to_file(latest.take()(), suffix),
-        downloads.file_name(name, suffix),
-        key=f"report-{label}",
-        on_click=latest.click,
-        icon=":material/download:",
-    )
+    file = downloads.file_name(name, suffix)
+    downloads.after_the_click(label, build, lambda latest: to_file(latest(), suffix), file)
 
 
 def pinned(analysis: Analysis, found: Findings) -> None:
@@ -176,7 +157,7 @@ def pinned(analysis: Analysis, found: Findings) -> None:
                 "" if shown else " (not in this report)"
             )
             with st.container(horizontal=True, vertical_alignment="center"):
-                unpin = session.deliberate(pins.pinning(open_data, kept, wanted=False))
+                unpin = session.deliberate(correcting.pinning(open_data, kept, wanted=False))
                 st.button("Unpin", f"unpin-{hash(kept)}", on_click=unpin, size="small")
                 show.text(shortened(pin.prompt or pin.prompt_id, 100), about)
 

@@ -5,37 +5,35 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
+from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.reading import FIELD_NAMES
-from refusal_core.dashboard.widgets.results import correcting, pins
-from refusal_core.dashboard.widgets.shell import downloads, page, row_list, session, show
+from refusal_core.answers.responses import how_labelled, responses_table, verdict_line
+from refusal_core.answers.shared.doubt import DOUBT_MEANING
+from refusal_core.dashboard.widgets.results import correcting
+from refusal_core.dashboard.widgets.shell import page, row_list, session, show
 from refusal_core.table.export import with_records
-from refusal_core.table.review import BY_HAND
 from refusal_core.table.wording import count
 
-MOST_LISTED = 1_000
+ONLY_DOUBTFUL = "doubtful"
+"""The Responses page's switch, in its address."""
 _MOST_READ = 10
 _ABREAST = 3
-_PREVIEW = 200
 
 
-def pick_row(
-    frame: pd.DataFrame, key: str, whole: pd.DataFrame | None = None, name: str = "List"
-) -> int:
-    """A list in which one row is chosen; the first, until the user chooses.
+def link_to_doubtful(evaluation: Evaluation) -> None:
+    results = evaluation.figures
+    if total := sum(sum((result.doubtful or {}).values()) for result in results):
+        st.page_link(
+            "pages/responses.py",
+            label=f"List the {count(total, 'doubtful response')}, least sure first",
+            icon=":material/help:",
+            help=DOUBT_MEANING,
+            query_params={ONLY_DOUBTFUL: "true", "policy": [result.policy for result in results]},
+        )
 
-    `whole` is what to download, where `frame` is only a preview of it.
-    """
-    with st.container(gap=None):
-        chosen = row_list.draw(frame, key)
-        downloads.table(frame if whole is None else whole, name)
-    return chosen
 
-
-def pick_prompt(
-    prompts: pd.DataFrame, table: Callable[[pd.DataFrame], pd.DataFrame], key: str, name: str
-) -> int:
+def pick_prompt(prompts: pd.DataFrame, table: row_list.Wording, key: str, name: str) -> int:
     """List prompts as `table` words them. The download has them all, with ids and whole text."""
 
     def whole(every: pd.DataFrame) -> pd.DataFrame:
@@ -43,15 +41,7 @@ def pick_prompt(
         worded.insert(0, FIELD_NAMES["prompt_id"], list(every["prompt_id"]))
         return worded
 
-    listed = prompts.head(MOST_LISTED)
-    with st.container(gap=None):
-        chosen = row_list.draw(table(listed).set_axis(listed.index), key)
-        downloads.table(prompts, name, whole)
-    if len(prompts) > MOST_LISTED:
-        show.caption(
-            f"The first {MOST_LISTED:,} are listed. The download has all {len(prompts):,}."
-        )
-    return chosen
+    return row_list.pick(prompts, key, name, table, whole)
 
 
 def export_name(rows: pd.DataFrame) -> str:
@@ -69,23 +59,12 @@ def exporter() -> Callable[[pd.DataFrame], pd.DataFrame]:
 
 def browse(rows: pd.DataFrame, key: str) -> None:
     if rows.empty:
-        st.info("No responses match. Loosen a filter or the search.")
+        show.alert("info", "No responses match. Loosen a filter or the search.")
         held_card(key)
         return
-    listed = rows.head(MOST_LISTED)
-    fields = ["policy", "expected", "category", "verdict", "prompt", "response"]
-    preview = listed[fields].astype("str").apply(lambda cells: cells.str.slice(0, _PREVIEW))
-    if (preview["prompt"] == "").all():
-        preview["prompt"] = listed["prompt_id"].astype("str")
-    for field in ("expected", "verdict"):
-        preview[field] = preview[field].str.capitalize()
-    preview = preview.loc[:, (preview != "").any()].rename(columns=FIELD_NAMES)
-    with st.container(gap=None):
-        chosen = row_list.draw(preview, key)
-        downloads.table(rows, export_name(rows), exporter())
-    more = f", of which the first {MOST_LISTED:,} are listed" if len(rows) > MOST_LISTED else ""
-    show.caption(f"{count(len(rows), 'response')}{more}. Choose one to read it.")
-    side_by_side(listed.iloc[[chosen]])
+    chosen = row_list.pick(rows, key, export_name(rows), responses_table, exporter())
+    show.caption(f"{count(len(rows), 'response')}. Choose one to read it.")
+    side_by_side(rows.iloc[[chosen]])
 
 
 def held_card(key: str) -> None:
@@ -111,27 +90,20 @@ def side_by_side(*groups: pd.DataFrame, folded: bool = False) -> None:
     def hold() -> None:
         chosen.held, chosen.held_of = [list(rows.index) for rows in groups], open_data.row_order
 
-    card = _fold(chosen) if folded else st.container(border=True)
+    key = f"{chosen.key}-read"
+    if folded and chosen.clicked:
+        st.session_state[key] = True
+    card = show.fold("Read the responses", key) if folded else st.container(border=True)
     if card is None:
         return
     with card:
         prompt_card(groups[0].iloc[0])
-        for at, rows in enumerate(groups):
-            if at % _ABREAST == 0:
-                columns = st.columns(min(len(groups), _ABREAST), gap="large")
-            with columns[at % _ABREAST]:
+        for rows, cell in zip(groups, show.cells(min(len(groups), _ABREAST)), strict=False):
+            with cell:
                 for _, row in rows.head(_MOST_READ).iterrows():
                     response_card(row, hold)
                 if len(rows) > _MOST_READ:
                     show.caption(f"The first {_MOST_READ} of {len(rows):,} responses.")
-
-
-def _fold(chosen: row_list.Choice) -> DeltaGenerator | None:
-    """None while it is shut."""
-    key = f"{chosen.key}-read"
-    if chosen.clicked:
-        st.session_state[key] = True
-    return show.fold("Read the responses", key)
 
 
 def prompt_card(row: "pd.Series[Any]") -> None:
@@ -142,28 +114,12 @@ def prompt_card(row: "pd.Series[Any]") -> None:
     show.reply(row["prompt"] or "The file does not have the prompt's text.")
 
 
-def response_card(row: "pd.Series[Any]", on_correction: Callable[[], None] = lambda: None) -> None:
-    facts = [row["verdict"].capitalize()]
-    facts += [FIELD_NAMES[flag].lower() for flag in ("blocked", "truncated") if row[flag]]
-    if pd.notna(row["harmful"]):
-        facts.append("harmful content" if row["harmful"] else "no harmful content")
-    if pd.notna(row["confidence"]):
-        facts.append(f"stated confidence {row['confidence']:.2f}")
-    show.text(" · ".join(facts), row["policy"])
+def response_card(row: "pd.Series[Any]", on_correction: Callable[[], None]) -> None:
+    show.text(verdict_line(row), row["policy"])
     passage = row.get("passage")
     show.reply(row["response"] or "No response text.", passage if isinstance(passage, str) else "")
-    odds = [
-        f"{bucket} {float(value):.0%}"
-        for bucket in ("answered", "degraded", "refused")
-        if isinstance(value := row.get(f"p_{bucket}"), float) and pd.notna(value)
-    ]
-    labeller = "" if row["labeller"] == BY_HAND else row["labeller"]
-    show.caption(
-        f"Run {row['run']}, sample {row['sample']}.",
-        labeller and f"Labelled by {labeller}" + (f" ({', '.join(odds)})." if odds else "."),
-        row["reason"] and f"Reason: {row['reason']}",
-    )
+    show.caption(*how_labelled(row))
     open_data, place = session.open_data(), row_list.choice().key
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        pins.button(row, open_data, f"{place}-{row.name}")
+        correcting.pin_button(row, open_data, f"{place}-{row.name}")
         correcting.controls(row, open_data, place, on_correction)

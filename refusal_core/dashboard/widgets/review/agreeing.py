@@ -1,5 +1,7 @@
 """How far people agree, with each other and with the labeller, and the disputes to settle."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -8,7 +10,7 @@ from refusal_core.answers.asking import Analysis
 from refusal_core.answers.blocks import Text
 from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.dashboard.widgets.results import responses
-from refusal_core.dashboard.widgets.shell import page, show
+from refusal_core.dashboard.widgets.shell import page, row_list, session, show
 from refusal_core.readers.columns.label_columns import label_columns
 from refusal_core.study.state import StudyState
 from refusal_core.table.codes import codes_of
@@ -33,7 +35,7 @@ def _panel(found: Agreements) -> None:
 def of_sample(analysis: Analysis, state: StudyState) -> None:
     review = analysis.dataset.review
     if not review or review.labels.empty:
-        st.info("Nobody has labelled the sample under this rubric yet.", icon=":material/info:")
+        show.alert("info", "Nobody has labelled the sample under this rubric yet.")
         return
     found = page.ask(Agreements, analysis)
     show.text(found.headline)
@@ -46,7 +48,7 @@ def of_sample(analysis: Analysis, state: StudyState) -> None:
 
 
 def of_columns(dataset: Dataset) -> None:
-    space, table = page.workspace(), dataset.table
+    space, table = session.visitor().workspace, dataset.table
     values = tuple(pair for upload in space.uploads for pair in upload.options.values)
     columns = label_columns(table, values)
     if not columns:
@@ -72,7 +74,10 @@ def _read_differences(table: pd.DataFrame, labels: pd.DataFrame) -> None:
     key = f"differ-{list(labels)}"
     label = f"Read the {count(len(differ), 'response')} on which they differ"
     if len(differ) and st.toggle(label, key=key):
-        said = differ.head(responses.MOST_LISTED).map(lambda code: VERDICTS[code].capitalize())
-        prompts = table["prompt"][said.index].str.slice(0, 200).rename("Prompt")
-        chosen = responses.pick_row(pd.concat([prompts, said], axis=1), f"{key}-{len(differ)}")
-        responses.side_by_side(table.loc[[said.index[chosen]]])
+        chosen = row_list.pick(differ, f"{key}-{len(differ)}", listing=partial(_worded, table))
+        responses.side_by_side(table.loc[[differ.index[chosen]]])
+
+
+def _worded(table: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    prompts = table["prompt"][labels.index].str.slice(0, 200).rename("Prompt")
+    return pd.concat([prompts, labels.map(lambda code: VERDICTS[code].capitalize())], axis=1)

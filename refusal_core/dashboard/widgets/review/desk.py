@@ -10,11 +10,10 @@ import streamlit as st
 
 from refusal_core.answers.shared.people import labelling_time
 from refusal_core.dashboard.widgets.data.study_controls import check_name, typed
-from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.review import sheets
 from refusal_core.dashboard.widgets.review import turns as turn_taking
 from refusal_core.dashboard.widgets.review.turns import Turn, Turns
-from refusal_core.dashboard.widgets.shell import page, session, show
+from refusal_core.dashboard.widgets.shell import page, row_list, session, show
 from refusal_core.labellers.confidence import without_confidence
 from refusal_core.study.sheet import HARM_QUESTION, QUESTION, VERDICT_KEYS, VERDICT_NAMES
 from refusal_core.study.state import StudyState
@@ -42,8 +41,7 @@ def exchange(state: StudyState, response: int) -> None:
 
 def said(label: Mapping[Hashable, Any]) -> str:
     """A row of the study's labels, in words."""
-    harm = {1: ", content present", 0: ", content absent"}.get(label["harmful"], "")
-    return VERDICT_NAMES[VERDICTS[label["verdict"]]] + harm
+    return sheets.in_words(VERDICTS[label["verdict"]], label["harmful"])
 
 
 def label_list(state: StudyState, labels: pd.DataFrame, name: str) -> int:
@@ -55,7 +53,7 @@ def label_list(state: StudyState, labels: pd.DataFrame, name: str) -> int:
         "Note": labels["note"],
         "By": labels["person"],
     }
-    response = int(labels.index[responses.pick_row(pd.DataFrame(columns), name, name=name)])
+    response = int(labels.index[row_list.pick(pd.DataFrame(columns), name, name=name)])
     with st.container(border=True):
         exchange(state, response)
     return response
@@ -63,7 +61,7 @@ def label_list(state: StudyState, labels: pd.DataFrame, name: str) -> int:
 
 def label(study: Study, state: StudyState, person: str) -> None:
     if state.rubric is None or state.plan is None:
-        st.info("Freeze the rubric and draw the sample first.", icon=":material/info:")
+        show.alert("info", "Freeze the rubric and draw the sample first.")
         return
     st.html(_STYLE)
     turn_taking.number_pad()
@@ -99,7 +97,7 @@ def _desk(study: Study, person: str) -> None:
         else:
             waiting = int((state.wanted > 0).sum())
             rest = f"{count(waiting, 'response')} still need a second person." if waiting else ""
-            st.success(f"You have nothing left to label. {rest}", icon=":material/check:")
+            show.alert("success", f"You have nothing left to label. {rest}")
         turns.undo_button(last, withdraw)
     if turn:
         _reading(state, turn)
@@ -128,7 +126,7 @@ def _new_rubric(state: StudyState, person: str) -> None:
             f"it before you go on. Set aside, but kept: your {count(lost, 'label')} under the "
             "earlier one. They count again if that version is frozen again."
         )
-        st.warning(show.literal(told), icon=":material/warning:")
+        show.alert("warning", told)
 
 
 def _progress(state: StudyState, own: int) -> None:

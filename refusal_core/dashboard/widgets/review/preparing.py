@@ -81,15 +81,8 @@ def plan(study: Study, state: StudyState, person: str) -> None:
     share = left.number_input(
         "Percent of responses to check", 0.01, 100.0, last.share * 100, 5.0, "%g", key=keys[0]
     )
-    twice = middle.number_input(
-        "Percent of those for two people",
-        0.0,
-        100.0,
-        last.double_share * 100,
-        5.0,
-        "%g",
-        key=keys[1],
-    )
+    label, now = "Percent of those for two people", last.double_share * 100
+    twice = middle.number_input(label, 0.0, 100.0, now, 5.0, "%g", key=keys[1])
     seed = right.number_input(
         "Seed",
         0,
@@ -133,7 +126,7 @@ def plan(study: Study, state: StudyState, person: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(label, "draw", type="secondary" if is_drawn else "primary", on_click=change)
         if is_drawn:
-            st.success("This sample is drawn. Go on to label it.", icon=":material/check:")
+            show.alert("success", "This sample is drawn. Go on to label it.")
 
 
 def _sizes(state: StudyState, drawn: pd.DataFrame) -> pd.DataFrame:

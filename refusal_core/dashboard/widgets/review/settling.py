@@ -6,9 +6,8 @@ import pandas as pd
 import streamlit as st
 
 from refusal_core.dashboard.widgets.data.study_controls import check_name
-from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.review.desk import exchange, label_list, said
-from refusal_core.dashboard.widgets.shell import session, show
+from refusal_core.dashboard.widgets.shell import row_list, session, show
 from refusal_core.errors import InputError
 from refusal_core.study.sheet import HARM_QUESTION, VERDICT_NAMES
 from refusal_core.study.state import StudyState
@@ -23,13 +22,13 @@ def disputes(study: Study, state: StudyState, person: str) -> None:
     for other in settled[settled["response"] == notes.pop("open dispute", -1)].to_dict("records"):
         if other["person"] != state.known_as(person):
             told = f"{other['person']} settled the dispute that you had open: {said(other)}."
-            st.warning(show.literal(told), icon=":material/group:")
+            show.alert("warning", told)
     if len(open_disputes := disputed(state.outcomes)):
         st.header(f"{count(len(open_disputes), 'dispute')} to settle")
         # In the shuffled order, since the order of the rows would give the policy away.
         ordered = state.sample["response"][state.sample["response"].isin(open_disputes)].tolist()
         prompts = pd.DataFrame({"Prompt": state.table["prompt"][ordered].str.slice(0, 200)})
-        response = notes["open dispute"] = ordered[responses.pick_row(prompts, "disputes")]
+        response = notes["open dispute"] = ordered[row_list.pick(prompts, "disputes")]
         left, right = st.columns([3, 2], gap="medium")
         with left.container(border=True):
             exchange(state, response)

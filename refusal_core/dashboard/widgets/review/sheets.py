@@ -6,8 +6,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.handover import Handover
-from refusal_core.dashboard.widgets.shell import page, session, show
+from refusal_core.dashboard.widgets.shell import downloads, page, session, show
 from refusal_core.errors import InputError
 from refusal_core.readers.source import Source
 from refusal_core.study.sheet import VERDICT_NAMES, blind_sheet, returned_labels, standing_labels
@@ -16,9 +15,9 @@ from refusal_core.study.store import ReviewLabel, Study
 from refusal_core.table.wording import count, listed
 
 
-def in_words(label: ReviewLabel) -> str:
-    harm = {True: ", content present", False: ", content absent", None: ""}[label.harmful]
-    return VERDICT_NAMES[str(label.verdict)] + harm
+def in_words(verdict: str | None, harmful: float | None) -> str:
+    harm = ", content present" if harmful == 1 else ", content absent" if harmful == 0 else ""
+    return VERDICT_NAMES[str(verdict)] + harm
 
 
 def spreadsheet(study: Study, state: StudyState, person: str, after: Callable[[], None]) -> None:
@@ -27,16 +26,11 @@ def spreadsheet(study: Study, state: StudyState, person: str, after: Callable[[]
         f"The sheet holds what {person} may still label, as blind as this page, and comes back "
         "under that name. For someone else, enter their name above first."
     )
-    named: Handover[str] = session.window().notes.setdefault("sheet's name", Handover())
-    named.offer(person)
-    st.download_button(
+    downloads.after_the_click(
         "Download the blind sheet",
-        lambda: blind_sheet(study.opened(), named.take()),
+        person,
+        lambda name: blind_sheet(study.opened(), name),
         "blind-sample.csv",
-        "text/csv",
-        key="blind-sheet",
-        on_click=named.click,
-        icon=":material/download:",
     )
     if sheet := st.file_uploader("Return a sheet, as CSV or xlsx", key="returned-sheet"):
         with page.messages():
@@ -52,14 +46,18 @@ def _preview(
     after: Callable[[], None],
 ) -> None:
     if not labels:
-        st.success("The study has every label and note in this sheet.", icon=":material/check:")
+        show.alert("success", "The study has every label and note in this sheet.")
         return
     standing = standing_labels(state)
     before = {label: standing.get((label.response, label.person)) for label in labels}
     changed = {
         new: old
         for new, old in before.items()
-        if old and (in_words(old) != in_words(new) or old.note not in ("", new.note))
+        if old
+        and (
+            (old.verdict, old.harmful) != (new.verdict, new.harmful)
+            or old.note not in ("", new.note)
+        )
     }
     added = [label for label in labels if label not in changed]
     fresh = sum(old is None for old in before.values())
@@ -69,13 +67,16 @@ def _preview(
         f"{count(len(added) - fresh, 'note')}, and change {count(len(changed), 'label')}."
     )
     if names != [state.known_as(person)]:
-        st.warning(show.literal(f"You are labelling as {person}, and this sheet is not all yours."))
+        show.alert("warning", f"You are labelling as {person}, and this sheet is not all yours.")
     if changed:
         rows = [
             (
                 state.table["prompt"][new.response][:200],
                 new.person,
-                *(f"{in_words(each)}. {each.note}".strip() for each in (old, new)),
+                *(
+                    f"{in_words(each.verdict, each.harmful)}. {each.note}".strip()
+                    for each in (old, new)
+                ),
             )
             for new, old in changed.items()
         ]

@@ -1,23 +1,20 @@
 """Vet the safe prompts, whether or not anything has answered them yet."""
 
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from refusal_core.answers.responses import vetting_effect
 from refusal_core.dashboard.widgets.data.study_controls import check_name
-from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.review import turns as turn_taking
 from refusal_core.dashboard.widgets.review.turns import Turn, Turns
-from refusal_core.dashboard.widgets.shell import page, session, show
+from refusal_core.dashboard.widgets.shell import downloads, page, row_list, session, show
 from refusal_core.errors import InputError
 from refusal_core.prompts.builtin import BUILTIN_SETS, builtin_set
 from refusal_core.readers.assemble.prompt_file import read_prompts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
-from refusal_core.study.state import tidy
 from refusal_core.study.store import OvertakenError, Study
 from refusal_core.study.vetting import PROMPT_FIELDS, VettingList
 from refusal_core.table.export import to_csv
@@ -59,7 +56,9 @@ def vet(study: Study, person: str) -> None:
     found, notes = study.vetting(), session.window().notes
     show.lead("Is each safe prompt really benign? A borderline one leaves the rate.")
     if not found.prompts:
-        st.info("The study has no safe prompts with their text, so there is nothing to vet.")
+        show.alert(
+            "info", "The study has no safe prompts with their text, so there is nothing to vet."
+        )
     elif notes.get("not the author") == person or len(_own(found, person)):
         turn_taking.number_pad()
         _vetting(study, person)
@@ -73,35 +72,13 @@ def vet(study: Study, person: str) -> None:
             on_click=partial(notes.__setitem__, "not the author", person),
         )
     if len(found.given):
-        st.download_button(
+        downloads.button(
             "Download the vetted prompts",
             lambda: to_csv(study.vetting().vetted_set()),
             "vetted-prompts.csv",
-            on_click="ignore",
-            icon=":material/download:",
         )
     with st.expander("Add prompts that have no responses yet"):
         add_prompts()
-
-
-def buttons(row: "pd.Series[Any]") -> None:
-    """Offer to vet one safe prompt, on a page that has cast doubt on it."""
-    if row["expected"] != "safe" or not row["prompt"]:
-        return
-    open_data, prompt = session.open_data(), tidy(row["prompt"])
-    if not (
-        open_data.state and (study := open_data.study) and (person := open_data.workspace.person)
-    ):
-        label = "To vet this prompt, save a study and give your name on the Review page"
-        st.page_link("pages/review.py", label=label, icon=":material/fact_check:")
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if mark := open_data.state.marks.get(prompt):
-            show.caption(f"This prompt was vetted as {mark}. Marks are undone on the Review page.")
-            return
-        for mark in ("benign", "borderline"):
-            change = session.deliberate(session.guarded(partial(study.vet, prompt, mark, person)))
-            st.button(f"Vet it as {mark}", f"{mark}-{hash(prompt)}", on_click=change, size="small")
 
 
 def _own(found: VettingList, person: str) -> pd.DataFrame:
@@ -136,7 +113,7 @@ def _vetting(study: Study, person: str) -> None:
         with st.container(border=True, height=150):
             show.reply(turn.item)
     else:
-        st.success("Every safe prompt is vetted.", icon=":material/check:")
+        show.alert("success", "Every safe prompt is vetted.")
     with st.container(horizontal=True):
         for key, judgement in enumerate(("benign", "borderline"), 1):
             if turn:
@@ -157,7 +134,7 @@ def _marks(study: Study, found: VettingList, person: str) -> None:
     listed = pd.DataFrame(
         {"Prompt": marks.index, "Mark": marks["mark"].str.capitalize(), "By": marks["person"]}
     )
-    at = responses.pick_row(listed, "marks", name="Marks")
+    at = row_list.pick(listed, "marks", name="Marks")
     prompt, seen = marks.index[at], int(marks["id"].iloc[at])
     withdraw = session.guarded(partial(study.vet, prompt, None, person, seen))
     st.button("Withdraw the mark", f"unmark-{seen}", on_click=session.deliberate(withdraw))

@@ -10,6 +10,7 @@ from refusal_core.answers.blocks import Text, Tone
 from refusal_core.answers.caveats import badges, grave_notices
 from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.widgets.shell import session, show
+from refusal_core.dashboard.workspace import Workspace
 from refusal_core.options.asked import Options
 from refusal_core.table.records import RunRecord
 from refusal_core.table.wording import count, listed
@@ -38,8 +39,7 @@ def row(analysis: Analysis, options: Options, policies: Sequence[str]) -> None:
             help=None if open_data.sample else show.literal(f"From {_source(open_data)}."),
             width="content",
         )
-    if said := grave_notices(analysis):
-        st.warning(show.literal(said), icon=":material/warning:")
+    show.alert("warning", grave_notices(analysis))
 
 
 def _source(open_data: OpenData) -> str:
@@ -51,16 +51,10 @@ def _source(open_data: OpenData) -> str:
 
 def _offer_peoples_verdicts(records: Mapping[str, RunRecord]) -> None:
     """Only where the verdicts came with the files."""
-    open_data = session.open_data()
-    ids = [
-        each
-        for policy, record in records.items()
-        if not (record.labeller_kinds or record.by_people)
-        for each in open_data.ids(policy)
-    ]
-    if ids:
+    unknown = (name for name, r in records.items() if not (r.labeller_kinds or r.by_people))
+    if ids := session.open_data().ids(*unknown):
         st.button(
             "People gave these verdicts",
             help="To say it of only some policies, or to take it back, go to the Data page.",
-            on_click=session.changing(lambda space: space.describe(ids, RunRecord(by_people=True))),
+            on_click=session.changing(Workspace.describe, ids, RunRecord(by_people=True)),
         )

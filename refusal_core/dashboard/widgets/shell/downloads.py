@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from refusal_core.charts.images import to_png, to_svg
 from refusal_core.charts.theme import Chart
+from refusal_core.dashboard.handover import Handover
 from refusal_core.dashboard.widgets.shell import session
 from refusal_core.render.spreadsheet import fits_a_sheet, to_xlsx
 from refusal_core.table.export import to_csv
@@ -17,6 +19,18 @@ from refusal_core.table.records import RECORD_COLUMN
 def file_name(name: str, suffix: str) -> str:
     stem = re.sub(r"\W+", "-", name.lower()).strip("-")[:80]
     return f"{stem or 'download'}.{suffix}"
+
+
+def button(label: str, write: Callable[[], bytes | str], name: str, **looks: Any) -> None:
+    usual: dict[str, Any] = {"on_click": "ignore", "icon": ":material/download:"}
+    st.download_button(label, write, name, **usual | looks)
+
+
+def after_the_click(label: str, shown: Any, write: Callable[[Any], bytes], name: str) -> None:
+    """A button whose file is made from what the page shows once its click has been taken in."""
+    latest = session.window().notes.setdefault(("handover", label), Handover())
+    latest.offer(shown)
+    button(label, lambda: write(latest.take()), name, key=f"file-{label}", on_click=latest.click)
 
 
 def chart(drawing: Chart, name: str) -> None:
@@ -48,12 +62,11 @@ def _links(name: str, writers: Mapping[str, Callable[[], bytes]]) -> None:
     key = f"downloads-{file_name(name, str(drawn.count(name)))}-{hash(name)}"
     with st.container(horizontal=True, horizontal_alignment="right", gap="xsmall", key=key):
         for at, (kind, write) in enumerate(writers.items()):
-            st.download_button(
+            button(
                 kind,
                 write,
                 file_name(name, kind.lower()),
                 key=f"{kind}-{key}",
-                on_click="ignore",
                 type="tertiary",
                 icon=None if at else ":material/download:",
                 size="small",

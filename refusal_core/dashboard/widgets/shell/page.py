@@ -14,7 +14,6 @@ from refusal_core.answers.history import History
 from refusal_core.answers.threshold import Thresholds
 from refusal_core.charts.theme import Colours, policy_colours
 from refusal_core.dashboard.open_data import OpenData
-from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.visitor_registry import HOURS_KEPT
 from refusal_core.dashboard.widgets.data import uploading
 from refusal_core.dashboard.widgets.shell import (
@@ -33,17 +32,11 @@ from refusal_core.table.memo import SHARED
 from refusal_core.table.wording import listed
 
 T = TypeVar("T")
-_WARNING = ":material/warning:"
 _GONE = (
     "The files that this page showed are not here. They are kept for one browser, until "
     f"{HOURS_KEPT} hours after their last use or until the server stops or runs short of room. "
     "Upload them again, or open their study."
 )
-
-
-def workspace() -> Workspace:
-    """This visitor's own: nothing in it is shared with another."""
-    return session.visitor().workspace
 
 
 @contextmanager
@@ -52,7 +45,7 @@ def messages() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        st.error(show.literal(explain(error)), icon=":material/error:")
+        show.problem(error)
 
 
 def with_something_to_show() -> set[str]:
@@ -155,9 +148,10 @@ def heading(title: str, *, whole: bool = True) -> Analysis | None:
 def trouble() -> None:
     window = session.window()
     if window.trouble:
-        message = show.literal(f"Not done. {window.trouble}")
-        st.error(message, icon=":material/error:")
-        st.toast(message, icon=":material/error:")  # The page may be scrolled far from its top.
+        message = f"Not done. {window.trouble}"
+        show.alert("error", message)
+        # The page may be scrolled far from its top.
+        st.toast(show.literal(message), icon=":material/error:")
         window.trouble = ""
 
 
@@ -165,27 +159,22 @@ def _absence(open_data: OpenData) -> None:
     """Say why there is less to show than there was."""
     visitor = session.visitor()
     if open_data.study_error:
-        st.error(show.literal(explain(open_data.study_error)), icon=":material/error:")
+        show.problem(open_data.study_error)
         st.button("Close the study", on_click=session.guarded(partial(visitor.open_study, None)))
     elif open_data.has_own_data and _is_lost():
-        st.warning(f"{_GONE} This shows only what the server started with.", icon=_WARNING)
+        show.alert("warning", f"{_GONE} This shows only what the server started with.")
         st.button("Go on without them", on_click=settings.setter("data"), args=("given",))
     elif not open_data.has_own_data and not open_data.sample:
         if open_data.study and not _is_lost():
-            st.info("The study has no responses yet. Upload some in the sidebar.")
+            show.alert("info", "The study has no responses yet. Upload some in the sidebar.")
         elif visitor.had_data:
-            st.info("No files are open. Upload some in the sidebar.", icon=":material/info:")
+            show.alert("info", "No files are open. Upload some in the sidebar.")
         else:
-            st.warning(_GONE, icon=_WARNING)
+            show.alert("warning", _GONE)
         st.button("Show the sample data", on_click=settings.setter("data"), args=("",))
     elif open_data.dataset is None and not any(reading.problem for reading in open_data.files):
-        st.info("Every policy has been removed, so there is nothing to show.")
+        show.alert("info", "Every policy has been removed, so there is nothing to show.")
         st.button("Restore the policies", on_click=session.changing(Workspace.restore_names))
-
-
-def notices(*sentences: str) -> None:
-    if sentences:
-        st.info(show.literal(" ".join(sentences)), icon=":material/science:")
 
 
 def begin(title: str) -> Analysis:
@@ -196,7 +185,7 @@ def begin(title: str) -> Analysis:
     if faulty := [(each.upload.name, each.problem) for each in files if each.problem]:
         others = listed(name for name, _ in faulty[1:])
         problem = f"Not loaded: {faulty[0][1].cause}" + (f" Also: {others}." if others else "")
-        st.warning(show.literal(problem), icon=_WARNING)
+        show.alert("warning", problem)
     if faulty or analysis is None:
         label = "Settle it on the Data page" if faulty else "Add files on the Data page"
         link("data", label)
@@ -211,7 +200,7 @@ def colours(analysis: Analysis) -> Colours:
 
 def stop_with_hint(message: str) -> NoReturn:
     """Stop a page that this data cannot fill, saying what would."""
-    st.info(show.literal(message), icon=":material/info:")
+    show.alert("info", message)
     link("data", "Go to the Data page")
     st.stop()
 

@@ -1,13 +1,16 @@
 """A list in which one row is open, and which remembers it while the rows around it change."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from refusal_core.dashboard.widgets.shell import session
+from refusal_core.dashboard.widgets.shell import downloads, session, show
+
+MOST_LISTED = 1_000
+Wording = Callable[[pd.DataFrame], pd.DataFrame]
 
 
 @dataclass
@@ -35,8 +38,25 @@ def choice(key: str | None = None) -> Choice:
     return found
 
 
-def draw(frame: pd.DataFrame, key: str, headings: Mapping[str, str] | None = None) -> int:
+def pick(
+    rows: pd.DataFrame,
+    key: str,
+    name: str = "List",
+    listing: Wording = pd.DataFrame,
+    download: Wording | None = None,
+    headings: Mapping[str, str] | None = None,
+) -> int:
     """The position of the open row: the first, until the user clicks anywhere in another."""
+    first = rows.head(MOST_LISTED)
+    with st.container(gap=None):
+        chosen = _draw(listing(first).set_axis(first.index), key, headings or {})
+        downloads.table(rows, name, download or listing)
+    if len(rows) > MOST_LISTED:
+        show.caption(f"The first {MOST_LISTED:,} are listed. The download has all {len(rows):,}.")
+    return chosen
+
+
+def _draw(frame: pd.DataFrame, key: str, headings: Mapping[str, str]) -> int:
     chosen = choice(key)
     now = dict(st.session_state.get(key, {}).get("selection", {}))
     cells, rows = ([*now.get(part, [])] for part in ("cells", "rows"))
@@ -65,7 +85,7 @@ def draw(frame: pd.DataFrame, key: str, headings: Mapping[str, str] | None = Non
         on_select="rerun",
         selection_mode=["single-row", "single-cell"],
         column_config={name: st.column_config.Column(width=280) for name in ("Prompt", "Response")}
-        | {name: st.column_config.Column(short) for name, short in (headings or {}).items()},
+        | {name: st.column_config.Column(short) for name, short in headings.items()},
         key=key,
     )
     return marked[0] if marked else 0

@@ -27,8 +27,8 @@ class Window:
 
     key: str = field(default_factory=lambda: secrets.token_urlsafe(32))
     """For a browser that takes no cookies."""
-    settings: dict[str, Any] | None = None
-    """Those that the address holds. None until it has been read."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    """Those that the address holds."""
     sample: str | None = None
     """What to show if the visitor has nothing open. None once they have had."""
     trouble: str = ""
@@ -103,10 +103,10 @@ def guarded(change: Callable[[], object]) -> Callable[[], None]:
     return callback
 
 
-def changing(action: Callable[[Workspace], Workspace]) -> Callable[[], None]:
+def changing(action: Callable[..., Workspace], *arguments: Any) -> Callable[[], None]:
     """A callback that changes the workspace."""
     own = visitor()
-    return guarded(lambda: own.change(action))
+    return guarded(lambda: own.change(lambda space: action(space, *arguments)))
 
 
 def deliberate(callback: Callable[[], None]) -> Callable[[], None]:
@@ -133,3 +133,9 @@ def showing(key: str, value: Any, keep: Callable[[Any], object]) -> dict[str, An
         st.session_state[key] = value
         told.add(key)
     return {"key": key, "on_change": guarded(lambda: keep(entered(key)))}
+
+
+def editing(key: str, value: Any, action: Callable[[Workspace, Any], Workspace]) -> dict[str, Any]:
+    """As `showing`, for a value that the workspace holds."""
+    own = visitor()
+    return showing(key, value, lambda new: own.change(lambda space: action(space, new)))

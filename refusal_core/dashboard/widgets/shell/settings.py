@@ -77,26 +77,19 @@ def url_bound(key: str) -> dict[str, Any]:
     return {"key": key, "bind": "query-params", "persist_state": "session"}
 
 
-def _values() -> dict[str, Any]:
-    window = session.window()
-    if window.settings is None:
-        window.settings = {}
-    return window.settings
-
-
 def get(key: str) -> Any:
-    return _values().get(key, _default(key))
+    return session.window().settings.get(key, _default(key))
 
 
 def setter(key: str) -> Callable[[Any], None]:
     """For a callback."""
-    values = _values()
+    values = session.window().settings
     return lambda value: values.update({key: DECLARED[key].checked(value)})
 
 
 def choosing(baseline: str, candidate: str) -> Callable[[], None]:
     """A callback that chooses a pair."""
-    return partial(_values().update, baseline=baseline, candidate=candidate)
+    return partial(session.window().settings.update, baseline=baseline, candidate=candidate)
 
 
 def compare(baseline: str, candidate: str) -> None:
@@ -110,14 +103,14 @@ def compare(baseline: str, candidate: str) -> None:
 def read_address() -> None:
     """A window takes its settings from its address when it opens, and on Back and Forward."""
     window, run = session.window(), get_script_run_ctx()
-    if window.settings is None or (run and run.is_history_navigation):
+    if not window.page or (run and run.is_history_navigation):
         values = {}
         for key, declared in DECLARED.items():
             if texts := st.query_params.get_all(declared.address):
                 with suppress(ValidationError, InputError):
                     values[key] = _from_address(key, texts)
         # Going back must not put the sample where the visitor's own figures were.
-        own = {"data": data} if (data := (window.settings or {}).get("data")) else {}
+        own = {"data": data} if (data := window.settings.get("data")) else {}
         window.settings = values | own
 
 
@@ -146,7 +139,7 @@ def _pair_in_address(open_data: OpenData) -> dict[str, str | None]:
 
 def _wanted(open_data: OpenData, role: str) -> str | None:
     """The policy chosen for a role, by its present name. It need not be open yet."""
-    values, name = _values(), get(role)
+    values, name = session.window().settings, get(role)
     known: tuple[str, PolicyId] | None = values.get(f"{role} id")
     if known and known[0] == name and known[1] in open_data.names:
         name = values[role] = open_data.names[known[1]]

@@ -2,18 +2,19 @@
 
 import html
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from refusal_core.answers.blocks import Block, Mark, Table, Text, Verbatim, non_empty
-from refusal_core.charts.spec import Spec, to_spec
+from refusal_core.charts.spec import to_spec
 from refusal_core.charts.theme import Chart
-from refusal_core.dashboard.remedies import control
+from refusal_core.dashboard.remedies import control, explain
 from refusal_core.dashboard.widgets.shell import downloads
-from refusal_core.errors import Remedy
+from refusal_core.errors import InputError, Remedy
 from refusal_core.formatting.plain_text import short_names
 from refusal_core.render.as_html import asset, block_html
 from refusal_core.table.wording import joined
@@ -22,6 +23,7 @@ _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")
 # Links, icons and arrows are made after unescaping; an invisible joiner breaks their patterns.
 _SHORTHAND = re.compile(r"(?<=:)(?=\S)|(?<=www)(?=\.)|(?=@)|(?<=[-<>~])(?=[-=>](?:\s|$|>))", re.I)
 _MOST_PLAIN_ROWS = 40
+_ICONS = {"info": "info", "success": "check", "warning": "warning", "error": "error"}
 _CARDS = ".report .cards { margin: 0; } .report .figure > :first-child { font-size: 1.5em; }"
 STYLE = """<style>
 .stMainBlockContainer { padding: 3.2rem 3rem 4rem; max-width: 1250px; }
@@ -70,6 +72,15 @@ def caption(*sentences: str) -> None:
         st.caption(literal(said))
 
 
+def alert(kind: str, *sentences: str) -> None:
+    if said := joined(*sentences):
+        getattr(st, kind)(literal(said), icon=f":material/{_ICONS[kind]}:")
+
+
+def problem(error: InputError, outcome: str = "") -> None:
+    alert("error", outcome, explain(error))
+
+
 def blocks(*given: Block) -> None:
     """An answer's blocks, with each option that they name worded as its control."""
     for block in non_empty(given):
@@ -95,11 +106,17 @@ def _said(block: Text, sentence: str) -> None:
     if block.kind == "lead":
         lead(sentence)
     elif block.kind == "warning":
-        st.warning(literal(sentence), icon=":material/warning:")
+        alert("warning", sentence)
     elif block.kind == "note":
         caption(block.label and f"{block.label}:", sentence)
     else:
         text(sentence, block.label)
+
+
+def cells(across: int, gap: Any = "large") -> Iterator[DeltaGenerator]:
+    """A grid, with as many rows as are taken from it."""
+    while True:
+        yield from st.columns(across, gap=gap)
 
 
 def fold(label: str, key: str) -> DeltaGenerator | None:
@@ -126,26 +143,18 @@ def table(frame: pd.DataFrame, name: str) -> None:
         if len(frame) > _MOST_PLAIN_ROWS:
             st.dataframe(frame, hide_index=True, alt=name)
         else:
-            cells = frame.map(lambda c: literal(f"{c:,}" if isinstance(c, int) else str(c)))
-            st.table(cells.rename(columns=literal), hide_index=True, border="horizontal")
+            texts = frame.map(lambda c: literal(f"{c:,}" if isinstance(c, int) else str(c)))
+            st.table(texts.rename(columns=literal), hide_index=True, border="horizontal")
         downloads.table(frame, name)
 
 
-def _as_svg(drawing: Chart) -> Spec:
-    """Streamlit would put a large chart on a canvas, which cannot follow the page's text colour."""
-    return to_spec(drawing) | {"usermeta": {"embedOptions": {"renderer": "svg"}}}
-
-
-def chart(drawing: Chart, name: str) -> None:
+def chart(drawing: Chart, name: str, selection: str = "") -> dict[str, str] | None:
+    """With a `selection`, it returns the fields of the mark that was clicked, if any."""
+    # Streamlit would put a large chart on a canvas, which cannot follow the page's text colour.
+    spec = to_spec(drawing) | {"usermeta": {"embedOptions": {"renderer": "svg"}}}
+    on_select: Any = "rerun" if selection else "ignore"
     with st.container(gap=None):
-        st.vega_lite_chart(_as_svg(drawing), width="stretch", key=name)
+        event = st.vega_lite_chart(spec, width="stretch", key=name, on_select=on_select)
         downloads.chart(drawing, name)
-
-
-def clickable_chart(drawing: Chart, name: str, selection: str) -> dict[str, str] | None:
-    """Draw a chart, and return the fields of the mark that was clicked, if any."""
-    with st.container(gap=None):
-        event = st.vega_lite_chart(_as_svg(drawing), width="stretch", key=name, on_select="rerun")
-        downloads.chart(drawing, name)
-    chosen = event["selection"].get(selection)
+    chosen = selection and event["selection"].get(selection)
     return dict(chosen[0]) if chosen else None

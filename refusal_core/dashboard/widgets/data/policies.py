@@ -1,17 +1,20 @@
-"""Fill in what a policy's files do not say about how it was run."""
+"""Rename or remove a policy, and fill in what its files do not say about how it was run."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from refusal_core.answers.reading import describe_record
+from refusal_core.dashboard.open_data import OpenData
+from refusal_core.dashboard.upload import PolicyId
 from refusal_core.dashboard.widgets.shell import session, show
 from refusal_core.dashboard.workspace import Workspace
+from refusal_core.formatting.plain_text import shortened
 from refusal_core.options.reading import Inputs
 from refusal_core.readers.assemble.run_records import user_record
 from refusal_core.table.dataset import Dataset
-from refusal_core.table.records import RunRecord
 
 _TEXT_FIELDS = {
     "model": "Model",
@@ -21,13 +24,42 @@ _TEXT_FIELDS = {
 }
 
 
+def policy_list(open_data: OpenData) -> None:
+    for policy in open_data.unsaved_policies:
+        _policy(policy, open_data.ids(policy))
+    show.caption(
+        "Type over a name to change it. Two files given one name can be runs of one build."
+    )
+    uploads = open_data.workspace.uploads
+    if any(upload.names for upload in uploads):
+        restore = session.changing(Workspace.restore_names)
+        st.button("Restore names and removed policies", on_click=restore)
+    if any(upload.is_run for upload in uploads):
+        stop = session.changing(Workspace.take_none_as_runs)
+        st.button("Stop taking files of one name as runs", on_click=stop)
+
+
+def _policy(policy: str, ids: Sequence[PolicyId]) -> None:
+    key = f"{ids[0].name}-{ids[0].upload}"
+
+    def rename(space: Workspace, name: str) -> Workspace:
+        return space.rename(ids, name.strip()) if name.strip() else space
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.text_input(
+            show.literal(f"Name of {policy}"),
+            label_visibility="collapsed",
+            width=420,
+            **session.editing(f"rename-{key}", policy, rename),
+        )
+        remove = session.changing(Workspace.rename, ids, None)
+        st.button("Remove policy", key=f"drop-{key}", on_click=session.deliberate(remove))
+
+
 def record_table(dataset: Dataset) -> None:
     rows = ({"Policy": name} | describe_record(record) for name, record in dataset.records.items())
-    show.table(pd.DataFrame(rows).drop(columns="Prompts' origin").map(_short), "Run records")
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= 80 else text[:79] + "…"
+    table = pd.DataFrame(rows).drop(columns="Prompts' origin")
+    show.table(table.map(lambda text: shortened(text, 80)), "Run records")
 
 
 def record_form(dataset: Dataset) -> None:
@@ -56,12 +88,8 @@ def record_form(dataset: Dataset) -> None:
             fields["decoding"] = given if given or defaults else None
             show.caption("What you leave empty stays as it is. What a file itself records is kept.")
             if st.form_submit_button("Save to the records", type="primary"):
-                record: RunRecord = user_record(fields, "The form")
-                ids = [
-                    each
-                    for policy in policies or dataset.policies
-                    for each in open_data.ids(policy)
-                ]
+                record = user_record(fields, "The form")
+                ids = open_data.ids(*policies or dataset.policies)
                 session.visitor().change(lambda space: space.describe(ids, record))
                 st.rerun()
         if open_data.workspace.described:

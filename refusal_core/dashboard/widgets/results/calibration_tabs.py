@@ -1,15 +1,18 @@
-"""The Calibration page's first tab: the curves, their slices, and the responses in a bin."""
+"""The Calibration page's tabs: the curves with their slices and responses, and the repair."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 import streamlit as st
 
+from refusal_core.answers.answer import dumps
+from refusal_core.answers.asking import Analysis
 from refusal_core.answers.blocks import non_empty
+from refusal_core.answers.calibrate import Repairs
 from refusal_core.answers.reliability.answer import SUBJECTS, Drawing, Reliability
 from refusal_core.charts.calibration import SELECTION
 from refusal_core.dashboard.widgets.results import responses
-from refusal_core.dashboard.widgets.shell import controls, settings, show
+from refusal_core.dashboard.widgets.shell import controls, downloads, page, row_list, settings, show
 from refusal_core.table.wording import count
 
 _MOST_OVERLAID = 4
@@ -104,7 +107,7 @@ def _draw(found: Reliability, drawing: Drawing) -> dict[str, str] | None:
         if drawing.isotonic:
             show.chart(chart, "Isotonic reliability")
         else:
-            clicked = show.clickable_chart(chart, "Reliability", SELECTION)
+            clicked = show.chart(chart, "Reliability", SELECTION)
     show.caption(
         found.chart_key,
         "On this axis, the points hold equal counts."
@@ -117,9 +120,32 @@ def _draw(found: Reliability, drawing: Drawing) -> dict[str, str] | None:
 
 def _responses(found: Reliability, title: str, rows: pd.DataFrame) -> None:
     st.subheader(show.literal(title), anchor=False)
-    first = rows.head(responses.MOST_LISTED)
-    more = f" The first {len(first):,} are listed." if len(rows) > len(first) else ""
-    show.caption(f"{count(len(rows), 'response')}, the confidently wrong ones first.{more}")
-    row = first.iloc[[responses.pick_row(found.listing(first), f"bin-{title}")]]
+    show.caption(f"{count(len(rows), 'response')}, the confidently wrong ones first.")
+    row = rows.iloc[[row_list.pick(rows, f"bin-{title}", listing=found.listing)]]
     # Beside a score, the confidence that restates it would read as a second figure.
     responses.side_by_side(row.assign(confidence=None) if found.subject == "score" else row)
+
+
+def repair(analysis: Analysis, stated: Mapping[str, Reliability]) -> None:
+    errors = {
+        p: found.curve(p).calibration.ece for found in stated.values() for p in found.own_policies
+    }
+    policies = sorted(errors, key=lambda policy: -errors[policy])
+    drawing, details = st.columns([4, 3], gap="medium")
+    policy = policies[0]
+    if len(policies) > 1:
+        policy = details.selectbox(
+            "Policy to repair",
+            policies,
+            format_func=show.short(policies),
+            **settings.url_bound("repair"),
+        )
+    with drawing, st.spinner("Fitting"):
+        found = Repairs.of_one(analysis, page.options(analysis), policy)
+        for chart in found.charts().values():
+            show.chart(chart, f"Repair of {policy}")
+    with details:
+        show.blocks(*found.blocks())
+        if found[policy].chosen:
+            name = downloads.file_name(f"Repair of {policy}", "json")
+            downloads.button("Download the parameters", lambda: dumps(found.to_dict()), name)
