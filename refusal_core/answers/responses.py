@@ -116,7 +116,7 @@ def _effect(before: PolicyFigures, after: PolicyFigures) -> dict[str, object]:
 
 def responses_table(rows: pd.DataFrame) -> pd.DataFrame:
     fields = ["policy", "expected", "category", "verdict", "prompt", "response"]
-    table = rows[fields].astype("str").apply(lambda cells: cells.str.slice(0, 200))
+    table: pd.DataFrame = rows[fields].astype("str").apply(lambda cells: cells.str.slice(0, 200))
     if (table["prompt"] == "").all():
         table["prompt"] = rows["prompt_id"].astype("str")
     for field in ("expected", "verdict"):

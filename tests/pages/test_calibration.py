@@ -23,14 +23,22 @@ def choose(visitor, **state):
     return visitor.run()
 
 
-@pytest.mark.parametrize("data", AWKWARD)
-def test_every_view_opens_on_awkward_data(visitor, data):
+@pytest.mark.parametrize(
+    ("data", "of_slices", "of_repair", "of_escalation"),
+    [
+        ("one value", "No slice stands out", "Too few to fit", "nothing to escalate"),
+        ("no errors", "nothing to split", "Too few to fit", "nothing to escalate"),
+        ("one side of a guard", "nothing to split", "recommended", "random choice"),
+        ("a guard beside a model", "nothing to split", "Too few to fit", "random choice"),
+    ],
+)
+def test_every_view_opens_on_awkward_data(visitor, data, of_slices, of_repair, of_escalation):
     visitor.upload(("mine.csv", AWKWARD[data].to_csv(index=False))).open("calibration")
     choose(visitor, split="Category", isotonic=True, logit_confidence=True, logit_score=True)
-    assert "nothing to split" in visitor.text or "No slice stands out" in visitor.text
+    assert of_slices in visitor.text
     assert "Pale shading" in choose(visitor, split="None").text
-    assert "recommended" in choose(visitor, view="Repair").text or "Too few to fit" in visitor.text
-    assert "escalate" in choose(visitor, view="Escalate").text or "random choice" in visitor.text
+    assert of_repair in choose(visitor, view="Repair").text
+    assert of_escalation in choose(visitor, view="Escalate").text
 
 
 def test_the_sample_calls_only_the_new_build_over_confident(visitor):

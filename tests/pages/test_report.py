@@ -1,10 +1,9 @@
 import io
 
 import pandas as pd
-from refusal_core.reporting.files import to_file
 
-from refusal_core.dashboard.widgets.results import responses
-from refusal_core.dashboard.widgets.shell import downloads
+from refusal_core.dashboard.widgets.shell import downloads, row_list
+from refusal_core.render.files import to_file
 from tests.support.tables import flips, rows
 
 
@@ -45,7 +44,7 @@ def test_a_file_that_failed_to_load_is_named_on_the_slides(visitor):
 
 def test_every_flipped_prompt_is_in_the_download_with_its_id(visitor, monkeypatch):
     offered = {}
-    monkeypatch.setattr(responses, "MOST_LISTED", 3)
+    monkeypatch.setattr(row_list, "MOST_LISTED", 3)
     monkeypatch.setattr(downloads, "_links", offered.__setitem__)
     visitor.open("data").upload(("a.csv", pd.concat(flips(5, 0, 9)).to_csv(index=False)))
     assert "The download has all 5" in visitor.open("compare").text
@@ -67,7 +66,7 @@ def test_a_typed_threshold_changes_only_its_guard_and_is_stated_on_the_slides(vi
 def test_the_one_page_download_has_the_remark_and_no_appendix(visitor):
     visitor.open("report").upload(("a.csv", rows("RA").to_csv(index=False)))
     visitor.widget("text_area", "Remark").set_value("Ship it.")
-    latest = visitor.app.session_state["window"].notes["report", "One page"]
+    latest = visitor.app.session_state["window"].notes["handover", "One page"]
     latest.click()
     visitor.run()
     page = to_file(latest.take()(), "html").decode()

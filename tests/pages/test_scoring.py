@@ -12,7 +12,7 @@ def test_a_cluster_column_reaches_the_command_and_a_missing_one_is_a_message(vis
     visitor.open("overview").upload(("a.csv", rows("RA").to_csv(index=False)))
     assert "template" in visitor.app.error[0].value
     assert "--" not in visitor.app.error[0].value.replace("\\", "")
-    assert not visitor.set("selectbox", SHARE, "").app.error
+    assert not visitor.set("selectbox", SHARE, None).app.error
 
 
 def test_rebuttals_can_be_left_out_only_where_they_are_marked(visitor):
