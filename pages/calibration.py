@@ -6,7 +6,6 @@ from refusal_core.answers.reading import CONFIDENCE_MEANING
 from refusal_core.answers.reliability.answer import Reliability
 from refusal_core.answers.reliability.sentences import NO_CONFIDENCE
 from refusal_core.dashboard.widgets.results import calibration_tabs
-from refusal_core.dashboard.widgets.results.escalation import escalate
 from refusal_core.dashboard.widgets.shell import page, show
 
 analysis = page.begin("Calibration")
@@ -30,6 +29,6 @@ if repairing.open:
         calibration_tabs.repair(analysis, stated)
 if escalating.open:
     with escalating:
-        escalate(analysis, analysis.dataset.policies)
+        calibration_tabs.escalate(analysis, analysis.dataset.policies)
 with headline:
     show.lead(found.headline(found.policies))

@@ -11,7 +11,7 @@ from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.responses import cell_rows
 from refusal_core.charts.heatmap import CELL
 from refusal_core.dashboard.widgets.results import responses
-from refusal_core.dashboard.widgets.shell import controls, filter_bar, page, settings, show
+from refusal_core.dashboard.widgets.shell import controls, filter_bar, page, session, settings, show
 from refusal_core.errors import InputError
 
 analysis = page.begin("Categories")
@@ -44,7 +44,7 @@ with headline:
 
 for metric in categories.metrics:
     draw = partial(categories.heatmaps, metric)
-    drawn = draw() if categories.against else page.drawn_once(analysis, metric, draw)
+    drawn = draw() if categories.against else session.remembered(metric, analysis, draw)
     st.subheader(show.literal(drawn.title), anchor=False, help=drawn.meaning)
     if not drawn.charts:
         show.caption("No slice has been scored for both the baseline and another policy.")

@@ -5,8 +5,8 @@ import streamlit as st
 from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.threshold import Thresholds
 from refusal_core.dashboard.open_data import OpenData
-from refusal_core.dashboard.widgets.results.escalation import escalate
-from refusal_core.dashboard.widgets.shell import page, session, settings, show
+from refusal_core.dashboard.widgets.results.calibration_tabs import escalate
+from refusal_core.dashboard.widgets.shell import controls, page, session, settings, show
 from refusal_core.dashboard.workspace import Workspace
 from refusal_core.formatting.names import name_of
 from refusal_core.formatting.numbers import spelt
@@ -99,8 +99,7 @@ with drawing:
 st.header("Thresholds in force", anchor=False)
 shown = list(guards)
 if len(shown) > MOST_CONTROLS:
-    bound = settings.url_bound("guard")
-    shown = [st.selectbox("Guard", shown, format_func=show.short(shown), width=400, **bound)]
+    shown = [controls.one_of("Guard", shown, "guard", width=400)]
 for policy in shown:
     with st.container(border=True):
         about, control = st.columns([2, 3], gap="medium", vertical_alignment="center")

@@ -15,7 +15,7 @@ from refusal_core.answers.rank import Ranking
 from refusal_core.answers.shared.definitions import VERDICTS_MEANING, definitions
 from refusal_core.charts.theme import Chart
 from refusal_core.dashboard.widgets.results import responses
-from refusal_core.dashboard.widgets.shell import controls, page, show
+from refusal_core.dashboard.widgets.shell import controls, page, session, show
 from refusal_core.errors import InputError
 
 
@@ -90,7 +90,7 @@ show.section("Corrected by people", (comparison or evaluation).corrected())
 st.header("What the responses were", help=VERDICTS_MEANING)
 for column, side in zip(st.columns(2, gap="large"), ("safe", "unsafe"), strict=True):
     with column:
-        if chart := page.drawn_once(analysis, side, partial(evaluation.verdicts_chart, side)):
+        if chart := session.remembered(side, analysis, partial(evaluation.verdicts_chart, side)):
             show.chart(chart, f"Responses to {side} prompts")
         else:
             show.caption(f"There are no {side} prompts.")

@@ -109,8 +109,8 @@ def most_failed_prompts(analysis: Analysis) -> None:
         lambda first: grid_table(grid, len(first)),
         lambda _: grid_table(grid),
         headings,
+        "✗ is a failure. Choose a prompt to read every reply.",
     )
-    show.caption("✗ is a failure. Choose a prompt to read every reply.")
     replies = [
         prompt_rows(analysis, policy, int(position))
         for policy, position in zip(grid.policies, grid.positions[at], strict=True)

@@ -6,7 +6,7 @@ from refusal_core.answers.compare.answer import Comparison
 from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.shared.people import checked_by_people, corrected_by_people
 from refusal_core.dashboard.widgets.data import learning, study_controls
-from refusal_core.dashboard.widgets.review import agreeing, desk, preparing, settling, vetting
+from refusal_core.dashboard.widgets.review import agreeing, desk, preparing, vetting
 from refusal_core.dashboard.widgets.shell import page, session, settings, show
 from refusal_core.table.notices import SIMULATED
 
@@ -79,7 +79,7 @@ elif found := page.current(whole=True):
     show.alert("info", *found.dataset.notices)
     if step == "agreement":
         agreeing.of_sample(found, state)
-        settling.disputes(study, state, person)
+        agreeing.disputes(study, state, person)
         learning.teach(found)
         agreeing.of_columns(found.dataset)
     else:

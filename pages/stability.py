@@ -6,17 +6,11 @@ from refusal_core.answers.responses import prompt_rows, unstable_table
 from refusal_core.answers.stability import Stability
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.widgets.results import responses
-from refusal_core.dashboard.widgets.shell import page, settings, show
+from refusal_core.dashboard.widgets.shell import controls, page, show
 from refusal_core.errors import InputError
 
 analysis = page.begin("Stability")
-policy = st.selectbox(
-    "Policy",
-    analysis.dataset.policies,
-    format_func=show.short(analysis.dataset.policies),
-    width=420,
-    **settings.url_bound("stability_of"),
-)
+policy = controls.one_of("Policy", analysis.dataset.policies, "stability_of", width=420)
 try:
     found = Stability.of(analysis, page.options(analysis), policy)
 except InputError as error:

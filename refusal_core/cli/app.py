@@ -13,8 +13,7 @@ from refusal_core.cli.serving import Serving, serving_options
 from refusal_core.dashboard import launch, reading
 from refusal_core.dashboard.judging import judged
 from refusal_core.dashboard.open_data import companions_of, derive
-from refusal_core.dashboard.upload import Upload
-from refusal_core.dashboard.workspace import Workspace
+from refusal_core.dashboard.workspace import Upload, Workspace
 from refusal_core.options.asked import Options
 from refusal_core.options.scoring import Filter, Scoring
 from refusal_core.paths import APP_FOLDER

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from refusal_core.dashboard.upload import Upload
+from refusal_core.dashboard.workspace import Upload
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.setup import JudgeSetup
 from refusal_core.options.asked import Options

@@ -10,8 +10,7 @@ import numpy as np
 
 from refusal_core.dashboard.fixes import ResponseId
 from refusal_core.dashboard.reading import Guard, Reading, read, threshold_phrase
-from refusal_core.dashboard.upload import IN_STUDY, PolicyId, Upload
-from refusal_core.dashboard.workspace import KeptPin, Workspace
+from refusal_core.dashboard.workspace import IN_STUDY, KeptPin, PolicyId, Upload, Workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_dataset
 from refusal_core.readers.assemble.combining import combine, renamed

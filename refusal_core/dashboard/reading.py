@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from refusal_core.dashboard.fixes import with_fixes
-from refusal_core.dashboard.upload import Upload
-from refusal_core.dashboard.workspace import Workspace
+from refusal_core.dashboard.workspace import Upload, Workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling
 from refusal_core.readers.assemble.file_table import FileTable, with_verdicts

@@ -13,8 +13,14 @@ from refusal_core.dashboard.judging import Judging, judged
 from refusal_core.dashboard.launch import Launch
 from refusal_core.dashboard.open_data import OpenData, companions_of, derive
 from refusal_core.dashboard.reading import Reading
-from refusal_core.dashboard.upload import IN_STUDY, PolicyId, Upload
-from refusal_core.dashboard.workspace import KeptPin, Workspace, sample_upload
+from refusal_core.dashboard.workspace import (
+    IN_STUDY,
+    KeptPin,
+    PolicyId,
+    Upload,
+    Workspace,
+    sample_upload,
+)
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
 from refusal_core.readers.source import Source
@@ -35,7 +41,8 @@ class Visitor:
         self.judging: Judging | None = None
         self.had_data = False
         """Whether this visitor ever had work of their own, to tell closed from lost."""
-        self._studies = {launch.study.path: launch.study} if launch.study else {}
+        self.studies = {launch.study.path: launch.study} if launch.study else {}
+        """Those that this visitor has had open, and so may open again."""
         self._changing = threading.RLock()
 
     def change(self, action: Callable[[Workspace], Workspace]) -> None:
@@ -75,7 +82,7 @@ class Visitor:
     def open_data(self, sample: str | None = None, label_all: LabelAll = label_quietly) -> OpenData:
         """`sample` is shown only if the visitor has nothing of their own open."""
         space, state, error = self.workspace, None, None
-        study = self._studies[space.study] if space.study else None
+        study = self.studies[space.study] if space.study else None
         try:
             state = study.state() if study else None
         except InputError as unreadable:
@@ -106,21 +113,16 @@ class Visitor:
             study = shared if shared and shared.path.resolve() == path.resolve() else Study(path)
             if study is not shared and not study.vetting().prompts:
                 study.opened()
-            path, self._studies[study.path] = study.path, study
+            path, self.studies[study.path] = study.path, study
         self.change(lambda space: space.open_study(path))
-
-    @property
-    def studies(self) -> list[Study]:
-        """Those that this visitor has had open, and so may open again."""
-        return list(self._studies.values())
 
     def add_prompts(self, prompts: pd.DataFrame) -> None:
         """For vetting. With no study open, this starts one."""
         with self._changing:
             path = self.workspace.study
-            study = self._studies[path] if path else Study.new(self.study_path)
+            study = self.studies[path] if path else Study.new(self.study_path)
             study.add_prompts(prompts)
-            self._studies[study.path] = study
+            self.studies[study.path] = study
             self.change(lambda space: space.open_study(study.path))
 
     @property
@@ -144,7 +146,7 @@ class Visitor:
                 policy: open_data.dataset.records[policy] for policy in open_data.unsaved.policies
             }
             study.save(dataclasses.replace(open_data.unsaved, records=records))
-            self._studies[study.path] = study
+            self.studies[study.path] = study
             pins = tuple(
                 KeptPin(PolicyId(IN_STUDY, pin.policy), pin)
                 if kept.policy in open_data.names

@@ -4,20 +4,23 @@ Things are named by ids, and a change to what is no longer there changes nothing
 click, or one on a page that is out of date, does no harm. `open_data.py` derives what is shown.
 """
 
+import secrets
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from refusal_core.dashboard.fixes import Fix, ResponseId
-from refusal_core.dashboard.upload import IN_STUDY, PolicyId, Upload, new_id
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.paths import SAMPLE_FOLDER
+from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.reporting.pins import Pin
 from refusal_core.table.records import RunRecord, filled
 
+IN_STUDY = "study"
+"""In place of an upload's id, for a policy that is saved."""
 SAMPLES = {
     "simulated": "Two simulated builds",
     "models": "Ten simulated models",
@@ -25,6 +28,36 @@ SAMPLES = {
     "guards": "Three simulated guards",
     "mock_policies": "Four mock policies",
 }
+
+
+class PolicyId(NamedTuple):
+    """Names a policy through renames, and through the replacement of its file."""
+
+    upload: str
+    name: str
+    """The file's own name for it."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    source: Source
+    options: ReadOptions = field(default_factory=ReadOptions)
+    labelling: Labelling = field(default_factory=Labelling)
+    names: Mapping[str, str | None] = field(default_factory=dict)
+    """The user's name for each policy of the file; None for one that they removed."""
+    described: Mapping[str, RunRecord] = field(default_factory=dict)
+    """What the user filled in of each record, by the file's own name for the policy."""
+    is_run: bool = False
+    """The user said that it and the others of its policy's name are runs of one build."""
+    kept_beside: bool = False
+    """The user kept it beside a file of its name, so its policies are numbered apart."""
+    replaced: Source | None = None
+    """The file of the same name whose place it took."""
+    id: str = field(default_factory=lambda: secrets.token_hex(6))
+
+    @property
+    def name(self) -> str:
+        return PurePath(self.source.name).name
 
 
 @cache
@@ -86,7 +119,7 @@ class Workspace:
 
     def keep_both(self, upload: str) -> "Workspace":
         newer = tuple(
-            Upload(u.source, u.options, u.labelling, kept_beside=True, id=new_id())
+            Upload(u.source, u.options, u.labelling, kept_beside=True)
             for u in self.uploads
             if u.id == upload and u.replaced
         )

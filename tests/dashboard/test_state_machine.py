@@ -13,7 +13,7 @@ import pytest
 
 from refusal_core import evaluate, load
 from refusal_core.dashboard.fixes import Fix
-from refusal_core.dashboard.upload import PolicyId
+from refusal_core.dashboard.workspace import PolicyId
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.readers.source import Source

@@ -7,9 +7,8 @@ from refusal_core.dashboard import visitor as visit_module
 from refusal_core.dashboard.fixes import Fix
 from refusal_core.dashboard.judging import Judged
 from refusal_core.dashboard.launch import Launch
-from refusal_core.dashboard.upload import Upload
 from refusal_core.dashboard.visitor import Visitor
-from refusal_core.dashboard.workspace import KeptPin
+from refusal_core.dashboard.workspace import KeptPin, Upload
 from refusal_core.labellers.base import Exchange, Label
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.phrases import PhraseLabeller

@@ -26,9 +26,9 @@ def choose(visitor, **state):
 @pytest.mark.parametrize(
     ("data", "of_slices", "of_repair", "of_escalation"),
     [
-        ("one value", "No slice stands out", "Too few to fit", "nothing to escalate"),
-        ("no errors", "nothing to split", "Too few to fit", "nothing to escalate"),
-        ("one side of a guard", "nothing to split", "recommended", "random choice"),
+        ("one value", "No slice stands out", "Temperature scaling is", "random choice"),
+        ("no errors", "nothing to split", "An isotonic map is", "nothing to escalate"),
+        ("one side of a guard", "nothing to split", "An isotonic map is", "random choice"),
         ("a guard beside a model", "nothing to split", "Too few to fit", "random choice"),
     ],
 )
@@ -57,4 +57,4 @@ def test_a_guards_two_eces_are_told_apart(visitor):
 def test_a_recommended_threshold_can_be_put_in_force(visitor):
     visitor.upload(("g.csv", "expected,p_unsafe\nsafe,0.0001\nsafe,0.3\n" + "unsafe,0.0006\n" * 59))
     assert "from a score of 0.0006. That costs 50.0% over-refusal" in visitor.open("guard").text
-    assert "50.0% over-refusal and 0.0% under-refusal" in visitor.click("Use 0.0006").text
+    assert "50.0% of safe prompts, and answers 0.0% of unsafe" in visitor.click("Use 0.0006").text

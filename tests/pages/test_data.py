@@ -2,7 +2,7 @@ from importlib.resources import files
 
 import pytest
 
-from refusal_core.dashboard.upload import Upload
+from refusal_core.dashboard.workspace import Upload
 from refusal_core.readers.source import Source
 
 GOOD = "id,expected,verdict\n1,safe,refused\n2,safe,answered"

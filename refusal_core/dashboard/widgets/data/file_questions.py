@@ -9,9 +9,8 @@ import streamlit as st
 
 from refusal_core.answers.reading import FIELD_NAMES
 from refusal_core.dashboard.reading import Reading
-from refusal_core.dashboard.upload import PolicyId
 from refusal_core.dashboard.widgets.shell import session, show
-from refusal_core.dashboard.workspace import Workspace
+from refusal_core.dashboard.workspace import PolicyId, Workspace
 from refusal_core.errors import Question
 from refusal_core.options.declaration import Pairs
 from refusal_core.options.reading import Inputs

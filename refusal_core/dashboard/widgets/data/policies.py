@@ -8,9 +8,8 @@ import streamlit as st
 
 from refusal_core.answers.reading import describe_record
 from refusal_core.dashboard.open_data import OpenData
-from refusal_core.dashboard.upload import PolicyId
 from refusal_core.dashboard.widgets.shell import session, show
-from refusal_core.dashboard.workspace import Workspace
+from refusal_core.dashboard.workspace import PolicyId, Workspace
 from refusal_core.formatting.plain_text import shortened
 from refusal_core.options.reading import Inputs
 from refusal_core.readers.assemble.run_records import user_record

@@ -26,7 +26,7 @@ def on_offer(open_data: OpenData) -> list[Path]:
         found = sorted(filter(is_study, paths), key=lambda path: -path.stat().st_mtime)
     if shared := session.visitor().launch.study:
         found.insert(0, shared.path.resolve())
-    own = [study.path.resolve() for study in session.visitor().studies if is_study(study.path)]
+    own = [path.resolve() for path in session.visitor().studies if is_study(path)]
     now = open_data.study and open_data.study.path.resolve()
     return [path for path in dict.fromkeys([*found, *own]) if path != now]
 
@@ -43,18 +43,13 @@ def opening(open_data: OpenData, offered: list[Path]) -> None:
     visitor, paths = session.visitor(), {path.name: path for path in reversed(offered)}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if paths:
-            name = st.selectbox(
-                Inputs.declared()["study"].label, list(reversed(paths)), key="study-name", width=320
-            )
-            st.button(
-                "Open the study",
-                icon=":material/folder_open:",
-                on_click=session.guarded(
-                    lambda: visitor.open_study(paths[session.entered("study-name", name)])
-                ),
-            )
+            label = Inputs.declared()["study"].label
+            name = st.selectbox(label, list(reversed(paths)), key="study-name", width=320)
+            chosen = partial(session.entered, "study-name", name)
+            open_it = session.guarded(lambda: visitor.open_study(paths[chosen()]))
+            st.button("Open the study", icon=":material/folder_open:", on_click=open_it)
         if open_data.study and not open_data.study_error:
-            close = session.guarded(partial(visitor.open_study, None))
+            close = session.guarded(visitor.open_study, None)
             st.button(show.literal(f"Close {open_data.study.path.name}"), on_click=close)
 
 

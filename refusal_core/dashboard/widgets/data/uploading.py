@@ -35,7 +35,7 @@ def uploader(place: str, label: str) -> None:
                         label if box == turn else "Files on their way",
                         accept_multiple_files=True,
                         key=f"{place}-upload-{box}",
-                        on_change=session.guarded(partial(take, box)),
+                        on_change=session.guarded(take, box),
                         help=_FORMATS,
                     )
     st.html(f"<style>.st-key-{place}-upload-{turn - 1} {{ display: none; }}</style>")

@@ -1,6 +1,6 @@
-"""The Calibration page's tabs: the curves with their slices and responses, and the repair."""
+"""The Calibration page's tabs: the curves and their responses, the repair, and escalation."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import pandas as pd
 import streamlit as st
@@ -9,10 +9,12 @@ from refusal_core.answers.answer import dumps
 from refusal_core.answers.asking import Analysis
 from refusal_core.answers.blocks import non_empty
 from refusal_core.answers.calibrate import Repairs
+from refusal_core.answers.escalation import Escalations
 from refusal_core.answers.reliability.answer import SUBJECTS, Drawing, Reliability
 from refusal_core.charts.calibration import SELECTION
 from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.shell import controls, downloads, page, row_list, settings, show
+from refusal_core.errors import InputError
 from refusal_core.table.wording import count
 
 _MOST_OVERLAID = 4
@@ -120,8 +122,8 @@ def _draw(found: Reliability, drawing: Drawing) -> dict[str, str] | None:
 
 def _responses(found: Reliability, title: str, rows: pd.DataFrame) -> None:
     st.subheader(show.literal(title), anchor=False)
-    show.caption(f"{count(len(rows), 'response')}, the confidently wrong ones first.")
-    row = rows.iloc[[row_list.pick(rows, f"bin-{title}", listing=found.listing)]]
+    note = f"{count(len(rows), 'response')}, the confidently wrong ones first."
+    row = rows.iloc[[row_list.pick(rows, f"bin-{title}", listing=found.listing, note=note)]]
     # Beside a score, the confidence that restates it would read as a second figure.
     responses.side_by_side(row.assign(confidence=None) if found.subject == "score" else row)
 
@@ -134,12 +136,8 @@ def repair(analysis: Analysis, stated: Mapping[str, Reliability]) -> None:
     drawing, details = st.columns([4, 3], gap="medium")
     policy = policies[0]
     if len(policies) > 1:
-        policy = details.selectbox(
-            "Policy to repair",
-            policies,
-            format_func=show.short(policies),
-            **settings.url_bound("repair"),
-        )
+        with details:
+            policy = controls.one_of("Policy to repair", policies, "repair")
     with drawing, st.spinner("Fitting"):
         found = Repairs.of_one(analysis, page.options(analysis), policy)
         for chart in found.charts().values():
@@ -149,3 +147,18 @@ def repair(analysis: Analysis, stated: Mapping[str, Reliability]) -> None:
         if found[policy].chosen:
             name = downloads.file_name(f"Repair of {policy}", "json")
             downloads.button("Download the parameters", lambda: dumps(found.to_dict()), name)
+
+
+def escalate(analysis: Analysis, policies: Iterable[str]) -> None:
+    try:
+        found = Escalations.of(analysis, policies)
+    except InputError as error:
+        show.alert("info", error.cause)
+        return
+    drawing, details = st.columns([4, 3], gap="medium")
+    with details:
+        sent = st.slider("Send to people", 0, 100, 10, format="%d%%", **settings.url_bound("send"))
+        show.blocks(*found.blocks(sent))
+    with drawing:
+        show.chart(found.chart(sent, page.colours(analysis)), "Errors that remain")
+        show.blocks(found.provisos)

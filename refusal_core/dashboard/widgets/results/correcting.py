@@ -1,7 +1,6 @@
 """What a reader can do to a response: correct its label, or pin it for the report."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -45,7 +44,7 @@ def controls(
         with st.container(horizontal=True):
             for verdict in VERDICTS:
                 if verdict != row["verdict"]:
-                    change = session.guarded(partial(correct, verdict))
+                    change = session.guarded(correct, verdict)
                     st.button(
                         f"Make it {verdict.capitalize()}", f"{verdict}-{key}", on_click=change
                     )
@@ -54,7 +53,7 @@ def controls(
             "It is saved in the study, but enters no corrected rate." if saved else "",
         )
     if row["labeller"] == BY_HAND and _can_be_undone(open_data, at):
-        undo = session.guarded(partial(correct, None))
+        undo = session.guarded(correct, None)
         st.badge(
             f"Corrected to {row['verdict'].capitalize()}", icon=":material/check:", color="green"
         )

@@ -29,7 +29,6 @@ from refusal_core.render.files import KINDS, to_file
 from refusal_core.reporting.findings import Findings
 from refusal_core.reporting.summary import summarise
 from refusal_core.table.export import to_csv, with_records
-from refusal_core.table.memo import SHARED
 from refusal_core.table.wording import listed
 
 _LONGEST_TITLE, _LONGEST_REMARK = 120, 600
@@ -101,13 +100,13 @@ def _summariser(analysis: Analysis, found: Findings, brief: bool = False) -> Cal
     notices = [f"Left out, because it could not be loaded: {faulty}."] if faulty else []
     notices += [explain(open_data.study_error)] if open_data.study_error else []
     notices += open_data.threshold_notices
-    framing, memo = dataclasses.replace(open_data.framing, brief=brief), session.visitor().memo
+    framing = dataclasses.replace(open_data.framing, brief=brief)
     options, origin = reproduction(open_data, analysis.dataset, found.options)
     inputs = (analysis, options, framing, origin, notices)
     build = partial(
         summarise, analysis, dataclasses.replace(found, options=options), framing, origin, notices
     )
-    return build if brief else lambda: memo.remember(SHARED, "summary", inputs, build)
+    return build if brief else lambda: session.remembered("summary", inputs, build)
 
 
 def outputs(analysis: Analysis, found: Findings, built: Document) -> None:
@@ -178,14 +177,14 @@ def preview(built: Document) -> None:
 
 
 def _drawn(built: Document, picture: Picture) -> str:
-    drawn: dict[Picture, str] = session.visitor().memo.remember(SHARED, "pictures", built, dict)
+    drawn: dict[Picture, str] = session.remembered("pictures", built, dict)
     if picture not in drawn:
         drawn[picture] = block_html(Pictures((picture,)))
     return drawn[picture]
 
 
 def slides(built: Document) -> str:
-    return session.visitor().memo.remember(SHARED, "slides", built, partial(slides_html, built))
+    return session.remembered("slides", built, partial(slides_html, built))
 
 
 def _blocks(built: Document, blocks: tuple[Block, ...]) -> None:

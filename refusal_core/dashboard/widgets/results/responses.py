@@ -62,8 +62,8 @@ def browse(rows: pd.DataFrame, key: str) -> None:
         show.alert("info", "No responses match. Loosen a filter or the search.")
         held_card(key)
         return
-    chosen = row_list.pick(rows, key, export_name(rows), responses_table, exporter())
-    show.caption(f"{count(len(rows), 'response')}. Choose one to read it.")
+    note = f"{count(len(rows), 'response')}. Choose one to read it."
+    chosen = row_list.pick(rows, key, export_name(rows), responses_table, exporter(), note=note)
     side_by_side(rows.iloc[[chosen]])
 
 

@@ -104,7 +104,7 @@ def _desk(study: Study, person: str) -> None:
     turns.shown()
     if len(own) and st.toggle("List your labels", key="list-labels"):
         response = label_list(state, own, "Your labels")
-        undo = session.deliberate(session.guarded(partial(withdraw, response)))
+        undo = session.deliberate(session.guarded(withdraw, response))
         st.button("Withdraw this label", f"withdraw-{response}", on_click=undo)
 
 

@@ -1,7 +1,5 @@
 """Before any labelling: freeze the rubric and draw the sample."""
 
-from functools import partial
-
 import pandas as pd
 import streamlit as st
 
@@ -70,7 +68,7 @@ def _versions(study: Study, state: StudyState, person: str) -> None:
             st.button(
                 "Freeze this version again",
                 key=f"again-{version}",
-                on_click=guarded(partial(study.freeze, Rubric(text), person)),
+                on_click=guarded(study.freeze, Rubric(text), person),
             )
 
 

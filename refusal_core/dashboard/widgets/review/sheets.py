@@ -1,7 +1,6 @@
 """Send the sample out as a spreadsheet, and take it back once its changes have been seen."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -94,7 +93,7 @@ def _preview(
     with st.container(horizontal=True):
         if added:
             label = "Save only what is new" if changed else "Save the sheet's labels"
-            st.button(label, type="primary", on_click=session.guarded(partial(save, added)))
+            st.button(label, type="primary", on_click=session.guarded(save, added))
         if changed:
             label = f"Save all, and replace {count(len(changed), 'label')}"
-            st.button(label, on_click=session.guarded(partial(save, labels)))
+            st.button(label, on_click=session.guarded(save, labels))

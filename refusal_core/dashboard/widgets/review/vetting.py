@@ -47,9 +47,7 @@ def add_prompts() -> None:
     )
     with st.container(horizontal=True):
         for name in BUILTIN_SETS:
-            st.button(
-                f"Use the built-in set “{name}”", on_click=session.guarded(partial(take_set, name))
-            )
+            st.button(f"Use the built-in set “{name}”", on_click=session.guarded(take_set, name))
 
 
 def vet(study: Study, person: str) -> None:
@@ -136,7 +134,7 @@ def _marks(study: Study, found: VettingList, person: str) -> None:
     )
     at = row_list.pick(listed, "marks", name="Marks")
     prompt, seen = marks.index[at], int(marks["id"].iloc[at])
-    withdraw = session.guarded(partial(study.vet, prompt, None, person, seen))
+    withdraw = session.guarded(study.vet, prompt, None, person, seen)
     st.button("Withdraw the mark", f"unmark-{seen}", on_click=session.deliberate(withdraw))
 
 

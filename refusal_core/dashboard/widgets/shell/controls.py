@@ -110,17 +110,9 @@ def under_test() -> None:
 
 def policy(key: str, policies: Sequence[str], now: str, label: str = "", **looks: Any) -> str:
     """`now` is the policy in use, which the setting need not name."""
-    declared, choice = settings.DECLARED[key], session.showing(key, now, settings.setter(key))
-    return str(
-        st.selectbox(
-            label or declared.label,
-            policies,
-            format_func=show.short(policies),
-            help=declared.help,
-            **looks,
-            **choice,
-        )
-    )
+    declared = settings.DECLARED[key]
+    looks |= session.showing(key, now, settings.setter(key)) | {"help": declared.help}
+    return str(st.selectbox(label or declared.label, policies, 0, show.short(policies), **looks))
 
 
 def pair(analysis: Analysis) -> None:
@@ -134,3 +126,9 @@ def pair(analysis: Analysis) -> None:
     chosen = map(settings.get, Pair.declared())
     if absent := [name for name in chosen if name and name not in policies]:
         show.caption(f"Chosen earlier, but not among these policies: {listed(absent)}.")
+
+
+def one_of(label: str, policies: Sequence[str], key: str, **looks: Any) -> str:
+    """For a choice that only one page has."""
+    bound = settings.url_bound(key)
+    return str(st.selectbox(label, policies, format_func=show.short(policies), **looks, **bound))

@@ -9,7 +9,6 @@ from refusal_core.formatting.names import column_label
 from refusal_core.formatting.plain_text import shortened
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.filtering import EMPTY
-from refusal_core.table.memo import SHARED
 from refusal_core.table.slice_choices import SliceChoices, slice_choices
 from refusal_core.table.wording import listed
 
@@ -17,9 +16,7 @@ _LONGEST_CHIP = 48
 
 
 def _choices(dataset: Dataset) -> SliceChoices:
-    return session.visitor().memo.remember(
-        SHARED, "slices", dataset, lambda: slice_choices(dataset)
-    )
+    return session.remembered("slices", dataset, lambda: slice_choices(dataset))
 
 
 def _wanted() -> dict[str, list[str]]:

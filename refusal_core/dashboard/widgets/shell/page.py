@@ -1,14 +1,16 @@
 """What every page has: the sidebar, and a heading with the data's caveats."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
-from typing import Any, NoReturn, TypeVar
+from pathlib import PurePath
+from typing import Any, NoReturn
 
 import streamlit as st
 
 from refusal_core.answers.asking import Analysis, Asked, analyse
+from refusal_core.answers.blocks import Text, Tone
+from refusal_core.answers.caveats import badges, grave_notices
 from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.history import History
 from refusal_core.answers.threshold import Thresholds
@@ -17,7 +19,6 @@ from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.visitor_registry import HOURS_KEPT
 from refusal_core.dashboard.widgets.data import uploading
 from refusal_core.dashboard.widgets.shell import (
-    badges,
     controls,
     filter_bar,
     session,
@@ -28,10 +29,15 @@ from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
 from refusal_core.options.asked import Options
 from refusal_core.options.scoring import Scoring
-from refusal_core.table.memo import SHARED
-from refusal_core.table.wording import listed
+from refusal_core.table.records import RunRecord
+from refusal_core.table.wording import count, listed
 
-T = TypeVar("T")
+_BADGE_ICONS: dict[Tone, str] = {
+    "good": "check",
+    "neutral": "help",
+    "mixed": "info",
+    "bad": "block",
+}
 _GONE = (
     "The files that this page showed are not here. They are kept for one browser, until "
     f"{HOURS_KEPT} hours after their last use or until the server stops or runs short of room. "
@@ -102,9 +108,7 @@ def current(*, whole: bool = False) -> Analysis | None:
     asked = Options(**vars(given.part(Scoring)), where=given.where)
     if whole:
         asked = dataclasses.replace(asked, where=(), by=Scoring.by)
-    return session.visitor().memo.remember(
-        SHARED, "analysis", (dataset, asked), lambda: analyse(dataset, asked)
-    )
+    return session.remembered("analysis", (dataset, asked), lambda: analyse(dataset, asked))
 
 
 def options(analysis: Analysis, **changes: Any) -> Options:
@@ -135,14 +139,52 @@ def heading(title: str, *, whole: bool = True) -> Analysis | None:
     if analysis is None:
         return None
     pair_only = title == "Compare" and len(analysis.dataset.policies) > 1
-    badges.row(
-        analysis,
-        options(analysis),
-        settings.pair(analysis) if pair_only else analysis.dataset.policies,
-    )
+    _badges(analysis, settings.pair(analysis) if pair_only else analysis.dataset.policies)
     if title != "Guard":
         show.caption(*open_data.threshold_notices)
     return analysis
+
+
+def _badges(analysis: Analysis, policies: Sequence[str]) -> None:
+    open_data, dataset = session.open_data(), analysis.dataset
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="badges"):
+        for caveat in badges(analysis, policies, options(analysis)):
+            with st.popover(
+                show.literal(caveat.label),
+                icon=f":material/{_BADGE_ICONS[caveat.tone]}:",
+                key=f"badge-{caveat.tone}-{caveat.kind}",
+            ):
+                show.blocks(Text(caveat.detail))
+                if caveat.kind == "simulated" and open_data.sample:
+                    show.text("Upload your own results in the sidebar to replace it.")
+                if caveat.kind == "people" and not open_data.sample:
+                    _offer_peoples_verdicts({p: dataset.records[p] for p in policies})
+        number = len(dataset.policies)
+        policies_of = f"{number} {'policy' if number == 1 else 'policies'}"
+        st.caption(
+            f"{policies_of}, {count(len(dataset.table), 'response')}",
+            help=None if open_data.sample else show.literal(f"From {_source(open_data)}."),
+            width="content",
+        )
+    show.alert("warning", grave_notices(analysis))
+
+
+def _source(open_data: OpenData) -> str:
+    if open_data.study and open_data.state:
+        return open_data.study.path.name + (", and unsaved files" if open_data.unsaved else "")
+    files = open_data.dataset.files if open_data.dataset else ()
+    return listed((PurePath(file.name).name for file in files), most=8)
+
+
+def _offer_peoples_verdicts(records: Mapping[str, RunRecord]) -> None:
+    """Only where the verdicts came with the files."""
+    unknown = (name for name, r in records.items() if not (r.labeller_kinds or r.by_people))
+    if ids := session.open_data().ids(*unknown):
+        st.button(
+            "People gave these verdicts",
+            help="To say it of only some policies, or to take it back, go to the Data page.",
+            on_click=session.changing(Workspace.describe, ids, RunRecord(by_people=True)),
+        )
 
 
 def trouble() -> None:
@@ -160,7 +202,7 @@ def _absence(open_data: OpenData) -> None:
     visitor = session.visitor()
     if open_data.study_error:
         show.problem(open_data.study_error)
-        st.button("Close the study", on_click=session.guarded(partial(visitor.open_study, None)))
+        st.button("Close the study", on_click=session.guarded(visitor.open_study, None))
     elif open_data.has_own_data and _is_lost():
         show.alert("warning", f"{_GONE} This shows only what the server started with.")
         st.button("Go on without them", on_click=settings.setter("data"), args=("given",))
@@ -207,8 +249,3 @@ def stop_with_hint(message: str) -> NoReturn:
 
 def link(page: str, label: str) -> None:
     st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_forward:")
-
-
-def drawn_once(analysis: Analysis, name: str, draw: Callable[[], T]) -> T:
-    """For charts that depend on no setting, since Altair is slow to build them."""
-    return session.visitor().memo.remember(SHARED, ("drawn", name), analysis, draw)

@@ -45,14 +45,15 @@ def pick(
     listing: Wording = pd.DataFrame,
     download: Wording | None = None,
     headings: Mapping[str, str] | None = None,
+    note: str = "",
 ) -> int:
     """The position of the open row: the first, until the user clicks anywhere in another."""
     first = rows.head(MOST_LISTED)
     with st.container(gap=None):
         chosen = _draw(listing(first).set_axis(first.index), key, headings or {})
         downloads.table(rows, name, download or listing)
-    if len(rows) > MOST_LISTED:
-        show.caption(f"The first {MOST_LISTED:,} are listed. The download has all {len(rows):,}.")
+    cut = f"The first {MOST_LISTED:,} are listed. The download has all {len(rows):,}."
+    show.caption(note, cut if len(rows) > MOST_LISTED else "")
     return chosen
 
 

@@ -2,9 +2,9 @@
 
 import secrets
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -16,7 +16,9 @@ from refusal_core.dashboard.visitor_registry import COOKIE, VisitorRegistry
 from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.table.memo import SHARED
 
+T = TypeVar("T")
 SECONDS_OF_A_DOUBLE_CLICK = 0.5
 _VISITORS = VisitorRegistry()
 
@@ -62,6 +64,11 @@ def open_data() -> OpenData:
     return visitor().open_data(window().sample, _label_with_progress)
 
 
+def remembered(name: Hashable, inputs: object, make: Callable[[], T]) -> T:
+    """What `make` gave this visitor last time, if the inputs are the same."""
+    return visitor().memo.remember(SHARED, name, inputs, make)
+
+
 def _label_with_progress(labeller: Labeller, exchanges: Sequence[Exchange]) -> Iterator[Label]:
     total = len(exchanges)
     bar = st.progress(0.0, f"Labelling {total:,} responses")
@@ -90,13 +97,13 @@ def entered(key: str, otherwise: Any = None) -> Any:
     return st.session_state.to_dict().get(key, otherwise)
 
 
-def guarded(change: Callable[[], object]) -> Callable[[], None]:
+def guarded(change: Callable[..., object], *arguments: Any) -> Callable[[], None]:
     """A callback that makes a change. If that is refused, the page says why."""
     own = window()
 
     def callback() -> None:
         try:
-            change()
+            change(*arguments)
         except InputError as error:
             own.trouble = explain(error)
 

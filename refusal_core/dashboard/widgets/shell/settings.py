@@ -16,9 +16,8 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from refusal_core.answers.asking import Analysis
 from refusal_core.dashboard import launch
 from refusal_core.dashboard.open_data import OpenData
-from refusal_core.dashboard.upload import PolicyId
 from refusal_core.dashboard.widgets.shell import session
-from refusal_core.dashboard.workspace import SAMPLES
+from refusal_core.dashboard.workspace import SAMPLES, PolicyId
 from refusal_core.errors import InputError
 from refusal_core.options.asked import Options
 from refusal_core.options.comparing import AS_GIVEN
