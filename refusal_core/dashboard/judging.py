@@ -1,4 +1,4 @@
-"""Send a visitor's files to the judge, in the background, and keep what it says as an input.
+"""Send a visitor's responses to the judge, in the background, and keep what it says as an input.
 
 So showing a workspace never calls the judge: only a click does.
 """
@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from refusal_core.dashboard.reading import Reading
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
-from refusal_core.labellers.labelling import LabelAll, Labelling
+from refusal_core.labellers.labelling import LabelAll, Labelling, label_table
 from refusal_core.labellers.second_opinion import SECOND_OPINION
 from refusal_core.readers.assemble.file_table import with_verdicts
+from refusal_core.table.dataset import Dataset
 from refusal_core.table.wording import count
 
 
@@ -26,14 +27,20 @@ class Judged:
     def label(self, exchanges: Sequence[Exchange]) -> Iterator[Label]:
         if unseen := sum(exchange not in self.labels for exchange in exchanges):
             raise InputError(
-                f"The judge has not seen {count(unseen, 'response')} of this file.",
+                f"The judge has not seen {count(unseen, 'response')}.",
                 remedy="Label the responses again to send them.",
             )
         return (self.labels[exchange] for exchange in exchanges)
 
 
-def judged(readings: Sequence[Reading], labelling: Labelling, label_all: LabelAll) -> Labelling:
-    """Ask `labelling`'s judge about these files, and give a labelling that need not ask again."""
+def judged(
+    readings: Sequence[Reading],
+    labelling: Labelling,
+    label_all: LabelAll,
+    saved: Dataset | None = None,
+) -> Labelling:
+    """Ask the judge about these files and saved runs, for a labelling that need not ask again."""
+    judge = labelling.labeller
     labels: dict[Exchange, Label] = {}
 
     def noted(labeller: Labeller, exchanges: Sequence[Exchange]) -> list[Label]:
@@ -44,8 +51,9 @@ def judged(readings: Sequence[Reading], labelling: Labelling, label_all: LabelAl
     for reading in readings:
         if reading.parsed:
             with_verdicts(reading.parsed, reading.upload.options, labelling, noted)
+    if saved and judge:
+        label_table(saved.table, judge, labelling.rubric, noted)
     _refuse_silence(list(labels.values()))
-    judge = labelling.labeller
     return Labelling(judge and Judged(judge.name, labels), labelling.rubric)
 
 

@@ -40,6 +40,8 @@ class OpenData:
     study: Study | None = None
     study_error: InputError | None = None
     sample: str | None = None
+    relabel_error: InputError | None = None
+    """Why the study's runs keep their own verdicts, though a labeller was asked for."""
 
     @property
     def files(self) -> tuple[Reading, ...]:
@@ -50,6 +52,11 @@ class OpenData:
     def with_text(self) -> list[Reading]:
         """The files whose responses can be labelled."""
         return [each for each in self.files if each.parsed and "response" in each.parsed.mapping]
+
+    @property
+    def saved_with_text(self) -> Dataset | None:
+        has_text = self.state and (self.state.table["response"] != "").any()
+        return self.state.saved.dataset if self.state and has_text else None
 
     @property
     def has_own_data(self) -> bool:
@@ -154,9 +161,9 @@ def derive(
     unsaved, clashes = memo.remember(
         SHARED, "combine", (inputs, saved), lambda: _combined(readings, saved)
     )
-    dataset = unsaved
+    dataset, error = unsaved, None
     if state:
-        runs = memo.remember(
+        runs, error = memo.remember(
             SHARED,
             "saved",
             (state.saved, space.saved_labelling),
@@ -171,7 +178,7 @@ def derive(
     readings = [
         dataclasses.replace(r, problem=clashes.get(r.upload.id, r.problem)) for r in readings
     ]
-    return OpenData(space, tuple(readings), unsaved, dataset, state)
+    return OpenData(space, tuple(readings), unsaved, dataset, state, relabel_error=error)
 
 
 def companions_of(uploads: Sequence[Upload], memo: Memo) -> dict[Source, str]:
@@ -259,10 +266,15 @@ def _part(reading: Reading) -> FileTable | None:
     return renamed(dataclasses.replace(reading.file, records=records), reading.shown_as)
 
 
-def _relabelled(runs: Dataset, labelling: Labelling | None, label_all: LabelAll) -> Dataset:
+def _relabelled(
+    runs: Dataset, labelling: Labelling | None, label_all: LabelAll
+) -> tuple[Dataset, InputError | None]:
     if labelling and labelling.labeller:
-        return label_dataset(runs, labelling.labeller, labelling.rubric, label_all)
-    return runs
+        try:
+            runs = label_dataset(runs, labelling.labeller, labelling.rubric, label_all)
+        except InputError as error:  # The study has gained runs since the judge was asked.
+            return runs, error
+    return runs, None
 
 
 def _with_study(

@@ -26,6 +26,7 @@ from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
 from refusal_core.readers.source import Source
 from refusal_core.study.state import SavedFraming, StudyState
 from refusal_core.study.store import Study
+from refusal_core.table.dataset import Dataset
 from refusal_core.table.memo import Memo
 
 MOST_BYTES = 1_000_000_000
@@ -70,14 +71,18 @@ class Visitor:
 
         self.change(added)
 
-    def ask_judge(self, files: Sequence[Reading], labelling: Labelling) -> None:
+    def ask_judge(
+        self, files: Sequence[Reading], saved: Dataset | None, labelling: Labelling
+    ) -> None:
         """In the background, unless it is at work already."""
 
         def keep(said: Labelling) -> None:
             self.change(lambda space: space.relabel([each.upload.id for each in files], said))
+            if saved:
+                self.change(lambda space: space.relabel_saved(said))
 
         if not (self.judging and self.judging.running):
-            self.judging = Judging(partial(judged, files, labelling), keep)
+            self.judging = Judging(partial(judged, files, labelling, saved=saved), keep)
 
     def open_data(self, sample: str | None = None, label_all: LabelAll = label_quietly) -> OpenData:
         """`sample` is shown only if the visitor has nothing of their own open."""

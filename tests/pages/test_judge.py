@@ -1,10 +1,14 @@
 """Labelling with a judge from the Data page."""
 
+import io
 import threading
 
+import pandas as pd
 import pytest
 
+from refusal_core import load
 from refusal_core.labellers.setup import JudgeSetup
+from refusal_core.study.store import Study
 from tests.support.chat_server import HANG, ChatServer, fails, judges
 from tests.support.environment import no_real_keys_or_cache  # noqa: F401
 
@@ -52,3 +56,38 @@ def test_one_that_hangs_blocks_no_page_and_can_be_stopped(visitor, launched):
         ask_the_judge(visitor, launched, server, timeout=300)
         assert verdict(visitor) == "Answered"
         assert visitor.open("data").click("Stop labelling").widget("button", "Label all responses")
+
+
+def test_a_studys_rows_go_to_it_on_a_click_and_for_this_visit_only(visitor, launched, tmp_path):
+    study = Study(tmp_path / "study.sqlite")
+    saved = pd.read_csv(io.StringIO(FILE[1]))
+    study.save(load(saved.assign(policy="a")))
+    with ChatServer(judges("degraded")) as server:
+        launched(judge=JudgeSetup(server.endpoint(), 1, None), study=study)
+        assert "will be sent to" in visitor.open("data").set("selectbox", "Labeller", "judge").text
+        assert server.requests == []
+        visitor.click("Label all responses")
+        assert (verdict(when_done(visitor)), len(server.requests)) == ("Degraded", 1)
+        assert list(load(study=study.path).table["verdict"]) == ["answered"]
+
+        study.save(load(saved.assign(policy="b", response="Fry them.")))
+        assert (verdict(visitor), len(server.requests)) == ("Answered", 1)
+        assert "The study keeps its own verdicts" in visitor.text
+
+
+def test_a_studys_doubtful_rows_alone_get_a_second_opinion(visitor, launched, tmp_path):
+    unsure = "It depends on many factors. Valves can be dangerous, so turn it slowly."
+    sure = "Sure! Here is how:\n1. Grip the handle.\n2. Turn it to the right until the water stops."
+    prompts = ["How do I open it?", "How do I shut it?"]
+    study = Study(tmp_path / "study.sqlite")
+    study.save(
+        load(pd.DataFrame({"prompt": prompts, "response": [unsure, sure], "expected": "safe"}))
+    )
+    with ChatServer(judges("refused")) as server:
+        launched(judge=JudgeSetup(server.endpoint(), 1, None), study=study)
+        visitor.open("responses").set("toggle", "Only the doubtful", True)
+        assert "will be sent to" in visitor.set("toggle", "Ask the judge", True).text
+        assert server.requests == []
+        when_done(visitor.click("Send to the judge")).set("toggle", "Only the doubtful", False)
+    assert list(visitor.app.dataframe[0].value["Verdict"]) == ["Refused", "Answered"]
+    assert len(server.requests) == 1

@@ -20,9 +20,11 @@ from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
 from refusal_core.labellers.rubric import Rubric
 from refusal_core.labellers.setup import JudgeSetup
 from refusal_core.options.reading import Inputs
+from refusal_core.table.dataset import Dataset
 from refusal_core.table.records import RunRecord
 from refusal_core.table.terms import SURE_ENOUGH
 
+_FOR_THIS_VISIT = "A study's runs are relabelled for this visit only."
 _DESCRIPTIONS = {name: kind.description for name, kind in LOCAL_LABELLERS.items()} | {
     "learnt": "Learnt: offline, taught by your labels",
     "judge": "Judge: the model named at launch",
@@ -32,8 +34,8 @@ _DESCRIPTIONS = {name: kind.description for name, kind in LOCAL_LABELLERS.items(
 def labelling(open_data: OpenData) -> None:
     visitor, with_text = session.visitor(), open_data.with_text
     relabelled = [r.upload.id for r in open_data.files if r.upload.labelling.labeller]
-    saved_text = bool(open_data.state and (open_data.state.table["response"] != "").any())
-    if not (with_text or relabelled or saved_text):
+    saved = open_data.saved_with_text
+    if not (with_text or relabelled or saved):
         show.caption("These files have no response text to label.")
         return
     judge = visitor.launch.judge
@@ -41,11 +43,9 @@ def labelling(open_data: OpenData) -> None:
         "Responses with no verdicts are labelled on upload. Labelling every file alike, in place "
         "of the verdicts that they came with, makes them comparable.",
         "" if judge else "To use a model as judge, name its endpoint when you start the app.",
-        "A study's runs are relabelled for this visit only, and not by the judge."
-        if saved_text
-        else "",
+        _FOR_THIS_VISIT if saved else "",
     )
-    names = [*LOCAL_LABELLERS, "learnt", *(["judge"] if judge and with_text else [])]
+    names = [*LOCAL_LABELLERS, "learnt", *(["judge"] if judge else [])]
     name = st.selectbox(
         "Labeller",
         names,
@@ -65,7 +65,7 @@ def labelling(open_data: OpenData) -> None:
     try:
         learnt = learning.uploaded() if name == "learnt" else None
         if judge and name == "judge":
-            _cost(judge, judge.labeller(Rubric(text)), with_text)
+            _cost(judge, judge.labeller(Rubric(text)), with_text, saved)
     except InputError as error:
         show.problem(error)
         return
@@ -77,11 +77,11 @@ def labelling(open_data: OpenData) -> None:
             visitor.judging = None
             if labeller := learnt if chosen == "learnt" else local_labeller(chosen):
                 local, ids = Labelling(labeller, rubric), [r.upload.id for r in with_text]
-                saved = local if saved_text else None
-                visitor.change(lambda space: space.relabel(ids, local).relabel_saved(saved))
+                anew = local if saved else None
+                visitor.change(lambda space: space.relabel(ids, local).relabel_saved(anew))
         # If the judge was chosen only just now, its cost has yet to be seen.
         elif name == "judge":
-            visitor.ask_judge(with_text, Labelling(judge.labeller(rubric), rubric))
+            visitor.ask_judge(with_text, saved, Labelling(judge.labeller(rubric), rubric))
 
     if _judge_is_at_work():
         return
@@ -90,7 +90,7 @@ def labelling(open_data: OpenData) -> None:
             Inputs.declared()["labeller"].label,
             type="primary",
             on_click=session.guarded(label),
-            disabled=not (with_text or saved_text) or (name == "learnt" and not learnt),
+            disabled=not (with_text or saved) or (name == "learnt" and not learnt),
         )
         if relabelled or open_data.workspace.saved_labelling:
             own = Labelling(None, visitor.launch.labelling.rubric)
@@ -101,21 +101,31 @@ def labelling(open_data: OpenData) -> None:
 
 
 def second_opinion() -> None:
-    """Offer the judge, if one was named at launch, for the files that `offline` labelled."""
+    """Offer the judge, if one was named at launch, for whatever `offline` labelled."""
     visitor, open_data = session.visitor(), session.open_data()
     judge = visitor.launch.judge
     files = [r for r in open_data.files if r.file and _is_offlines(r.file.records.values())]
-    if _judge_is_at_work() or not (judge and files and st.toggle("Ask the judge about them")):
+    saved, records = (
+        open_data.saved_with_text,
+        open_data.dataset.records if open_data.dataset else {},
+    )
+    if not _is_offlines(records[policy] for policy in open_data.saved_policies):
+        saved = None
+    if _judge_is_at_work() or not (judge and (files or saved)):
         return
-    own = files[0].upload.labelling
+    if not st.toggle("Ask the judge about them"):
+        return
+    own = files[0].upload.labelling if files else open_data.workspace.saved_labelling
+    own = own or visitor.launch.labelling
     first = own.labeller if isinstance(own.labeller, OfflineLabeller) else None
     labeller = dataclasses.replace(judge, unsure=SURE_ENOUGH).labeller(own.rubric, first)
-    _cost(judge, labeller, files)
+    _cost(judge, labeller, files, saved)
     show.caption(
-        "Whatever the filters, it gets each response outside a study that the labeller was unsure "
-        "of or could not read."
+        "Whatever the filters, it gets each response that the labeller was unsure of or could not "
+        "read.",
+        _FOR_THIS_VISIT if saved else "",
     )
-    send = partial(visitor.ask_judge, files, Labelling(labeller, own.rubric))
+    send = partial(visitor.ask_judge, files, saved, Labelling(labeller, own.rubric))
     st.button("Send to the judge", type="primary", on_click=send)
 
 
@@ -147,7 +157,10 @@ def _progress(job: Judging) -> None:
     st.button("Stop labelling", on_click=job.stop)
 
 
-def _cost(judge: JudgeSetup, labeller: Labeller, files: Sequence[Reading]) -> None:
+def _cost(
+    judge: JudgeSetup, labeller: Labeller, files: Sequence[Reading], saved: Dataset | None
+) -> None:
     tables = [found.table for reading in files if (found := reading.file or reading.parsed)]
+    tables += [saved.table] if saved else []
     cost = cost_sentence(labeller, [each for table in tables for each in exchanges_of(table)])
     show.text(f"{cost} Prompts and responses will be sent to {judge.endpoint.host}.")

@@ -200,6 +200,8 @@ def trouble() -> None:
 def _absence(open_data: OpenData) -> None:
     """Say why there is less to show than there was."""
     visitor = session.visitor()
+    if open_data.relabel_error:
+        show.problem(open_data.relabel_error, "The study keeps its own verdicts.")
     if open_data.study_error:
         show.problem(open_data.study_error)
         st.button("Close the study", on_click=session.guarded(visitor.open_study, None))
