@@ -34,6 +34,7 @@ def threshold_control(open_data: OpenData, policy: str) -> None:
             "Refuse at a score of",
             0.0,
             1.0,
+            position,
             step=0.01,
             format="%g",
             help="It sets this guard's verdicts, on every page.",

@@ -115,3 +115,15 @@ def test_a_page_of_two_policies_is_short_until_something_is_opened(page, address
     expect(page.get_by_test_id("stDownloadButton").first).to_be_visible()
     settle(page)
     assert 50 < len(page.get_by_test_id("stMain").inner_text().split()) <= 400
+
+
+def test_a_control_that_is_drawn_late_keeps_its_setting(page, address):
+    held = []
+    page.route("**/Selectbox*.js", lambda route: held.append(route))
+    page.goto(f"{address}/?sample=mock_policies")
+    page.get_by_text("Choose strict").wait_for()
+    go_to(page, "Overview")
+    page.wait_for_timeout(1000)
+    settle(page)
+    held.pop().continue_()
+    expect(page.get_by_role("combobox").first).to_have_value("Four mock policies")

@@ -47,6 +47,7 @@ def _policy(policy: str, ids: Sequence[PolicyId]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text_input(
             show.literal(f"Name of {policy}"),
+            policy,
             label_visibility="collapsed",
             width=420,
             **session.editing(f"rename-{key}", policy, rename),

@@ -39,7 +39,8 @@ def framing_controls(analysis: Analysis) -> None:
 
     def kept(field: str) -> dict[str, Any]:
         now = getattr(framing, field)
-        return session.editing(f"report_{field}", now, lambda s, text: s.having(**{field: text}))
+        edit = session.editing(f"report_{field}", now, lambda s, text: s.having(**{field: text}))
+        return {"value": now, **edit}
 
     left, right = st.columns(2, gap="large")
     # What people write may be confidential, so it stays out of the URL.

@@ -22,10 +22,12 @@ def draw(key: str, offered: Sequence[Any] = (), *, slider: bool = False, **looks
     declared, now, keep = settings.DECLARED[key], settings.get(key), settings.setter(key)
     looks = {"label": declared.label, "help": declared.help or None} | looks
     if declared.kind is bool:
-        return st.toggle(**looks, **session.showing(key, now, keep))
+        return st.toggle(value=now, **looks, **session.showing(key, now, keep))
     if declared.repeats:
         every = list(dict.fromkeys([*offered, *now]))
-        return st.multiselect(options=every, **looks, **session.showing(key, list(now), keep))
+        return st.multiselect(
+            options=every, default=now, **looks, **session.showing(key, list(now), keep)
+        )
     if settings.in_percent(key):
         return _percent(key, looks)
     if declared.bounds and not offered:
@@ -33,13 +35,13 @@ def draw(key: str, offered: Sequence[Any] = (), *, slider: bool = False, **looks
         ends = dict(
             zip(("min_value", "max_value"), map(declared.kind, declared.bounds), strict=True)
         )
-        return number(**ends, **looks, **session.showing(key, now, keep))
+        return number(value=now, **ends, **looks, **session.showing(key, now, keep))
     if declared.choices:
         looks["format_func"] = declared.choices.__getitem__
     every = [
         each for each in dict.fromkeys([*(offered or declared.choices), now]) if each is not None
     ]
-    index = None if declared.default is None else 0
+    index = None if declared.default is None else every.index(now)
     return st.selectbox(options=every, index=index, **looks, **session.showing(key, now, keep))
 
 
@@ -112,7 +114,8 @@ def policy(key: str, policies: Sequence[str], now: str, label: str = "", **looks
     """`now` is the policy in use, which the setting need not name."""
     declared = settings.DECLARED[key]
     looks |= session.showing(key, now, settings.setter(key)) | {"help": declared.help}
-    return str(st.selectbox(label or declared.label, policies, 0, show.short(policies), **looks))
+    at = policies.index(now)
+    return str(st.selectbox(label or declared.label, policies, at, show.short(policies), **looks))
 
 
 def pair(analysis: Analysis) -> None:

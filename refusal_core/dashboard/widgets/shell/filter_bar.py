@@ -49,6 +49,7 @@ def controls(dataset: Dataset) -> None:
         st.selectbox(
             "Group by",
             columns,
+            columns.index(chosen),
             format_func=lambda column: f"Group by {column_label(column)}",
             label_visibility="collapsed",
             width=240,
@@ -68,6 +69,7 @@ def _editor(choices: SliceChoices) -> None:
     st.multiselect(
         "Keep only",
         list(dict.fromkeys([*choices.values[column], *now])),
+        now,
         format_func=lambda value: value or EMPTY,
         placeholder="All",
         width=320,

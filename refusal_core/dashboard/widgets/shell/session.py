@@ -132,7 +132,8 @@ def showing(key: str, value: Any, keep: Callable[[Any], object]) -> dict[str, An
     """Arguments for a widget that shows `value`, and gives `keep` each value that the user sets.
 
     The widget is told its value only when it is new or has another. Told on every run, it would
-    take back a move that the user made while that run was on its way.
+    take back a move that the user made while that run was on its way. So give it the value as its
+    default too: a browser that draws it only after a later run knows nothing else.
     """
     told = window().told
     # On another page, the key names a new widget, though it still holds the old one's value.
