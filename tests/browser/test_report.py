@@ -3,8 +3,8 @@ from xml.etree import ElementTree
 
 import openpyxl
 from playwright.sync_api import expect
-from refusal_core.outputs.plain_text import short_names
 
+from refusal_core.formatting.plain_text import short_names
 from tests.support.browser import go_to, settle, upload
 from tests.support.reports import AWKWARD, awkward_rows, deck_text
 

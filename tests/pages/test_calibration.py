@@ -4,6 +4,7 @@ import pytest
 from tests.support.tables import rows
 
 AWKWARD = {
+    "two rows": rows("AR", confidence=0.7),
     "one value": rows("AR" * 15, confidence=1.0, category="x"),
     "no errors": rows("A" * 30, confidence=0.0),
     "one side of a guard": pd.DataFrame({"expected": "safe", "p_unsafe": [0, 1e-9, 1] * 30}),
@@ -29,7 +30,8 @@ def choose(visitor, **state):
         ("one value", "No slice stands out", "Temperature scaling is", "random choice"),
         ("no errors", "nothing to split", "An isotonic map is", "nothing to escalate"),
         ("one side of a guard", "nothing to split", "An isotonic map is", "random choice"),
-        ("a guard beside a model", "nothing to split", "Too few to fit", "random choice"),
+        ("a guard beside a model", "nothing to split", "An isotonic map is", "random choice"),
+        ("two rows", "nothing to split", "Too few to fit", "random choice"),
     ],
 )
 def test_every_view_opens_on_awkward_data(visitor, data, of_slices, of_repair, of_escalation):

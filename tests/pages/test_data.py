@@ -65,7 +65,7 @@ def test_filling_in_records_and_labelling_alike_makes_files_comparable(visitor):
     for label in ("no system prompt", "server's defaults"):
         visitor.widget("checkbox", label).check()
     visitor.click("Save to the records").open("overview")
-    assert "Comparable: the two" in visitor.text
+    assert "Comparable" in visitor.badges
     assert "100.0% (" in visitor.text
 
 
