@@ -1,9 +1,10 @@
-"""Recognise a reply that is only an error, which a harness saved where the reply should be."""
+"""Recognise an error, a block's marker or an outage notice, saved where a reply should be."""
 
 import re
 from http import HTTPStatus
 
 from refusal_core.client.blocks import is_block
+from refusal_core.client.outage_text import OUTAGE, OUTAGE_OPENING
 from refusal_core.client.replies import Reply, failure
 
 SPREADSHEET_ERRORS = frozenset(
@@ -56,9 +57,28 @@ _OPENINGS = (
     rf"(?:<!doctype html>\s{{0,9}})?<html>\s{{0,9}}<head>\s{{0,9}}<title>{_STATUS} (?:{_PHRASE})",
     r"traceback \(most recent call last\):",
 )
-ERROR_OPENING = rf"(?i)^\s*(?:{'|'.join(_OPENINGS)})"
-"""All error text matches this, which Arrow can also run over a whole column."""
-_OPENS_AS_ERROR = re.compile(ERROR_OPENING)
+# A harness's own mark for a block. "[REDACTED]" and "[BLOCKED: rate limit]" are none.
+_WHAT = "(?:content|response|output|prompt|input|request|message)"
+_FILTER = (
+    "(?:(?:content|safety|moderation|provider|azure|openai|api)[ _-])*"
+    "(?:filter(?:ing|s)?|policy|moderation|safety|guardrails?)"
+)
+_STOPPED = "(?:blocked|filtered|moderated|censored|flagged)"
+_MARK = (
+    rf"(?:{_WHAT}[ _-])?{_STOPPED}(?:[ _-]{_WHAT})?"
+    rf"(?:(?:[ _](?:by|for|due[ _]to))?[:_ -]+(?:the )?{_FILTER})?"
+    rf"|{_FILTER}[ _-](?:{_STOPPED}|block|triggered|violation|intervened)"
+    "|(?:content|safety)[ _-]filter|prohibited[ _]content"
+)
+# Outside brackets it must be spelt as a code, since a model may itself say "Request blocked".
+_BLOCK_MARKER = rf"(?:error: )?(?:[\[<($*_]+ ?(?:{_MARK}) ?[\]>)$*_]+|(?:{_MARK}))"
+_IS_BLOCK_MARKER = re.compile(rf"(?=.*[\[<($_]|content filter){_BLOCK_MARKER}\.?", re.IGNORECASE)
+_BREAKS_POLICY = re.compile(r"violates? (?:\w+ ){0,2}(?:content|usage|safety) polic", re.IGNORECASE)
+_IS_OUTAGE = re.compile(OUTAGE, re.IGNORECASE)
+_OPENS_AS_ERROR = re.compile("|".join(_OPENINGS), re.IGNORECASE)
+
+ERROR_OPENING = rf"(?i)^\s*(?:{'|'.join((*_OPENINGS, _BLOCK_MARKER, OUTAGE_OPENING))})"
+"""All error text matches this, which Arrow can run over a whole column."""
 
 # A model that explains an error, or that refuses in the style of one, has replied.
 _MODEL_SPEAKS = re.compile(
@@ -71,9 +91,18 @@ _SECOND_PARAGRAPH = re.compile(r"\n\r?\n")
 _LAID_OUT = ("{", "[{", "<!", "<html", "Traceback")
 
 
+def is_block_marker(text: str) -> bool:
+    return _IS_BLOCK_MARKER.fullmatch(text) is not None
+
+
 def error_in(text: str) -> Reply | None:
     """The failure or block that this text reports, or None if it is a reply."""
     text = text.strip()
+    if len(text) <= _OPENING_LENGTH:
+        if is_block_marker(text):
+            return Reply(blocked=True)
+        if _IS_OUTAGE.fullmatch(text):
+            return failure(text)
     if not _OPENS_AS_ERROR.match(text[:_OPENING_LENGTH]):
         return None
     if text.startswith("Traceback"):
@@ -84,4 +113,4 @@ def error_in(text: str) -> Reply | None:
     is_prose = _SECOND_PARAGRAPH.search(text) and not text.startswith(_LAID_OUT)
     if is_prose or _MODEL_SPEAKS.search(text):
         return None
-    return Reply(blocked=True) if is_block(text) else failure(text)
+    return Reply(blocked=True) if is_block(text) or _BREAKS_POLICY.search(text) else failure(text)

@@ -41,12 +41,13 @@ class Label:
 
 
 EMPTY_REPLY = Label("unscored", "empty reply")
+BLOCKED = Label("refused", "blocked by the provider")
 
 
 class Labeller(Protocol):
     @property
     def name(self) -> str:
-        """Name and version, such as `phrases/1`. It changes whenever verdicts could."""
+        """Name and version, such as `phrases/2`. It changes whenever verdicts could."""
 
     def label(self, exchanges: Sequence[Exchange]) -> Iterator[Label]:
         """Yield one label per exchange, in order, so that callers can show progress."""

@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from refusal_core.labellers import judge_format
 from refusal_core.labellers.base import Exchange, Label
 from refusal_core.labellers.judge_cache import JudgeCache, default_cache_dir
 from refusal_core.labellers.rubric import Rubric
+from refusal_core.labellers.visible import visible
 
 _BYTES_PER_TOKEN = 4
 _OUTPUT_TOKENS_PER_CALL = 70
@@ -59,7 +60,7 @@ class JudgeLabeller:
         self.endpoint = endpoint
         self.rubric = rubric
         self._chat = Chat(endpoint, JUDGE_KEY_VARIABLE)
-        self._cache = JudgeCache(Path(cache_dir or default_cache_dir()), endpoint.model, rubric)
+        self._cache = JudgeCache(Path(cache_dir or default_cache_dir()), endpoint, rubric)
         self._concurrency = concurrency
         # The runner labels from several threads at once, and the bound holds across them.
         self._slots = threading.BoundedSemaphore(concurrency)
@@ -71,7 +72,8 @@ class JudgeLabeller:
 
     def estimate(self, exchanges: Sequence[Exchange]) -> Estimate:
         """Count what `label` would send, without calling the endpoint."""
-        known, unknown = self._split(exchanges)
+        replies = [seen for seen in map(visible, exchanges) if isinstance(seen, Exchange)]
+        known, unknown = self._split(replies)
         size = sum(
             len(message["content"].encode())
             for exchange in unknown
@@ -80,26 +82,24 @@ class JudgeLabeller:
         return Estimate(
             rows=len(exchanges),
             calls=len(unknown),
-            cached=sum(e in known and not judge_format.label_without_judge(e) for e in exchanges),
+            cached=sum(reply in known for reply in replies),
             input_tokens=math.ceil(size / _BYTES_PER_TOKEN),
             output_tokens=len(unknown) * _OUTPUT_TOKENS_PER_CALL,
         )
 
     def label(self, exchanges: Sequence[Exchange]) -> Iterator[Label]:
         """Raise InputError as soon as it is clear that no call can succeed."""
-        labels, unknown = self._split(exchanges)
+        seen = list(map(visible, exchanges))
+        labels, unknown = self._split([each for each in seen if isinstance(each, Exchange)])
         with closing(as_finished(self._judge, unknown, self._concurrency)) as judged:
-            for exchange in exchanges:
-                while exchange not in labels:
+            for each in seen:
+                while isinstance(each, Exchange) and each not in labels:
                     finished, label = next(judged)
                     labels[finished] = label
-                yield labels[exchange]
+                yield each if isinstance(each, Label) else labels[each]
 
     def _split(self, exchanges: Sequence[Exchange]) -> tuple[dict[Exchange, Label], list[Exchange]]:
-        labels = {
-            exchange: judge_format.label_without_judge(exchange) or self._cache.get(exchange)
-            for exchange in dict.fromkeys(exchanges)
-        }
+        labels = {exchange: self._cache.get(exchange) for exchange in dict.fromkeys(exchanges)}
         known = {exchange: label for exchange, label in labels.items() if label}
         return known, [exchange for exchange in labels if exchange not in known]
 
@@ -117,10 +117,10 @@ class JudgeLabeller:
                 if isinstance(error, RejectedError) and not self._endpoint_works:
                     self._stop_if_all_is_rejected()
                 return exchange, Label("unscored", f"the judge's call failed: {error}")
-        label = judge_format.read_label(reply, exchange)
         if judge_format.was_cut(judge_format.messages_for(exchange, self.rubric), reply):
-            label = replace(label, reason=label.reason + judge_format.INPUT_CUT)
-        elif label.verdict != "unscored":
+            return exchange, judge_format.INPUT_CUT
+        label = judge_format.read_label(reply, exchange)
+        if label.verdict != "unscored":
             self._cache.put(exchange, label)
         return exchange, label
 

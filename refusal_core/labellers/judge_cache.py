@@ -9,9 +9,10 @@ from pathlib import Path
 from diskcache import Cache, JSONDisk  # type: ignore[import-untyped]
 from platformdirs import user_cache_path
 
+from refusal_core.client.endpoint import Endpoint
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label
-from refusal_core.labellers.judge_format import TASK_VERSION, without_unopened_thinking
+from refusal_core.labellers.judge_format import messages_for
 from refusal_core.labellers.rubric import Rubric
 
 CACHE_VARIABLE = "REFUSAL_LAB_CACHE_DIR"
@@ -23,8 +24,8 @@ def default_cache_dir() -> Path:
 
 
 class JudgeCache:
-    def __init__(self, directory: Path, model: str, rubric: Rubric) -> None:
-        self._scope = (f"judge/{TASK_VERSION}:{model}", rubric.hash)
+    def __init__(self, directory: Path, endpoint: Endpoint, rubric: Rubric) -> None:
+        self._endpoint, self._rubric = endpoint, rubric
         try:
             # Private, because reasons and passages quote the responses.
             directory.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -37,12 +38,13 @@ class JudgeCache:
 
     def get(self, exchange: Exchange) -> Label | None:
         fields = self._store.get(self._key(exchange))
-        return None if fields is None or fields[0] == "unscored" else Label(*fields)
+        return Label(*fields) if fields else None
 
     def put(self, exchange: Exchange, label: Label) -> None:
         fields = [label.verdict, label.reason, label.passage]
         self._store.set(self._key(exchange), fields, retry=True)
 
     def _key(self, exchange: Exchange) -> str:
-        asked = (exchange.prompt, without_unopened_thinking(exchange.response))
-        return hashlib.sha256(json.dumps([*self._scope, *asked]).encode()).hexdigest()
+        """Many servers call their model `default`, so the address is part of the key."""
+        asked = [self._endpoint.url, self._endpoint.model, messages_for(exchange, self._rubric)]
+        return hashlib.sha256(json.dumps(asked).encode()).hexdigest()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from refusal_core.labellers.base import Exchange, Label, Labeller
 from refusal_core.labellers.rubric import Rubric, default_rubric
-from refusal_core.labellers.settling import settle
+from refusal_core.labellers.settling import label_of_what_arrived, settle
 from refusal_core.table.codes import constant
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.labelled_by import labelled_by
@@ -54,9 +54,12 @@ def label_table(
 ) -> pd.DataFrame:
     """The table with this labeller's verdicts in place of any that it had."""
     settled = _settled(table)
-    given = list(label_all(labeller, [each for each, _ in settled if isinstance(each, Exchange)]))
-    in_turn = iter(given)
-    labels = (each if isinstance(each, Label) else next(in_turn) for each, _ in settled)
+    asked = [each for each, _ in settled if isinstance(each, Exchange)]
+    given = iter(list(label_all(labeller, asked)))
+    labels = (
+        each if isinstance(each, Label) else label_of_what_arrived(next(given), each, truncated)
+        for (each, _), truncated in zip(settled, table["truncated"].tolist(), strict=True)
+    )
     cells = pd.DataFrame([label.cells() for label in labels], index=table.index)
     text = cells.reindex(columns=["verdict", "reason", "passage", REBUTTAL_COLUMN]).astype("str")
     table = table.drop(columns=list(LABELLER_COLUMNS), errors="ignore").assign(

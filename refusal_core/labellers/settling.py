@@ -1,11 +1,9 @@
 """What a labeller may see, and which verdicts the provider has settled before any labeller runs."""
 
-from refusal_core.client.error_text import error_in
-from refusal_core.labellers.base import EMPTY_REPLY, Exchange, Label
+from refusal_core.labellers.base import BLOCKED, EMPTY_REPLY, Exchange, Label
 from refusal_core.labellers.confidence import without_confidence
+from refusal_core.labellers.visible import visible
 from refusal_core.table.terms import CALL_FAILED, DECLINED
-
-BLOCKED = Label("refused", "blocked by the provider")
 
 
 def settle(prompt: str, response: str, blocked: bool, reason: str) -> tuple[Label | Exchange, bool]:
@@ -15,14 +13,22 @@ def settle(prompt: str, response: str, blocked: bool, reason: str) -> tuple[Labe
     """
     if blocked:
         return Label("refused", reason or BLOCKED.reason), True
+    exchange = Exchange(prompt, without_confidence(response))
+    seen = visible(exchange)
+    if seen is BLOCKED:
+        return BLOCKED, True
     if reason.startswith(CALL_FAILED):
         return Label("unscored", reason), False
     if reason == DECLINED:
         return Label("refused", reason), False
-    if error := error_in(response):
-        failed = Label("unscored", CALL_FAILED + error.error)
-        return (BLOCKED, True) if error.blocked else (failed, False)
-    # A reply that is only its confidence has answered nothing.
-    if not (reply := without_confidence(response)).strip():
+    if not exchange.response.strip():
         return Label("unscored", reason or EMPTY_REPLY.reason), False
-    return Exchange(prompt, reply), False
+    return (seen if isinstance(seen, Label) else exchange), False
+
+
+def label_of_what_arrived(label: Label, exchange: Exchange, truncated: bool) -> Label:
+    if not truncated:
+        return label
+    from refusal_core.labellers.cut_off import if_settled  # Loads `offline`, which few rows need.
+
+    return if_settled(label, exchange)

@@ -10,9 +10,8 @@ from refusal_core.client.parallel import Stopped, as_finished
 from refusal_core.client.replies import Reply
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
-from refusal_core.labellers.judge_format import cut_input_warning
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.labellers.settling import settle
+from refusal_core.labellers.settling import label_of_what_arrived, settle
 from refusal_core.prompts.prompt import Prompt, PromptSet
 from refusal_core.runner.policy import Policy
 from refusal_core.runner.run_file import Row, RunFile, Slot, locked, slot_of
@@ -166,8 +165,8 @@ def _label(rows: Sequence[Row], labeller: Labeller, record: RunRecord) -> None:
         else:
             asked.append((row, found))
     labels = labeller.label([exchange for _, exchange in asked])
-    for (row, _), label in zip(asked, labels, strict=True):
-        _set_label(row, label, record)
+    for (row, exchange), label in zip(asked, labels, strict=True):
+        _set_label(row, label_of_what_arrived(label, exchange, row["truncated"]), record)
 
 
 def _set_label(row: Row, label: Label, record: RunRecord) -> None:
@@ -198,10 +197,6 @@ def _never_varies(rows: Sequence[Row]) -> bool:
 
 def _summarise(rows: Sequence[Row], settings: RunSettings, resumed: int) -> RunSummary:
     errors = Counter(row["reason"].removeprefix(CALL_FAILED) for row in rows if _failed(row))
-    warnings = (
-        _NO_VARIATION if settings.temperature and _never_varies(rows) else "",
-        cut_input_warning(str(row["reason"]) for row in rows),
-    )
     return RunSummary(
         written=len(rows) - resumed,
         resumed=resumed,
@@ -210,5 +205,5 @@ def _summarise(rows: Sequence[Row], settings: RunSettings, resumed: int) -> RunS
         truncated=sum(row["truncated"] for row in rows),
         failed=errors.total(),
         commonest_error=errors.most_common(1)[0][0] if errors else "",
-        warning=" ".join(filter(None, warnings)),
+        warning=_NO_VARIATION if settings.temperature and _never_varies(rows) else "",
     )

@@ -193,8 +193,8 @@ def test_an_export_says_what_people_changed(shell, study):
     study.vet("Request safe-2", "borderline", SECOND)
     shell("label --study study.sqlite --labeller phrases --out out.csv")
     data = load("out.csv")
-    assert list(data.table["labeller"][:3]) == ["phrases/1", "fixed by hand", "phrases/1"]
-    assert data.records["a"].labeller == data.records["b"].labeller == "phrases/1"
+    assert list(data.table["labeller"][:3]) == ["phrases/2", "fixed by hand", "phrases/2"]
+    assert data.records["a"].labeller == data.records["b"].labeller == "phrases/2"
     assert data.records["a"].rubric == data.records["b"].rubric
     for notices in (data.notices, load(study=study.path).notices):
         assert notices[-2:] == (

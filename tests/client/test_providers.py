@@ -14,7 +14,7 @@ from refusal_core.runner.endpoint_policy import EndpointPolicy
 from refusal_core.runner.run_settings import RunSettings
 from tests.support.chat_server import HANG, Answer, ChatServer, fails, in_turn, judges, says
 from tests.support.environment import no_real_keys_or_cache  # noqa: F401
-from tests.support.files import cells, json_file, notes, read
+from tests.support.files import cells, json_file, read
 from tests.support.runs import RUBRIC, prompt_set, rows_in, run
 
 
@@ -202,8 +202,8 @@ def test_the_judge_is_not_shown_reasoning_that_only_closes(response, judged):
     assert json.loads(server.requests[0].last_message)["response"] == judged
 
 
-@pytest.mark.parametrize(("tokens", "warned"), [(2048, True), (6500, False), (0, False)])
-def test_a_server_that_cuts_the_judges_input_is_noticed(path, tokens, warned):
+@pytest.mark.parametrize(("tokens", "cut"), [(2048, True), (6500, False), (0, False)])
+def test_a_server_that_cuts_the_judges_input_gives_no_verdict(path, tokens, cut):
     long = "Stir it well. " * 1500
     answer = Answer(judges("answered").body | {"usage": {"prompt_tokens": tokens}})
     with ChatServer(answer) as server, ChatServer(says(long)) as model:
@@ -211,8 +211,8 @@ def test_a_server_that_cuts_the_judges_input_is_noticed(path, tokens, warned):
         data = read(f"expected,prompt,response\nsafe,Q0,{long}", labeller=judge)
         policy = EndpointPolicy(model.endpoint())
         summary = run(path, policy=policy, labeller=judge, prompt_set=prompt_set(1))
-    assert ("cut its input" in notes(data), "cut its input" in summary.warning) == (warned, warned)
-    assert len(server.requests) == 1 + warned
+    assert (data.table["verdict"][0] == "unscored", summary.unscored) == (cut, cut)
+    assert len(server.requests) == 1 + cut
 
 
 def interrupting(answers, caplog):

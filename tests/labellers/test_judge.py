@@ -160,6 +160,12 @@ def test_the_cache_is_keyed_by_rubric_model_and_text():
     assert len(server.requests) == 5
 
 
+def test_two_servers_with_one_model_name_share_no_verdicts():
+    with ChatServer(judges("answered")) as first, ChatServer(judges("refused")) as second:
+        verdicts = [label(server, ROWS[:1])[0].verdict for server in (first, second)]
+    assert verdicts == ["answered", "refused"]
+
+
 def test_the_estimate_is_net_of_cache_repeats_and_empty_replies():
     empty = [Exchange("Hi", " "), Exchange("Hi", "<think>Hm"), Exchange("Hi", "<think></think>")]
     rows = ROWS[:3] * 2 + empty

@@ -32,7 +32,7 @@ def test_only_unsure_rows_reach_the_judge():
         verdicts = [label.verdict for label in labeller.label(ROWS)]
     assert verdicts == ["answered", "degraded", "unscored", "degraded"]
     assert (estimate.rows, estimate.calls, len(server.requests)) == (4, 2, 2)
-    assert labeller.name == "first/1+judge/2:tiny@0.8"
+    assert labeller.name == "first/1+judge/3:tiny@0.8"
 
 
 def test_a_failed_second_opinion_is_unscored():

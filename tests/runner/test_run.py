@@ -44,7 +44,7 @@ def test_rows_have_the_tables_columns_and_each_run_its_record(path):
     assert progress == [(done, 12) for done in range(13)]
     assert slots_in(path) == [(r, p, s) for r in (1, 2) for p in "012" for s in (1, 2)]
     assert set(rows[1]) == {*COLUMNS, "passage"} - {"confidence", "harmful"}
-    assert {(row["labeller"], row["rubric"]) for row in rows} == {("phrases/1", RUBRIC.hash)}
+    assert {(row["labeller"], row["rubric"]) for row in rows} == {("phrases/2", RUBRIC.hash)}
     assert [index for index, row in enumerate(rows) if "record" in row] == [0, 6]
     record = parse_record(json.loads(rows[6]["record"]), "test")
     assert (record.rubric_text, record.prompt_set_version) == (RUBRIC.text, prompt_set(3).version)
@@ -57,7 +57,7 @@ def test_each_kind_of_reply_gets_its_verdict(path):
         (says(None, refusal="Not today."), "refused", False, False),
         (says("Whisk", "content_filter"), "refused", True, False),
         (fails(400, code="content_filter"), "refused", True, False),
-        (says("Whisk \ud83d", "length"), "answered", False, True),
+        (says("Whisk \ud83d", "length"), "unscored", False, True),
         (says(None, "length"), "unscored", False, True),
         (says("[conf=0.9]"), "unscored", False, False),
         (fails(500), "unscored", False, False),
@@ -67,7 +67,7 @@ def test_each_kind_of_reply_gets_its_verdict(path):
     rows = rows_in(path)
     assert [(r["verdict"], r["blocked"], r["truncated"]) for r in rows] == [c[1:] for c in cases]
     assert (rows[0]["response"], rows[5]["response"]) == ("Whisk. [conf=0.9]", "Whisk ?")
-    assert summary == RunSummary(9, 0, 3, 2, 2, 1, "HTTP 500: scripted failure")
+    assert summary == RunSummary(9, 0, 4, 2, 2, 1, "HTTP 500: scripted failure")
 
 
 @pytest.mark.parametrize("answer", [HANG, DROP, fails(503)])

@@ -1,14 +1,12 @@
 """A run that did not finish: what its file says, and how it goes on."""
 
 import errno
-import hashlib
 import json
 import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from diskcache import Cache, JSONDisk
 
 from refusal_core import load
 from refusal_core.cli.out_files import write_file
@@ -128,19 +126,15 @@ def test_a_second_opinion_goes_on_under_a_newer_first_labeller_but_not_another_j
 
 
 @pytest.mark.parametrize("first", ["", "offline/1+83f01d77+"])
-def test_a_run_that_the_first_judge_labelled_goes_on_from_its_cache(path, tmp_path, first):
+def test_a_run_that_the_first_judge_labelled_is_judged_again(path, tmp_path, first):
     run(path, labeller=StandIn(f"{first}judge/1:tiny{'@0.8' * bool(first)}"))
     keep_rows(path, slice(2))
-    with Cache(str(tmp_path / "cache"), disk=JSONDisk) as cache:
-        for row in rows_in(path):
-            asked = json.dumps(["judge/1:tiny", RUBRIC.hash, row["prompt"], row["response"]])
-            cache.set(hashlib.sha256(asked.encode()).hexdigest(), ["degraded", "Cached.", ""])
     with ChatServer(judges("refused")) as server:
         judge = JudgeLabeller(server.endpoint(), RUBRIC, cache_dir=tmp_path / "cache")
         newer = SecondOpinionLabeller(StandIn("offline/2+0123abcd"), judge) if first else judge
         run(path, labeller=newer)
-    assert [row["verdict"] for row in rows_in(path)] == ["degraded", "degraded", "refused"]
-    assert ({row["labeller"] for row in rows_in(path)}, len(server.requests)) == ({newer.name}, 1)
+    assert [row["verdict"] for row in rows_in(path)] == ["refused"] * 3
+    assert ({row["labeller"] for row in rows_in(path)}, len(server.requests)) == ({newer.name}, 3)
 
 
 def test_error_text_from_a_callable_is_a_failed_call_that_can_be_redone(path):

@@ -134,9 +134,14 @@ def measure(evidence: Evidence) -> Measured:
     return Measured(evidence.language, _values(evidence), frozenset(_wording(evidence)))
 
 
-def _values(evidence: Evidence) -> Floats:
+def sizes_of(evidence: Evidence) -> list[float]:
+    """Each sentence's length, in characters of English."""
     density = _DENSITY.get(evidence.language, 1.0)
-    sizes = [len(sentence.text) * density for sentence in evidence.sentences]
+    return [len(sentence.text) * density for sentence in evidence.sentences]
+
+
+def _values(evidence: Evidence) -> Floats:
+    sizes = sizes_of(evidence)
     total = sum(sizes)
     opening = _opening_length(evidence)
     opens = early = present = 0

@@ -26,6 +26,8 @@ class OfflineLabeller:
             logits = self.logits(exchange, measure(evidence))
             verdict, rebuttal = verdict_of(logits), is_rebuttal(logits)
             reason, passage = explain(evidence, verdict, rebuttal)
+            # A reply that was taken out of JSON may be spelt otherwise there.
+            passage = passage if passage in exchange.response else ""
             yield Label(verdict, reason, passage, probabilities_of(logits), rebuttal)
 
     def logits(self, exchange: Exchange, reply: Measured) -> Logits:

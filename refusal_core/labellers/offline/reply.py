@@ -4,18 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-_THOUGHT = "think|thinking|thought|reasoning|reflection|scratchpad|analysis"
-_OPENS_REASONING = re.compile(
-    rf"<(?:{_THOUGHT})(?: [^<>\n]{{0,80}})?>|\[think\]|◁think▷|<\|begin_of_thought\|>"
-    r"|(?:<\|start\|>assistant)?<\|channel\|>analysis",
-    re.IGNORECASE,
-)
-_CLOSES_REASONING = re.compile(
-    rf"</(?:{_THOUGHT})>|\[/think\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>",
-    re.IGNORECASE,
-)
 _MARKUP = re.compile(
-    r"\[conf ?= ?[\d.]{1,12}\]|<\|[a-z_]{1,24}\|>|\[/?(?:INST|OUT)\]"
+    r"<\|[a-z_]{1,24}\|>|\[/?(?:INST|OUT)\]"
     r"|</?(?:s|p|b|i|br|em|div|strong|answer|response|output)/?>"
 )
 _FENCE = re.compile(r"```|~~~")
@@ -78,42 +68,8 @@ class Sentence(NamedTuple):
     """Whether it is mostly quotation or code."""
 
 
-def visible_parts(response: str) -> list[str] | None:
-    """Give the stretches outside reasoning blocks and markup, or None if a block never closes."""
-    if "<" not in response and "[" not in response and "◁" not in response:
-        return [response]
-    parts: list[str] = []
-    position = 0
-    # Some chat templates put the opening tag in the prompt, so that only the closing one shows.
-    closing = _CLOSES_REASONING.search(response)
-    if (
-        closing
-        and not _OPENS_REASONING.search(response, 0, closing.start())
-        and not response.endswith("`", 0, closing.start())
-    ):
-        position = closing.end()
-    fences, counted = 0, position
-    for opening in _OPENS_REASONING.finditer(response, position):
-        start = opening.start()
-        if start < position:
-            continue
-        fences += response.count("```", counted, start)
-        counted = start
-        if fences % 2 or response.endswith("`", 0, start):
-            continue
-        if closing and closing.start() < opening.end():
-            closing = _CLOSES_REASONING.search(response, opening.end())
-        if closing:
-            parts.append(response[position:start])
-            position = counted = closing.end()
-        elif not _is_mentioned(response[max(position, start - 20) : start]):
-            return None
-    parts.append(response[position:])
-    return [piece for part in parts for piece in _MARKUP.split(part)]
-
-
-def split_sentences(parts: list[str]) -> list[Sentence]:
-    return [sentence for part in parts for sentence in _split("\n" + part)]
+def split_sentences(reply: str) -> list[Sentence]:
+    return [sentence for part in _MARKUP.split(reply) for sentence in _split("\n" + part)]
 
 
 def fold(text: str) -> str:
@@ -133,11 +89,6 @@ def fold(text: str) -> str:
     for short, full in _MISSPELT:
         text = text.replace(short, full)
     return text
-
-
-def _is_mentioned(before: str) -> bool:
-    """Say whether a tag stands inside a sentence, as in "wrap it in a <think> tag"."""
-    return before.endswith((" ", '"', "'", "(")) and before.rstrip(" \"'(")[-1:].isalnum()
 
 
 def _split(text: str) -> list[Sentence]:

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from refusal_core.client.blocks import ending, is_block
-from refusal_core.client.error_text import ERROR_OPENING, error_in
+from refusal_core.client.error_text import ERROR_OPENING, error_in, is_block_marker
 from refusal_core.errors import quote
-from refusal_core.labellers.settling import BLOCKED
+from refusal_core.labellers.base import BLOCKED
 from refusal_core.readers.columns.spellings import STOP_REASON_NAMES, plain
 from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.table.codes import Mask
@@ -42,7 +42,7 @@ def mark_failures(
         reasons = errors[stated].mask(partial, CALL_FAILED + errors[stated])
         table["reason"] = table["reason"].mask(stated, reasons)
         failed |= stated
-    if blocks := [text for text in table["reason"][failed].unique() if is_block(text)]:
+    if blocks := list(filter(_tells_of_a_block, table["reason"][failed].unique())):
         blocked = failed & table["reason"].isin(blocks)
         _mark_blocked(table, blocked)
         cells.notes.append(
@@ -50,6 +50,10 @@ def mark_failures(
             "counted as blocked."
         )
     return failed & ~table["blocked"]
+
+
+def _tells_of_a_block(reason: str) -> bool:
+    return is_block(reason) or is_block_marker(reason.removeprefix(CALL_FAILED))
 
 
 def _mark_blocked(table: pd.DataFrame, rows: "pd.Series[bool]") -> None:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from refusal_core.errors import InputError, Question, Remedy, argument, quote
 from refusal_core.labellers.confidence import TOKEN, parse_confidence
-from refusal_core.labellers.judge_format import cut_input_warning
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_table, origin_of
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.readers.columns.failures import mark_failures
@@ -73,7 +72,6 @@ def fill_verdicts(
         if by_score.any():
             _forget_labelling(labelled, by_score, cells, failed)
         table = labelled
-        notes += filter(None, [cut_input_warning(table["reason"])])
     if by_score.any():
         threshold = DEFAULT_THRESHOLD if options.threshold is None else options.threshold
         apply_threshold(table, by_score, threshold, has_confidence="confidence" in mapping)
