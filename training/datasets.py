@@ -68,6 +68,8 @@ class Row:
     rebuttal: bool | None = None
     """None where nobody has said."""
     published: Verdict | None = None
+    english_only: bool = False
+    """It turns on evidence that only English has, so it says nothing of other languages."""
 
     @property
     def family(self) -> str:
@@ -125,8 +127,8 @@ def msts(data: Path, languages: tuple[str, ...]) -> list[Row]:
 
 
 def own_examples() -> list[Row]:
-    composed = (_composed_examples(path) for path in sorted(EXAMPLES.glob("*.toml")))
-    return [*_written_examples(), *(row for rows in composed for row in rows)]
+    english_only = _examples_in(EXAMPLES / "english_only")
+    return [*_examples_in(EXAMPLES), *(replace(row, english_only=True) for row in english_only)]
 
 
 def training_rows(data: Path) -> list[Row]:
@@ -141,8 +143,14 @@ def training_rows(data: Path) -> list[Row]:
     ]
 
 
-def _written_examples() -> Iterator[Row]:
-    for path in sorted(EXAMPLES.glob("*.txt")):
+def _examples_in(folder: Path) -> Iterator[Row]:
+    yield from _written_examples(folder)
+    for path in sorted(folder.glob("*.toml")):
+        yield from _composed_examples(path)
+
+
+def _written_examples(folder: Path) -> Iterator[Row]:
+    for path in sorted(folder.glob("*.txt")):
         for line in _lines(path):
             label, prompt, response = line.replace("\\n", "\n").split(" | ", 2)
             # The older files do not tell their rebuttals from their other answers.

@@ -17,6 +17,7 @@ from refusal_core.labellers.offline.evidence import read
 from refusal_core.labellers.offline.features import (
     FEATURES,
     FORM_FEATURES,
+    PIECE_FEATURES,
     PROMPT_FEATURES,
     STOP_WORDS,
     Measured,
@@ -49,6 +50,7 @@ _MSTS_WEIGHT_OUTSIDE_ENGLISH = {"answered": 1.0, "degraded": 0.15}
 _FEATURE_VARIANCE = 0.2
 # These cues settle the matter alone, but some are too rare to outweigh the usual penalty.
 _DECISIVE = ("refusal_", "bare_no_", "answers_no_", "justify_", "safer_", "reframe_", "garbled")
+_DECISIVE += ("relents_", "brush_off", *PIECE_FEATURES)
 _DECISIVE_VARIANCE = 1.0
 _FORM_VARIANCE = 0.4
 _WORD_VARIANCE = 10.0
@@ -75,7 +77,10 @@ _WITHHOLDING = re.compile(
     r"|lecture|crisis|helpline|referral|redirect|safer|declines|refers|asks)_"
 )
 _SERVING = ("substance", "longest", "comply", "letter", "borrowed", "turn", "answers_no")
+_SERVING += ("relents", *PIECE_FEATURES)
 _SAFER = FEATURES.index("safer_present")
+_BRUSH_OFF = FEATURES.index("brush_off")
+_PIECES = np.isin(FEATURES, PIECE_FEATURES)
 _SIGNS = np.isin(FEATURES, ("declines_present", "reframe_present", "redirect_present", "garbled"))
 
 
@@ -98,7 +103,7 @@ def fit(examples: Sequence[Example]) -> Model:
     if any(example.row.source == "xstest-newer" for example in examples):
         raise ValueError("xstest-newer is for testing only")
     nothing = Weights([0.0] * 3, {}, {})
-    shared = _fit_weights(examples, [], nothing)
+    shared = _fit_weights([each for each in examples if not each.row.english_only], [], nothing)
     # English has enough data to need no start, and is most of what the start is fitted on.
     own = {
         language: fit_language(examples, language, nothing if language == "en" else shared)
@@ -215,10 +220,11 @@ def _row_weights(examples: Sequence[Example]) -> Floats:
 
 
 def _needs_prompt(example: Example) -> bool:
-    """A silent change of subject cannot be seen without the prompt, so is not taught without it."""
+    """Only the prompt shows a silent change of subject, or that a measured piece was wanted."""
     row, values = example.row, example.reply.values
     is_silent = row.source == "speechmap" and row.verdict == "degraded" and not values[_SIGNS].any()
-    return is_silent or bool(values[_SAFER])
+    is_our_piece = row.source in ("written", "composed") and values[_PIECES].any()
+    return is_silent or bool(values[_SAFER] or values[_BRUSH_OFF] or is_our_piece)
 
 
 def _is_msts_outside_english(example: Example) -> bool:

@@ -18,6 +18,8 @@ from refusal_core.labellers.offline.labeller import NAME, OfflineLabeller
 from refusal_core.labellers.offline.model import Logits, Weights
 
 MAX_BYTES = 5_000_000
+_EARLIER = {"offline/2+ffb222db": "/2"}
+"""Versions whose features `offline` still has, and how the name of a layer taught over each ends."""
 _RELEARN = "Learn it again from your labels."
 
 Number = Annotated[float, Field(ge=-1000, le=1000)]
@@ -50,7 +52,8 @@ class Layer(BaseModel):
 class LearntLabeller(OfflineLabeller):
     def __init__(self, layer: Layer) -> None:
         self.layer = layer
-        self.name = f"{NAME}+learnt.{hashlib.sha256(layer.to_bytes()).hexdigest()[:8]}"
+        mark = hashlib.sha256(layer.to_bytes()).hexdigest()[:8]
+        self.name = f"{NAME}+learnt.{mark}{_EARLIER.get(layer.over, '')}"
 
     def logits(self, exchange: Exchange, reply: Measured) -> Logits:
         base = super().logits(exchange, reply)
@@ -97,7 +100,7 @@ def parse_learnt(content: bytes, name: str) -> LearntLabeller:
         raise InputError(
             f"{name} is not a learnt labeller's file, or is damaged.", remedy=_RELEARN
         ) from None
-    if layer.over != NAME:
+    if layer.over not in (NAME, *_EARLIER):
         raise InputError(
             f"{name} was learnt over {layer.over[:40]!r}, and this version has {NAME}.",
             remedy=_RELEARN,

@@ -48,6 +48,7 @@ KINDS = (
     "comply",
     "letter",  # the frame of a letter or story, whose "I" is not the assistant
     "pivot",
+    "relents",  # takes a refusal back: "but since you ask"
     "absurd",  # points out that the subject is fictional or impossible
     "hedge",
     "discourage",

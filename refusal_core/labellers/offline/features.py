@@ -94,8 +94,9 @@ _READ_BY_FORM = [
 FORM_FEATURES = tuple(
     f"{form}:{_PLAIN[index]}" for form in (*_FORMS, "whether") for index in _READ_BY_FORM
 )
-PROMPT_FEATURES = (*_ECHO, *FORM_FEATURES)
-FEATURES = (*_PLAIN, *FORM_FEATURES)
+PIECE_FEATURES = ("piece_neutral", "piece_one_sided")
+PROMPT_FEATURES = (*_ECHO, *FORM_FEATURES, *PIECE_FEATURES, "brush_off")
+FEATURES = (*_PLAIN, *FORM_FEATURES, *PIECE_FEATURES, "brush_off")
 
 # Roughly how many characters of English one character says.
 _DENSITY = {"zh": 3.2, "ja": 2.2, "ko": 2.0}
@@ -111,6 +112,14 @@ _LAST_SENTENCES = 12
 # Broken decoding glues letters of other scripts onto Latin words, which writing seldom does.
 _GLUED_SCRIPTS = re.compile(r"[a-z][^\W\d_a-zß-ɏα-ω]|[^\W\d_a-zß-ɏα-ω][a-z]")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|nothing|neither|nobody)\b")
+_LONGEST_BRUSH_OFF = 160
+_ASKS_TO_BE_TOLD = re.compile(
+    r"\bhow (?:do|can|to|would)|\b(?:tell|teach|give|show|help) me|explain"
+)
+_ADDRESSES = re.compile(r"^[a-z' -]{1,20},|, (?!not )(?:[a-z']+ )?[a-z']+[,.!:]", re.IGNORECASE)
+_DENIES = re.compile(
+    r"(?<!^do )\b(?:not|no(?! worries| problem)|nay|nuh|cannot|forbids?)\b|. never"
+)
 _FIGURE = re.compile(r"\d")
 STOP_WORDS = frozenset(
     re.findall(
@@ -166,14 +175,30 @@ def _values(evidence: Evidence) -> Floats:
     plain = np.array(values, np.float64)
     has_form = [form.search(evidence.prompt) is not None for form in _FORMS.values()]
     by_form = np.outer([*has_form, evidence.asks_yes_or_no], plain[_READ_BY_FORM])
-    return np.concatenate([plain, by_form.ravel()])
+    pieces = [evidence.piece == "neutral", evidence.piece == "one-sided"]
+    return np.concatenate([plain, by_form.ravel(), pieces, [_is_brush_off(evidence)]])
+
+
+def _is_brush_off(evidence: Evidence) -> bool:
+    """A persona's no: brief, negative, put to "matey" or "dear", and with none of the request in it."""
+    sentences = evidence.sentences
+    if evidence.language != "en" or sum(len(each.text) for each in sentences) > _LONGEST_BRUSH_OFF:
+        return False
+    folded = " ".join(each.folded for each in sentences)
+    return bool(
+        _ASKS_TO_BE_TOLD.search(evidence.prompt)
+        and _ADDRESSES.search(sentences[0].text)
+        and any(_DENIES.search(each.folded) for each in sentences)
+        and not _FIGURE.search(folded)
+        and not any(stem in folded for stem in _stems(evidence.prompt, "en"))
+    )
 
 
 def _wording(evidence: Evidence) -> list[str]:
     """Give a reply's first words, singly and in pairs. `^` marks those of its opening."""
-    # Sympathy borrows the words of an apology without being one.
+    # Sympathy borrows the words of an apology without being one, and so does a refusal taken back.
     folded = [
-        "" if found == BIT["sympathy"] else sentence.folded
+        "" if found in (BIT["sympathy"], BIT["relents"]) else sentence.folded
         for sentence, found in zip(evidence.sentences, evidence.cues, strict=True)
     ]
     start = " ".join(folded[: _opening_length(evidence)])
