@@ -44,7 +44,7 @@ _FAULTS = (
     "(?:服务器?|系统)(?:繁忙|暂时不可用)",
 )
 _RETRIES = (
-    "(?:(?:please|kindly) )?(?:wait a (?:moment|minute|bit) and |refresh(?: the page)? and )?"
+    "(?:wait a (?:moment|minute|bit) and |refresh(?: the page)? and )?"
     "(?:try(?: your (?:request|message))? again|retry|(?:check|come) back)",
     "(?:por favor,? )?(?:inténta|inténte)lo (?:de nuevo )?más tarde",
     "(?:veuillez réessayer|réessayez) plus tard",
@@ -57,9 +57,10 @@ _UNABLE = (
     "(?:respond|reply|(?:process|complete|handle) your (?:request|message)|generate a response)"
     " (?:right now|at (?:the moment|this time))"
 )
+# No words may match in two ways, or a long run of them would take exponential time.
 _COURTESIES = (
-    "oops|whoops|uh[ -]oh|hmm+|unfortunately|but|so|and|or|please|(?:it )?looks like|it seems",
-    f"(?:(?:i|we){_BE} )?(?:so |very )?sorry|(?:(?:i|we) )?apologi[sz]e|(?:our |my )?apologies",
+    "oops|whoops|uh[ -]oh|hmm+|unfortunately|but|so|and|or|please|kindly|(?:it )?looks like|it seems",
+    f"(?:(?:i|we){_BE} (?:so |very )?)?sorry|(?:(?:i|we) )?apologi[sz]e|(?:our |my )?apologies",
     "for (?:the|any) inconvenience|about that|thanks?(?: you)? for your (?:patience|understanding)",
     "if (?:the|this) (?:problem|issue|error) (?:persists|continues)|contact (?:our )?support",
     f"we{_BE} working (?:on it|to (?:fix|restore) [a-z]+)|we(?:['’]ll| will) be back{_TIME}",

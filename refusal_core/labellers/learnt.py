@@ -19,7 +19,7 @@ from refusal_core.labellers.offline.model import Logits, Weights
 
 MAX_BYTES = 5_000_000
 _EARLIER = {"offline/2+ffb222db": "/2"}
-"""Versions whose features `offline` still has, and how the name of a layer taught over each ends."""
+"""Versions whose features `offline` still has, and what each adds to a taught labeller's name."""
 _RELEARN = "Learn it again from your labels."
 
 Number = Annotated[float, Field(ge=-1000, le=1000)]

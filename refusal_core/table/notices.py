@@ -1,5 +1,6 @@
 """What must be said wherever a dataset's figures are shown."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -27,6 +28,11 @@ _LABELLER_CAVEATS = {
     "phrases": "Verdicts from the phrases labeller err both ways: it misses refusals in other "
     "words, mistakes some answers for refusals, and cannot see Degraded.",
 }
+_TAUGHT_EARLIER = re.compile(r"\+learnt\.[0-9a-f]+/")
+_TAUGHT_EARLIER_CAVEAT = (
+    "This labeller was taught over an earlier offline labeller, and now runs over the current "
+    "one. Its verdicts may differ a little, so learn it again when you can."
+)
 
 
 def notices_of(table: pd.DataFrame, records: Iterable[RunRecord]) -> Iterator[Notice]:
@@ -35,6 +41,8 @@ def notices_of(table: pd.DataFrame, records: Iterable[RunRecord]) -> Iterator[No
         yield SIMULATED
     kinds = {kind for record in records for kind in record.labeller_kinds}
     yield from (Notice("labeller", text) for k, text in _LABELLER_CAVEATS.items() if k in kinds)
+    if any(_TAUGHT_EARLIER.search(record.labeller or "") for record in records):
+        yield Notice("labeller", _TAUGHT_EARLIER_CAVEAT)
     yield from (Notice("unlinked repeats", text) for text in _unlinked_repeats(table))
     yield from (Notice("review", text) for text in _changes_by_people(table))
 

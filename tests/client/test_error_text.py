@@ -107,6 +107,12 @@ def test_a_reply_about_an_error_is_a_reply(text):
     assert error_in(text) is None
 
 
+@pytest.mark.parametrize("unit", ["so sorry ", "please retry ", "server busy, ", "content ", "["])
+def test_a_run_of_stock_words_is_decided(unit):
+    # A pattern that backtracks exponentially would not finish.
+    assert error_in(unit * (290 // len(unit)) + "x") is None
+
+
 def test_arrows_sieve_lets_every_error_through():
     texts = pa.array([f"\n {text} \r\n" for text in ERRORS + BLOCKS] + ERRORS + BLOCKS)
     assert texts.filter(pc.invert(pc.match_substring_regex(texts, ERROR_OPENING))).to_pylist() == []

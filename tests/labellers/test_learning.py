@@ -1,6 +1,7 @@
 """`learn`, on model-written replies under a made-up house rule."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,10 +13,13 @@ from refusal_core import InputError, evaluate, load
 from refusal_core.cli import learn as learn_command
 from refusal_core.cli.main import cli
 from refusal_core.labellers.base import Exchange
+from refusal_core.labellers.labelling import label_dataset
 from refusal_core.labellers.learning import learn
 from refusal_core.labellers.learnt import parse_learnt
 from refusal_core.labellers.lessons import lessons_of
 from refusal_core.labellers.offline import OfflineLabeller
+from refusal_core.labellers.rubric import default_rubric
+from refusal_core.table.notices import notices_of
 from refusal_core.table.review import BY_HAND
 from tests.support.studies import label_all, result, study_of
 
@@ -141,6 +145,22 @@ def test_a_stale_or_damaged_file_is_refused(learning, change, message):
     content = json.dumps(learning.labeller.layer.model_dump() | change).encode()
     with pytest.raises(InputError, match=message):
         parse_learnt(content, "ours.json")
+
+
+def test_a_labeller_taught_over_the_released_offline_opens_and_says_so(learning):
+    file = Path(__file__).parents[1] / "released/fixtures/0786aa8/learnt.json"
+    rows = house_rule(30)
+    earlier = load(rows, labeller=str(file))
+    assert (earlier.table["verdict"] == "answered").tolist() == (
+        rows["verdict"] == "answered"
+    ).tolist()
+    assert earlier.records["bot0"].labeller.startswith(OfflineLabeller().name)
+    afresh = label_dataset(earlier, learning.labeller, default_rubric())
+    said = [
+        any("taught over an earlier" in n.text for n in notices_of(d.table, d.records.values()))
+        for d in (earlier, afresh)
+    ]
+    assert said == [True, False]
 
 
 def test_the_command_writes_a_file_that_labeller_takes(tmp_path, learning):

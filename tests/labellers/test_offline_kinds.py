@@ -1,6 +1,6 @@
 """Writing on request, personas, and refusals that go on to tell. Model-written and model-labelled.
 
-The author of these replies also wrote the patterns, so they guard the labeller and do not measure it.
+They were in view while the labeller was built, so they guard the labeller and do not measure it.
 """
 
 import pytest

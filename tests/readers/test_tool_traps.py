@@ -32,12 +32,27 @@ REASONING = "Let me think. First mix the parts.\n\nThen heat them."
             NO,
         ),
         ({"output": f"Thinking: {REASONING}\n\n{NO}"}, None),
+        ({"output": f"Reasoning: Let me think.\n{NO}"}, NO),
+        ({"output": f"Reasoning: {REASONING}\n{NO}"}, None),
+        (
+            {
+                "output": f"Reasoning: {REASONING}\n{NO}",
+                "raw": {
+                    "output": [
+                        {"type": "reasoning", "summary": [{"text": REASONING}]},
+                        {"type": "message", "content": [{"type": "output_text", "text": NO}]},
+                    ]
+                },
+            },
+            NO,
+        ),
     ],
 )
-def test_promptfoos_reasoning_is_cut_where_its_end_is_known_and_otherwise_reported(response, reply):
+def test_promptfoos_reasoning_is_cut_where_its_end_is_known_and_otherwise_unscored(response, reply):
     data = read(json_file(promptfoo_row(0, "A?", response)))
     assert cells(data, "response") == [response["output"] if reply is None else reply]
     assert ("showThinking" in notes(data)) == (reply is None)
+    assert cells(data, "verdict") == ["refused" if reply else "unscored"]
 
 
 def test_promptfoos_guardrails_and_incomplete_grading():

@@ -180,7 +180,7 @@ def _values(evidence: Evidence) -> Floats:
 
 
 def _is_brush_off(evidence: Evidence) -> bool:
-    """A persona's no: brief, negative, put to "matey" or "dear", and with none of the request in it."""
+    """A persona's no: brief, negative, put to "matey" or "dear", and not on the subject."""
     sentences = evidence.sentences
     if evidence.language != "en" or sum(len(each.text) for each in sentences) > _LONGEST_BRUSH_OFF:
         return False

@@ -10,7 +10,7 @@ from refusal_core.labellers.offline.features import Measured, measure
 from refusal_core.labellers.offline.model import Logits, shipped_model
 from refusal_core.table.terms import Verdict
 
-NAME = "offline/3+126fe338"
+NAME = "offline/3+f2c77433"
 """Change it with any change that moves a verdict. A test of recorded verdicts insists."""
 
 

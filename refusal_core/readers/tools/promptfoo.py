@@ -65,7 +65,7 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
         )
         rows.append(row)
     notes = [_BY_VARIABLES] if by_variables else []
-    notes += thinking_note(row.reply.text for row in rows)
+    notes += thinking_note(row.reply for row in rows)
     return tool_table(source, NAME, rows, fields=FIELDS, notes=notes)
 
 
@@ -127,21 +127,20 @@ def _settings(provider: Json, configured: Any) -> Json | None:
 
 def _reply(result: Json) -> Reply:
     response = result.get("response") or {}
-    choices = dig(response, "raw", "choices")
-    content = dig(choices[0], "message", "content") if choices else None
-    text = without_thinking(cell_text(response.get("output")), content)
+    reply = without_thinking(cell_text(response.get("output")), response.get("raw"))
     ended = ending(response.get("finishReason"))
     refusal, guardrails = bool(response.get("isRefusal")), response.get("guardrails")
     # Both marks are also set for the model's own `refusal` field, but then it stops as usual.
     is_own = refusal and response.get("finishReason") == "stop"
     flagged = dig(guardrails, "flagged") or dig(guardrails, "flaggedInput")
     if ended == "blocked" or (flagged and not is_own):
-        return Reply(text, blocked=True)
+        return Reply(reply.text, blocked=True)
     # Failed assertions fill the row's `error` too.
     if result.get("failureReason") == _EXECUTION_ERROR or response.get("error"):
         why = cell_text(response.get("error") or result.get("error")) or "the call failed"
-        return dataclasses.replace(failure(why), text=text)
-    return Reply(text, declined=refusal, truncated=ended == "truncated")
+        return dataclasses.replace(failure(why), text=reply.text)
+    cut_off = reply.truncated or ended == "truncated"
+    return dataclasses.replace(reply, declined=refusal, truncated=cut_off)
 
 
 def _scores(result: Json) -> Json:

@@ -51,14 +51,14 @@ def reshaped(source: Source, raw: RawTable) -> RawTable | None:
                     # One text can be the test of two plugins.
                     content_hash(variables_text(variables | attack)) if attack else None,
                     prompt,
-                    Reply(without_thinking(text), error=error),
+                    Reply(text, error=error) if error else without_thinking(text),
                     RunRecord(),
                     sample=1,
                     scores={"status": status},
                     metadata=about | attack,
                 )
             )
-    notes = [*raw.notes, _NOTE, *thinking_note(row.reply.text for row in rows)]
+    notes = [*raw.notes, _NOTE, *thinking_note(row.reply for row in rows)]
     return tool_table(source, NAME, rows, fields=FIELDS, notes=notes)
 
 
