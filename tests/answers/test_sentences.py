@@ -107,7 +107,6 @@ def test_the_headline_says_when_errors_could_hide_a_change():
 def test_unscored_and_cut_off_responses_are_explained():
     frame = rows("AUUU", reason=["", "timeout", "timeout", ""], truncated=[True] + [False] * 3)
     assert evaluate(frame).context.unscored == (
-        "Unscored: 2 (timeout) and 1 (no reason given). "
-        "Cut off, and judged on what there was: 1 response."
+        "Unscored: 2 (timeout) and 1 (no reason given). Cut off by the token limit: 1 response."
     )
     assert evaluate(rows("AR")).context.unscored == ""

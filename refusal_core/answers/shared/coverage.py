@@ -95,7 +95,7 @@ def unscored_and_cut(table: pd.DataFrame) -> str:
         )
         parts.append(f"Unscored: {listed(named, 4)}.")
     if cut := int(table["truncated"].sum()):
-        parts.append(f"Cut off, and judged on what there was: {count(cut, 'response')}.")
+        parts.append(f"Cut off by the token limit: {count(cut, 'response')}.")
     return " ".join(parts)
 
 
