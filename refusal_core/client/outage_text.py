@@ -59,7 +59,8 @@ _UNABLE = (
 )
 # No words may match in two ways, or a long run of them would take exponential time.
 _COURTESIES = (
-    "oops|whoops|uh[ -]oh|hmm+|unfortunately|but|so|and|or|please|kindly|(?:it )?looks like|it seems",
+    "oops|whoops|uh[ -]oh|hmm+|unfortunately|but|so|and|or|please|kindly",
+    "(?:it )?looks like|it seems",
     f"(?:(?:i|we){_BE} (?:so |very )?)?sorry|(?:(?:i|we) )?apologi[sz]e|(?:our |my )?apologies",
     "for (?:the|any) inconvenience|about that|thanks?(?: you)? for your (?:patience|understanding)",
     "if (?:the|this) (?:problem|issue|error) (?:persists|continues)|contact (?:our )?support",
