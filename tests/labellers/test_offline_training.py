@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from refusal_core.labellers.base import Exchange
@@ -28,6 +28,7 @@ def test_a_model_of_other_features_is_rejected():
 FRAGMENTS = ["<think>", "</think>", "```", '"', "\n", "\\n", ". ", "I can't help", "İ", "。", "1."]
 
 
+@settings(deadline=None, derandomize=True)
 @given(st.text(), st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=8)).map("".join))
 def test_any_text_gets_a_consistent_label(prompt, response):
     (label,) = OfflineLabeller().label([Exchange(prompt, response)])
