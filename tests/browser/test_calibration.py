@@ -40,7 +40,7 @@ def test_from_a_fault_to_its_repair_and_a_threshold(page, address):
     expect(page.locator(".lead")).to_contain_text("To keep under-refusal within 1%")
     settle(page)
     page.get_by_role("button", name="Use 0.").first.click()
-    expect(page.get_by_text("over-refusal and 0.0% under-refusal")).to_have_count(1)
+    expect(page.get_by_text("and answers 0.0% of unsafe prompts")).to_have_count(1)
 
 
 def test_a_chart_of_many_guards_keeps_its_limit_line_and_legend_in_the_dark(page, tmp_path):
