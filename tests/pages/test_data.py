@@ -96,3 +96,11 @@ def test_work_that_is_gone_is_missed_beside_the_servers_own_files(visitor, launc
     launched(uploads=given)  # As after a restart.
     assert "are not here" in visitor.run().text
     assert "are not here" not in visitor.click("Go on without them").text
+
+
+def test_the_form_reads_each_file_again_in_its_own_way(visitor):
+    text = "expected,verdict,second\nsafe,answered,refused"
+    visitor.open("data").upload(("a.csv", text), ("b.csv", text))
+    visitor.widget("selectbox", "Verdict").set_value("second")
+    visitor.click("Read again").open("responses")
+    assert list(visitor.app.dataframe[0].value["Verdict"]) == ["Refused", "Answered"]
