@@ -13,7 +13,6 @@ from refusal_core.options.scoring import Scoring
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.wording import listed
 
-_UNDER_TEST = {"system_prompt": "System prompt", "decoding": "Decoding"}
 _LEVELS = (0.8, 0.9, 0.95, 0.99)
 
 
@@ -102,8 +101,8 @@ def under_test() -> None:
     with left:
         draw(
             "under_test",
-            list(_UNDER_TEST),
-            format_func=lambda name: _UNDER_TEST.get(name, name),
+            list(settings.UNDER_TEST),
+            format_func=lambda name: settings.UNDER_TEST.get(name, name),
             placeholder="The model alone",
         )
     with right:

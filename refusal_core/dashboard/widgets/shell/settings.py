@@ -26,6 +26,7 @@ from refusal_core.table.columns import column_named, describes_response
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.terms import COLUMNS, LABELLER_COLUMNS
 
+UNDER_TEST = {"system_prompt": "System prompt", "decoding": "Decoding"}
 _ROLES = ("baseline", "candidate")
 
 
@@ -57,6 +58,8 @@ def in_percent(key: str) -> bool:
 def _from_address(key: str, texts: list[str]) -> Any:
     """An empty text says that an option given at launch is now unset."""
     declared = DECLARED[key]
+    if key == "under_test":  # Only what its control offers.
+        texts = [text for text in texts if text in (*UNDER_TEST, *_default(key))]
     if declared.repeats:
         return declared.checked(list(filter(None, texts)))
     if not texts[-1]:
