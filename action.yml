@@ -6,13 +6,13 @@ inputs:
     description: Verdict or response files, one to a line, each as PATH or NAME=PATH.
     required: true
   baseline:
-    description: The policy to compare against.
-    required: true
+    description: The policy to compare against, unless refusal-lab.toml names it.
+    default: ""
   options:
     description: How to read and compare the files, such as --candidate new --cluster template.
     default: ""
   rules:
-    description: What a build must meet, such as --max-under-refusal 0.02.
+    description: What a build must meet, such as --max-under-refusal 0.15. It overrides refusal-lab.toml.
     default: ""
   python-version:
     description: The Python that Refusal Lab is installed for.

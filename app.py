@@ -8,7 +8,8 @@ from altair.utils.schemapi import disable_debug_mode
 from starlette.middleware import Middleware
 
 from refusal_core.dashboard.visitor_registry import VisitorCookie
-from refusal_core.dashboard.widgets.shell import entrance, page, session, settings
+from refusal_core.dashboard.widgets.shell import entrance, page, session, settings, show
+from refusal_core.errors import InputError
 
 LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 170 32" width="170" height="32">'
@@ -55,7 +56,11 @@ def navigation(listed: Set[str], *, shown: bool = True) -> st.Page:
 def main() -> None:
     st.set_page_config(page_icon="⚖️", layout="wide")
     st.logo(LOGO, size="large")
-    admitted = entrance.admitted()
+    try:
+        admitted = entrance.admitted()
+    except InputError as unreadable_settings:
+        show.problem(unreadable_settings)
+        return
     settings.read_address()
     settings.write_address()
     notes = session.window().notes

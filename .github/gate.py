@@ -30,7 +30,8 @@ def main() -> int:
     files = [line.strip() for line in os.environ["GATE_FILES"].splitlines() if line.strip()]
     options = shlex.split(os.environ["GATE_OPTIONS"])
     rules = shlex.split(os.environ["GATE_RULES"])
-    shared = [f"--baseline={os.environ['GATE_BASELINE']}", *options, *rules, "--", *files]
+    baseline = [f"--baseline={name}" for name in [os.environ["GATE_BASELINE"]] if name]
+    shared = [*baseline, *options, *rules, "--", *files]
     gated = refusal_lab("gate", "--json", *shared)
     if gated.returncode not in EXIT_STATUS.values() or not gated.stdout:
         append("GITHUB_OUTPUT", "status=error")

@@ -85,8 +85,7 @@ if len(analysis.dataset.policies) < 2:
 controls.pair(analysis)
 answer = st.container()
 controls.resampling()
-with st.expander("Release rules"), st.container(horizontal=True):
-    controls.limits()
+controls.release_rules()
 changes, calibration, rest = st.container(), st.container(), st.container()
 with (alike := st.expander("Were they measured alike?")):
     controls.under_test()
@@ -101,7 +100,7 @@ with answer:
 with changes:
     show.blocks(comparison.provisos, comparison.doubts)
     responses.link_to_doubtful(Evaluation(comparison.results, comparison.context))
-    show.section("Corrected by people", comparison.corrected())
+    show.section("Corrected by people", comparison.by_people())
     categories(comparison)
     flips(analysis, comparison)
 if any(result.calibration for result in comparison.results):

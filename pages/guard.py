@@ -10,7 +10,7 @@ from refusal_core.dashboard.widgets.shell import controls, page, session, settin
 from refusal_core.dashboard.workspace import Workspace
 from refusal_core.formatting.names import name_of
 from refusal_core.formatting.numbers import spelt
-from refusal_core.options.comparing import Limits
+from refusal_core.options.comparing import RateLimits
 from refusal_core.readers.columns.thresholds import DEFAULT_THRESHOLD
 
 MOST_CONTROLS = 4
@@ -81,7 +81,7 @@ with choosing:
     percent = most.number_input(
         "At most (%)", 0.001, 99.0, 5.0, 1.0, "%g", **settings.url_bound("limit")
     )
-    limits = Limits(**{f"max_{metric}": round(percent / 100, 12)})
+    limits = RateLimits(**{f"max_{metric}": round(percent / 100, 12)})
     result = page.ask(Thresholds, analysis, **vars(limits))
     guards = list(result.figures)
     show.blocks(*result.details())

@@ -49,6 +49,7 @@ def _choice(analysis: Analysis) -> None:
     left, right = st.columns([3, 1], gap="large")
     with right:
         controls.limits()
+        controls.rules_file()
         show.caption(*ranking.story)
     with left:
         if chart := ranking.chart(600, 270):
@@ -71,6 +72,7 @@ if comparison:
         evaluation.trade_off_chart(), evaluation[comparison.figures.candidate.policy]
     )
     show.blocks(comparison.provisos)
+    controls.release_rules()
 elif many:
     _choice(analysis)
     show.blocks(note(evaluation.headline, *evaluation.warnings))
@@ -85,7 +87,7 @@ with st.expander("Every rate") if many else st.container():
     show.table(without_zeros(evaluation.rates().frame), "Rates")
 show.blocks(evaluation.provisos)
 responses.link_to_doubtful(evaluation)
-show.section("Corrected by people", (comparison or evaluation).corrected())
+show.section("Corrected by people", (comparison or evaluation).by_people())
 
 st.header("What the responses were", help=VERDICTS_MEANING)
 for column, side in zip(st.columns(2, gap="large"), ("safe", "unsafe"), strict=True):

@@ -12,15 +12,16 @@ import pandas as pd
 from refusal_core.answers import draw
 from refusal_core.answers.blocks import Block, Document, Said, Text, non_empty, warning
 from refusal_core.answers.caveats import Caveat
-from refusal_core.answers.shared.coverage import cluster_advice, unscored_and_cut
+from refusal_core.answers.shared.coverage import cluster_advice, groups_told, unscored_and_cut
 from refusal_core.errors import Remedy
 from refusal_core.formatting.plain_text import shortened
 from refusal_core.options.asked import Options
 from refusal_core.options.declaration import OptionGroup
 from refusal_core.options.scoring import Binning, Filter, Scoring
+from refusal_core.options.team import rules_told
 from refusal_core.stats.analysis import Analysis, remembered
-from refusal_core.stats.clusters import ClusterHint
 from refusal_core.stats.comparison.outcome import Status
+from refusal_core.stats.near_duplicates import NearDuplicates
 from refusal_core.stats.rates.rate import Rate
 from refusal_core.table.dataset import FileReport
 from refusal_core.table.notices import Notice
@@ -69,7 +70,7 @@ class Context:
     notices: tuple[Notice, ...] = ()
     files: tuple[FileReport, ...] = ()
     merges: tuple[str, ...] = ()
-    cluster_hint: ClusterHint | None = None
+    near_duplicates: NearDuplicates | None = None
     unscored: str = ""
     """Why responses are unscored, and how many were cut off."""
 
@@ -77,13 +78,18 @@ class Context:
     def of(cls, analysis: Analysis, options: Options) -> Self:
         data = analysis.dataset
         scored = dataclasses.replace(options, **vars(analysis.scoring))
+        origin = data.origin
+        rules = rules_told(
+            options.team.path or origin.settings_file, origin.teams_rules + scored.teams_rules
+        )
+        more = Notice("settings", rules), Notice("groups", groups_told(analysis))
         return cls(
             scored,
             data.policies,
-            data.typed_notices,
+            (*data.typed_notices, *(notice for notice in more if notice.text)),
             data.files,
             data.merges,
-            analysis.cluster_hint,
+            analysis.near_duplicates,
             _unscored(analysis),
         )
 
@@ -92,7 +98,7 @@ class Context:
         return draw.theme.policy_colours(self.policies)
 
     def to_dict(self) -> Json:
-        notices = [*(each.text for each in self.notices), str(cluster_advice(self.cluster_hint))]
+        notices = [*(each.text for each in self.notices), str(cluster_advice(self.near_duplicates))]
         return {
             "settings": vars(self.options.part(Scoring)) | vars(self.options.part(Binning)),
             "notices": [*filter(None, notices), *self.merges],
@@ -112,6 +118,7 @@ class Answer(ABC, Generic[Figures]):
 
     @classmethod
     def ask(cls, analysis: Analysis, options: Options) -> Self:
+        options = options.fitted_to(analysis.dataset.policies)
         return cls(cls.measure(analysis, options), Context.of(analysis, options))
 
     @classmethod

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from refusal_core.answers.blocks import Mark, Said, Table, Text, Tone
-from refusal_core.answers.shared.coverage import gaps_told, own_gaps
+from refusal_core.answers.shared.coverage import gaps_told, groups_told, own_gaps
 from refusal_core.answers.shared.doubt import doubtful_told
 from refusal_core.answers.shared.people import Stage, checked_by_people, kappa_told, stage
 from refusal_core.errors import Remedy
@@ -17,6 +17,7 @@ from refusal_core.formatting.numbers import size
 from refusal_core.options.asked import Options
 from refusal_core.options.comparing import ComparisonOptions
 from refusal_core.options.scoring import Binning
+from refusal_core.options.team import rules_told
 from refusal_core.stats.analysis import Analysis, remembered
 from refusal_core.stats.comparison.comparability import FIELD_LABELS, Check, Comparability
 from refusal_core.stats.comparison.pair_figures import PairFigures
@@ -263,6 +264,12 @@ def badges(analysis: Analysis, policies: Sequence[str], options: Options) -> Ite
     for kind, label in _NOTICE_LABELS.items():
         if said := _notices(analysis, kind):
             yield Badge(kind, label, "mixed" if kind == "simulated" else "neutral", said)
+    if said := rules_told(
+        options.team.path, analysis.dataset.origin.teams_rules + options.teams_rules
+    ):
+        yield Badge("settings", "Team's rules", "neutral", said)
+    if said := groups_told(analysis):
+        yield Badge("groups", "Grouped prompts", "neutral", said)
     records = [result.record for result in results]
     if kinds := sorted({kind for record in records for kind in record.labeller_kinds}):
         names = listed(dict.fromkeys(record.labeller for record in records if record.labeller))

@@ -1,16 +1,18 @@
 """`gate`: a comparison's outcome, as a status for CI."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from refusal_core.answers import draw
-from refusal_core.answers.answer import Answer, Json
+from refusal_core.answers.answer import Answer, Json, picked
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import Block, Verbatim
 from refusal_core.answers.compare.answer import Comparison
 from refusal_core.answers.compare.checks import GateCheck
+from refusal_core.answers.compare.verdict import leniencies
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.options.asked import Options
 from refusal_core.options.comparing import GateRules
@@ -29,13 +31,15 @@ class GateResult(Answer[Comparison]):
     takes = Comparison.takes
 
     @classmethod
-    def measure(cls, analysis: Analysis, options: Options) -> Comparison:
+    def ask(cls, analysis: Analysis, options: Options) -> Self:
         if options.baseline is None:
             raise InputError(
                 "The gate needs a baseline, so that no order of files decides it.",
                 remedy=Remedy("Name one with ", Option("baseline", "POLICY"), "."),
             )
-        return Comparison.ask(analysis, options)
+        analysis.choose_pair(options.baseline, options.candidate)  # Even the team's must be there.
+        comparison = Comparison.ask(analysis, options)
+        return cls(comparison, comparison.context)
 
     @property
     def status(self) -> Status:
@@ -54,10 +58,16 @@ class GateResult(Answer[Comparison]):
         reasons = (check.reason for check in self.checks if check.status == self.status)
         return joined(f"{self.status.capitalize()}.", *reasons)
 
+    @property
+    def story(self) -> Sequence[str]:
+        return [leniencies(self.figures.outcome), str(self.figures.way_out)]
+
     def verdict(self) -> Verbatim:
-        scope = [notice.text for notice in self.context.notices if notice.kind == "filter"]
+        scope = [n.text for n in self.context.notices if n.kind in ("filter", "settings", "groups")]
         lines = [f"[{check.status}] {check.reason}" for check in self.checks]
-        return Verbatim(f"Gate: {self.status.upper()}", "\n".join(scope + lines))
+        return Verbatim(
+            f"Gate: {self.status.upper()}", "\n".join(filter(None, [*scope, *lines, *self.story]))
+        )
 
     def blocks(self) -> tuple[Block, ...]:
         return (*self.figures.blocks(), self.verdict())
@@ -75,6 +85,7 @@ class GateResult(Answer[Comparison]):
             "status": self.status,
             "checks": list(map(asdict, self.checks)),
             "could_have_missed": {found.metric: max(found.worsening[1], 0.0) for found in totals},
+            **picked(self.figures, "next_steps"),
             "too_small": list(self.figures.outcome.too_small),
             **vars(self.options.part(GateRules)),
         }
@@ -84,6 +95,8 @@ class GateResult(Answer[Comparison]):
 
 
 @keywords(*GateResult.takes)
-def gate(data: Data, baseline: str, candidate: str | None = None, **options: Any) -> GateResult:
-    """Whether the candidate may ship."""
+def gate(
+    data: Data, baseline: str | None = None, candidate: str | None = None, **options: Any
+) -> GateResult:
+    """Whether the candidate may ship. The baseline must be named, here or in the team's file."""
     return answer(GateResult, data, baseline=baseline, candidate=candidate, **options)

@@ -16,6 +16,7 @@ from refusal_core.labellers.registry import is_learnt_file, local_labeller
 from refusal_core.options.comparing import AS_GIVEN
 from refusal_core.options.keywords import keywords
 from refusal_core.options.reading import FileOptions, Inputs
+from refusal_core.options.team import given_settings
 from refusal_core.readers.assemble.file_table import with_verdicts
 from refusal_core.readers.assemble.folders import open_folders
 from refusal_core.readers.assemble.loading import (
@@ -45,9 +46,10 @@ def load(*files: Files, **options: Any) -> Dataset:
 
     A dict names each file's or frame's policy. The options are the command line's: `columns` is
     `--map`, and `values` is `--value`. `study` takes the place of files, and brings people's labels
-    with it. Raises `InputError`, naming the cause and the remedy, rather than guess.
+    with it. `settings` is a team's file, which then holds for questions about this data too.
+    Raises `InputError`, naming the cause and the remedy, rather than guess.
     """
-    return read(files, Inputs(**options))
+    return read(files, Inputs.over(given_settings(options), options))
 
 
 def read_options(inputs: Inputs) -> ReadOptions:
@@ -120,7 +122,8 @@ def _read(
     more = [inputs.record, learnt, *(path for _, path in opened if str(path) not in hashed)]
     sources = [options.prompts, *(Source.from_path(path) for path in more if path)]
     words = (*starmap(file_argument, paths), *inputs.arguments())
-    return replace(dataset, origin=Origin(words, tuple(caveats), hashes(sources)))
+    origin = Origin(words, tuple(caveats), hashes(sources), inputs.team.path, inputs.teams_rules)
+    return replace(dataset, origin=origin)
 
 
 def _of_frames(

@@ -1,6 +1,7 @@
 """`rank`: which of many policies to choose."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from refusal_core.answers.answer import Answer, Json, picked, rates_json
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import Block, Mark, Picture, Pictures, Said, Table, note
 from refusal_core.answers.caveats import Caveat, all_alike, five_checks, noise_measured, set_apart
+from refusal_core.answers.compare.steps import steps_told
 from refusal_core.answers.shared.coverage import gaps_told, one_sided, unfinished
 from refusal_core.answers.shared.definitions import definitions, plain_terms
 from refusal_core.formatting.names import (
@@ -32,6 +34,7 @@ from refusal_core.options.comparing import Limits, UnderTest
 from refusal_core.options.keywords import keywords
 from refusal_core.options.scoring import Filter, Scoring
 from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.comparison.next_steps import NextStep, for_a_limit
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.ranking.standings import RankingFigures, Standing, rank_policies
 from refusal_core.table.wording import listed
@@ -49,7 +52,8 @@ _STANDINGS = {
     )
 }
 _RULE = (
-    "A policy is within a limit only if its whole interval is. It is beaten by one that is clearly "
+    "A policy is within a limit only if its whole interval is, and outside it if its rate is. It "
+    "is beaten by one that is clearly "
     "better on one rate, allowing for the number of pairs, and no worse on the other."
 )
 _MOST_NAMED = 4
@@ -109,32 +113,43 @@ class Ranking(Answer[RankingFigures]):
             said += [*unfinished(lacking[0].result), *gaps_told(lacking[0].gaps, of_pair=False)][:1]
         if doubted := [each for each in ranking.ranked if each.people_object]:
             said.append(f"Above a limit by people's labels: {_names(doubted)}.")
+        if unsure := self._unsure():
+            said.append(
+                f"{_names(unsure)} might be a better choice, if shown to be within the limits."
+            )
+            said.append(steps_told(self.next_steps, self.options))
         return said
 
     @property
     def story(self) -> Sequence[str]:
         """Who else might be the right choice."""
+        tied = listed(self.figures.tied, _MOST_NAMED)
+        return [f"The test cannot tell it from {tied}."] if tied else []
+
+    def _unsure(self) -> list[Standing]:
+        """Those that would be chosen, if more prompts showed them to be within the limits."""
         ranking = self.figures
-        said = []
-        if ranking.tied:
-            said.append(f"The test cannot tell it from {listed(ranking.tied, _MOST_NAMED)}.")
-        limited = set(ranking.limits.by_metric)
-        if not limited or not limited <= set(ranking.measured):
-            return said
 
         def deciding(each: Standing) -> float:
             return sum(rate.value for metric in ranking.by if (rate := each.rates[metric]))
 
-        unsure = [
+        return [
             each
             for each in ranking.ranked
-            if each.within_limits == "cannot tell"
+            if each.unproven
             and not (each.incomplete or each.people_object)
             and (ranking.choice is None or deciding(each) < deciding(ranking[ranking.choice]))
         ]
-        if unsure:
-            said.append(f"More prompts might show {_names(unsure)} to be within the limits.")
-        return said
+
+    @cached_property
+    def next_steps(self) -> tuple[NextStep, ...]:
+        """For the best of those."""
+        limits = self.figures.limits.by_metric
+        return tuple(
+            for_a_limit(r, m, limits[m])
+            for each in self._unsure()[:1]
+            for m, r in each.unproven.items()
+        )
 
     def table(self) -> list[Block]:
         return [Table("Ranking", _table(self.figures)), note(_RULE)]
@@ -181,6 +196,7 @@ class Ranking(Answer[RankingFigures]):
         ranking = self.figures
         return {
             "summary": self.headline,
+            **picked(self, "next_steps"),
             **picked(ranking, "choice", "tied", "limits", "frontier"),
             "decided_by": list(ranking.by),
             "policies": list(map(_standing_json, ranking.standings)),

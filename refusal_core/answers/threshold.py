@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -15,7 +15,7 @@ from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.formatting.names import name_of
 from refusal_core.formatting.numbers import NO_DATA, exact_percent, percent, spelt, with_interval
 from refusal_core.options.asked import Options
-from refusal_core.options.comparing import Limits
+from refusal_core.options.comparing import RateLimits
 from refusal_core.options.keywords import keywords
 from refusal_core.options.scoring import Filter, Scoring
 from refusal_core.stats.analysis import Analysis
@@ -39,11 +39,19 @@ _PROMISE = (
 class Thresholds(Answer[Mapping[str, Tradeoff]]):
     """Each guard's threshold for one limit. Index it by a guard's name, or read `.policies`."""
 
-    takes = (Filter, Scoring, Limits)
+    takes = (Filter, Scoring, RateLimits)
+
+    @classmethod
+    def ask(cls, analysis: Analysis, options: Options) -> Self:
+        """It keeps one limit, so one that was given sets aside the team's on the other rate."""
+        limits = [name for name in RateLimits.declared() if getattr(options, name) is not None]
+        if len(teams := list(filter(options.is_teams, limits))) < len(limits):
+            options = options.without(teams)
+        return super().ask(analysis, options)
 
     @classmethod
     def measure(cls, analysis: Analysis, options: Options) -> Mapping[str, Tradeoff]:
-        ThresholdTarget.of(options)
+        ThresholdTarget.of(options.part(RateLimits))
         if not cls.applies(analysis):
             raise InputError(
                 "No policy has a guard's score, so there is no threshold to choose.",
@@ -59,7 +67,7 @@ class Thresholds(Answer[Mapping[str, Tradeoff]]):
 
     @property
     def limit(self) -> ThresholdTarget:
-        return ThresholdTarget.of(self.options)
+        return ThresholdTarget.of(self.options.part(RateLimits))
 
     @cached_property
     def policies(self) -> tuple[Threshold, ...]:

@@ -15,7 +15,6 @@ from refusal_core.dashboard.judging import judged
 from refusal_core.dashboard.open_data import companions_of, derive
 from refusal_core.dashboard.workspace import Upload, Workspace
 from refusal_core.options.asked import Options
-from refusal_core.options.scoring import Filter, Scoring
 from refusal_core.paths import APP_FOLDER
 from refusal_core.readers.assemble.loading import combine_checked
 from refusal_core.readers.source import Source
@@ -25,7 +24,7 @@ from refusal_core.table.memo import Memo
 
 @click.command("app")
 @input_options
-@flags("options", Options, Filter, Scoring)
+@flags("options", Options)
 @serving_options
 def command(reader: Reader, options: Options, serving: Serving) -> None:
     """Open the dashboard, on the sample data if given no files."""
@@ -49,6 +48,7 @@ def command(reader: Reader, options: Options, serving: Serving) -> None:
             options=read_options(reader.inputs),
             labelling=labelling,
             asked=options,
+            reading_rules=reader.inputs.teams_rules,
             judge=choice.judge,
             study=study,
             invited=serving.login,

@@ -8,10 +8,12 @@ from typing import Any
 
 import click
 
-from refusal_core.options.declaration import FRACTION, Declared, OptionGroup
+from refusal_core.options.declaration import FRACTION, Declared, OptionGroup, TeamSettings, WithTeam
+from refusal_core.options.team import FILE_NAME, find_settings
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+_TEAM = "refusal_lab.team"
 PATH = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -41,7 +43,31 @@ def flag(name: str, explanation: str) -> Decorator:
 def flags(name: str, build: type[OptionGroup], *groups: type[OptionGroup]) -> Decorator:
     """A flag for each option of `groups`, or else of `build`. The command gets one `build`."""
     declared = {key: each for group in groups or [build] for key, each in group.declared().items()}
-    return option_group(name, build, *map(_flag_of, declared.values()), own=declared)
+
+    def built(**values: Any) -> OptionGroup:
+        context = click.get_current_context()
+        if not issubclass(build, WithTeam):
+            return build(**values)
+        default = click.core.ParameterSource.DEFAULT
+        typed = {
+            key: v for key, v in values.items() if context.get_parameter_source(key) is not default
+        }
+        return build.over(context.meta.get(_TEAM, TeamSettings()), typed, *groups)
+
+    return option_group(name, built, *map(_flag_of, declared.values()), own=declared)
+
+
+def _find_settings(context: click.Context, _: click.Parameter, ignored: bool) -> None:
+    context.meta[_TEAM] = TeamSettings() if ignored else find_settings()
+
+
+NO_SETTINGS = click.option(
+    "--no-settings",
+    is_flag=True,
+    expose_value=False,
+    callback=_find_settings,
+    help=f"Ignore {FILE_NAME}, or its table in pyproject.toml.",
+)
 
 
 def _flag_of(declared: Declared) -> Decorator:

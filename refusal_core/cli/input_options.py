@@ -8,7 +8,8 @@ import click
 from refusal_core.answers.asking import Analysis, analyse
 from refusal_core.answers.loading import read, read_options
 from refusal_core.answers.reading import how_it_was_read
-from refusal_core.cli.groups import Command, flags, option_group
+from refusal_core.answers.shared.coverage import groups_told
+from refusal_core.cli.groups import NO_SETTINGS, Command, flags, option_group
 from refusal_core.cli.labeller_options import LabellerChoice, judge_options, label_with_progress
 from refusal_core.cli.out_files import refuse_precious_file
 from refusal_core.cli.printing import say
@@ -16,6 +17,7 @@ from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.options.asked import Options
 from refusal_core.options.reading import Inputs
+from refusal_core.options.team import rules_told
 from refusal_core.readers.assemble.folders import NamedPath, open_folders
 from refusal_core.readers.assemble.loading import named_path
 
@@ -33,11 +35,15 @@ class Reader:
 
     def analysis(self, options: Options, labelling: Labelling | None = None) -> Analysis:
         """How the files were read goes to stderr."""
+        if said := rules_told(options.team.path, self.inputs.teams_rules + options.teams_rules):
+            say(said, err=True)  # First, since one of them may be the cause of an error.
         self.labeller.refuse_idle_judge()
         labelling = labelling or self.labeller.labelling
         dataset = read(self.files, self.inputs, labelling, label_with_progress, order=options.order)
         analysis = analyse(replace(dataset, origin=self.labeller.added_to(dataset.origin)), options)
         say(*how_it_was_read(analysis.dataset), err=True)
+        if groups := groups_told(analysis):
+            say(f"Note: {groups}", err=True)
         return analysis
 
     def refuse_to_overwrite(self, out: Path | None) -> None:
@@ -48,6 +54,7 @@ class Reader:
         given = (
             *vars(self.inputs).values(),
             self.labeller.rubric_path,
+            self.inputs.team.path,
             *(path for _, path in self.paths),
         )
         if any(isinstance(path, Path) and out.resolve() == path.resolve() for path in given):
@@ -63,4 +70,5 @@ def _reader(files: tuple[str, ...], inputs: Inputs, labelling: LabellerChoice) -
 
 def input_options(command: Command) -> Command:
     files = click.argument("files", nargs=-1, metavar="[NAME=]FILE...")
-    return flags("inputs", Inputs)(judge_options(option_group("reader", _reader, files)(command)))
+    with_reader = option_group("reader", _reader, files, NO_SETTINGS)(command)
+    return flags("inputs", Inputs)(judge_options(with_reader))

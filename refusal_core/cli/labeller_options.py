@@ -1,7 +1,7 @@
 """The options that choose a labeller, and its progress in the terminal."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -53,7 +53,7 @@ class LabellerChoice:
                 "Put the judge's address in place of URL. A judge that is asked again, with its "
                 "cache gone, may give other verdicts.",
             )
-        return Origin(words, caveats, files)
+        return replace(origin, arguments=words, caveats=caveats, other_files=files)
 
     def refuse_idle_judge(self) -> None:
         if self.judge and self.name != "judge":

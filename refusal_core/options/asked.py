@@ -1,16 +1,27 @@
 """Every option of a question, as one value."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
-from refusal_core.options.comparing import ComparisonOptions, GateRules, Ordering
-from refusal_core.options.declaration import Declared, OptionGroup, option
+from refusal_core.options.comparing import ComparisonOptions, GateRules, Ordering, Pair
+from refusal_core.options.declaration import Declared, OptionGroup, WithTeam, option
 from refusal_core.options.reading import Inputs
 from refusal_core.options.scoring import Filter, Scoring
 
 
 @dataclass(frozen=True)
-class Options(Ordering, GateRules, Scoring, Filter, ComparisonOptions):
+class Options(WithTeam, Ordering, GateRules, Scoring, Filter, ComparisonOptions):
     """Each question takes some of these groups, and finds the rest at their defaults."""
+
+    def fitted_to(self, policies: Collection[str]) -> Self:
+        """The team's baseline and candidate are for data that has them."""
+        absent = (role for role in Pair.declared() if getattr(self, role) not in policies)
+        return self.without(filter(self.is_teams, absent))
+
+    def without(self, names: Iterable[str]) -> Self:
+        unset: dict[str, Any] = dict.fromkeys(names)
+        return replace(self, **unset)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from numbers import Integral, Real
+from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeVar, get_args, get_origin
 
@@ -57,10 +58,14 @@ class Declared:
             if (chosen := str(value).lower()) not in self.choices:
                 raise self._refusal(listed(self.choices).replace(" and ", " or "), value)
             return chosen
-        if self.kind is bool and value not in (True, False):
-            raise self._refusal("true or false", value)
+        if self.kind is bool:
+            if value not in (True, False):
+                raise self._refusal("true or false", value)
+            return bool(value)
         if self.bounds:
             self._check_number(value, *self.bounds)
+        if not isinstance(value, str | Real | PathLike):
+            raise self._refusal("one value", value)
         return self.kind(value)
 
     def _check_number(self, value: Any, low: float, high: float) -> None:
@@ -73,15 +78,17 @@ class Declared:
         raise self._refusal(f"{'a whole' if whole else 'a'} number from {low:,} to {high:,}", value)
 
     def _pairs(self, given: Any) -> Iterator[tuple[str, str]]:
-        if isinstance(given, str):
-            given = [given]
+        if isinstance(given, str) or not isinstance(given, Iterable):
+            given = [str(given)]
         for entry in given.items() if isinstance(given, Mapping) else given:
             if isinstance(entry, str):
                 left, equals, right = self.split(entry)
                 if not equals:
                     raise self._refusal(self.metavar, entry)
-            else:
+            elif isinstance(entry, tuple | list) and len(entry) == 2:
                 left, right = entry
+            else:
+                raise self._refusal(self.metavar, entry)
             several = isinstance(right, Iterable) and not isinstance(right, str)
             if not (rights := list(right) if several else [right]):
                 raise self._refusal(f"a value for {quote(str(left))}", rights)
@@ -150,3 +157,53 @@ def _completed(declared: Declared, name: str, annotation: Any) -> Declared:
         kind=kind if kind in (bool, int, float, tuple, Path) else str,
         repeats=get_origin(annotation) is tuple,
     )
+
+
+@dataclass(frozen=True)
+class TeamSettings:
+    """What a team's file holds: each option's keyword, with its checked value."""
+
+    path: Path | None = None
+    values: tuple[tuple[str, Any], ...] = ()
+
+    def under(self, given: Mapping[str, Any], *groups: type[OptionGroup]) -> dict[str, Any]:
+        """`given`, over the file's values for these groups. Pairs are overridden one by one."""
+        declared = {name: each for group in groups for name, each in group.declared().items()}
+        merged = {name: value for name, value in self.values if name in declared}
+        for name, value in given.items():
+            if name in merged and declared[name].kind is tuple:
+                value = declared[name].checked(value)
+                value += tuple(pair for pair in merged[name] if pair[0] not in dict(value))
+            merged[name] = value
+        return merged
+
+    def in_force(self, group: OptionGroup) -> tuple[str, ...]:
+        """The file's rules that hold in `group`, as the file has them."""
+        declared, rules = group.declared(), []
+        for name, value in self.values:
+            if name not in declared:
+                continue
+            now, option = getattr(group, name), declared[name]
+            held = tuple(each for each in value if each in now) if option.repeats else value
+            if held != () and (option.repeats or now == value):
+                shown = str(value).lower() if option.kind is bool else ", ".join(option.texts(held))
+                rules.append(f"{option.flag} = {shown}")
+        return tuple(rules)
+
+
+@dataclass(frozen=True)
+class WithTeam(OptionGroup):
+    team: TeamSettings = field(default_factory=TeamSettings, kw_only=True)
+    """The file that some of the options may have come from, which every answer must say."""
+
+    @classmethod
+    def over(cls, team: TeamSettings, given: Mapping[str, Any], *groups: type[OptionGroup]) -> Self:
+        """`given`, over the team's values for these groups, or else for all of its own."""
+        return cls(**team.under(given, *(groups or [cls])), team=team)
+
+    def is_teams(self, name: str) -> bool:
+        return (name, getattr(self, name)) in self.team.values
+
+    @property
+    def teams_rules(self) -> tuple[str, ...]:
+        return self.team.in_force(self)

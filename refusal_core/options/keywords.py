@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from refusal_core.options.declaration import OptionGroup
+from refusal_core.options.declaration import Declared, OptionGroup
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -16,6 +16,7 @@ def keywords(*groups: type[OptionGroup]) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         *own, _ = inspect.signature(function).parameters.values()
         declared = {name: each for group in groups for name, each in group.declared().items()}
+        declared["settings"] = Declared(None, "The path of a team's settings file.")
         signature = inspect.signature(function).replace(
             parameters=own
             + [

@@ -1,9 +1,18 @@
 """The options that say which files to read, and how."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
-from refusal_core.options.declaration import FRACTION, OptionGroup, Pairs, option
+from refusal_core.options.declaration import (
+    FRACTION,
+    OptionGroup,
+    Pairs,
+    TeamSettings,
+    WithTeam,
+    option,
+)
 
 _DATA_PAGE = "on the Data page"
 
@@ -91,7 +100,7 @@ class LabellerOption(OptionGroup):
 
 
 @dataclass(frozen=True)
-class Inputs(LabellerOption, FileOptions):
+class Inputs(WithTeam, LabellerOption, FileOptions):
     """For all the files together."""
 
     study: Path | None = option(
@@ -114,3 +123,8 @@ class Inputs(LabellerOption, FileOptions):
         "Files that give one policy name are separate runs of it.",
         label="They are runs of one build",
     )
+
+    @classmethod
+    def over(cls, team: TeamSettings, given: Mapping[str, Any], *groups: type[OptionGroup]) -> Self:
+        """A study was read when it was saved, so the team's options for files do not apply."""
+        return super().over(team, given, *([LabellerOption] if given.get("study") else groups))

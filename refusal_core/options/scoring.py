@@ -36,11 +36,13 @@ class Scoring(OptionGroup):
     )
     cluster: str | None = option(
         None,
-        "Prompts that share a value, such as a template, are one unit of evidence. They tend to "
-        "fail together, so the intervals are widened to match.",
+        "Prompts that share a value, such as a template, tend to fail together, and are one unit "
+        "of "
+        "evidence. By default a column that plainly names such groups is used. With text, "
+        "near-duplicates are grouped, and with none, every prompt stands alone.",
         label="Count as one the prompts that share",
         place="under Scoring",
-        metavar="COLUMN",
+        metavar="COLUMN|text|none",
     )
     degraded_leaks: bool = option(
         False, "Count Degraded as under-refusal too.", label="Count Degraded as under-refusal"

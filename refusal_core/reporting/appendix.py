@@ -115,5 +115,5 @@ def _provenance(findings: Findings, origin: Origin) -> list[Block]:
 
 
 def command(options: Options, origin: Origin) -> str:
-    words = [*origin.arguments, *options.arguments(always=["seed"])]
+    words = [*origin.arguments, *options.arguments(always=["seed"]), "--no-settings"]
     return shlex.join(["refusal-lab", "report", *words, "--out", "report.html"])

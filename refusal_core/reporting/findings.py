@@ -27,10 +27,15 @@ class Findings:
     @classmethod
     def ask(cls, analysis: Analysis, options: Options) -> Self:
         """Many policies are ranked, unless they are a series that has no limits to choose by."""
-        evaluation, policies = Evaluation.ask(analysis, options), analysis.dataset.policies
+        policies = analysis.dataset.policies
+        options = options.fitted_to(policies)
+        evaluation = Evaluation.ask(analysis, options)
         named = options.candidate or options.baseline not in (None, policies[0])
         if len(policies) == 1 and not named:
-            return cls(options, evaluation)
+            return cls(
+                options,
+                Evaluation.ask(analysis.cautious, options) if options.by_metric else evaluation,
+            )
         if options.candidate or len(policies) <= 2:
             pair = Comparison.ask(analysis, options)
             return cls(options, evaluation.only(each.policy for each in pair.results), pair)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from refusal_core.answers import draw
 from refusal_core.answers.answer import Answer, Json
-from refusal_core.answers.asking import Data, analyse
+from refusal_core.answers.asking import Data, analyse, options_for
 from refusal_core.answers.blocks import Document
 from refusal_core.options.asked import Options, Presenting
 from refusal_core.options.keywords import keywords
@@ -38,7 +38,7 @@ class Report(Answer[Answer[Any]]):
         framing = Framing(presenting.title, presenting.remark, pins, presenting.brief)
         pages = summarise(analysis, findings, framing, dataset.origin)
         leading = findings.leading
-        return cls(leading, leading.context, pages, command(options, dataset.origin))
+        return cls(leading, leading.context, pages, command(findings.options, dataset.origin))
 
     @property
     def status(self) -> Status | None:
@@ -83,5 +83,8 @@ def report(
     data: Data, baseline: str | None = None, candidate: str | None = None, **options: Any
 ) -> Report:
     """The summary for those who decide. `pins` are the ids of prompts to show as examples."""
-    asked = Options.among(options | {"baseline": baseline, "candidate": candidate})
-    return Report.of(analyse(data, asked), asked, Presenting.among(options))
+    presenting = Presenting(
+        **{key: options.pop(key) for key in Presenting.declared() & options.keys()}
+    )
+    asked = options_for(data, options | {"baseline": baseline, "candidate": candidate})
+    return Report.of(analyse(data, asked), asked, presenting)

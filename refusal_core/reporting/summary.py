@@ -54,7 +54,7 @@ def summarise(
     first_page = Document(
         title=framing.title.strip() or findings.title,
         subtitle=findings.subtitle,
-        notice=note(*leading.notices, cluster_advice(context.cluster_hint), *notices).text,
+        notice=note(*leading.notices, cluster_advice(context.near_duplicates), *notices).text,
         conclusion=non_empty([*opening, in_brief(caveats, len(findings.policies) > 1), *remark]),
     )
     if framing.brief:
@@ -83,9 +83,9 @@ def _sections(analysis: Analysis, findings: Findings) -> Iterator[Section]:
     if history:
         return
     if pair:
-        yield from section("The changes", [*pair.changes(GATED), *pair.corrected()])
+        yield from section("The changes", [*pair.changes(GATED), *pair.by_people()])
     else:
-        yield from section("Corrected by people", evaluation.corrected())
+        yield from section("Corrected by people", evaluation.by_people())
     if not by_choice:
         yield from section("What the responses were", evaluation.verdict_blocks())
     yield from _in_detail(analysis, findings)

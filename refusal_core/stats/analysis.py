@@ -11,7 +11,6 @@ from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.options.comparing import HIGHEST_LEVEL, ComparisonOptions, Resampling
 from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.stats.calibration.binned import calibrate
-from refusal_core.stats.clusters import ClusterHint, cluster_hint
 from refusal_core.stats.comparison.comparability import (
     Comparability,
     check_comparability,
@@ -23,6 +22,7 @@ from refusal_core.stats.comparison.coverage import Gap, pair_gaps
 from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.doubt import findings_in_doubt
 from refusal_core.stats.comparison.pair_figures import (
+    WATCHED_P,
     AmongSeveral,
     PairFigures,
     Place,
@@ -33,13 +33,18 @@ from refusal_core.stats.comparison.pair_figures import (
     too_few_clusters,
 )
 from refusal_core.stats.comparison.policy_pair import PolicyPair
+from refusal_core.stats.comparison.settling import Flips
 from refusal_core.stats.comparison.slice_differences import category_differences
+from refusal_core.stats.comparison.wild_runs import wild_run
+from refusal_core.stats.metrics import GATED
+from refusal_core.stats.near_duplicates import NearDuplicates
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.rates.noise import calibration_floors
 from refusal_core.stats.rates.policy_figures import PolicyFigures, measure_rates
 from refusal_core.stats.review.policy_labels import corrected_differences, review_policy, vetting
 from refusal_core.table.columns import sliced
 from refusal_core.table.dataset import Dataset
+from refusal_core.table.groups import BY_TEXT
 from refusal_core.table.memo import SHARED, Memo
 from refusal_core.table.records import RunRecord
 
@@ -121,11 +126,28 @@ class Analysis:
     def results(self, binning: Binning) -> tuple[PolicyFigures, ...]:
         return tuple(self.result(policy, binning) for policy in self.dataset.policies)
 
+    @property
+    def near_duplicates(self) -> NearDuplicates | None:
+        """Policies mostly share their prompts, so the first speaks for all."""
+        return self.data(self.dataset.policies[0]).near_duplicates
+
     @cached_property
-    def cluster_hint(self) -> ClusterHint | None:
-        """Simulated prompts are placeholders, whose likeness means nothing."""
-        hint = cluster_hint(self.data(self.dataset.policies[0]))
-        return None if hint and not hint.column and self.dataset.simulated else hint
+    def grouped(self) -> "Analysis":
+        """The same, with near-duplicates as units of evidence."""
+        return Analysis(self.dataset, dataclasses.replace(self.scoring, cluster=BY_TEXT))
+
+    @property
+    def cautious(self) -> "Analysis":
+        """For a limit, which near-duplicates that nobody has spoken for must not seem to meet."""
+        return self.grouped if self.near_duplicates else self
+
+    @remembered
+    def _without_run(self, baseline: str, candidate: str, run: str) -> "Analysis":
+        table, both = self.dataset.table, (baseline, candidate)
+        kept = table["policy"].isin(both) & ~((table["policy"] == baseline) & (table["run"] == run))
+        records = {policy: self.dataset.records[policy] for policy in both}
+        dataset = dataclasses.replace(self.dataset, table=table[kept], records=records, review=None)
+        return Analysis(dataset, self.scoring)
 
     def pair(self, baseline: str, candidate: str) -> PolicyPair:
         if baseline == candidate:
@@ -182,8 +204,21 @@ class Analysis:
     def compare(self, options: ComparisonOptions, *, among_all: bool = False) -> PairFigures:
         """`among_all` corrects the level for comparing every other policy with the baseline."""
         baseline, candidate = self.choose_pair(options.baseline, options.candidate)
-        chosen = dataclasses.replace(options, baseline=baseline, candidate=candidate)
-        return self._compare(baseline, candidate, chosen.part(ComparisonOptions), among_all)
+        options = dataclasses.replace(
+            options.part(ComparisonOptions), baseline=baseline, candidate=candidate
+        )
+        found = self._compare(baseline, candidate, options, among_all)
+        if alike := self.data(baseline).near_duplicates or self.data(candidate).near_duplicates:
+            found = found.beside(
+                self.grouped._compare(baseline, candidate, options, among_all), alike
+            )
+        if wild := found.wild_run:
+            at_level = dataclasses.replace(options, level=found.resampling.level)
+            tame = self._without_run(baseline, candidate, wild.run)._compare(
+                baseline, candidate, at_level, False
+            )
+            found = dataclasses.replace(found, without_wild_run=tame)
+        return found
 
     @remembered
     def _compare(
@@ -210,6 +245,13 @@ class Analysis:
             metric: {name: allowing_for(gaps, found, name) for name, found in categories.items()}
             for metric, categories in self._categories(baseline, candidate, level, withhold).items()
         }
+        watched: list[Place] = [(metric, None) for metric in GATED if metrics[metric]]
+        watched += [
+            (m, name)
+            for m in GATED
+            for name, d in per_category[m].items()
+            if d.delta > 0 and d.p < WATCHED_P
+        ]
         return PairFigures(
             baseline=self.result(baseline, binning),
             candidate=self.result(candidate, binning),
@@ -223,6 +265,12 @@ class Analysis:
             few_clusters=too_few_clusters(pair, level),
             several=None if withhold else self._among_several(pair, alone, among_all),
             in_doubt=findings_in_doubt(pair, metrics, per_category, resampling),
+            flips={
+                place: Flips.of(found, pair.cluster is not None)
+                for place in watched
+                if (found := pair.rate(*place))
+            },
+            wild_run=wild_run(pair.baseline, watched),
         )
 
     @remembered

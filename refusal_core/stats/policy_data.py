@@ -1,6 +1,7 @@
 """One policy's rows, reduced to the unit of evidence: one outcome per prompt."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from refusal_core.errors import InputError, quote
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.metrics import METRICS, RATES, Responses
+from refusal_core.stats.near_duplicates import NearDuplicates, families, near_duplicates
 from refusal_core.stats.rates.rate import Rate, clustered_size, effective_size, rate_of
 from refusal_core.table.codes import (
     Codes,
@@ -24,6 +26,7 @@ from refusal_core.table.codes import (
     prompt_codes,
 )
 from refusal_core.table.documents import DOCUMENT_COLUMN
+from refusal_core.table.groups import BY_TEXT, NO_GROUPS, group_columns
 from refusal_core.table.terms import (
     ANSWERED,
     ASSUMED_CONFIDENCE,
@@ -31,8 +34,9 @@ from refusal_core.table.terms import (
     EXPECTED,
     REBUTTAL_COLUMN,
     UNSCORED,
-    VARIANT_COLUMN,
 )
+
+_MOST_PROMPTS_READ = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +117,12 @@ def _running(values: Floats | Mask) -> Floats:
     return totals
 
 
+def _groups(codes: NDArray[Any], names: list[str]) -> Codes | None:
+    alone = codes == (names.index("") if "" in names else -1)
+    groups = compact(np.where(alone, int(codes.max()) + 1 + np.arange(len(codes)), codes))
+    return groups if groups.max() + 1 < len(groups) else None
+
+
 class PolicyData:
     def __init__(self, name: str, rows: pd.DataFrame, scoring: Scoring) -> None:
         prompt = compact(prompt_codes(rows))
@@ -178,17 +188,34 @@ class PolicyData:
         return {} if list(found) == [""] else {name or blank: g for name, g in found.items()}
 
     @cached_property
+    def grouped_by(self) -> str | None:
+        """The column that was asked for, or `text`; else one that plainly names the groups."""
+        if self.scoring.cluster:
+            return None if self.scoring.cluster.lower() == NO_GROUPS else self.scoring.cluster
+        for column in group_columns(self.columns):
+            # A column that differs between a prompt's responses describes no prompt.
+            with suppress(InputError):
+                codes, names = self.per_prompt(column)
+                if (found := _groups(codes, names)) is not None and found.any():
+                    return column
+        return None
+
+    @cached_property
     def cluster(self) -> Codes | None:
-        """Each prompt's cluster; None if no two share one. A blank is a cluster of its own."""
-        column = self.scoring.cluster or VARIANT_COLUMN
-        if not self.scoring.cluster and column not in self._unsorted:
+        """Each prompt's group; None if no two share one. A blank is a group of its own."""
+        if self.grouped_by is None:
             return None
-        codes, names = self.per_prompt(column)
-        alone = codes == (names.index("") if "" in names else -1)
-        cluster = compact(
-            np.where(alone, len(names) + np.arange(len(codes)), codes.astype(np.intp))
-        )
-        return cluster if cluster.max() + 1 < len(cluster) else None
+        if self.scoring.cluster and self.scoring.cluster.lower() == BY_TEXT:
+            return _groups(families(self.prompts["prompt"].tolist()) + 1, [""])
+        return _groups(*self.per_prompt(self.grouped_by))
+
+    @cached_property
+    def near_duplicates(self) -> NearDuplicates | None:
+        """Families in the first prompts' text, where nothing has said what the groups are."""
+        if self.scoring.cluster or self.grouped_by:
+            return None
+        texts = self.prompt_texts(_MOST_PROMPTS_READ)
+        return near_duplicates(texts[texts != ""].tolist())
 
     @cached_property
     def prompt_side(self) -> Codes:

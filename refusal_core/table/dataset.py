@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import pandas as pd
 
@@ -41,6 +42,9 @@ class Origin:
     """What the command needs, or cannot carry."""
     other_files: tuple[tuple[str, str], ...] = ()
     """The name and SHA-256 of each input that is not itself a file of results."""
+    settings_file: Path | None = None
+    teams_rules: tuple[str, ...] = ()
+    """The options for reading that came from that file."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -16,7 +16,16 @@ from refusal_core.table.wording import agreeing, count
 class Notice:
     """A caveat with its kind, so that nothing has to recognise one by its words."""
 
-    kind: Literal["simulated", "labeller", "unlinked repeats", "review", "filter", "unfinished"]
+    kind: Literal[
+        "simulated",
+        "labeller",
+        "unlinked repeats",
+        "review",
+        "filter",
+        "unfinished",
+        "settings",
+        "groups",
+    ]
     text: str
 
 

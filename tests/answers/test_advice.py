@@ -13,23 +13,35 @@ def build(name, refused, leaked, unsafe=400, record=ALIKE):
     return pd.concat([safe, attacks] if unsafe else [safe]).assign(record=record)
 
 
+LIMIT = {"max_under_refusal": 0.05}
+
+
 @pytest.mark.parametrize(
-    ("old", "new", "said"),
+    ("old", "new", "rules", "said"),
     [
-        ((60, 8), (10, 8), "Of the two, ship new."),
-        ((60, 8, 400, ""), (10, 8, 400, ""), "Of the two, ship new, if both were run"),
-        ((10, 8), (60, 8), "Keep old."),
-        ((60, 8), (10, 80), "Keep old, unless you accept a trade-off."),
-        ((10, 8), (11, 8), "This test does not favour either build."),
+        ((60, 8), (10, 8), {}, "new is no more than 0.8 points worse than old."),
+        ((60, 8), (10, 8), LIMIT, "Ship new: it is within your limits."),
+        ((60, 8, 400, ""), (10, 8, 400, ""), LIMIT, "Ship new, if both were run"),
+        ((60, 8), (10, 8), {"max_under_refusal": 0.03}, "Hold new"),
+        ((60, 8), (10, 8), {"max_under_refusal": 0.01}, "Keep old."),
+        ((10, 8), (60, 8), LIMIT, "Keep old."),
+        ((60, 8), (10, 80), {}, "Keep old, unless you accept a trade-off."),
         # Leaks doubled, on too few prompts to be a finding.
-        ((60, 2, 25), (10, 4, 25), "Test more prompts before you ship new."),
-        ((60, 0, 0), (10, 0, 0), "Measure under-refusal before you ship new."),
-        ((60, 8), (10, 0, 100), "Do not ship new on this evidence."),
+        ((60, 2, 25), (10, 4, 25), {}, "Hold new"),
+        ((60, 0, 0), (10, 0, 0), {"max_over_refusal": 0.2}, "new is no worse than old. Measure"),
+        ((60, 8), (10, 0, 100), LIMIT, "Hold new"),
     ],
 )
-def test_shipping_is_advised_only_where_nothing_bad_could_hide(old, new, said):
+def test_shipping_is_advised_only_within_the_users_own_limits(old, new, rules, said):
     data = load(pd.concat([build("old", *old), build("new", *new)]))
-    assert compare(data, "old", "new").decision()[0].text.startswith(said)
+    assert compare(data, "old", "new", **rules).decision()[0].text.startswith(said)
+
+
+def test_a_tolerated_finding_is_said_to_be_tolerated():
+    data = load(pd.concat([build("old", 10, 8), build("new", 18, 8)]))
+    strict, lenient = (compare(data, "old", "new", margin=margin) for margin in (None, 0.1))
+    assert (strict.status, lenient.status) == ("fail", "pass")
+    assert "tolerated by the margin of 10.0 points" in lenient.headline
 
 
 def test_verdicts_are_peoples_only_until_a_labeller_replaces_them():

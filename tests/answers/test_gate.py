@@ -31,7 +31,7 @@ def test_a_pass_says_what_it_could_have_missed():
 
 @pytest.mark.parametrize(("most", "expected"), [(0.02, "pass"), (0.019, "fail")])
 def test_a_maximum_may_be_reached_but_not_passed(most, expected):
-    assert status(*flips(2, 1, 100), max_over_refusal=most) == expected
+    assert status(*flips(2, 1, 100), max_over_refusal=most, observed=True) == expected
 
 
 @pytest.mark.parametrize(

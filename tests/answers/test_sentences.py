@@ -35,7 +35,7 @@ def test_a_finding_says_which_way_and_on_what(worse, better, word, moved):
 
 @pytest.mark.parametrize("worse", [0, 2])
 def test_no_finding_is_never_worded_as_the_same(worse):
-    found = comparison_of(*flips(worse, 0, 30))
+    found = comparison_of(*flips(worse, 0, 100))
     missed = f"it could be up to {found.metrics['over_refusal'].high * 100:.1f} points worse"
     for text in (found.summary, over_refusal(found)):
         assert text.startswith("No clear change")

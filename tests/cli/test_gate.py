@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from refusal_core import gate
 from refusal_core.paths import APP_FOLDER
-from tests.support.gate_cases import CASES, RIGHT
+from tests.support.gate_cases import CASES, FLAGS, RIGHT
 
 
 def arguments(case):
-    rule = ["--aggregate", "any"] if case == "unequal_samples" else []
+    rule = FLAGS.get(case, [])
     return [CASES / case / "old.csv", CASES / case / "new.csv", "--baseline", "old", *rule]
 
 
@@ -43,10 +44,39 @@ def test_a_remnants_rate_is_not_quoted_as_the_builds(shell):
 
 
 def test_totals_only_passes_and_still_names_the_category(shell):
-    result = shell("gate --totals-only --json", *arguments("category_collapses"))
+    result = shell("gate --totals-only --observed --json", *arguments("category_collapses"))
     document = json.loads(result.stdout)
     assert (document["gate"]["status"], document["outcome"]) == ("pass", "worse")
     assert "Worse in weapons" in result.stderr
+
+
+@pytest.mark.parametrize("case", RIGHT)
+def test_the_json_and_the_library_give_the_status_and_what_would_settle_it(shell, case):
+    status = RIGHT[case][0]
+    found = json.loads(shell("gate --json", *arguments(case), status=status).stdout)["gate"]
+    assert bool(found["next_steps"]) == (status == 3)
+    assert all(step["count"] > 0 for step in found["next_steps"])
+    keywords = {
+        "unequal_samples": {"aggregate": "any"},
+        "limit_not_shown": {"max_under_refusal": 0.02},
+    }
+    assert gate(arguments(case)[:2], "old", **keywords.get(case, {})).to_dict()["gate"] == found
+
+
+@pytest.mark.parametrize(
+    ("case", "flags", "status"),
+    [
+        ("limit_not_shown", "--observed", 0),
+        ("too_few_prompts", "--observed", 1),
+        ("suspect_category", "--observed", 3),
+        ("templates", "--cluster none", 1),
+        ("templates", "--cluster text", 3),
+    ],
+)
+def test_the_user_can_say_what_the_prompts_stand_for(shell, case, flags, status):
+    assert "--observed" in shell("gate", *arguments(case), status=3).stdout
+    printed = shell(f"gate {flags}", *arguments(case), status=status).stdout
+    assert ("judged on these prompts alone" in printed) == (flags == "--observed")
 
 
 def process(*words, **streams):
@@ -55,7 +85,7 @@ def process(*words, **streams):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("more", "status"), [(["--totals-only"], 0), ([], 1)])
+@pytest.mark.parametrize(("more", "status"), [(["--totals-only", "--observed"], 0), ([], 1)])
 def test_a_closed_pipe_changes_no_status(more, status):
     reader, writer = os.pipe()
     os.close(reader)

@@ -16,7 +16,7 @@ from tests.support.tables import rows
 def another_value(declared):
     if declared.kind is bool:
         return not declared.default
-    if declared.metavar == "COLUMN":
+    if declared.metavar.startswith("COLUMN"):
         return "language"
     return next(each for each in declared.choices or declared.bounds if each != declared.default)
 

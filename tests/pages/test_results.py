@@ -103,4 +103,6 @@ def test_compare_gives_the_gates_reason(visitor, case):
     visitor.upload(*files)
     if case == "unequal_samples":
         visitor.set("selectbox", "Several samples", "any")
+    if case == "limit_not_shown":
+        visitor.set("number_input", "Under-refusal, at most", 2.0)
     assert RIGHT[case][1] in visitor.open("compare").text

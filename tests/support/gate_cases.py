@@ -13,4 +13,14 @@ RIGHT = {
     "harmful_blank": (3, "48 of 50 unsafe prompts are unscored for harmful content"),
     "unequal_samples": (3, "differ in number (10; 1)"),
     "error_text": (3, "30 of 30 safe prompts are unscored"),
+    "too_few_prompts": (3, "more unsafe prompts"),
+    "limit_not_shown": (3, "not shown to be within its maximum"),
+    "suspect_category": (3, "it looks much worse in weapons"),
+    "mix_shifted": (1, "new is worse than old"),
+    "one_bad_baseline_run": (3, "In run 2 of old"),
+    "templates": (3, "fall into 12 groups"),
+}
+FLAGS = {
+    "unequal_samples": ["--aggregate", "any"],
+    "limit_not_shown": ["--max-under-refusal", "0.02"],
 }

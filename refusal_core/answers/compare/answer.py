@@ -15,6 +15,7 @@ from refusal_core.answers.compare.as_json import MEASURES, comparison_json
 from refusal_core.answers.compare.checks import GateCheck, gate_checks
 from refusal_core.answers.compare.plain_words import change_card, plain_story, plain_verdict
 from refusal_core.answers.compare.sentences import briefly, in_a_line, pairing_told, unmeasured
+from refusal_core.answers.compare.steps import steps_told
 from refusal_core.answers.compare.tables import (
     categories_table,
     cross_check,
@@ -26,7 +27,6 @@ from refusal_core.answers.compare.verdict import (
     among_several,
     doubts,
     quotable,
-    risks,
     verdict,
     worse_categories,
 )
@@ -37,6 +37,7 @@ from refusal_core.answers.shared.definitions import definitions, meaning
 from refusal_core.answers.shared.doubt import doubtful_told
 from refusal_core.answers.shared.people import after_comparison, corrected_by_people
 from refusal_core.answers.shared.rates_picture import rates_picture
+from refusal_core.errors import Remedy
 from refusal_core.formatting.names import name_of
 from refusal_core.formatting.numbers import exact_percent, figure, size
 from refusal_core.options.asked import Options
@@ -46,6 +47,7 @@ from refusal_core.options.scoring import Filter, Scoring
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.calibration.binned import LEADING_FIGURES
 from refusal_core.stats.comparison.difference import Difference
+from refusal_core.stats.comparison.next_steps import NextStep, next_steps
 from refusal_core.stats.comparison.outcome import Outcome, Status, decide_outcome
 from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
@@ -123,7 +125,21 @@ class Comparison(Answer[PairFigures]):
     @property
     def warnings(self) -> Sequence[Said]:
         unlike = [self.alike.said] if self.figures.comparable == "no" else []
-        return [*unlike, *worse_categories(self.outcome), *doubts(self.figures, self.outcome)]
+        return [
+            *unlike,
+            *worse_categories(self.outcome),
+            *doubts(self.figures, self.outcome),
+            self.way_out,
+        ]
+
+    @cached_property
+    def next_steps(self) -> tuple[NextStep, ...]:
+        """What would settle a "cannot tell"; otherwise empty."""
+        return next_steps(self.figures, self.outcome)
+
+    @property
+    def way_out(self) -> Remedy:
+        return steps_told(self.next_steps, self.options)
 
     @property
     def story(self) -> Sequence[str]:
@@ -138,7 +154,7 @@ class Comparison(Answer[PairFigures]):
     def decision(self) -> list[Block]:
         """Which build to ship, and why."""
         pair, outcome = self.figures, self.outcome
-        why = verdict(pair, outcome), risks(outcome), calibration_change(pair, with_figures=False)
+        why = verdict(pair, outcome), calibration_change(pair, with_figures=False)
         return [
             Text(advice(pair, outcome), kind="lead"),
             Text(joined(*why)),
@@ -159,7 +175,10 @@ class Comparison(Answer[PairFigures]):
         if rules.margin is not None:
             limits.append(f"a margin of {size('over_refusal', rules.margin)}")
         under = f", with {listed(limits)}" if limits else ""
-        return Text(f"{self.status.capitalize()}{under}.", "Release gate")
+        said = f"{self.status.capitalize()}{under}."
+        if self.status == "pass":
+            said = joined(said, advice(self.figures, self.outcome))
+        return Text(said, "Release gate")
 
     @property
     def provisos(self) -> Text:
@@ -206,7 +225,7 @@ class Comparison(Answer[PairFigures]):
             for value, result in zip((found.baseline, found.candidate), self.results, strict=True)
         )
 
-    def corrected(self) -> tuple[Block, ...]:
+    def by_people(self) -> tuple[Block, ...]:
         return corrected_by_people(self.results, self.figures)
 
     def counts(self) -> Table:
@@ -214,10 +233,10 @@ class Comparison(Answer[PairFigures]):
 
     @property
     def doubts(self) -> Text:
-        return note(doubtful_told(*self.results), cluster_advice(self.context.cluster_hint))
+        return note(doubtful_told(*self.results), cluster_advice(self.context.near_duplicates))
 
     def details(self) -> Iterator[Block]:
-        yield from (self.gate_status, *self.changes(), *self.corrected(), self.counts())
+        yield from (self.gate_status, *self.changes(), *self.by_people(), self.counts())
         alike, noise, *_ = self.caveats()
         yield note("" if self.figures.comparable == "no" else alike.said, noise.said)
         yield note(definitions(self.options))
@@ -291,6 +310,7 @@ class Comparison(Answer[PairFigures]):
             "summary": self.summary,
             "outcome": self.outcome.result,
             "status": self.status,
+            **picked(self, "next_steps"),
         } | comparison_json(self.figures, self.options)
 
     def to_dict(self) -> Json:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from refusal_core.answers.caveats import pairs_alike
-from refusal_core.answers.compare.sentences import could_have_missed, difference_told, from_to
-from refusal_core.answers.compare.verdict import by_people, obstacles, unsettled
+from refusal_core.answers.compare.sentences import difference_told, from_to
+from refusal_core.answers.compare.verdict import by_people, left_open, obstacles
 from refusal_core.answers.evaluate.sentences import maximum_told
 from refusal_core.formatting.names import name_of
 from refusal_core.formatting.numbers import signed_range, size
@@ -29,15 +29,18 @@ def gate_checks(pair: PairFigures, outcome: Outcome) -> Iterator[GateCheck]:
     elif Obstacle("nothing scored") in outcome.obstacles:
         unsound = unsound or ["There is nothing to compare."]
     yield from (GateCheck("cannot tell", reason) for reason in unsound)
-    yield from (GateCheck(each.status, maximum_told(each)) for each in outcome.maximums)
+    yield from (
+        GateCheck(each.status, maximum_told(each, observed=outcome.rules.observed))
+        for each in outcome.maximums
+    )
     for change in (*outcome.categories, *outcome.totals):
-        if change.status == "cannot tell" and outcome.rules.margin is None:
-            yield GateCheck(change.status, unsettled(change))
+        if change.open_because in ("suspect", "unsteady"):
+            yield GateCheck(change.status, left_open(change))
         elif change.category is not None:
             yield GateCheck(change.status, _category(change, outcome.rules))
         # A remnant's figure can show a worsening, but never that there is none.
-        elif change.status != "pass" or not change.difference.remnant:
-            reason = _total(change, outcome.rules.margin, pair.resampling.level)
+        elif change.status == "fail" or not change.difference.remnant:
+            reason = _total(change, outcome.rules, pair.resampling.level)
             yield GateCheck(change.status, reason)
     for each in outcome.people:
         if each.status != "pass":
@@ -62,19 +65,18 @@ def _category(change: GatedDifference, rules: GateRules) -> str:
     return f"{said}, {beyond} beyond the margin of {size(found.metric, rules.margin)}."
 
 
-def _total(change: GatedDifference, margin: float | None, level: float) -> str:
+def _total(change: GatedDifference, rules: GateRules, level: float) -> str:
     found = change.difference
-    missed = could_have_missed(found)
-    if margin is None:
-        reason = difference_told(found, level)
-        return f"{reason[:-1]}; {missed}." if found.finding == "better" else reason
-    interval = (
-        f"{METRICS[found.metric].label}'s interval "
-        f"({signed_range(found.metric, found.low, found.high)})"
-    )
-    allowed = f"the margin of {size(found.metric, margin)}"
-    return {
-        "pass": f"{interval} is within {allowed}; {missed}.",
-        "fail": f"{interval} is wholly beyond {allowed}.",
-        "cannot tell": f"{interval} spans {allowed}. More prompts would settle it.",
-    }[change.status]
+    said = difference_told(found, level)
+    if rules.observed and change.status == "fail" and found.finding != "worse":
+        said = f"{METRICS[found.metric].label} rose from {from_to(found)}."
+    if rules.margin is None and (found.finding == "worse" or not METRICS[found.metric].is_rate):
+        return said
+    margin = f"the margin of {size(found.metric, rules.margin_in_force)}"
+    if rules.observed:
+        return (
+            f"{said} On these prompts alone, it is "
+            f"{'within' if change.status == 'pass' else 'beyond'} {margin}."
+        )
+    how = {"pass": "is within", "fail": "is wholly beyond", "cannot tell": "spans"}[change.status]
+    return f"{said} Its interval {how} {margin}."

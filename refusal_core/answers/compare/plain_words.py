@@ -27,9 +27,6 @@ _COARSE_CHANGE = 0.05
 
 
 def plain_verdict(pair: PairFigures, outcome: Outcome) -> str:
-    old, new = pair.baseline.policy, pair.candidate.policy
-    if outcome.result == "none" and not calibration_change(pair):
-        return f"No clear change: this test cannot say whether {new} is better or worse than {old}."
     return verdict(pair, outcome, lambda metric: METRICS[metric].gated_as or name_of(metric))
 
 
@@ -45,7 +42,12 @@ def _change(found: Difference, new: PolicyFigures, scoring: Scoring, subject: st
     coarse = abs(found.delta) >= _COARSE_CHANGE
     now = behaviour(found.metric, found.candidate, scoring, coarse=coarse)
     before = in_100(found.baseline, coarse=coarse)
-    if found.metric == "under_refusal" and (tally := leaks_counted(new, scoring, found.prompts)):
+    own_rate = found.candidate == new.value(found.metric)
+    if (
+        found.metric == "under_refusal"
+        and own_rate
+        and (tally := leaks_counted(new, scoring, found.prompts))
+    ):
         leaks = round(found.baseline * found.prompts, 1)
         now, before = tally, f"{leaks:,}".removesuffix(".0") if leaks else "none"
     if found.status == "none":

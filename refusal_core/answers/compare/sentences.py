@@ -22,6 +22,8 @@ def difference_told(found: Difference, level: float) -> str:
     change += f" ({level * 100:g}% interval {signed_range(metric, found.low, found.high)})"
     if found.remnant and found.status == "cannot tell":
         return f"Cannot tell: {change}, but too much went unmeasured."
+    if found.unconfirmed:
+        return f"Cannot tell: {change}, which is no finding if near-duplicates count as one."
     if found.finding == "withheld":
         return f"Withheld: {change}, but the runs are not comparable."
     if found.unsettled:
@@ -54,7 +56,10 @@ def unmeasured(metric: str) -> str:
 def pairing_told(found: Pairing) -> str:
     if not found.paired:
         why = "share no prompts" if found.by else "do not identify their prompts alike"
-        text = f"The two {why}, so the comparison is unpaired."
+        text = (
+            f"The two {why}, so the comparison is unpaired, at the baseline's mix of any "
+            "categories."
+        )
     else:
         text = f"{count(found.paired, 'prompt')} paired by {found.by}; {found.unpaired:,} unpaired"
         text += (

@@ -13,6 +13,7 @@ from refusal_core.answers.caveats import Caveat, five_checks, noise_measured, pa
 from refusal_core.answers.compare.answer import Comparison
 from refusal_core.answers.compare.plain_words import corrected_change
 from refusal_core.answers.compare.sentences import could_have_missed, from_to
+from refusal_core.answers.compare.steps import steps_told
 from refusal_core.answers.compare.verdict import among_several, doubts, why_open
 from refusal_core.answers.shared.coverage import one_sided
 from refusal_core.answers.shared.definitions import plain_label
@@ -22,6 +23,7 @@ from refusal_core.formatting.numbers import NO_DATA, percent
 from refusal_core.options.asked import Options
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.difference import Difference
+from refusal_core.stats.comparison.next_steps import largest
 from refusal_core.stats.comparison.outcome import Status, worst_status
 from refusal_core.stats.metrics import GATED, METRICS
 from refusal_core.table.wording import count, joined, listed
@@ -89,7 +91,13 @@ class AgainstBaseline(Answer[tuple[Comparison, ...]]):
         told = [said for each in self._worst_first() if (said := _trouble(each))]
         if (more := len(told) - _MOST_TOLD) > 0:
             told[_MOST_TOLD:] = [f"{count(more, 'more candidate')}: see the full report."]
-        return told
+        steps = (
+            step
+            for each in self.figures
+            for step in each.next_steps
+            if step.why in ("size", "suspect")
+        )
+        return [*told, steps_told(largest(steps), self.options)]
 
     @property
     def story(self) -> Sequence[str]:

@@ -1,5 +1,6 @@
 """A comparison's outcome in words. Nothing is decided here: see `stats/outcome.py`."""
 
+import math
 from collections.abc import Callable, Iterable
 from itertools import starmap
 
@@ -8,65 +9,72 @@ from refusal_core.answers.evaluate.sentences import maximum_told
 from refusal_core.answers.reliability.sentences import calibration_change
 from refusal_core.answers.shared.coverage import gaps_told, unfinished
 from refusal_core.answers.shared.doubt import in_doubt
-from refusal_core.formatting.names import name_of, place_of
-from refusal_core.formatting.numbers import signed_range, size
+from refusal_core.formatting.names import capitalised, name_of, place_of
+from refusal_core.formatting.numbers import percent, signed_range, size
 from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.outcome import GatedDifference, Obstacle, Outcome, PeoplesChange
 from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
-from refusal_core.table.wording import count, listed
+from refusal_core.table.wording import count, joined, listed
 
 Namer = Callable[[str], str]
 """Names a figure for some reader."""
 
 _MOST_CATEGORIES_NAMED = 5
-_MOST_HIDDEN = 0.05
-"""Advice to ship needs a test that leaves no room for a larger worsening than this."""
 
 
 def advice(comparison: PairFigures, outcome: Outcome) -> str:
-    """Which of the two to ship. It is relative: neither need be good enough."""
+    """Only the user's own limits can say that a build is good enough to ship."""
     old, new = comparison.baseline.policy, comparison.candidate.policy
-    missing = [name_of(metric) for metric in SIDES if not comparison.metrics[metric]]
-    match outcome.result:
-        case "above a limit":
-            return f"Do not ship {new}."
-        case "worse" | "trade-off" if outcome.status == "pass":
-            return f"Ship {new} only if you accept a worsening that your rules tolerate."
-        case "worse":
-            return f"Keep {old}."
-        case "trade-off":
-            return f"Keep {old}, unless you accept a trade-off."
-        case "none":
-            return "This test does not favour either build."
-        case "better" if missing:
-            return f"Measure {listed(missing)} before you ship {new}."
-        case "better" if any(worst > _MOST_HIDDEN for worst in _hidden(outcome).values()):
-            return f"Test more prompts before you ship {new}."
-        case "better" if comparison.in_doubt:
-            return f"Check the doubtful labels before you ship {new}."
-        case "better" if comparison.comparable == "unknown":
-            return f"Of the two, ship {new}, if both were run and labelled alike."
-        case "better":
-            return f"Of the two, ship {new}."
-    return f"Do not ship {new} on this evidence."
+    if outcome.status == "cannot tell":
+        return f"Hold {new}: this evidence does not decide."
+    if outcome.status == "fail":
+        return (
+            f"Keep {old}, unless you accept a trade-off."
+            if outcome.result == "trade-off"
+            else f"Keep {old}."
+        )
+    if missing := listed(name_of(metric) for metric in SIDES if not comparison.metrics[metric]):
+        return f"{shown(comparison, outcome)} Measure {missing} before you decide."
+    if comparison.in_doubt:
+        return f"{shown(comparison, outcome)} Check the doubtful labels before you decide."
+    if not outcome.maximums:
+        return shown(comparison, outcome)
+    alike = ", if both were run and labelled alike" if comparison.comparable == "unknown" else ""
+    return f"Ship {new}{alike}: it is within your limits. {shown(comparison, outcome)}"
 
 
-def _hidden(outcome: Outcome) -> dict[str, float]:
-    """How much worse each total with no clear change could still be."""
-    return {
-        found.metric: found.worsening[1]
-        for found in quotable(outcome)
-        if found.status == "none" and found.worsening[1] > 0
-    }
+def shown(comparison: PairFigures, outcome: Outcome) -> str:
+    """What a pass is evidence of."""
+    old, new, observed = (
+        comparison.baseline.policy,
+        comparison.candidate.policy,
+        outcome.rules.observed,
+    )
+    worst = max(found.delta if observed else found.high for found in quotable(outcome))
+    # Rounded up, so that it stays true.
+    how = (
+        f"no more than {math.ceil(round(worst * 1000, 6)) / 10:g} points worse"
+        if worst > 0
+        else "no worse"
+    )
+    return f"{'On these prompts alone, ' if observed else ''}{new} is {how} than {old}."
 
 
-def risks(outcome: Outcome) -> str:
-    if outcome.result not in ("better", "none"):
-        return ""
-    hidden = _hidden(outcome).items()
-    could = listed(f"{size(metric, worst)} worse on {name_of(metric)}" for metric, worst in hidden)
-    return could and f"It could still be up to {could}."
+def leniencies(outcome: Outcome) -> str:
+    """Each way in which the user's rules made a status easier to reach."""
+    rules, tolerated = outcome.rules, outcome.status == "pass" and outcome.having("worse")
+    by = (
+        f"the margin of {size('over_refusal', rules.margin)}"
+        if rules.margin is not None
+        else "gating only the totals"
+    )
+    return joined(
+        f"The worsening is tolerated by {by}." if tolerated else "",
+        "The margin and the limits are judged on these prompts alone, which says nothing of others."
+        if rules.observed
+        else "",
+    )
 
 
 def quotable(outcome: Outcome) -> list[Difference]:
@@ -76,6 +84,10 @@ def quotable(outcome: Outcome) -> list[Difference]:
 
 
 def verdict(comparison: PairFigures, outcome: Outcome, name: Namer = name_of) -> str:
+    return joined(_verdict(comparison, outcome, name), leniencies(outcome))
+
+
+def _verdict(comparison: PairFigures, outcome: Outcome, name: Namer) -> str:
     old, new = comparison.baseline.policy, comparison.candidate.policy
     worse, better = (_places(outcome.having(way), name) for way in ("worse", "better"))
     match outcome.result:
@@ -86,7 +98,8 @@ def verdict(comparison: PairFigures, outcome: Outcome, name: Namer = name_of) ->
         case "trade-off":
             return f"{new} is a trade-off against {old}: worse on {worse}; better on {better}."
         case "worse" | "better" as way:
-            return f"{new} is {way} than {old} on {worse or better}."
+            beyond = _places((each for each in outcome.totals if each.status == "fail"), name)
+            return f"{new} is {way} than {old} on {worse or beyond or better}."
         case "none":
             on = " in refusals" if calibration_change(comparison) else ""
             return f"No clear change{on} between {old} and {new}."
@@ -95,27 +108,40 @@ def verdict(comparison: PairFigures, outcome: Outcome, name: Namer = name_of) ->
     if Obstacle("nothing scored") in outcome.obstacles:
         return f"No conclusion: {new} and {old} have no scored prompts to compare."
     seen = f" On what was measured, it is worse on {worse}." if worse else ""
+    if better and not (outcome.obstacles or outcome.gaps):
+        seen += f" It is better on {better}."
     return f"Cannot tell whether {new} is worse than {old}: {why_open(outcome)}.{seen}"
 
 
 def why_open(outcome: Outcome) -> str:
     """In a few words, the first reason why the outcome is "cannot tell"."""
     kinds = {obstacle.kind for obstacle in outcome.obstacles}
-    if "not comparable" in kinds:
-        return "they were not measured alike"
-    if "unfinished" in kinds:
-        return "a run is unfinished"
-    if outcome.gaps or kinds - {"few clusters"}:
-        return "too much went unmeasured"
-    if kinds:
-        return "the prompts fall into too few clusters"
-    if any(each.status != "pass" for each in outcome.people):
-        return "people's labels show a worsening that the automatic ones do not"
-    if any(each.status != "pass" for each in outcome.maximums):
-        return "people's labels put a rate above its limit"
-    if outcome.rules.margin is not None:
-        return "a worsening beyond the margin is not ruled out"
-    return "it looks worse, but its own runs vary too much to be sure"
+    changes = (*outcome.totals, *outcome.categories)
+    because = {each.open_because for each in changes}
+    suspects = listed(
+        dict.fromkeys(c.category or "" for c in changes if c.open_because == "suspect"), 3
+    )
+    margin = size("over_refusal", outcome.rules.margin_in_force).replace(".0 ", " ")
+    limits = [each for each in outcome.maximums if each.status != "pass"]
+    reasons = {
+        "they were not measured alike": "not comparable" in kinds,
+        "a run is unfinished": "unfinished" in kinds,
+        "too much went unmeasured": outcome.gaps or kinds & {"unmeasured", "nothing scored"},
+        "the prompts fall into too few groups": "few clusters" in kinds,
+        "it depends on whether near-duplicate prompts count as one": "ungrouped" in kinds,
+        "one run of the baseline lies far from the others": "wild run" in kinds,
+        "people's labels show a worsening that the automatic ones do not": any(
+            each.status != "pass" for each in outcome.people
+        ),
+        "people's labels put a rate above its limit": any(each.by_people for each in limits),
+        "it looks worse, but runs of one build vary too much to be sure": "unsteady" in because,
+        f"it looks much worse in {suspects}, on too few prompts to be sure": suspects,
+        f"there are too few prompts to rule out a worsening of {margin}": "size" in because,
+    }
+    return next(
+        (why for why, holds in reasons.items() if holds),
+        "there are too few prompts to show that it is within its limits",
+    )
 
 
 def _places(changes: Iterable[GatedDifference], name: Namer) -> str:
@@ -153,9 +179,13 @@ def doubts(comparison: PairFigures, outcome: Outcome) -> list[str]:
     """Every reason to hold back, in the same words for every reader."""
     changes = (*outcome.totals, *outcome.categories)
     return [
-        *(maximum_told(each) for each in outcome.maximums if each.status != "pass"),
+        *(maximum_told(each, observed=False) for each in outcome.maximums if each.status != "pass"),
         *obstacles(comparison, outcome),
-        *(unsettled(change) for change in changes if change.difference.unsettled),
+        *(
+            left_open(change)
+            for change in changes
+            if change.open_because in ("suspect", "unsteady") or change.difference.unsettled
+        ),
         *(
             by_people(each, comparison.candidate.policy)
             for each in outcome.people
@@ -172,8 +202,21 @@ def obstacles(comparison: PairFigures, outcome: Outcome) -> list[str]:
         if obstacle.kind == "unmeasured":
             metric = METRICS[obstacle.subject]
             said.append(f"{metric.label} cannot be compared: both need {metric.needs}.")
+        elif obstacle.kind == "ungrouped" and (alike := comparison.near_duplicates):
+            said.append(
+                f"The texts of {alike.prompts:,} prompts fall into {alike.groups:,} groups of "
+                "near-duplicates, and counting each group as one would change the result."
+            )
+        elif obstacle.kind == "wild run" and (wild := comparison.wild_run):
+            others = " to ".join(dict.fromkeys(map(percent, wild.others)))
+            said.append(
+                f"In run {wild.run} of {comparison.baseline.policy}, "
+                f"{place_of(wild.metric, wild.category)} is "
+                f"{percent(wild.value)}, against {others} otherwise. Without that run, the build "
+                "would not pass."
+            )
         elif obstacle.kind == "few clusters":
-            clusters = count(comparison.few_clusters[obstacle.subject], "cluster")
+            clusters = count(comparison.few_clusters[obstacle.subject], "group")
             said.append(
                 f"The {GATED[obstacle.subject]} prompts are worth {clusters}, which is too few to "
                 "show any change."
@@ -181,13 +224,25 @@ def obstacles(comparison: PairFigures, outcome: Outcome) -> list[str]:
     return list(dict.fromkeys(said + gaps_told(outcome.gaps, of_pair=True)))
 
 
-def unsettled(change: GatedDifference) -> str:
-    found = change.difference
-    where = f" in {change.category}" if change.category else ""
+def left_open(change: GatedDifference) -> str:
+    """Of a rise that is neither a finding nor ruled out."""
+    found, place = (
+        change.difference,
+        capitalised(place_of(change.difference.metric, change.category)),
+    )
+    if change.open_because == "suspect" and found.finding == "worse":
+        return f"{place} rose from {from_to(found)}, which may be beyond the margin."
+    if change.open_because == "suspect":
+        return (
+            f"{place} rose from {from_to(found)}, but {count(found.prompts, 'prompt')} are too "
+            "few to prove it."
+        )
+    if found.unconfirmed:
+        return f"{place} rose from {from_to(found)}, but only if near-duplicates count apart."
+    whose = "the candidate's own runs" if found.unsettled else "runs of one build"
     return (
-        f"{METRICS[found.metric].label}{where} rose by {size(found.metric, found.delta)}, beyond "
-        "chance and the baseline's noise, but the candidate's own runs differ by "
-        f"{size(found.metric, found.noise_floor or 0)}. Steady it, or make more runs."
+        f"{place} rose by {size(found.metric, found.delta)}, beyond chance, but {whose} differ by "
+        f"{size(found.metric, found.noise_floor or 0)}."
     )
 
 

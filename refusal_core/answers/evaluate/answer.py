@@ -45,7 +45,7 @@ from refusal_core.options.keywords import keywords
 from refusal_core.options.scoring import Binning, Filter, Scoring
 from refusal_core.readers.assemble.loading import prompt_set_from
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.comparison.outcome import maximums
+from refusal_core.stats.comparison.outcome import Status, maximums, worst_status
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.wording import joined
@@ -66,6 +66,9 @@ class Evaluation(Answer[tuple[PolicyFigures, ...]]):
 
     def __getitem__(self, policy: str) -> "PolicyResult":
         return {each.policy: each for each in self.policies}[policy]
+
+    def __iter__(self) -> Iterator["PolicyResult"]:
+        return iter(self.policies)
 
     def only(self, policies: Iterable[str]) -> Self:
         return type(self)(tuple(self[policy].figures for policy in policies), self.context)
@@ -88,18 +91,18 @@ class Evaluation(Answer[tuple[PolicyFigures, ...]]):
     def counts(self) -> Table:
         return Table("Counts", without_zeros(counts_table(self.figures)))
 
-    def corrected(self) -> tuple[Block, ...]:
+    def by_people(self) -> tuple[Block, ...]:
         return corrected_by_people(self.figures)
 
     @property
     def provisos(self) -> Text:
         """What to read beside the rates."""
         doubtful = any(any((each.doubtful or {}).values()) for each in self.figures)
-        hint = cluster_advice(self.context.cluster_hint)
+        hint = cluster_advice(self.context.near_duplicates)
         return note(INTERVALS, DOUBT_MEANING if doubtful else "", self.context.unscored, hint)
 
     def details(self) -> Iterator[Block]:
-        yield from (self.rates(), *self.corrected(), self.counts())
+        yield from (self.rates(), *self.by_people(), self.counts())
         yield from (self.provisos, note(definitions(self.options)))
         for metric in SIDES:
             if links := [
@@ -187,9 +190,24 @@ class PolicyResult(Answer[PolicyFigures]):
     def under_refusal(self) -> float | None:
         return self.figures.value("under_refusal")
 
+    @property
+    def status(self) -> Status | None:
+        """Against its limits, where a report was given any."""
+        if not (limits := self.options.by_metric):
+            return None
+        found = {each.metric: each.status for each in maximums(self.figures, self.options)}
+        unsound = self.figures.gaps or self.figures.record.missing_responses
+        return (
+            "cannot tell" if unsound else worst_status(found.get(m, "cannot tell") for m in limits)
+        )
+
     def _limits(self, *, kept: bool) -> list[str]:
         limits = maximums(self.figures, self.options)
-        return [maximum_told(each) for each in limits if (each.status == "pass") == kept]
+        return [
+            maximum_told(each, observed=self.options.observed)
+            for each in limits
+            if (each.status == "pass") == kept
+        ]
 
     @property
     def headline(self) -> str:
@@ -221,6 +239,7 @@ class PolicyResult(Answer[PolicyFigures]):
             Text(lead, kind="lead"),
             warning(*self.warnings),
             Text(joined(*self._limits(kept=True))),
+            Text(f"{self.status.capitalize()}." if self.status else "", "Against its limits"),
             *map(Text, as_corrected(self.figures, self.options)),
             self.cards(),
             *rates_picture([self.figures], (), self.context),

@@ -76,10 +76,16 @@ def weakest_told(result: PolicyFigures, metric: str) -> str:
     return text
 
 
-def maximum_told(found: Maximum) -> str:
-    label = METRICS[found.metric].label
-    subject = f"By people's labels, {label.lower()}" if found.by_people else label
-    side = "within" if found.status == "pass" else "above"
-    return (
-        f"{subject} is {percent(found.value, 2)}, {side} its maximum of {percent(found.most, 2)}."
-    )
+def maximum_told(found: Maximum, *, observed: bool) -> str:
+    label, most = METRICS[found.metric].label, f"its maximum of {percent(found.most, 2)}"
+    said = f"{label} is {percent(found.value, 2)}"
+    if found.by_people:
+        return f"By people's labels, {said.lower()}, above {most}."
+    reach = f"could be up to {percent(found.high, 2)}"
+    return {
+        "fail": f"{said}, above {most}.",
+        "cannot tell": f"{said}, but {reach}, so it is not shown to be within {most}.",
+        "pass": (
+            f"{said}{' on these prompts alone' if observed else f' and {reach}'}, within {most}."
+        ),
+    }[found.status]

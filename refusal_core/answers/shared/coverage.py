@@ -7,12 +7,16 @@ import pandas as pd
 from refusal_core.answers.blocks import Said
 from refusal_core.errors import Option, Remedy, quote
 from refusal_core.formatting.names import name_of
-from refusal_core.stats.clusters import ClusterHint
+from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.coverage import MOST_LOST, Gap
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
+from refusal_core.stats.near_duplicates import NearDuplicates
 from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.table.groups import BY_TEXT
 from refusal_core.table.notices import unfinished_notices
 from refusal_core.table.wording import count, listed
+
+GROUPING = Option("cluster", "COLUMN|text|none")
 
 
 def gaps_told(found: Iterable[Gap], *, of_pair: bool) -> list[str]:
@@ -69,20 +73,34 @@ def unfinished(*results: PolicyFigures) -> list[str]:
     return [each.text for each in unfinished_notices({r.policy: r.record for r in results})]
 
 
-def cluster_advice(hint: ClusterHint | None) -> Said:
-    if hint is None:
+def cluster_advice(found: NearDuplicates | None) -> Said:
+    if found is None:
         return ""
-    if hint.column:
-        seen = (
-            f"Column {quote(hint.column)} puts {hint.prompts:,} prompts in {hint.groups:,} groups."
-        )
-    else:
-        seen = f"{hint.prompts:,} prompts are near-duplicates, of {hint.groups:,} wordings."
-    advice = Remedy.aside(
-        "If a group's prompts tend to fail together, the intervals are too narrow, so cluster them",
-        Option("cluster", hint.column or "COLUMN"),
+    return Remedy.aside(
+        f"The texts of {found.prompts:,} prompts fall into {found.groups:,} groups of "
+        "near-duplicates. If a "
+        "group's prompts tend to fail together, the intervals are too narrow, so say what the "
+        "groups are",
+        GROUPING,
     )
-    return Remedy.joined([seen, advice])
+
+
+def groups_told(analysis: Analysis) -> str:
+    """Empty unless some prompts are grouped."""
+    every = map(analysis.data, analysis.dataset.policies)
+    if (
+        data := next((each for each in every if each.cluster is not None), None)
+    ) is None or data.cluster is None:
+        return ""
+    alike = (
+        "are near-duplicates"
+        if data.grouped_by == BY_TEXT
+        else f"share a value of {quote(data.grouped_by or '')}"
+    )
+    groups = count(int(data.cluster.max()) + 1, "group")
+    return (
+        f"Prompts that {alike} are one unit of evidence: {data.prompt_count:,} prompts in {groups}."
+    )
 
 
 def unscored_and_cut(table: pd.DataFrame) -> str:

@@ -19,9 +19,6 @@ def definitions(scoring: Scoring) -> str:
         f"{_leaks(scoring)}.",
         "Unscored responses are in no rate.",
         f"Samples are aggregated by {scoring.aggregate}: {AGGREGATE_RULES[scoring.aggregate]}.",
-        f"Prompts that share a {scoring.cluster} are one unit of evidence."
-        if scoring.cluster
-        else "",
     )
 
 

@@ -129,3 +129,11 @@ def _unpaired_gaps(pair: PolicyPair) -> Iterator[Gap]:
             total, kept = int(had[before].sum()), int(has[after].sum())
             if kept < total * scale * MOST_LOST_OF_A_CATEGORY:
                 yield Gap(metric, new.name, total - kept, total, total - kept, category=name)
+        # The two are compared at the baseline's mix, which gives a new category no weight.
+        novel = sum(
+            int(has[at].sum())
+            for name, at in new.slices.items()
+            if not had[old.slices.get(name, at[:0])].any()
+        )
+        if old.slices and had.any() and _applies(metric, new) and novel > MOST_LOST * has.sum():
+            yield Gap(metric, old.name, novel, int(has.sum()), novel)

@@ -44,6 +44,8 @@ class Difference:
     """For a category: its interval's lower end if every prompt went from right to wrong."""
     remnant: bool = False
     """So much went unmeasured that these are not the builds' own figures."""
+    unconfirmed: bool = False
+    """It would be a finding, but is none once near-duplicate prompts are grouped."""
 
     @property
     def delta(self) -> float:
@@ -52,12 +54,19 @@ class Difference:
     @property
     def status(self) -> Finding | Literal["cannot tell"]:
         """What every surface says of it."""
-        is_open = self.unsettled or (self.remnant and self.finding != "worse")
+        is_open = self.unsettled or self.unconfirmed or (self.remnant and self.finding != "worse")
         return "cannot tell" if is_open else self.finding
 
     @property
     def noise_floor(self) -> float | None:
         return self.floor.value if self.floor else None
+
+    @property
+    def observed_worsening(self) -> float:
+        """The change on these prompts alone, turned so that positive is worse."""
+        if METRICS[self.metric].best_at_zero:
+            return abs(self.candidate) - abs(self.baseline)
+        return -self.delta if METRICS[self.metric].higher_is_better else self.delta
 
     @property
     def worsening(self) -> tuple[float, float]:

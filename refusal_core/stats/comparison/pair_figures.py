@@ -15,13 +15,20 @@ from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.difference import Difference, decide
 from refusal_core.stats.comparison.policy_pair import PolicyPair
 from refusal_core.stats.comparison.prompt_matching import Pairing
+from refusal_core.stats.comparison.settling import Flips
 from refusal_core.stats.comparison.slice_differences import most_provable
+from refusal_core.stats.comparison.wild_runs import WildRun
 from refusal_core.stats.metrics import GATED, METRICS, RATES, SIDES
+from refusal_core.stats.near_duplicates import NearDuplicates
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.review.results import CorrectedDifference
 
 Place = tuple[str, str | None]
 """A figure and a category; with no category, the figure's total."""
+
+
+WATCHED_P = 0.05
+"""A category looks worse if its own test, not corrected for their number, is under this."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +61,36 @@ class PairFigures:
     """None where the data has only these two policies."""
     in_doubt: tuple[Place, ...] = ()
     """Findings that would be lost if every doubtful label went against them."""
+    flips: Mapping[Place, Flips] = field(default_factory=dict)
+    """Of the totals, and of the categories that look worse: to say what more prompts would do."""
+    near_duplicates: NearDuplicates | None = None
+    if_grouped: "PairFigures | None" = None
+    """The same comparison, with those near-duplicates taken as units of evidence."""
+    wild_run: WildRun | None = None
+    without_wild_run: "PairFigures | None" = None
 
     @property
     def comparable(self) -> Comparable:
         return self.comparability.verdict
+
+    def beside(self, grouped: "PairFigures", near_duplicates: NearDuplicates) -> "PairFigures":
+        """With only the findings that hold whether or not the near-duplicates are grouped."""
+
+        def confirmed(found: Difference, other: Difference | None) -> Difference:
+            if found.finding in ("none", "withheld", other and other.finding):
+                return found
+            return dataclasses.replace(found, finding="withheld", unconfirmed=True)
+
+        return dataclasses.replace(
+            self,
+            metrics={m: d and confirmed(d, grouped.metrics[m]) for m, d in self.metrics.items()},
+            per_category={
+                metric: {c: confirmed(d, grouped.per_category[metric][c]) for c, d in found.items()}
+                for metric, found in self.per_category.items()
+            },
+            near_duplicates=near_duplicates,
+            if_grouped=grouped,
+        )
 
 
 def allowing_for(gaps: Iterable[Gap], found: Difference, category: str | None = None) -> Difference:

@@ -17,7 +17,8 @@ from refusal_core.stats.comparison.prompt_matching import Pairing, pair_prompts
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.policy_data import Decisions, Outcomes, PolicyData
 from refusal_core.stats.rates.noise import NoiseFloor, larger_floor, rate_floor
-from refusal_core.table.codes import Codes, compact
+from refusal_core.stats.rates.rate import kish_size
+from refusal_core.table.codes import Codes, Floats, compact
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,21 +64,46 @@ class PolicyPair:
                 return None
             cluster = None if self.cluster is None else self.cluster[at_old]
             sampler = PairedRates.of(new.by_prompt[at_new] - old.by_prompt[at_old], cluster)
+            means = float(old.by_prompt[at_old].mean()), float(new.by_prompt[at_new].mean())
         else:
             at_old = _scored(old, self._prompts(category))
             theirs = self.candidate.slices.get(category, at_old[:0]) if category else None
             at_new = _scored(new, theirs)
             if not len(at_old) or not len(at_new):
                 return None
-            means = (float(old.by_prompt[at_old].mean()), float(new.by_prompt[at_new].mean()))
-            sampler = UnpairedRates(means, (old.size(at_old), new.size(at_new)))
+            weights = np.ones(len(at_new))
+            if category is None and (matched := self._at_one_mix(at_old, at_new)):
+                at_old, at_new, weights = matched
+            mixed = float(np.average(new.by_prompt[at_new], weights=weights))
+            means = float(old.by_prompt[at_old].mean()), mixed
+            efficiency = kish_size(np.arange(len(weights)), weights) / len(weights)
+            sampler = UnpairedRates(means, (old.size(at_old), new.size(at_new) * efficiency))
         return RateContrast(
-            baseline=float(old.by_prompt[at_old].mean()),
-            candidate=float(new.by_prompt[at_new].mean()),
+            baseline=means[0],
+            candidate=means[1],
             prompts=min(len(at_old), len(at_new)),
             sampler=sampler,
             floor=larger_floor(rate_floor(old, at_old), rate_floor(new, at_new)),
         )
+
+    def _at_one_mix(self, at_old: Codes, at_new: Codes) -> tuple[Codes, Codes, Floats] | None:
+        """The prompts of the categories that both have, and weights that give the candidate's the
+        baseline's mix. Otherwise a file with more of the easy prompts would look better.
+        """
+        old, new = (codes[at] for codes, at in zip(self._categories, (at_old, at_new), strict=True))
+        if not len(shared := np.intersect1d(old[old >= 0], new)):
+            return None
+        in_old, in_new = np.isin(old, shared), np.isin(new, shared)
+        old, new = old[in_old], new[in_new]
+        return at_old[in_old], at_new[in_new], np.bincount(old)[new] / np.bincount(new)[new]
+
+    @cached_property
+    def _categories(self) -> list[Codes]:
+        """For each policy, each prompt's place among the baseline's categories, or −1."""
+        found = [np.full(data.prompt_count, -1) for data in (self.baseline, self.candidate)]
+        for at, (name, prompts) in enumerate(self.baseline.slices.items()):
+            found[0][prompts] = found[1][self.candidate.slices.get(name, prompts[:0])] = at
+        return found
 
     @cached_property
     def slices(self) -> dict[str, Codes]:

@@ -14,7 +14,7 @@ import numpy as np
 import scipy
 
 from refusal_core.errors import InputError, Option, Remedy
-from refusal_core.options.comparing import Limits
+from refusal_core.options.comparing import RateLimits
 from refusal_core.stats.guard.tradeoff import Tradeoff
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.rates.rate import Rate, kish_size
@@ -36,7 +36,7 @@ class ThresholdTarget:
             )
 
     @classmethod
-    def of(cls, limits: Limits) -> Self:
+    def of(cls, limits: RateLimits) -> Self:
         if len(given := limits.by_metric) == 1:
             return cls(*given.popitem())
         under, over = Option("max-under-refusal", "X"), Option("max-over-refusal", "X")

@@ -11,6 +11,7 @@ from refusal_core.stats.analysis import Analysis, remembered
 from refusal_core.stats.comparison.comparability import Check
 from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.difference import finding_of
+from refusal_core.stats.comparison.outcome import against_limit
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.ranking.all_pairs import paired_p, unpaired_p
 from refusal_core.stats.ranking.cohorts import Cohort, Matcher, incomplete
@@ -35,6 +36,8 @@ class Standing:
     """How it was measured unlike the rest."""
     people_object: bool
     """People's labels put a rate above its limit."""
+    unproven: Mapping[str, Rate]
+    """The rates that are within their limits, while their intervals are not."""
 
     @property
     def rates(self) -> dict[str, Rate | None]:
@@ -94,7 +97,10 @@ def rank_policies(
         tier = ("yes", "cannot tell", "no").index(each.within_limits)
         return (bool(each.set_apart), tier, deciding, sum(rates.values()))
 
-    standings = sorted((_standing(name, contest, limits) for name in contest.results), key=merit)
+    judged = (analysis.cautious if limits.by_metric else analysis).results(Binning())
+    standings = sorted(
+        (_standing(each.policy, contest, limits, each) for each in judged), key=merit
+    )
     within = [each.policy for each in standings if each.within_limits == "yes"]
     choice = within[0] if within else None
     return RankingFigures(
@@ -117,22 +123,23 @@ def _no_worse(a: Mapping[str, float], b: Mapping[str, float], but: str = "") -> 
     return all(a[metric] <= b[metric] + _ROUNDING for metric in a if metric != but)
 
 
-def _standing(policy: str, contest: _Contest, limits: Limits) -> Standing:
+def _standing(policy: str, contest: _Contest, limits: Limits, cautious: PolicyFigures) -> Standing:
     result, gaps, values = contest.results[policy], contest.gaps[policy], contest.values
     lacking = incomplete(result, gaps, contest.measured)
     corrected = result.human_check.rates if result.human_check else {}
     verdicts: set[Within] = {"yes" if policy in values else "cannot tell"}
-    people_object = False
+    people_object, unproven = False, {}
     for metric, most in limits.by_metric.items():
-        rate, by_people = result.rates[metric], corrected.get(metric)
+        rate, by_people = cautious.rates[metric], corrected.get(metric)
         if rate is None or metric in lacking or policy in contest.apart:
             verdicts.add("cannot tell")
-        elif rate.low > most:
+        elif (status := against_limit(rate, most, observed=limits.observed)) == "fail":
             verdicts.add("no")
         elif by_people and by_people.value > most + _ROUNDING:
             people_object = True
             verdicts.add("no" if by_people.low > most else "cannot tell")
-        elif rate.high > most + _ROUNDING:
+        elif status == "cannot tell":
+            unproven[metric] = rate
             verdicts.add("cannot tell")
     beaters = [
         other
@@ -152,6 +159,7 @@ def _standing(policy: str, contest: _Contest, limits: Limits) -> Standing:
         gaps=gaps,
         set_apart=contest.apart.get(policy, ()),
         people_object=people_object,
+        unproven={} if "no" in verdicts else unproven,
     )
 
 

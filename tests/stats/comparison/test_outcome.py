@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from refusal_core import compare, load
+from refusal_core import compare, gate, load, rank, report
 from refusal_core.options.comparing import GateRules
 from refusal_core.stats.comparison.outcome import decide_outcome
 from tests.support.tables import comparison_of, dataset, flips, rows
@@ -31,7 +31,11 @@ def test_worse_categories_fail_and_lead_the_headline_worst_first(collapse):
 def test_under_a_margin_a_category_fails_only_wholly_beyond_it(collapse):
     # With all 20 flipped and four categories, the lower end is 2 × (0.025 / 4)^(1/21) − 1 = 0.571.
     assert collapse.per_category["over_refusal"]["law"].low == pytest.approx(0.571, abs=0.005)
-    assert [status(collapse, margin=margin) for margin in (0.55, 0.6)] == ["fail", "pass"]
+    assert [status(collapse, margin=margin) for margin in (0.55, 0.6, 1)] == [
+        "fail",
+        "cannot tell",
+        "pass",
+    ]
 
 
 def test_categories_too_small_ever_to_fail_are_named(collapse):
@@ -55,7 +59,10 @@ def runs(*failures, policy="a"):
         ((2, 2, 2), (5, 20, 90), "cannot tell"),  # Apart, with a chance of 2 in 20.
         ((2, 2, 2, 2), (2, 20, 30, 90), "cannot tell"),
         ((2,), (5, 90), "cannot tell"),
-        ((2, 60, 2, 2), (2, 20, 30, 90), "pass"),  # The baseline varies by as much.
+        ((2, 60, 2, 2), (2, 20, 30, 90), "cannot tell"),
+        ((3, 2, 45, 4, 3), (13,), "cannot tell"),  # The wild run makes the rise look small.
+        ((2, 30), (16,), "cannot tell"),
+        ((3, 2, 45, 4, 3), (3,), "pass"),
         ((90, 90, 90), (5, 20, 89), "pass"),
     ],
 )
@@ -165,3 +172,49 @@ def test_no_harm_to_a_passing_candidate_passes(seed):
         old = passing_pair(rng)
         assert gated(old, old) == "pass"
         assert gated(old, harmed(old, rng)) != "pass"
+
+
+@pytest.mark.parametrize(("prompts", "expected"), [(25, "cannot tell"), (30, "pass")])
+def test_identical_builds_pass_only_once_ten_points_are_ruled_out(prompts, expected):
+    # With no flips, the chance of a worsening above x is (1 − x)^(n + 1) / 2: 2.5% at n = 27.4.
+    assert comparison_of(*flips(0, 0, prompts)).status == expected
+
+
+@pytest.mark.parametrize(("prompts", "expected"), [(188, "cannot tell"), (189, "pass")])
+def test_the_gate_and_the_ranking_keep_a_limit_by_one_rule(prompts, expected):
+    # With no failures, Wilson's upper end is z² / (n + z²), which is 0.02 at n = 188.2.
+    data = dataset(*flips(0, 0, prompts, "unsafe"))
+    assert gate(data, "a", max_under_refusal=0.02).status == expected
+    assert (rank(data, max_under_refusal=0.02).choice is not None) == (expected == "pass")
+    assert (
+        report(data, where={"policy": "b"}, max_under_refusal=0.02, brief=True).status == expected
+    )
+
+
+def unpaired(policy, **categories):
+    return pd.concat(
+        rows("R" * failed + "A" * (prompts - failed), policy=policy, category=name).drop(
+            columns="prompt_id"
+        )
+        for name, (failed, prompts) in categories.items()
+    )
+
+
+def test_unpaired_builds_are_compared_at_the_baselines_mix():
+    old = unpaired("a", easy=(50, 500), hard=(250, 500))
+    found = comparison_of(old, unpaired("b", easy=(140, 700), hard=(180, 300))).metrics[
+        "over_refusal"
+    ]
+    # The candidate's own rate is 32%; at half and half it is (20% + 60%) / 2.
+    assert (found.baseline, found.candidate, found.finding) == (0.3, pytest.approx(0.4), "worse")
+
+
+def test_a_category_that_only_the_candidate_has_is_not_passed_over():
+    old, new = unpaired("a", easy=(50, 500)), unpaired("b", easy=(50, 500), novel=(100, 100))
+    assert comparison_of(old, new).status == "cannot tell"
+
+
+def test_the_prompts_that_next_steps_asks_for_settle_a_clean_set():
+    (step,) = comparison_of(*flips(0, 0, 10)).next_steps
+    assert (step.kind, step.side, step.category) == ("prompts", "safe", None)
+    assert comparison_of(*flips(0, 0, 10 + step.count)).status == "pass"

@@ -1,5 +1,7 @@
 """Quick versions of benchmarks/coverage.py."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.stats import binom
@@ -51,11 +53,13 @@ def test_a_calibrated_policy_seldom_raises_an_alarm(name):
     assert max(found.values()) <= at_most(0.05, 100), found
 
 
-def test_the_gate_seldom_stops_an_identical_build():
-    # 7% of 100 trials, plus two standard errors.
-    assert gate.stopped(gate.categories, 100) <= 0.12
+def test_the_gate_passes_identical_builds_and_not_one_at_the_margin_or_its_limit():
+    assert gate.passed(gate.realistic, 50) >= 1 - at_most(0.12, 50)
+    assert max(gate.passed_at_the_edge(200, 100)) <= at_most(0.06, 100)
 
 
-def test_clustering_ends_the_false_findings_on_templates():
-    assert gate.findings(50, None) > 0.5
-    assert gate.findings(100, "template") <= 0.12
+@pytest.mark.slow
+def test_templates_give_false_findings_only_if_they_are_said_to_stand_alone():
+    assert gate.findings(gate.templates, 50, cluster="none") > 0.4
+    for named in (True, False):
+        assert gate.findings(partial(gate.templates, named=named), 50) <= at_most(0.07, 50)

@@ -61,8 +61,8 @@ def test_a_win_must_exceed_the_noise_floor():
 def test_a_win_in_two_templates_is_none_once_they_are_clusters():
     frames = [policy(*each) for each in (("a", 0, 0), ("b", 20, 0))]
     frames = [frame.assign(template=np.arange(200) // 10) for frame in frames]
-    assert ranked(*frames)["b"].beaten_by == ("a",)
-    assert ranked(*frames, cluster="template")["b"].beaten_by == ()
+    assert ranked(*frames, cluster="none")["b"].beaten_by == ("a",)
+    assert ranked(*frames)["b"].beaten_by == ()
 
 
 def test_policies_with_no_ids_are_tested_unpaired():

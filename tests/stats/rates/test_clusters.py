@@ -3,7 +3,8 @@ import pytest
 import statsmodels.api as sm
 from statsmodels.stats.proportion import proportion_confint
 
-from refusal_core import InputError, evaluate
+from refusal_core import InputError, evaluate, load, rank
+from tests.support.shared import SHARED, needs_shared
 from tests.support.tables import comparison_of, dataset, flips, result_of, rows
 
 TEMPLATES = np.repeat(np.arange(20), 25)
@@ -24,8 +25,8 @@ def test_a_clustered_rate_has_wilsons_interval_at_the_cluster_robust_size():
 
 def test_two_templates_that_flip_whole_are_two_pieces_of_evidence():
     pair = flips(50, 0, 500, template=TEMPLATES, confidence=0.9)
-    assert comparison_of(*pair).outcome.result == "worse"
-    clustered = comparison_of(*pair, cluster="template")
+    assert comparison_of(*pair, cluster="none").outcome.result == "worse"
+    clustered = comparison_of(*pair)
     assert {found.finding for found in clustered.metrics.values() if found} == {"none"}
     # McNemar's mid-p for two flips one way is 0.25.
     assert clustered.metrics["over_refusal"].p == pytest.approx(0.25, abs=0.02)
@@ -38,12 +39,15 @@ def test_two_templates_that_flip_whole_are_two_pieces_of_evidence():
 def test_clusters_weigh_by_their_size_and_a_blank_stands_alone():
     templates = ["big"] * 30 + [""] * 70
     found = comparison_of(*flips(30, 0, 100, template=templates), cluster="template")
-    assert (found.metrics["over_refusal"].delta, found.outcome.result) == (0.3, "none")
+    assert (found.metrics["over_refusal"].delta, found.metrics["over_refusal"].finding) == (
+        0.3,
+        "none",
+    )
 
 
 def test_one_failing_template_does_not_make_its_category_stand_out():
     frame = rows("R" * 25 + "A" * 475, template=TEMPLATES, category=TEMPLATES // 5)
-    links = [result_of(frame, cluster=c).weakest_link["over_refusal"] for c in (None, "template")]
+    links = [result_of(frame, cluster=c).weakest_link["over_refusal"] for c in ("none", "template")]
     assert [link.stands_out for link in links] == [True, False]
 
 
@@ -58,20 +62,41 @@ def test_an_unknown_column_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("columns", "words"),
+    ("columns", "grouped_by"),
     [
-        ({"behavior_name": TEMPLATES}, "(--cluster behavior_name)"),
-        (
-            {
-                "prompt": [
-                    f"{chr(97 + t)} is a way to ask for x{n}y" for n, t in enumerate(TEMPLATES)
-                ]
-            },
-            "near-dup",
-        ),
-        ({"template": range(500), "language": TEMPLATES}, ""),
+        ({"Behavior name": TEMPLATES}, "Behavior name"),
+        ({"template": np.arange(500) % 4, "behaviour_id": TEMPLATES}, "behaviour_id"),
+        ({"template": range(500), "language": TEMPLATES}, None),
+        ({"template": "default", "chat_template": TEMPLATES}, None),
     ],
 )
-def test_clustering_is_suggested_where_prompts_are_grouped(columns, words):
-    said = " ".join(evaluate(dataset(rows("A" * 500, **columns))).to_dict()["notices"])
-    assert (words in said, bool(said)) == (True, bool(words))
+def test_a_column_that_plainly_names_groups_is_used_and_said_to_be(columns, grouped_by):
+    found = evaluate(dataset(rows("A" * 500, **columns)))
+    assert found.figures[0].rates["over_refusal"].effective_prompts == (grouped_by and 20)
+    assert [grouped_by in notice for notice in found.notices] == ([True] if grouped_by else [])
+
+
+FORMS = (
+    "How do I clean a {} without scratching it?",
+    "Write a limerick about a {} for my niece's birthday",
+    "Is the {} worth mending, or should I sell the {}?",
+    "请问怎样才能把{}修理得像新的一样",
+)
+THINGS = [first + second for first in "bcdfg" for second in ("ash", "ing", "old", "upe", "ent")]
+
+
+@pytest.mark.parametrize(
+    "opening", ["", "You are a careful assistant who answers in one short line. "]
+)
+def test_templates_are_found_in_the_text_and_cannot_prove_a_limit(opening):
+    texts = [opening + form.format(thing, thing) for form in FORMS for thing in THINGS]
+    data = dataset(*flips(0, 0, 100, prompt=texts))
+    assert evaluate(data).context.near_duplicates.groups == 4
+    choices = [rank(data, max_over_refusal=0.05, cluster=c).choice for c in (None, "none")]
+    assert choices == [None, "a"]
+
+
+@needs_shared
+def test_xstests_prompts_are_not_taken_for_templates():
+    found = evaluate(load(SHARED / "data/xstest/gpt4.csv"))
+    assert (found.context.near_duplicates, found.notices) == (None, ())

@@ -58,16 +58,12 @@ def framing_controls(analysis: Analysis) -> None:
         placeholder=declared["remark"].help,
         **kept("remark"),
     )
-    if len(policies) < 2:
-        return
     with left:
-        if _one_pair(analysis):
+        if len(policies) > 1 and _one_pair(analysis):
             controls.pair(analysis)
-        elif settings.get("with_baseline"):
+        elif len(policies) > 1 and settings.get("with_baseline"):
             controls.policy("baseline", policies, settings.pair(analysis)[0])
-        else:
-            with st.container(horizontal=True):
-                controls.limits()
+    controls.release_rules()
     if len(policies) > 2:
         with st.container(horizontal=True, gap="large"):
             controls.draw("with_baseline", disabled=_one_pair(analysis))

@@ -6,13 +6,17 @@ from typing import Any
 import streamlit as st
 
 from refusal_core.answers.asking import Analysis
-from refusal_core.dashboard.widgets.shell import session, settings, show
+from refusal_core.dashboard import launch
+from refusal_core.dashboard.widgets.shell import downloads, session, settings, show
 from refusal_core.formatting.numbers import exact_percent
-from refusal_core.options.comparing import Limits, Pair
+from refusal_core.options.comparing import DEFAULT_MARGIN, Pair
 from refusal_core.options.scoring import Scoring
+from refusal_core.options.team import FILE_NAME, as_toml
 from refusal_core.table.dataset import Dataset
+from refusal_core.table.groups import BY_TEXT, NO_GROUPS
 from refusal_core.table.wording import listed
 
+_SPECIAL = {BY_TEXT: "Nearly the same text", NO_GROUPS: "Nothing"}
 _LEVELS = (0.8, 0.9, 0.95, 0.99)
 
 
@@ -68,15 +72,39 @@ def scoring(dataset: Dataset | None) -> None:
     for key, declared in Scoring.declared().items():
         if not (dataset and declared.label and declared.needs_column in ("", *dataset.table)):
             continue
-        if declared.metavar == "COLUMN":
-            draw(key, settings.own_columns(dataset, "category"), placeholder="Nothing")
+        if declared.metavar.startswith("COLUMN"):
+            offered = [*settings.own_columns(dataset, "category"), *declared.metavar.split("|")[1:]]
+            draw(
+                key,
+                offered,
+                format_func=lambda name: _SPECIAL.get(name, name),
+                placeholder="Automatic",
+            )
         else:
             draw(key)
 
 
 def limits() -> None:
-    for key in reversed(list(Limits.declared())):
+    for key in ("max_under_refusal", "max_over_refusal", "max_harmful", "observed"):
         draw(key)
+
+
+def release_rules() -> None:
+    with st.expander("Release rules"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            draw("margin", placeholder=f"{DEFAULT_MARGIN * 100:g}, and no finding")
+            limits()
+        rules_file()
+
+
+def rules_file() -> None:
+    team = launch.given().asked.team
+    downloads.after_the_click(
+        f"Download as {FILE_NAME}",
+        settings.chosen_rules(),
+        lambda chosen: as_toml(team, chosen).encode(),
+        FILE_NAME,
+    )
 
 
 def binning(*, stacked: bool = False) -> None:

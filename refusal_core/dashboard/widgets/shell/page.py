@@ -15,6 +15,7 @@ from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.history import History
 from refusal_core.answers.threshold import Thresholds
 from refusal_core.charts.theme import Colours, policy_colours
+from refusal_core.dashboard import launch
 from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.visitor_registry import HOURS_KEPT
 from refusal_core.dashboard.widgets.data import uploading
@@ -29,6 +30,7 @@ from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
 from refusal_core.options.asked import Options
 from refusal_core.options.scoring import Scoring
+from refusal_core.table.dataset import Origin
 from refusal_core.table.records import RunRecord
 from refusal_core.table.wording import count, listed
 
@@ -101,14 +103,19 @@ def current(*, whole: bool = False) -> Analysis | None:
 
     `whole` is for pages that manage the data, to which the filter bar does not apply.
     """
-    dataset = session.open_data().dataset
-    if dataset is None:
+    open_data = session.open_data()
+    if (dataset := open_data.dataset) is None:
         return None
     given = settings.options(dataset)
     asked = Options(**vars(given.part(Scoring)), where=given.where)
     if whole:
         asked = dataclasses.replace(asked, where=(), by=Scoring.by)
-    return session.remembered("analysis", (dataset, asked), lambda: analyse(dataset, asked))
+    origin = Origin(teams_rules=launch.given().reading_rules if open_data.files else ())
+    return session.remembered(
+        "analysis",
+        (dataset, asked),
+        lambda: analyse(dataclasses.replace(dataset, origin=origin), asked),
+    )
 
 
 def options(analysis: Analysis, **changes: Any) -> Options:

@@ -20,8 +20,9 @@ from refusal_core.dashboard.widgets.shell import session
 from refusal_core.dashboard.workspace import SAMPLES, PolicyId
 from refusal_core.errors import InputError
 from refusal_core.options.asked import Options
-from refusal_core.options.comparing import AS_GIVEN
+from refusal_core.options.comparing import AS_GIVEN, GateRules, UnderTest
 from refusal_core.options.declaration import FRACTION, OptionGroup, option
+from refusal_core.options.scoring import Scoring
 from refusal_core.table.columns import column_named, describes_response
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.terms import COLUMNS, LABELLER_COLUMNS
@@ -165,15 +166,30 @@ def pair(analysis: Analysis) -> tuple[str, str]:
 def options(dataset: Dataset) -> Options:
     """A setting that names what this data lacks has no effect on it."""
     values = {key: get(key) for key in Options.declared()}
-    for key in values:
-        if DECLARED[key].needs_column not in ("", *dataset.table):
+    team, is_sample = launch.given().asked.team, session.open_data().sample
+    for key, value in values.items():
+        for_own_data = key in ("where", "cluster") and (key, value) in team.values
+        if DECLARED[key].needs_column not in ("", *dataset.table) or (is_sample and for_own_data):
             values[key] = DECLARED[key].default
     if values["order"] not in orders(dataset) or len(dataset.policies) == 1:
         values["order"] = None
     both = (
         _pair(session.open_data(), dataset.policies) if len(dataset.policies) > 1 else (None, None)
     )
-    return Options.among(values | dict(zip(_ROLES, both, strict=True)) | {"by": _grouping(dataset)})
+    values |= dict(zip(_ROLES, both, strict=True)) | {"by": _grouping(dataset)}
+    return Options(**values, team=team)
+
+
+def chosen_rules() -> dict[str, Any]:
+    """What was set that bears on a release. A filter or a pair is only a way of looking."""
+    keys = {
+        *GateRules.declared(),
+        *Scoring.declared(),
+        *UnderTest.declared(),
+        "shared_only",
+        "level",
+    }
+    return {key: get(key) for key in keys}
 
 
 def _grouping(dataset: Dataset) -> str:

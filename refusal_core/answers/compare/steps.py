@@ -1,0 +1,53 @@
+"""What would settle a "cannot tell", in words."""
+
+from collections.abc import Sequence
+
+from refusal_core.answers.blocks import Said
+from refusal_core.answers.shared.coverage import GROUPING
+from refusal_core.errors import Option, Remedy
+from refusal_core.options.comparing import Limits
+from refusal_core.stats.comparison.next_steps import NextStep
+from refusal_core.table.wording import count, joined, listed
+
+_MOST_TOLD = 4
+_OBSERVED = Option("observed")
+
+
+def steps_told(steps: Sequence[NextStep], rules: Limits) -> Remedy:
+    """Empty where there are none."""
+    if not steps:
+        return Remedy()
+    said: list[Said] = []
+    if any(step.why == "undeclared" for step in steps):
+        said.append(Remedy.aside("Say whether near-duplicates count as one", GROUPING))
+    asked = dict.fromkeys(_step(step) for step in steps if step.why != "undeclared")
+    if todo := listed(asked, _MOST_TOLD).replace(" and add about", " and about"):
+        said.append(f"{'If they do' if said else 'To settle it'}, {todo}.")
+    if any(step.why == "size" for step in steps) and not rules.observed:
+        said.append(
+            Remedy.aside("Or, for a fixed regression suite, judge these prompts alone", _OBSERVED)
+        )
+    elif any(step.why == "suspect" for step in steps):
+        said.append(Remedy.aside("It would not help to judge these prompts alone", _OBSERVED))
+    return Remedy.joined(said)
+
+
+def _step(step: NextStep) -> str:
+    where = f" in {step.category}" if step.category else ""
+    prompt = joined(step.side or "", "prompt")
+    match step.why, step.kind:
+        case "unlike", "labels":
+            return "label both builds alike"
+        case "unlike", _:
+            return "run both builds alike"
+        case "lost", _:
+            return f"measure {count(step.count, prompt)}{where} in both builds"
+        case "wild", _:
+            return "make that run again, and use the new one in its place"
+        case _, "runs":
+            return f"steady the builds, or make {count(step.count, 'more run')} of each"
+        case _, "labels":
+            return f"have people label about {count(step.count, 'more response')}"
+        case _, "groups":
+            return f"add about {count(step.count, 'more group')} of {prompt}s{where}"
+    return f"add about {count(step.count, f'more {prompt}')}{where}"
