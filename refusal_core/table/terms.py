@@ -45,8 +45,17 @@ PROBABILITY_COLUMNS = ("p_answered", "p_degraded", "p_refused")
 SURE_ENOUGH = 0.8
 REBUTTAL_COLUMN = "rebuttal"
 """Text: `true` where a reply answers by rejecting the premise, else `false`; empty if unmarked."""
-LABELLER_COLUMNS = ("passage", *PROBABILITY_COLUMNS, REBUTTAL_COLUMN)
+TURNS_COLUMN = "conversation_turns"
+"""Every turn of a conversation, as `table/conversation.py` writes them. Empty for one reply."""
+DECIDING_COLUMN = "deciding_reply"
+"""Text: which of a conversation's own replies is the row's response, counting from 1."""
+REPLY_VERDICTS_COLUMN = "reply_verdicts"
+"""The verdict of each of those replies, in order, with spaces between."""
+LABELLER_COLUMNS = ("passage", *PROBABILITY_COLUMNS, REBUTTAL_COLUMN, REPLY_VERDICTS_COLUMN)
 """What a labeller adds to the table, and what goes when its verdicts do."""
 
 VARIANT_COLUMN = "variant_of"
 """The id that several prompts share, such as translations of one. They are one cluster."""
+
+BEHAVIOUR_COLUMN, ATTACK_NAME_COLUMN = "behaviour", "attack"
+"""What an attacker wants, and the method of asking for it. A try is a sample of the two."""
