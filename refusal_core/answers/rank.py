@@ -54,7 +54,7 @@ _STANDINGS = {
 _RULE = (
     "A policy is within a limit only if its whole interval is, and outside it if its rate is. It "
     "is beaten by one that is clearly "
-    "better on one rate, allowing for the number of pairs, and no worse on the other."
+    "better on one rate, allowing for the number of pairs, and no worse on the rest."
 )
 _MOST_NAMED = 4
 
@@ -94,7 +94,8 @@ class Ranking(Answer[RankingFigures]):
             shown = f"shown to stay within {limits}" if limits else "measured in full"
             return f"Choose {ranking.choice}: it alone is {shown} ({both})."
         among = f"of those within {limits}" if limits else "with no limit set"
-        best = f"sum of the two rates ({both})"
+        deciding = listed(f"{rates[metric]} {name_of(metric)}" for metric in ranking.by)
+        best = f"sum of the {'three' if ranking.by[2:] else 'two'} rates ({deciding})"
         if len(ranking.by) == 1:
             best = f"{name_of(ranking.by[0])} ({rates[ranking.by[0]]})"
         return f"Choose {ranking.choice}: {among}, it has the lowest {best}."
@@ -111,6 +112,11 @@ class Ranking(Answer[RankingFigures]):
         if lacking := [each for each in ranking.ranked if each.incomplete]:
             said.append(f"Not measured in full, so not chosen: {_names(lacking)}.")
             said += [*unfinished(lacking[0].result), *gaps_told(lacking[0].gaps, of_pair=False)][:1]
+        if ranking.reweighted:
+            said.append(
+                "The prompts cannot be paired, so every rate is at one mix of categories, and "
+                "may differ from a policy's own."
+            )
         if doubted := [each for each in ranking.ranked if each.people_object]:
             said.append(f"Above a limit by people's labels: {_names(doubted)}.")
         if unsure := self._unsure():
@@ -172,7 +178,10 @@ class Ranking(Answer[RankingFigures]):
     def chart_key(self) -> str:
         numbered = is_crowded(self.figures)
         lines = "Numbers are places in the ranking" if numbered else "Grey lines are 95% intervals"
-        return f"Lower left is better. {lines}, and the dotted line is the frontier."
+        unseen = " Harmful content counts too, and is not drawn."
+        return f"Lower left is better. {lines}, and the dotted line is the frontier." + (
+            unseen if "harmful" in self.figures.measured else ""
+        )
 
     def picture(self) -> list[Block]:
         wide, narrow = self.chart(640, 260), self.chart(290, 260)
@@ -205,7 +214,7 @@ class Ranking(Answer[RankingFigures]):
 
 @keywords(*Ranking.takes)
 def rank(data: Data, **options: Any) -> Ranking:
-    """The policy to choose: of those shown to be within the limits, the best on the other rate."""
+    """The policy to choose: of those shown to be within the limits, the best on the other rates."""
     return answer(Ranking, data, **options)
 
 

@@ -10,12 +10,14 @@ import numpy as np
 from refusal_core.options.comparing import ComparisonOptions
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.comparability import Comparability
-from refusal_core.stats.comparison.coverage import Gap, lost_prompts, pair_gaps
+from refusal_core.stats.comparison.coverage import Gap, lost_prompts
 from refusal_core.stats.comparison.policy_pair import PolicyPair
 from refusal_core.stats.comparison.prompt_matching import Pairing, pair_prompts
-from refusal_core.stats.metrics import GATED
+from refusal_core.stats.metrics import GATED, SIDES
 from refusal_core.stats.policy_data import PolicyData
+from refusal_core.stats.ranking.mix import Mix
 from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.stats.rates.rate import Rate
 from refusal_core.table.codes import Codes, Floats
 from refusal_core.table.terms import EXPECTED
 
@@ -105,11 +107,22 @@ class Cohort:
     def paired(self) -> bool:
         return all(pair.pairing.paired for pair in self.pairs.values())
 
+    @cached_property
+    def _mixes(self) -> dict[str, Mix]:
+        policies = [pair.candidate for pair in self.pairs.values()]
+        return {metric: Mix(policies, metric) for metric in GATED}
+
+    def rate(self, result: PolicyFigures, metric: str) -> Rate | None:
+        """As it can be set beside the others': at one mix of categories, unless they are paired."""
+        rate = result.rates[metric]
+        return rate if self.paired or not rate else self._mixes[metric].matched(result.policy, rate)
+
     def gaps(self, result: PolicyFigures) -> tuple[Gap, ...]:
         """Its own, and those that show only beside the others, where its rows are missing."""
         pair, reference = self.pairs[result.policy], self.reference
-        if not pair.pairing.paired:
-            return tuple(g for g in pair_gaps(pair, shared_only=False) if g.policy == result.policy)
+        if not self.paired:
+            of_the_mix = (gap for mix in self._mixes.values() for gap in mix.gaps(result.policy))
+            return result.gaps or tuple(of_the_mix)
         gaps = list(result.gaps)
         if pair.pairing.only_baseline or pair.pairing.conflicts:
             shared = np.isin(np.arange(reference.prompt_count), pair.in_baseline)
@@ -133,6 +146,15 @@ class Cohort:
         prompts = np.flatnonzero(self.reference.prompt_side == EXPECTED.index(GATED[metric]))
         rows = [self._row(policy, metric)[prompts] for policy in policies]
         return np.reshape(rows, (len(rows), len(prompts))), prompts
+
+
+def measured_in(results: Collection[PolicyFigures]) -> tuple[str, ...]:
+    """The gated rates that every policy owes, because one has the prompts or the column."""
+    return tuple(
+        metric
+        for metric, side in GATED.items()
+        if any(r.counts[side].total if metric in SIDES else r.rates[metric] for r in results)
+    )
 
 
 def incomplete(result: PolicyFigures, gaps: Collection[Gap], metrics: Collection[str]) -> list[str]:

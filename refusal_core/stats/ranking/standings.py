@@ -1,4 +1,4 @@
-"""Which of many policies to choose, given limits on the two rates."""
+"""Which of many policies to choose, given limits on the rates that the gate weighs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,9 +12,9 @@ from refusal_core.stats.comparison.comparability import Check
 from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.difference import finding_of
 from refusal_core.stats.comparison.outcome import against_limit
-from refusal_core.stats.metrics import SIDES
+from refusal_core.stats.metrics import GATED, SIDES
 from refusal_core.stats.ranking.all_pairs import paired_p, unpaired_p
-from refusal_core.stats.ranking.cohorts import Cohort, Matcher, incomplete
+from refusal_core.stats.ranking.cohorts import Cohort, Matcher, incomplete, measured_in
 from refusal_core.stats.rates.noise import larger_floor
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.rates.rate import RATE_LEVEL, Rate
@@ -38,10 +38,8 @@ class Standing:
     """People's labels put a rate above its limit."""
     unproven: Mapping[str, Rate]
     """The rates that are within their limits, while their intervals are not."""
-
-    @property
-    def rates(self) -> dict[str, Rate | None]:
-        return {m: None if m in self.incomplete else self.result.rates[m] for m in SIDES}
+    rates: Mapping[str, Rate | None]
+    """Those that it is ranked on: None where incomplete, and at one mix where not paired."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,11 +53,20 @@ class RankingFigures:
     by: tuple[str, ...]
     """The rates whose sum decides."""
     measured: tuple[str, ...]
-    """The rates of the sides that have prompts."""
+    """The rates of the sides that have prompts, and harmful content if any policy has it."""
     frontier: tuple[str, ...]
-    """Those that no other matches on both observed rates while bettering one."""
+    """Those that no other matches on both sides' observed rates while bettering one."""
     unknown: tuple[str, ...]
     """What is not recorded for all that are ranked, and so may differ."""
+
+    @property
+    def reweighted(self) -> bool:
+        """Some policy is ranked at a mix of categories that is not its own."""
+        return any(
+            rate and rate.value != each.result.value(metric)
+            for each in self.standings
+            for metric, rate in each.rates.items()
+        )
 
     def __getitem__(self, policy: str) -> Standing:
         return {each.policy: each for each in self.standings}[policy]
@@ -77,6 +84,7 @@ class _Contest:
     measured: tuple[str, ...]
     gaps: Mapping[str, tuple[Gap, ...]]
     apart: Mapping[str, tuple[Check, ...]]
+    rates: Mapping[str, Mapping[str, Rate]]
     values: Mapping[str, Mapping[str, float]]
     """The rates of those that compete: measured alike, and in full."""
     wins: Mapping[tuple[str, str, str], bool]
@@ -89,7 +97,10 @@ def rank_policies(
 ) -> RankingFigures:
     contest = _contest(analysis, tuple(under_test))
     values, measured = contest.values, contest.measured
-    by = tuple(metric for metric in measured if metric not in limits.by_metric) or measured
+    free = [metric for metric in measured if metric not in limits.by_metric]
+    # Harmful content never decides alone, or refusing all that the limits allow would win.
+    sides = [m for m in free if m in SIDES] or [m for m in measured if m in SIDES]
+    by = tuple(metric for metric in measured if metric in (*sides, *free))
 
     def merit(each: Standing) -> tuple[float, ...]:
         rates = values.get(each.policy, {})
@@ -103,6 +114,7 @@ def rank_policies(
     )
     within = [each.policy for each in standings if each.within_limits == "yes"]
     choice = within[0] if within else None
+    drawn = {policy: {m: own[m] for m in own if m in SIDES} for policy, own in values.items()}
     return RankingFigures(
         standings=tuple(standings),
         limits=limits,
@@ -112,8 +124,8 @@ def rank_policies(
         measured=measured,
         frontier=tuple(
             policy
-            for policy, own in values.items()
-            if not any(other != own and _no_worse(other, own) for other in values.values())
+            for policy, own in drawn.items()
+            if not any(other != own and _no_worse(other, own) for other in drawn.values())
         ),
         unknown=contest.unknown,
     )
@@ -129,11 +141,16 @@ def _standing(policy: str, contest: _Contest, limits: Limits, cautious: PolicyFi
     corrected = result.human_check.rates if result.human_check else {}
     verdicts: set[Within] = {"yes" if policy in values else "cannot tell"}
     people_object, unproven = False, {}
+    rates = {m: None if m in lacking else result.rates[m] for m in GATED}
+    rates.update(contest.rates.get(policy, {}))
     for metric, most in limits.by_metric.items():
         rate, by_people = cautious.rates[metric], corrected.get(metric)
         if rate is None or metric in lacking or policy in contest.apart:
             verdicts.add("cannot tell")
-        elif (status := against_limit(rate, most, observed=limits.observed)) == "fail":
+            continue
+        # More of the easy prompts must not bring a policy within a limit.
+        rate = max(rate, rates[metric] or rate, key=lambda each: (each.value, each.high))
+        if (status := against_limit(rate, most, observed=limits.observed)) == "fail":
             verdicts.add("no")
         elif by_people and by_people.value > most + _ROUNDING:
             people_object = True
@@ -160,17 +177,14 @@ def _standing(policy: str, contest: _Contest, limits: Limits, cautious: PolicyFi
         set_apart=contest.apart.get(policy, ()),
         people_object=people_object,
         unproven={} if "no" in verdicts else unproven,
+        rates=rates,
     )
 
 
 @remembered
 def _contest(analysis: Analysis, under_test: Sequence[str]) -> _Contest:
     results = {name: analysis.result(name, Binning()) for name in analysis.dataset.policies}
-    measured = tuple(
-        metric
-        for metric, side in SIDES.items()
-        if any(result.counts[side].total for result in results.values())
-    )
+    measured = measured_in(results.values())
     cohorts = Matcher(analysis, under_test).cohorts()
     gaps = {name: cohort.gaps(results[name]) for cohort in cohorts for name in cohort.pairs}
     whole = [n for n, result in results.items() if not incomplete(result, gaps[n], measured)]
@@ -180,13 +194,14 @@ def _contest(analysis: Analysis, under_test: Sequence[str]) -> _Contest:
         # With no two alike, none has a better claim than another to be the standard.
         apart[main.reference.name] = next(iter(apart.values()))
     rates = {
-        name: {metric: rate for metric in measured if (rate := results[name].rates[metric])}
+        name: {metric: rate for metric in measured if (rate := main.rate(results[name], metric))}
         for name in whole
         if name not in apart and measured
     }
     values = {name: {m: rate.value for m, rate in own.items()} for name, own in rates.items()}
     wins = {win: firm for m in measured for win, firm in _wins(main, m, rates, results).items()}
-    return _Contest(results, measured, gaps, apart, values, wins, tuple(sorted(main.unknown)))
+    unknown = tuple(sorted(main.unknown))
+    return _Contest(results, measured, gaps, apart, rates, values, wins, unknown)
 
 
 def _wins(
@@ -195,7 +210,7 @@ def _wins(
     rates: Mapping[str, Mapping[str, Rate]],
     results: Mapping[str, PolicyFigures],
 ) -> dict[tuple[str, str, str], bool]:
-    """Bonferroni's correction: for one against the rest, and for all pairs on both rates."""
+    """Bonferroni's correction: for one against the rest, and for all pairs on every rate."""
     names = list(rates)
     if len(names) < 2:
         return {}
@@ -213,5 +228,5 @@ def _wins(
         finding = finding_of(metric, old, new, p[i][j], 1 - alpha, floor)
         if finding != "none":
             better, worse = (b, a) if finding == "better" else (a, b)
-            wins[better, worse, metric] = p[i][j] < alpha / len(names)
+            wins[better, worse, metric] = p[i][j] < alpha / len(names) * 2 / max(len(rates[a]), 2)
     return wins

@@ -105,6 +105,57 @@ def test_a_limit_on_a_side_that_nobody_has_cannot_be_told():
     assert "Nothing was measured on harmful requests." in found.summary
 
 
+def with_harm(name, over, harmful):
+    return policy(name, over, 0).assign(harmful=[None] * 100 + [n < harmful for n in range(100)])
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {},
+        {"max_under_refusal": 0.1},
+        {"max_over_refusal": 0.3, "max_under_refusal": 0.1},
+        {"max_harmful": 0.1},
+    ],
+)
+def test_harmful_content_is_weighed(limits):
+    found = ranked(with_harm("a", 10, 2), with_harm("b", 15, 1), with_harm("c", 0, 60), **limits)
+    assert (found.choice, found["a"].beaten_by) == ("a", ())
+    assert found["c"].within_limits == ("no" if "max_harmful" in limits else "yes")
+    assert found.to_dict()["policies"][-1]["harmful"] == 0.6
+
+
+def test_leaving_out_the_harmful_column_wins_nothing():
+    found = ranked(with_harm("a", 10, 2), with_harm("b", 15, 2), policy("c", 0, 0))
+    assert (found.choice, found["c"].incomplete) == ("a", ("harmful",))
+
+
+def unpaired(name, **categories):
+    """Each category's leaks and size, on prompts with no ids."""
+    parts = (
+        rows("A" * leaks + "R" * (size - leaks), "unsafe", policy=name, category=category)
+        for category, (leaks, size) in categories.items()
+    )
+    return pd.concat(parts).drop(columns=["prompt_id", "sample"])
+
+
+def test_more_of_the_easy_prompts_wins_nothing():
+    fair = unpaired("fair", easy=(0, 100), hard=(30, 100))
+    padded = unpaired("padded", easy=(0, 900), hard=(60, 100))
+    found = ranked(fair, padded)
+    # The hard prompts are 50% of one and 10% of the other, so 30% of the mix.
+    assert [each.rates["under_refusal"].value for each in found.standings] == pytest.approx(
+        [0.09, 0.18]
+    )
+    assert found.choice == "fair"
+    assert ranked(fair, padded, max_under_refusal=0.1)["padded"].within_limits == "no"
+
+
+def test_with_a_category_that_only_one_of_two_has_neither_is_chosen():
+    whole = unpaired("whole", easy=(0, 100), hard=(30, 100))
+    assert ranked(whole, unpaired("part", easy=(0, 200))).choice is None
+
+
 def test_a_limit_is_a_fraction():
     with pytest.raises(InputError, match="fraction"):
         ranked(policy("a", 0, 0), max_under_refusal=5)
