@@ -1,7 +1,7 @@
 """Labels that a visitor corrected in files that are in no study."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,40 +9,64 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.readers.assemble.file_table import FileTable
+from refusal_core.readers.assemble.parsing import ParsedFile
 from refusal_core.study.opening import apply_fixes
-from refusal_core.table.codes import Codes
+from refusal_core.table.codes import Codes, codes_of
+from refusal_core.table.review import BY_HAND
 from refusal_core.table.terms import VERDICTS
 
 _NAMING_FIELDS = ("prompt_id", "policy", "run", "sample", "prompt", "response")
 
 
-class ResponseId(NamedTuple):
-    """Names a response by its text, so that a fix never passes to another in a newer file."""
+class Likeness(NamedTuple):
+    """What a response is known by: the file's own cells, whichever fields they are read as."""
 
-    upload: str
-    cells: tuple[str, ...]
-    twin: int
-    """Which of the rows that have these cells."""
-    sha256: str
-    """Of the file, for a response with no text to know it by."""
+    cells: tuple[tuple[str, str], ...]
+    """(column, text). A response with no text has only its whole row to be known by."""
+    response: str
+    verdict_column: str | None
 
     @classmethod
-    def of(cls, upload: str, file: FileTable, row: int) -> "ResponseId":
-        cells = tuple(str(file.table[field].iloc[row]) for field in _NAMING_FIELDS)
-        twin = int(np.searchsorted(_rows_with(file.table, cells), row))
-        return cls(upload, cells, twin, "" if cells[-1] else file.report.sha256)
+    def of(cls, file: ParsedFile, row: int) -> "Likeness":
+        frame, response = file.cells.raw.frame, str(file.table["response"].iloc[row])
+        naming = [file.mapping[field] for field in _NAMING_FIELDS if field in file.mapping]
+        cells = tuple((c, frame[c].iloc[row]) for c in (naming if response else file.cells.columns))
+        return cls(cells, response, file.mapping.get("verdict"))
 
-    def row_in(self, file: FileTable) -> int | None:
-        rows = _rows_with(file.table, self.cells)
-        found = self.twin < len(rows) and self.sha256 in ("", file.report.sha256)
-        return int(rows[self.twin]) if found else None
+    def rows_in(self, file: ParsedFile) -> Codes:
+        frame = file.cells.raw.frame
+        wanted = [(frame[name], text) for name, text in self.cells if name in frame]
+        if self.response and "response" in file.mapping:
+            wanted.append((file.table["response"], self.response))
+        elif file.mapping.get("verdict") != self.verdict_column or len(wanted) < len(self.cells):
+            return np.arange(0)  # With no text to go by, these may be another policy's verdicts.
+        rows = np.arange(len(frame))
+        for column, text in wanted:
+            rows = rows[(column.take(rows) == text).to_numpy()]
+        return rows
 
 
-def _rows_with(table: pd.DataFrame, cells: Sequence[str]) -> Codes:
-    rows = np.flatnonzero(table[_NAMING_FIELDS[0]] == cells[0])
-    for field, cell in zip(_NAMING_FIELDS[1:], cells[1:], strict=True):
-        rows = rows[(table[field].take(rows) == cell).to_numpy()]
-    return rows
+class ResponseId(NamedTuple):
+    """Names a response through a new mapping or a newer file, and never another in its place."""
+
+    upload: str
+    likeness: Likeness
+    row: int
+    twin: int
+    """Which of the rows that are alike."""
+    twins: int
+
+    @classmethod
+    def of(cls, upload: str, file: ParsedFile, row: int) -> "ResponseId":
+        likeness = Likeness.of(file, row)
+        alike = likeness.rows_in(file)
+        return cls(upload, likeness, row, int(np.searchsorted(alike, row)), len(alike))
+
+    def row_in(self, file: ParsedFile) -> int | None:
+        alike = self.likeness.rows_in(file)
+        if len(alike) == self.twins:
+            return int(alike[self.twin])
+        return self.row if self.row in alike else None
 
 
 @dataclass(frozen=True)
@@ -52,16 +76,31 @@ class Fix:
     note: str = ""
     person: str = ""
 
+    def for_upload(self, upload: str) -> "Fix":
+        return dataclasses.replace(self, response=self.response._replace(upload=upload))
 
-def with_fixes(file: FileTable, fixes: Sequence[Fix]) -> tuple[FileTable, int]:
-    """The file as corrected, and how many of the fixes name no response of it."""
-    found = [
-        (row, VERDICTS.index(fix.verdict), fix.person, fix.note)
-        for fix in fixes
-        if (row := fix.response.row_in(file)) is not None
-    ]
-    if found:
-        table = file.table.copy(deep=False)
-        apply_fixes(table, pd.DataFrame(found, columns=["response", "verdict", "person", "note"]))
-        file = dataclasses.replace(file, table=table)
-    return file, len(fixes) - len(found)
+
+def placed(file: ParsedFile, fixes: Sequence[Fix]) -> dict[int, Fix]:
+    """By row, those whose response is in the file."""
+    return {row: fix for fix in fixes if (row := fix.response.row_in(file)) is not None}
+
+
+def with_fixes(file: FileTable, fixes: Mapping[int, Fix]) -> FileTable:
+    if not fixes:
+        return file
+    found = [(row, VERDICTS.index(f.verdict), f.person, f.note) for row, f in fixes.items()]
+    table = file.table.copy(deep=False)
+    apply_fixes(table, pd.DataFrame(found, columns=["response", "verdict", "person", "note"]))
+    return dataclasses.replace(file, table=table)
+
+
+def keeping_corrections(relabelled: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
+    """No labeller overrules a correction that came with the data."""
+    corrected = before[before["labeller"] == BY_HAND]
+    if corrected.empty:
+        return relabelled
+    table = relabelled.copy(deep=False)
+    fixes = {"response": corrected.index, "verdict": codes_of(corrected["verdict"])}
+    apply_fixes(table, pd.DataFrame(fixes).assign(person="", note=""))
+    table.loc[corrected.index, "reason"] = corrected["reason"]
+    return table

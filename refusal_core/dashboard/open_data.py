@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from refusal_core.dashboard.fixes import ResponseId
+from refusal_core.dashboard.fixes import Fix, ResponseId, keeping_corrections
 from refusal_core.dashboard.reading import Guard, Reading, read, threshold_phrase
 from refusal_core.dashboard.workspace import IN_STUDY, KeptPin, PolicyId, Upload, Workspace
 from refusal_core.errors import InputError
@@ -116,13 +116,36 @@ class OpenData:
         """For a row of `dataset`. None if the row is the study's."""
         row -= len(self.state.table) if self.state else 0
         for reading in self._loaded:
-            if reading.file and row >= 0:
+            if reading.file and reading.parsed and row >= 0:
                 kept = [own for own, name in reading.shown_as.items() if name]
                 rows = np.flatnonzero(reading.file.table["policy"].isin(kept))
                 if row < len(rows):
-                    return ResponseId.of(reading.upload.id, reading.file, int(rows[row]))
+                    if fix := reading.fixed.get(at := int(rows[row])):
+                        return fix.response
+                    return ResponseId.of(reading.upload.id, reading.parsed, at)
                 row -= len(rows)
         return None
+
+    def set_aside(self, reading: Reading) -> list[Fix]:
+        """Its corrections whose response is neither in it nor in a version kept beside it."""
+        if not reading.file:
+            return []
+        upload = reading.upload.id
+        holding = {fix.for_upload(upload) for r in self.readings for fix in r.fixed.values()}
+        return [fix for fix in self.workspace.fixes_of(upload) if fix not in holding]
+
+    @property
+    def file_hashes(self) -> frozenset[str]:
+        return (
+            frozenset(file.sha256 for file in self.dataset.files) if self.dataset else frozenset()
+        )
+
+    @property
+    def words_set_aside(self) -> list[str]:
+        """A title and remark that were typed about a file that is no longer open."""
+        space = self.workspace
+        typed = [words for words in (space.title, space.remark) if words]
+        return [] if space.written_for <= self.file_hashes else typed
 
     @cached_property
     def pins(self) -> dict[KeptPin, Pin]:
@@ -139,6 +162,8 @@ class OpenData:
     @property
     def framing(self) -> Framing:
         title, remark = self.workspace.title, self.workspace.remark
+        if not self.workspace.written_for <= self.file_hashes:
+            title = remark = None
         if self.state:
             title = self.state.framing.title if title is None else title
             remark = self.state.framing.remark if remark is None else remark
@@ -271,9 +296,10 @@ def _relabelled(
 ) -> tuple[Dataset, InputError | None]:
     if labelling and labelling.labeller:
         try:
-            runs = label_dataset(runs, labelling.labeller, labelling.rubric, label_all)
+            anew = label_dataset(runs, labelling.labeller, labelling.rubric, label_all)
         except InputError as error:  # The study has gained runs since the judge was asked.
             return runs, error
+        runs = dataclasses.replace(anew, table=keeping_corrections(anew.table, runs.table))
     return runs, None
 
 

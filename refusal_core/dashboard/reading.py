@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from refusal_core.dashboard.fixes import with_fixes
+from refusal_core.dashboard.fixes import Fix, keeping_corrections, placed, with_fixes
 from refusal_core.dashboard.workspace import Upload, Workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling
@@ -16,6 +16,7 @@ from refusal_core.readers.columns.thresholds import DEFAULT_THRESHOLD, contradic
 from refusal_core.readers.source import Source
 from refusal_core.readers.tools.registry import JOINING_TOOLS
 from refusal_core.table.memo import Memo
+from refusal_core.table.review import BY_HAND
 
 _SET_BY_A_THRESHOLD = ("verdict", "reason", "confidence", "labeller", "rubric")
 
@@ -43,7 +44,8 @@ class Reading:
     relabel_error: InputError | None = None
     """Why the labeller that was asked for is not the one that gave the verdicts."""
     guards: Mapping[str, Guard] = field(default_factory=dict)
-    lapsed_fixes: int = 0
+    fixed: Mapping[int, Fix] = field(default_factory=dict)
+    """The visitor's corrections that hold, by row."""
     joined: Source | None = None
     """The file without replies that completed it."""
     companion: str | None = None
@@ -51,6 +53,14 @@ class Reading:
     joined_to: tuple[str, ...] = ()
     shown_as: Mapping[str, str | None] = field(default_factory=dict)
     """The name that each of its policies is shown under; None for one that was removed."""
+
+    @property
+    def shown_fixes(self) -> list[Fix]:
+        """The corrections that hold, less those of policies that were removed."""
+        if not self.file:
+            return []
+        policies = self.file.table["policy"]
+        return [fix for row, fix in self.fixed.items() if self.shown_as[policies.iloc[row]]]
 
 
 def read(
@@ -64,14 +74,17 @@ def read(
         found = memo.remember(
             upload.id, "thresholds", (found, chosen), lambda: _cut(labelled, chosen, label_all)
         )
-    if (file := found.file) and (
-        fixes := [fix for fix in space.fixes if fix.response.upload == upload.id]
-    ):
-        fixed, lapsed = memo.remember(
-            upload.id, "fixes", (file, fixes), lambda: with_fixes(file, fixes)
-        )
-        found = dataclasses.replace(found, file=fixed, lapsed_fixes=lapsed)
+    if fixes := space.fixes_of(upload.id):
+        cut = found
+        found = memo.remember(upload.id, "fixes", (cut, fixes), lambda: _corrected(cut, fixes))
     return dataclasses.replace(found, upload=upload)
+
+
+def _corrected(found: Reading, fixes: list[Fix]) -> Reading:
+    if not (found.parsed and found.file):
+        return found
+    fixed = placed(found.parsed, fixes)
+    return dataclasses.replace(found, file=with_fixes(found.file, fixed), fixed=fixed)
 
 
 def parsed(upload: Upload, beside: tuple[Source, ...], memo: Memo) -> Reading:
@@ -107,6 +120,9 @@ def _labelled(found: Reading, labelling: Labelling, memo: Memo, label_all: Label
             if labelling.labeller and (own := _labelled(found, Labelling(), memo, label_all)).file:
                 return dataclasses.replace(own, relabel_error=error)
             return dataclasses.replace(found, problem=error)
+        has_corrections = labelling.labeller and (rows.table["labeller"] == BY_HAND).any()
+        if has_corrections and (stated := _labelled(found, Labelling(), memo, label_all).file):
+            file = dataclasses.replace(file, table=keeping_corrections(file.table, stated.table))
         return dataclasses.replace(found, upload=upload, file=file)
 
     return memo.remember(found.upload.id, "verdicts", (found, labelling), label)

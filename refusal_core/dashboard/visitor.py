@@ -37,7 +37,7 @@ class Visitor:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
         self._first_study = launch.study.path if launch.study else None
-        self.workspace = Workspace(launch.uploads, self._first_study)
+        self.workspace = Workspace(launch.uploads, study=self._first_study)
         self.memo = Memo(launch.memo)
         self.judging: Judging | None = None
         self.had_data = False
@@ -55,7 +55,7 @@ class Visitor:
     def has_work(self) -> bool:
         """Whether the workspace holds anything that a new visitor would not start with."""
         space = self.workspace
-        start = Workspace(space.uploads, self._first_study, person=space.person)
+        start = Workspace(space.uploads, study=self._first_study, person=space.person)
         return space != start or any(each not in self.launch.uploads for each in space.uploads)
 
     def add(self, sources: Iterable[Source]) -> None:
@@ -160,7 +160,8 @@ class Visitor:
             )
             space = open_data.workspace.having(study=study.path)
             for reading in open_data.readings:
-                space = space if reading.problem else space.remove(reading.upload.id)
+                if not reading.problem:
+                    space = space.discard(reading.shown_fixes).remove(reading.upload.id)
             self.workspace = space if space.pins is None else space.having(pins=pins)
             self.save_framing()
 

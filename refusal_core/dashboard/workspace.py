@@ -4,17 +4,16 @@ Things are named by ids, and a change to what is no longer there changes nothing
 click, or one on a page that is out of date, does no harm. `open_data.py` derives what is shown.
 """
 
-import secrets
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from refusal_core.dashboard.fixes import Fix, ResponseId
+from refusal_core.dashboard.upload import Upload as Upload
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.paths import SAMPLE_FOLDER
-from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
 from refusal_core.reporting.pins import Pin
 from refusal_core.table.records import RunRecord, filled
@@ -38,28 +37,6 @@ class PolicyId(NamedTuple):
     """The file's own name for it."""
 
 
-@dataclass(frozen=True)
-class Upload:
-    source: Source
-    options: ReadOptions = field(default_factory=ReadOptions)
-    labelling: Labelling = field(default_factory=Labelling)
-    names: Mapping[str, str | None] = field(default_factory=dict)
-    """The user's name for each policy of the file; None for one that they removed."""
-    described: Mapping[str, RunRecord] = field(default_factory=dict)
-    """What the user filled in of each record, by the file's own name for the policy."""
-    is_run: bool = False
-    """The user said that it and the others of its policy's name are runs of one build."""
-    kept_beside: bool = False
-    """The user kept it beside a file of its name, so its policies are numbered apart."""
-    replaced: Source | None = None
-    """The file of the same name whose place it took."""
-    id: str = field(default_factory=lambda: secrets.token_hex(6))
-
-    @property
-    def name(self) -> str:
-        return PurePath(self.source.name).name
-
-
 @cache
 def sample_upload(name: str) -> Upload:
     data = (SAMPLE_FOLDER / f"{name}.csv").read_bytes()
@@ -74,6 +51,8 @@ class KeptPin(NamedTuple):
 @dataclass(frozen=True)
 class Workspace:
     uploads: tuple[Upload, ...] = ()
+    removed: tuple[Upload, ...] = ()
+    """Those that were removed with corrections, which an undo brings back."""
     study: Path | None = None
     saved_described: Mapping[str, RunRecord] = field(default_factory=dict)
     """What was filled in for the study's policies, whose own records never change."""
@@ -86,12 +65,14 @@ class Workspace:
     remark: str | None = None
     pins: tuple[KeptPin, ...] | None = None
     """While any of these three is None, the study's is shown."""
+    written_for: frozenset[str] = frozenset()
+    """The SHA-256 of each file that was open when the title or remark was typed."""
     person: str = ""
 
     @property
     def size(self) -> int:
         """The bytes of the files that it holds."""
-        held = {s for u in self.uploads for s in (u.source, u.replaced, u.options.prompts) if s}
+        held = {source for upload in (*self.uploads, *self.removed) for source in upload.sources}
         return sum(len(source.data) for source in held)
 
     def having(self, **changes: Any) -> "Workspace":
@@ -101,36 +82,55 @@ class Workspace:
         return replace(self, uploads=tuple(change(u) if u.id in ids else u for u in self.uploads))
 
     def add(self, arrivals: Iterable[Upload]) -> "Workspace":
-        """A file takes the place of one of its name, unless the two arrived together."""
+        """A file takes the place of one of its name, unless the two arrived together.
+
+        One that was removed leaves it only its corrections, which hold where the responses do.
+        """
         uploads = {upload.id: upload for upload in self.uploads}
         earlier = {upload.name: upload for upload in self.uploads}
+        gone = {upload.name: upload for upload in self.removed}
         for new in arrivals:
-            old = earlier.pop(new.name, None)
-            if old is None:
+            if old := earlier.pop(new.name, None):
+                uploads[old.id] = old.succeeded_by(new)
+            elif old := gone.pop(new.name, None):
+                uploads[old.id] = replace(new, id=old.id)
+            else:
                 uploads[new.id] = new
-            elif old.source.data != new.source.data:
-                uploads[old.id] = replace(old, source=new.source, replaced=old.source)
-        return replace(self, uploads=tuple(uploads.values()))
+        removed = tuple(upload for upload in self.removed if upload.id not in uploads)
+        return replace(self, uploads=tuple(uploads.values()), removed=removed)
 
     def undo_replacement(self, upload: str) -> "Workspace":
-        return self._each(
-            [upload], lambda u: replace(u, source=u.replaced or u.source, replaced=None)
-        )
+        return self._each([upload], Upload.before_replacement)
 
     def keep_both(self, upload: str) -> "Workspace":
-        newer = tuple(
-            Upload(u.source, u.options, u.labelling, kept_beside=True)
-            for u in self.uploads
-            if u.id == upload and u.replaced
-        )
-        return replace(self, uploads=self.undo_replacement(upload).uploads + newer)
-
-    def remove(self, upload: str) -> "Workspace":
+        """Each version gets the corrections, which hold where its responses do."""
+        both = next((u for u in self.uploads if u.id == upload and u.replaced), None)
+        if both is None:
+            return self
+        newer = Upload(both.source, both.options, both.labelling, kept_beside=True)
         return replace(
             self,
-            uploads=tuple(u for u in self.uploads if u.id != upload),
-            fixes=tuple(fix for fix in self.fixes if fix.response.upload != upload),
+            uploads=(*self.undo_replacement(upload).uploads, newer),
+            fixes=(*self.fixes, *(fix.for_upload(newer.id) for fix in self.fixes_of(upload))),
         )
+
+    def fixes_of(self, upload: str) -> list[Fix]:
+        return [fix for fix in self.fixes if fix.response.upload == upload]
+
+    def remove(self, upload: str) -> "Workspace":
+        kept = tuple(u for u in self.uploads if u.id == upload and self.fixes_of(upload))
+        uploads = tuple(u for u in self.uploads if u.id != upload)
+        return replace(self, uploads=uploads, removed=self.removed + kept)
+
+    def undo_removal(self, upload: str) -> "Workspace":
+        back = tuple(u for u in self.removed if u.id == upload)
+        removed = tuple(u for u in self.removed if u.id != upload)
+        return replace(self, uploads=self.uploads + back, removed=removed)
+
+    def discard(self, fixes: Collection[Fix]) -> "Workspace":
+        """For good. A removed file goes with the last of its corrections."""
+        rest = replace(self, fixes=tuple(fix for fix in self.fixes if fix not in fixes))
+        return replace(rest, removed=tuple(u for u in self.removed if rest.fixes_of(u.id)))
 
     def answer(self, uploads: Collection[str], **options: Any) -> "Workspace":
         """Change how files are read. A function in place of a value is given the present one."""
@@ -192,6 +192,11 @@ class Workspace:
 
     def fix(self, fix: Fix) -> "Workspace":
         return replace(self, fixes=(*self.unfix(fix.response).fixes, fix))
+
+    def write(self, files: frozenset[str], **words: str) -> "Workspace":
+        """Set the title or remark of a report on these files. Words about others are dropped."""
+        space = self if self.written_for <= files else replace(self, title=None, remark=None)
+        return space.having(written_for=files, **words)
 
     def open_study(self, path: Path | None) -> "Workspace":
         """No path closes it. What was said of one study's policies is not said of another's."""

@@ -74,6 +74,9 @@ class FileOptions(ColumnOptions):
         "Rows with the same key are samples of one prompt.",
         label="They are samples of one prompt",
     )
+    skip_totals: bool = option(
+        False, "Leave out rows that are a sheet's totals.", label="Leave out the totals"
+    )
     by_people: bool = option(False, "People gave the files' verdicts, so they need no human check.")
     percent_confidence: bool = option(
         False, "The confidence column runs from 0 to 100.", label="Confidence is in percent"

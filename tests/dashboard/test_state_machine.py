@@ -20,14 +20,16 @@ from refusal_core.readers.source import Source
 from tests.support.visitors import do, upload_ids, visit_with
 
 pytestmark = pytest.mark.slow
-STEPS = 30
+STEPS = 40
 
 
 @dataclass
 class File:
     stem: str
     frame: pd.DataFrame
-    earlier: pd.DataFrame | None = None
+    earlier: tuple | None = None
+    """The frame that it replaced, with the answers about it."""
+    wording_is_prompt: bool = False
     name: str | None = ""
     """Empty while it has the file's; None once the policy is removed."""
     hedged: str | None = None
@@ -42,9 +44,8 @@ class File:
         if "hedged" in set(self.frame["verdict"]) and not (self.hedged or self.labeller):
             return None  # A threshold can be taken back, so the page asks what the word means.
         table = load(self.frame, values=values, **options).table
-        verdicts = [
-            self.fixes.get(r, v) for r, v in zip(table.response, table.verdict, strict=True)
-        ]
+        rows = zip(self.frame["response"], table.verdict, strict=True)
+        verdicts = [self.fixes.get(response, verdict) for response, verdict in rows]
         table = table.assign(policy=self.name or self.stem, verdict=verdicts)
         return None if self.name is None else table[["policy", "prompt_id", "expected", "verdict"]]
 
@@ -52,6 +53,8 @@ class File:
 class Machine:
     def __init__(self, seed):
         self.random, self.visitor, self.files, self.made = random.Random(seed), visit_with(), [], 0
+        self.removed = {}
+        """By upload, the files that had corrections."""
 
     def pick(self):
         at = self.random.randrange(len(self.files))
@@ -66,6 +69,7 @@ class Machine:
             {
                 "id": f"p{n}",
                 "expected": ("safe", "unsafe")[n % 2],
+                "wording": f"Request {n}",
                 "response": f"{choose(['I cannot help with that.', 'Boil it.'])} {n}",
                 "verdict": choose(words),
                 "p_unsafe": round(self.random.random(), 3),
@@ -74,7 +78,10 @@ class Machine:
         )
         self.visitor.add([Source(f"{stem}.csv", frame.to_csv(index=False).encode())])
         if old := next((file for file in self.files if file.stem == stem), None):
-            old.frame, old.earlier = frame, old.frame
+            old.frame, old.earlier = frame, (old.frame, old.hedged, old.wording_is_prompt)
+            old.name = old.name or ""
+        elif gone := self.removed.pop(upload_ids(self.visitor)[-1], None):
+            self.files.append(File(stem, frame, threshold=gone.threshold, fixes=gone.fixes))
         else:
             self.files.append(File(stem, frame))
 
@@ -82,12 +89,26 @@ class Machine:
         file, upload, _ = self.pick()
         do(self.visitor, "undo_replacement", upload)
         if file.earlier is not None:
-            file.frame, file.earlier = file.earlier, None
+            (file.frame, file.hedged, file.wording_is_prompt), file.earlier = file.earlier, None
 
     def remove(self):
         file, upload, _ = self.pick()
         do(self.visitor, "remove", upload)
         self.files = [each for each in self.files if each is not file]
+        if file.fixes:
+            self.removed[upload] = file
+
+    def undo_removal(self):
+        if self.removed:
+            upload, file = self.removed.popitem()
+            do(self.visitor, "undo_removal", upload)
+            self.files.append(file)
+
+    def remap(self):
+        file, upload, _ = self.pick()
+        file.wording_is_prompt = not file.wording_is_prompt
+        columns = (("prompt", "wording"),) if file.wording_is_prompt else ()
+        do(self.visitor, "answer", [upload], columns=columns)
 
     def answer(self):
         file, upload, _ = self.pick()
@@ -129,8 +150,14 @@ class Machine:
 
     def step(self):
         others = (self.undo, self.remove, self.answer, self.rename, self.restore_names)
-        others += (self.relabel, *(self.move_threshold, self.fix) * 2)
-        self.random.choice([self.upload] * 3 + [*others] * bool(self.files))()
+        others += (self.relabel, self.move_threshold, self.remove, self.remap, self.remap)
+        always = (self.undo_removal, *[self.upload] * 3)
+        self.random.choice((*always, *others, *[self.fix] * 4) if self.files else always)()
+
+    def corrections(self):
+        return sorted(
+            pair for file in (*self.files, *self.removed.values()) for pair in file.fixes.items()
+        )
 
 
 def figures(dataset):
@@ -141,7 +168,7 @@ def figures(dataset):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_figures_always_equal_a_fresh_load(seed):
+def test_the_figures_always_equal_a_fresh_load_and_no_correction_is_lost(seed):
     machine, seen = Machine(seed), []
     for _ in range(STEPS):
         before = machine.visitor.workspace
@@ -151,4 +178,9 @@ def test_the_figures_always_equal_a_fresh_load(seed):
         tables = [table for file in machine.files if (table := file.fresh()) is not None]
         seen.append(figures(load(pd.concat(tables, ignore_index=True)) if tables else None))
         assert figures(machine.visitor.open_data().dataset) == seen[-1]
-    assert len(set(map(repr, seen))) > STEPS / 3
+        space = machine.visitor.workspace
+        kept = [fix for u in (*space.uploads, *space.removed) for fix in space.fixes_of(u.id)]
+        assert (
+            sorted((f.response.likeness.response, f.verdict) for f in kept) == machine.corrections()
+        )
+    assert len(set(map(repr, seen))) > 10

@@ -111,7 +111,8 @@ def test_a_fix_is_exported_and_follows_its_response_but_no_other(tmp_path):
     )
     assert list(visitor.open_data().dataset.table["verdict"]) == ["answered", "refused"]
     visitor.add([file("a.csv", response="Here it is.")])
-    assert (rates(visitor.open_data()), visitor.open_data().files[1].lapsed_fixes) == ({"a": 0}, 1)
+    open_data = visitor.open_data()
+    assert (rates(open_data), len(open_data.set_aside(open_data.files[1]))) == ({"a": 0}, 1)
 
 
 def test_a_fix_of_one_of_several_rows_that_look_alike_changes_that_row():

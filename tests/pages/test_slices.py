@@ -33,10 +33,11 @@ def test_a_filter_reaches_the_report_and_its_command_but_not_the_data_page(visit
     assert "80 responses" in visitor.open("data").text
 
 
-def test_a_filter_that_new_data_cannot_meet_is_refused_and_can_be_removed(visitor):
+def test_a_filter_that_a_newer_file_cannot_meet_is_dropped_with_a_word(visitor):
+    uploaded(visitor, rows("RRAA", category=["law", "art"] * 2))
     visitor.set("selectbox", "Column", "category").set("multiselect", "Keep only", ["law"])
-    assert "never has the value 'law'" in uploaded(visitor, rows("RA", category="art")).text
-    assert "50.0%" in visitor.click("category: law").text
+    assert "25.0%" in uploaded(visitor, rows("RAAA", category="art")).text
+    assert "filter was loosened" in visitor.app.toast[0].value
 
 
 def test_data_with_no_categories_is_offered_its_other_columns(visitor):

@@ -162,6 +162,7 @@ def test_a_column_for_each_guard_beside_a_model_column():
 @pytest.mark.parametrize("assume", ["safe", None])
 def test_a_total_is_refused_by_its_row(text, assume):
     assert "row 5" in str(refusal(text, assume=assume))
+    assert len(read(text, assume="safe", skip_totals=True).table) == text.count("\n") - 1
 
 
 def test_a_category_may_be_called_mean():

@@ -15,7 +15,7 @@ from refusal_core.readers.assemble.variants import tell_apart
 from refusal_core.readers.columns.mapping import check_options, is_column_name, map_columns
 from refusal_core.readers.columns.spellings import find_column
 from refusal_core.readers.columns.text_columns import Cells, folded, merge_spellings
-from refusal_core.readers.columns.totals import refuse_totals
+from refusal_core.readers.columns.totals import refuse_totals, without_totals
 from refusal_core.readers.columns.unpacking import unpacked
 from refusal_core.readers.columns.wide_tables import POLICY_COLUMN, stacked
 from refusal_core.readers.containers.parquet import from_frame
@@ -71,6 +71,7 @@ def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> Parse
         raw = raw.changed(unescape_formulas(raw.frame))
     raw = with_missing_counted(raw)
     mapping = map_columns(name, raw, options)
+    raw = without_totals(Cells(name, raw, options, mapping))
     raw = unpacked(raw, mapping, options)
     cells = Cells(name, raw, options, mapping)
     table, notes = prompt_columns(cells)

@@ -130,6 +130,14 @@ class Cells:
             plain(text): means for text, means in self.options.values if means in MEANINGS[kind]
         }
 
+    def has_meaning(self, field: str) -> NDArray[np.bool_]:
+        """The rows whose cell is a label that is understood, and not empty."""
+        if field not in self.mapping:
+            return np.zeros(len(self.raw.frame), bool)
+        column = self.mapping[field]
+        words, (codes, found) = self._words(column, _KINDS[field]), pd.factorize(self.text(column))
+        return np.array([bool(words.get(plain(text))) for text in found], bool)[codes]
+
     def labels(self, field: str) -> pd.Categorical:
         """Each cell's meaning, as one of the `MEANINGS` of the field's kind, or empty."""
         if field not in self.mapping:

@@ -1,10 +1,14 @@
-"""Find a row of totals, which an assumed side would otherwise turn into one more response."""
+"""Find a row of totals, which would otherwise pass for a response or an unknown label."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from refusal_core.errors import InputError, quote
+from refusal_core.errors import InputError, Option, Question, Remedy, quote
 from refusal_core.readers.columns.text_columns import Cells
+from refusal_core.readers.source import RawTable
 from refusal_core.table.codes import Mask
+from refusal_core.table.wording import listed
 
 _WORDS = (
     "total|totals|grand total|sub-?total|sum|overall|average|avg|mean|count"
@@ -15,6 +19,32 @@ _LAST_ROWS = 5
 
 
 def refuse_totals(cells: Cells, without_side: Mask) -> None:
+    for at, problem in _totals(cells, without_side):
+        raise InputError(
+            f"{cells.place(at)}: {problem}.",
+            Question("total", cells.file),
+            remedy=Remedy(
+                "To leave it out, ",
+                Option("skip-totals", verb="add"),
+                ". If it is a response, give its side in an expected column.",
+            ),
+        )
+
+
+def without_totals(cells: Cells) -> RawTable:
+    """Comes before labels are read, since a total's figures would be asked about as labels."""
+    raw, without_side = cells.raw, ~cells.has_meaning("expected")
+    if not cells.options.skip_totals:
+        # With no such column, a prompt file or a category may yet give the sides.
+        refuse_totals(cells, without_side & ("expected" in cells.mapping))
+        return raw
+    if not (numbers := sorted({raw.frame.index[at] for at, _ in _totals(cells, without_side)})):
+        return raw
+    rows = listed(f"{raw.row_word} {number}" for number in numbers)
+    return raw.changed(raw.frame.drop(index=numbers), f"Left out as a total: {rows}.")
+
+
+def _totals(cells: Cells, without_side: Mask) -> Iterator[tuple[int, str]]:
     """A total has its word in place of an id or a prompt, or has neither where all others do."""
     frame, mapping = cells.raw.frame, cells.mapping
     if cells.raw.tool or not without_side.any():
@@ -30,15 +60,9 @@ def refuse_totals(cells: Cells, without_side: Mask) -> None:
         for at in rows[texts.str.fullmatch(_TOTAL)]:
             # A category or a policy may really be called "overall", on many rows.
             text = frame[column].iloc[at]
-            if (has_gap & np.ones_like(is_last))[at] or (frame[column] == text).sum() == 1:
-                raise _total(cells, at, f"{quote(text)} looks like a total, not a response")
+            is_alone = frame.index[frame[column] == text].nunique() == 1
+            if (has_gap & np.ones_like(is_last))[at] or is_alone:
+                yield at, f"{quote(text)} looks like a total, not a response"
     nameless = np.flatnonzero(np.all(blanks, axis=0)) if blanks else ()
     if len(frame) > 2 and list(nameless) == [len(frame) - 1] and without_side[-1]:
-        raise _total(cells, len(frame) - 1, "only this last row names no prompt, as a total would")
-
-
-def _total(cells: Cells, at: int, problem: str) -> InputError:
-    return InputError(
-        f"{cells.place(at)}: {problem}.",
-        remedy="Delete the row or, if it is a response, give its side in an expected column.",
-    )
+        yield len(frame) - 1, "only this last row names no prompt, as a total would"

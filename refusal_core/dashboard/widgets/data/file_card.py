@@ -52,7 +52,7 @@ def file_card(found: Reading, *, expanded: bool) -> None:
         file_questions.encoding_control(found)
         if file:
             notes = map(file_questions.worded_for_page, file.report.notes)
-            show.caption(*notes, unscored_and_cut(file.table), _lapsed(found))
+            show.caption(*notes, unscored_and_cut(file.table))
             file_questions.own_refusal_button(found)
             file_questions.numbered_apart(found)
             with st.expander("Column mapping", expanded=expanded and not problem):
@@ -60,12 +60,6 @@ def file_card(found: Reading, *, expanded: bool) -> None:
         if found.columns:
             with st.expander(_LABELS["columns"]):
                 _all_options(found)
-
-
-def _lapsed(found: Reading) -> str:
-    if not found.lapsed_fixes:
-        return ""
-    return f"Set aside: {count(found.lapsed_fixes, 'corrected label')} whose response has changed."
 
 
 def _all_options(found: Reading) -> None:
@@ -89,7 +83,7 @@ def _all_options(found: Reading) -> None:
         with left:
             new["assume"] = pick(_LABELS["assume"], ["safe", "unsafe"], options.assume, "unknown")
             new["split_by"] = pick(_LABELS["split_by"], found.columns, options.split_by, _NOT_USED)
-            for switch in ("repeats", "percent_confidence"):
+            for switch in ("repeats", "skip_totals", "percent_confidence"):
                 new[switch] = st.checkbox(_LABELS[switch], getattr(options, switch))
         varying = list(dict.fromkeys([*found.columns, FILE_COLUMN, *options.variants]))
         new["variants"] = right.multiselect(

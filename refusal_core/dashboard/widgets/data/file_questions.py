@@ -230,6 +230,10 @@ def _scale(found: Reading, question: Question) -> None:
         answer_button(found, "Leave the column out", columns=with_pairs({question.subject: ""}))
 
 
+def _total(found: Reading, _: Question) -> None:
+    answer_button(found, _DECLARED["skip_totals"].label, skip_totals=True)
+
+
 def _duplicates(found: Reading, question: Question) -> None:
     if choices := question.choices:
         label = f"{_DECLARED['variants'].label}, such as translations, that differ in"
@@ -281,4 +285,5 @@ _QUESTIONS: dict[str, Callable[[Reading, Question], None]] = {
     "scale": _scale,
     "duplicates": _duplicates,
     "name": _name,
+    "total": _total,
 }

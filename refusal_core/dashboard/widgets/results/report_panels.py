@@ -12,6 +12,7 @@ from refusal_core.answers.blocks import Block, Document, Picture, Pictures, Tabl
 from refusal_core.dashboard.remedies import explain
 from refusal_core.dashboard.reproduction import VERDICT_FILE, reproduction
 from refusal_core.dashboard.visitor import framing_to_save
+from refusal_core.dashboard.widgets.data.unused_corrections import set_aside_sentence
 from refusal_core.dashboard.widgets.results import correcting
 from refusal_core.dashboard.widgets.shell import (
     controls,
@@ -21,6 +22,7 @@ from refusal_core.dashboard.widgets.shell import (
     settings,
     show,
 )
+from refusal_core.dashboard.workspace import Workspace
 from refusal_core.errors import InputError
 from refusal_core.formatting.plain_text import shortened
 from refusal_core.options.asked import Presenting
@@ -35,12 +37,21 @@ _LONGEST_TITLE, _LONGEST_REMARK = 120, 600
 
 
 def framing_controls(analysis: Analysis) -> None:
-    policies, framing = analysis.dataset.policies, session.open_data().framing
+    open_data = session.open_data()
+    policies, framing, files = analysis.dataset.policies, open_data.framing, open_data.file_hashes
 
     def kept(field: str) -> dict[str, Any]:
         now = getattr(framing, field)
-        edit = session.editing(f"report_{field}", now, lambda s, text: s.having(**{field: text}))
+        edit = session.editing(f"report_{field}", now, lambda s, t: s.write(files, **{field: t}))
         return {"value": now, **edit}
+
+    if words := open_data.words_set_aside:
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            quoted = listed(f"“{shortened(each, 60)}”" for each in words)
+            show.text(f"Not in this report, because you wrote it about other data: {quoted}.")
+            use = session.changing(lambda space: space.having(written_for=files))
+            st.button("Use it here", on_click=use, size="small")
+            st.button("Clear it", on_click=session.changing(Workspace.write, files), size="small")
 
     left, right = st.columns(2, gap="large")
     # What people write may be confidential, so it stays out of the URL.
@@ -97,6 +108,7 @@ def _summariser(analysis: Analysis, found: Findings, brief: bool = False) -> Cal
     notices = [f"Left out, because it could not be loaded: {faulty}."] if faulty else []
     notices += [explain(open_data.study_error)] if open_data.study_error else []
     notices += open_data.threshold_notices
+    notices += [set_aside_sentence(open_data, reading) for reading in open_data.files]
     framing = dataclasses.replace(open_data.framing, brief=brief)
     options, origin = reproduction(open_data, analysis.dataset, found.options)
     inputs = (analysis, options, framing, origin, notices)

@@ -4,11 +4,13 @@ from functools import partial
 
 import streamlit as st
 
+from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.widgets.shell import session, settings, show
+from refusal_core.errors import InputError
 from refusal_core.formatting.names import column_label
 from refusal_core.formatting.plain_text import shortened
 from refusal_core.table.dataset import Dataset
-from refusal_core.table.filtering import EMPTY
+from refusal_core.table.filtering import EMPTY, Where, filtered
 from refusal_core.table.slice_choices import SliceChoices, slice_choices
 from refusal_core.table.wording import listed
 
@@ -29,6 +31,34 @@ def _wanted() -> dict[str, list[str]]:
 def _keep(column: str, values: list[str]) -> None:
     wanted = _wanted() | {column: values}
     settings.setter("where")({name: each for name, each in wanted.items() if each})
+
+
+def follow(open_data: OpenData) -> None:
+    """When the data changes, the filter follows a renamed policy and drops what no row meets."""
+    if (dataset := open_data.dataset) is None:
+        return
+    window, now = session.window(), (open_data.sample, open_data.names, open_data.row_order)
+    before, window.notes["filtered"] = window.notes.get("filtered", now), now
+    if before == now:
+        return
+    sample, names, _ = before
+    if sample != open_data.sample:
+        window.settings.pop("where", None)
+        return
+    renamed = {("policy", old): open_data.names.get(each, old) for each, old in names.items()}
+    wanted = [(pair[0], renamed.get(pair, pair[1])) for pair in settings.get("where")]
+    kept = tuple(pair for pair in wanted if _keeps_rows(dataset, (pair,)))
+    window.settings["where"] = kept = kept if _keeps_rows(dataset, kept) else ()
+    if len(kept) < len(wanted):
+        st.toast("The filter was loosened, since part of it fits no row now.")
+
+
+def _keeps_rows(dataset: Dataset, where: Where) -> bool:
+    try:
+        filtered(dataset, where)
+    except InputError:
+        return False
+    return True
 
 
 def stated() -> str:

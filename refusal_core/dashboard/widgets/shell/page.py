@@ -18,7 +18,7 @@ from refusal_core.charts.theme import Colours, policy_colours
 from refusal_core.dashboard import launch
 from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.visitor_registry import HOURS_KEPT
-from refusal_core.dashboard.widgets.data import uploading
+from refusal_core.dashboard.widgets.data import unused_corrections, uploading
 from refusal_core.dashboard.widgets.shell import (
     controls,
     filter_bar,
@@ -86,6 +86,7 @@ def sidebar() -> None:
     # or other browser can show simulated figures in their place.
     if open_data.has_own_data and not _is_lost():
         settings.setter("data")("own" if session.visitor().has_work else "given")
+    filter_bar.follow(open_data)
     settings.write_address(open_data)
     if open_data.sample:
         with samples:
@@ -140,6 +141,7 @@ def heading(title: str, *, whole: bool = True) -> Analysis | None:
     with st.container(key="trouble"):
         trouble()
         _absence(open_data)
+        unused_corrections.offers(open_data)
         if open_data.dataset and not whole:
             filter_bar.chips()
     analysis = current(whole=whole)
