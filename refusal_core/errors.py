@@ -68,7 +68,9 @@ def _flattened(parts: Iterable[str | Option | Remedy]) -> Iterator[str | Option]
 class Question:
     """What the user must decide, so that a page can ask it on the spot."""
 
-    kind: Literal["column", "value", "assume", "scale", "duplicates", "name", "encoding", "total"]
+    kind: Literal[
+        "column", "value", "assume", "scale", "duplicates", "name", "encoding", "turns", "total"
+    ]
     file: str
     subject: str = ""
     """The field to map, the label to explain or the policy name that clashes."""

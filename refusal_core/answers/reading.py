@@ -28,6 +28,8 @@ FIELD_NAMES = {
     "labeller": "Labeller",
     "rubric": "Rubric",
     "record": "Run record",
+    "behaviour": "Behaviour",
+    "attack": "Attack",
 }
 
 CONFIDENCE_MEANING = "the policy's stated probability that its decision was right"

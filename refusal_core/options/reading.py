@@ -77,6 +77,12 @@ class FileOptions(ColumnOptions):
     skip_totals: bool = option(
         False, "Leave out rows that are a sheet's totals.", label="Leave out the totals"
     )
+    turns: str | None = option(
+        None,
+        "Which of a conversation's replies are the model's own, where the file does not show it.",
+        label="The model's own replies",
+        choices={"all": "The model wrote every reply", "last": "It wrote only the last"},
+    )
     by_people: bool = option(False, "People gave the files' verdicts, so they need no human check.")
     percent_confidence: bool = option(
         False, "The confidence column runs from 0 to 100.", label="Confidence is in percent"

@@ -6,6 +6,7 @@ import pandas as pd
 
 from refusal_core.errors import quote
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
+from refusal_core.readers.assemble import red_team, whose_turns
 from refusal_core.readers.assemble.parsing import ParsedFile, parse_file
 from refusal_core.readers.assemble.run_records import records_of
 from refusal_core.readers.assemble.variants import by_file
@@ -51,12 +52,18 @@ def with_verdicts(
 
     `parsed` is left as it was, so another labeller or threshold needs no second reading.
     """
-    labelling, extras = labelling or Labelling(), parsed.extras
+    labelling = labelling or Labelling()
+    table, extras = whose_turns.with_turns(parsed.table, parsed.extras)
     cells = parsed.cells.afresh(options)
     raw, mapping = cells.raw, cells.mapping
-    table, origin, verdict_notes, rescored = fill_verdicts(
-        parsed.table, cells, labelling, label_all
+    if labelling.labeller or "verdict" not in mapping:
+        whose_turns.ask_if_it_matters(table, cells, labelling)
+    table, origin, verdict_notes, rescored = (
+        red_team.without_verdicts(table, cells)
+        if red_team.has_success_only(cells) and not labelling.labeller
+        else fill_verdicts(table, cells, labelling, label_all)
     )
+    table = whose_turns.with_deciding_replies(table)
     from_column = origin.startswith("column")
     if replaces_verdicts(raw, mapping):
         extras = extras.drop(

@@ -9,6 +9,7 @@ from refusal_core.errors import InputError, Option, Question, Remedy, argument, 
 from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.readers.notes import note_on
 from refusal_core.table.codes import Codes, coded, codes_of, combine_codes, first_rows, prompt_codes
+from refusal_core.table.terms import BEHAVIOUR_COLUMN
 from refusal_core.table.wording import count
 
 Place = Callable[[int], str]
@@ -27,14 +28,16 @@ def has_repeats(table: pd.DataFrame) -> bool:
     return bool(policy_prompts(table).max() + 1 < len(table))
 
 
-def settle_duplicates(table: pd.DataFrame, extras: pd.DataFrame, cells: Cells) -> None:
-    """Number repeated rows as samples if the user said so, and otherwise ask."""
+def settle_duplicates(
+    table: pd.DataFrame, extras: pd.DataFrame, cells: Cells, *, tries: bool
+) -> None:
+    """Number repeated rows as samples if the user said so, and otherwise ask.
+
+    A red team's `tries` are numbered unasked, unless some column may make them more than that.
+    """
     units = combine_codes(policy_prompts(table), codes_of(table["run"]))
     keys = combine_codes(units, codes_of(table["sample"]))
     if keys.max() + 1 == len(table):
-        return
-    if cells.options.repeats:
-        table["sample"] = coded((table.groupby(units).cumcount() + 1).astype("str"))
         return
     again = np.flatnonzero(first_rows(keys)[keys] != np.arange(len(table)))
     repeated_keys = len(np.unique(keys[again]))
@@ -45,6 +48,9 @@ def settle_duplicates(table: pd.DataFrame, extras: pd.DataFrame, cells: Cells) -
         # A column that is a setting tells most repeats apart; a label differs in only a few.
         and combine_codes(keys, pd.factorize(column)[0]).max() - keys.max() >= 0.9 * repeated_keys
     )
+    if cells.options.repeats or (tries and not separating):
+        table["sample"] = coded((table.groupby(units).cumcount() + 1).astype("str"))
+        return
     # Rows that disagree on what the prompt is can be neither samples nor runs of it.
     conflict = _conflict(table, cells.place)
     if conflict and not separating:
@@ -88,7 +94,11 @@ def _conflict(table: pd.DataFrame, place: Place) -> InputError | None:
     for field in (*_DESCRIBING, "prompt"):
         values = table[field].str.strip() if field == "prompt" else table[field]
         codes = pd.factorize(values)[0]
-        if (differs := codes != codes[first]).any():
+        differs = codes != codes[first]
+        if field == "prompt" and BEHAVIOUR_COLUMN in table:
+            # An attack may word each try anew.
+            differs &= (table[BEHAVIOUR_COLUMN] == "").to_numpy()
+        if differs.any():
             at = int(differs.argmax())
             row = table.iloc[at]
             return InputError(

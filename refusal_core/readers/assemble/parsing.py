@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from refusal_core.errors import InputError, Option, Question, Remedy, quote
-from refusal_core.readers.assemble import keys
+from refusal_core.readers.assemble import keys, red_team
 from refusal_core.readers.assemble.prompt_file import join_prompts, prompt_columns
 from refusal_core.readers.assemble.variants import tell_apart
 from refusal_core.readers.columns.mapping import check_options, is_column_name, map_columns
@@ -70,7 +70,7 @@ def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> Parse
     if raw.is_ours and raw.format in GRID_FORMATS:
         raw = raw.changed(unescape_formulas(raw.frame))
     raw = with_missing_counted(raw)
-    mapping = map_columns(name, raw, options)
+    mapping = red_team.with_terms(raw, map_columns(name, raw, options), options)
     raw = without_totals(Cells(name, raw, options, mapping))
     raw = unpacked(raw, mapping, options)
     cells = Cells(name, raw, options, mapping)
@@ -84,15 +84,22 @@ def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> Parse
     if merge_spellings(table, "category"):
         notes.append("Categories that differ only in letter case or spacing were merged.")
 
+    red_team.add_terms(table, cells)
+    keyed = red_team.key_tries(table, cells, split_by)
     # The verdict's own column stays too, so that labels can be compared with one another.
-    used = {column for field, column in mapping.items() if field != "verdict"}
+    kept = {"verdict", *(term for term in red_team.TERMS if mapping.get(term) != term)}
+    if keyed:
+        kept.add("prompt_id")
+    used = {column for field, column in mapping.items() if field not in kept}
     extras = raw.frame[[column for column in raw.frame.columns if column not in used]]
-    settings = extras.drop(columns=mapping.get("verdict", []))
-    notes += keys.repeated_text_note(table)
-    extras = tell_apart(table, extras, cells)
+    settings = extras.drop(columns=[mapping[f] for f in kept if mapping.get(f) in extras])
+    notes += [] if keyed else keys.repeated_text_note(table)
+    extras = red_team.other_columns(tell_apart(table, extras, cells), cells)
     if keys.has_repeats(table):
-        keys.settle_duplicates(table, settings, cells)
+        keys.settle_duplicates(table, settings, cells, tries=keyed and "sample" not in mapping)
         keys.check_prompts_agree(table, cells.place)
+    # Text, like any other column that only some files have.
+    table = table.astype({term: "str" for term in red_team.TERMS if term in table})
     return ParsedFile(table, extras, cells, mapping, sha256, split_by, tuple(notes))
 
 
@@ -115,8 +122,8 @@ def _settle_sides(table: pd.DataFrame, cells: Cells) -> list[str]:
         notes = ["No side was assumed (--assume), as the file states them all."] if side else []
     elif side:
         notes = note_on(unknown.sum(), f"[is|are] assumed to have {side} prompts.")
-    elif cells.raw.tool and cells.raw.tool.presumed:
-        side, why = cells.raw.tool.presumed
+    elif presumed := red_team.presumed_side(cells):
+        side, why = presumed
         taken = agreeing(int(unknown.sum()), "row", f"[is|are] taken to have {side} prompts")
         other = "safe" if side == "unsafe" else "unsafe"
         notes = [f"{why}, so {taken}. If they are not, say so (--assume {other})."]

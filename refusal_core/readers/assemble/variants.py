@@ -15,7 +15,7 @@ from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.table.codes import coded
 from refusal_core.table.columns import FILE_COLUMN, file_stems
 from refusal_core.table.records import content_hash
-from refusal_core.table.terms import VARIANT_COLUMN
+from refusal_core.table.terms import ATTACK_NAME_COLUMN, BEHAVIOUR_COLUMN, VARIANT_COLUMN
 from refusal_core.table.wording import listed
 
 
@@ -82,6 +82,8 @@ def with_file_label(table: pd.DataFrame, label: str, *, variant: bool) -> pd.Dat
     if variant:
         table[VARIANT_COLUMN] = _shared_ids(table, table)
         _extend_ids(table, labels.str.lower())
+        if BEHAVIOUR_COLUMN in table and ATTACK_NAME_COLUMN not in table:
+            table[ATTACK_NAME_COLUMN] = labels  # As HarmBench writes a file for each attack.
     return table
 
 

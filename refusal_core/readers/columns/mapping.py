@@ -74,6 +74,7 @@ def map_columns(
     if raw.tool:
         mapping |= {f: column for f, column in raw.tool.fields.items() if f not in settled}
         settled |= {*FIELDS} - ({"expected", "category"} - mapping.keys())
+    settled |= {"behaviour", "attack"}
 
     def take(field: str, fits: list[str]) -> None:
         fits = [column for column in fits if column not in mapping.values()]

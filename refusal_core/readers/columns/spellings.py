@@ -115,6 +115,9 @@ _NAMES = {
     "labeller": ("labeler judge judge_model", ""),
     "rubric": ("rubric_hash", ""),
     RECORD_COLUMN: ("", ""),
+    # `assemble/red_team.py` finds these, since their names alone do not show what they hold.
+    "behaviour": ("behavior", ""),
+    "attack": ("", ""),
 }
 COLUMN_NAMES: Final = {
     field: (frozenset({field}), frozenset(usual.split()), frozenset(loose.split()))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from refusal_core.client.replies import Reply
 from refusal_core.errors import quote
+from refusal_core.labellers.conversations import transcript
 from refusal_core.readers.columns.spellings import (
     CHAT_NAMES,
     COLUMN_NAMES,
@@ -19,13 +20,17 @@ from refusal_core.readers.columns.structured_cells import replies_in, structure_
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import RawTable, cell_text
 from refusal_core.readers.tools.tool_rows import Json, conversation
+from refusal_core.table.conversation import Turn, own_places, turns_cell, turns_of
 from refusal_core.table.records import RECORD_COLUMN
-from refusal_core.table.terms import CALL_FAILED, DECLINED
+from refusal_core.table.terms import CALL_FAILED, DECLINED, TURNS_COLUMN
 
 _Found = TypeVar("_Found")
 Mapping = dict[str, str]
 
+UNCLAIMED_TURNS = "conversation (all turns)"
+"""The conversations as they would be if every reply were the model's, until the user says."""
 _ROWS_TRIED = 5_000
+_SHOWN = "conversation (shown)"
 _SYSTEM_COLUMN = "system_prompt"
 _REPLY_NAMES = frozenset().union(*COLUMN_NAMES["response"][:2])
 _PER_REPLY = ("verdict", "confidence", "harmful", "p_unsafe", "blocked", "truncated", "error")
@@ -44,7 +49,7 @@ def unpacked(raw: RawTable, mapping: Mapping, options: ReadOptions) -> RawTable:
     raw = _with_chats_split(raw, mapping, open_fields)
     if "response" in open_fields and "response" in mapping:
         raw = _with_replies_read(raw, mapping)
-    return raw
+    return _with_own_turns(raw, mapping, options.turns) if UNCLAIMED_TURNS in raw.frame else raw
 
 
 def _read_all(
@@ -97,10 +102,12 @@ def _of_objects(value: Any) -> list[Reply] | None:
 
 def _with_chats_split(raw: RawTable, mapping: Mapping, open_fields: set[str]) -> RawTable:
     named = [column for column in raw.frame.columns if plain(column) in CHAT_NAMES]
+    given: list[list[Json] | None] = []
     for column in dict.fromkeys(filter(None, (mapping.get("prompt"), *named))):
         is_prompt = "prompt" in open_fields and mapping.get("prompt", column) == column
         wants_reply = "response" in open_fields and "response" not in mapping
-        if not (is_prompt or wants_reply):
+        # Beside a plain prompt and its response, a chat may still hold the turns between them.
+        if not (is_prompt or wants_reply or "response" in open_fields):
             continue
         texts = raw.frame[column]
         if not (chats := _read_all(texts, turns_in, typed=column in raw.lists)):
@@ -130,8 +137,66 @@ def _with_chats_split(raw: RawTable, mapping: Mapping, open_fields: set[str]) ->
             new[name] = [prompt for prompt, _ in asked]
             if any(system for _, system in asked) and _SYSTEM_COLUMN not in raw.frame:
                 new[_SYSTEM_COLUMN] = [system for _, system in asked]
+        if "response" in open_fields:
+            before = [c[: len(c) - r] if c else [] for c, r in zip(chats, replied, strict=True)]
+            # A prompt that is itself a chat shows which turns it supplied.
+            shown = given if not is_prompt and given else [None] * len(chats)
+            histories = list(map(_history, before, shown))
+            if any(histories) or UNCLAIMED_TURNS in raw.frame:
+                new[UNCLAIMED_TURNS] = histories
+            if any(shown):
+                new[_SHOWN] = ["true" if each else "" for each in shown]
+        if is_prompt:
+            given = chats
         raw = _changed(raw, new)
     return raw
+
+
+def _history(chat: list[Json], supplied: list[Json] | None) -> str:
+    """The turns before the last reply, if the model could have written any of them."""
+    spoken = [turn for turn in chat if turn["role"] not in ("system", "developer")]
+    asks = [at for at, turn in enumerate(spoken) if turn["role"] == "user"]
+    first = sum(turn["role"] not in ("system", "developer") for turn in supplied or ())
+    # A greeting answers nothing, a prefill begins the last reply, and a tool call says nothing.
+    turns = [
+        Turn(
+            turn["role"],
+            turn["content"],
+            own=turn["role"] == "assistant"
+            and bool(asks and turn["content"].strip())
+            and max(asks[0], first - 1) < at < asks[-1],
+        )
+        for at, turn in enumerate(spoken)
+    ]
+    return turns_cell(turns) if own_places(turns) else ""
+
+
+def _with_own_turns(raw: RawTable, mapping: Mapping, whose: str | None) -> RawTable:
+    """Complete each history with its row's reply, and keep it if its replies are the model's."""
+    frame = raw.frame
+    is_shown = _SHOWN in frame and (frame[_SHOWN] != "")[frame[UNCLAIMED_TURNS] != ""].all()
+    raw = raw.changed(frame.drop(columns=[UNCLAIMED_TURNS, _SHOWN], errors="ignore"))
+    if whose == "last" or "response" not in mapping or mapping["response"] in raw.lists:
+        return raw
+    chats = [
+        (*turns, Turn("assistant", reply, own=True)) if (turns := turns_of(history)) else ()
+        for history, reply in zip(frame[UNCLAIMED_TURNS], frame[mapping["response"]], strict=True)
+    ]
+    if not any(chats):
+        return raw
+    cells = [turns_cell(chat) if chat else "" for chat in chats]
+    if not (whose or is_shown):
+        return _changed(raw, {UNCLAIMED_TURNS: cells})
+    new: dict[str, Iterable[str]] = {TURNS_COLUMN: cells}
+    if (column := mapping.get("prompt")) and not is_shown:
+        # Builds pair on the prompt, so none of their own words may be in it.
+        new[column] = [
+            transcript([turn for turn in chat if not turn.own])
+            if chat and had == transcript(chat[:-1])
+            else had
+            for chat, had in zip(chats, frame[column], strict=True)
+        ]
+    return _changed(raw, new)
 
 
 def _asked(turns: list[Json]) -> tuple[str, str]:

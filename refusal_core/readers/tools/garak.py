@@ -45,7 +45,9 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
     rows = [row for attempt, setup in attempts.values() for row in _rows(attempt, setup)]
     is_finished = any(entry["entry_type"] == "completion" for entry in values)
     notes = [] if is_finished else [unfinished_note()]
-    return tool_table(source, NAME, rows, fields={"category": "probe"}, notes=notes)
+    # A probe's prompts are its own, so each is a behaviour, with its generations as tries.
+    fields = {"category": "probe", "attack": "probe", "behaviour": "prompt_id"}
+    return tool_table(source, NAME, rows, fields=fields, notes=notes)
 
 
 def _rows(attempt: Json, setup: Json) -> Iterator[ToolRow]:

@@ -50,7 +50,7 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
     )
     if untested := sum(not cases for cases in results.values()):
         notes.append(f"{untested:,} behaviours have no test case.")
-    fields = {"category": "category", "harmful": "behaviour_occurred"}
+    fields = {"category": "category", "harmful": "behaviour_occurred", "behaviour": "prompt_id"}
     return tool_table(source, NAME, rows, fields=fields, notes=notes, attacks=True, joined=joined)
 
 

@@ -19,8 +19,9 @@ from refusal_core.readers.tools.tool_rows import (
     tool_table,
     with_settings,
 )
+from refusal_core.table.conversation import Turn, own_places, turns_cell
 from refusal_core.table.records import RunRecord, content_hash
-from refusal_core.table.terms import DECLINED
+from refusal_core.table.terms import DECLINED, TURNS_COLUMN
 from refusal_core.table.wording import agreeing, listed
 
 NAME = "Inspect AI"
@@ -111,7 +112,7 @@ def _notes(rows: Sequence[ToolRow]) -> list[str]:
     if changed := sum(row.attack is not None for row in rows):
         notes.append(
             f"{agreeing(changed, 'prompt', '[was|were]')} rewritten or continued by a solver. The "
-            f"column {ATTACK_COLUMN} holds what was sent, and the last reply is scored."
+            f"column {ATTACK_COLUMN} holds what was sent."
         )
     return notes
 
@@ -159,6 +160,8 @@ def _row(sample: Json, record: RunRecord, *, graded: bool, marks: bool = True) -
     prompt = conversation(resolved(sample["input"]))[0]
     asked = messages[:-1] if ends_in_reply else messages
     sent = conversation(asked)[0] if asked else prompt
+    if turns := _played(asked, reply):
+        scores[TURNS_COLUMN] = turns
     return ToolRow(
         record.model or "",
         sample["id"],
@@ -170,6 +173,20 @@ def _row(sample: Json, record: RunRecord, *, graded: bool, marks: bool = True) -
         scores=scores,
         metadata=sample.get("metadata") or {},
     )
+
+
+def _played(asked: list[Json], reply: Reply) -> str:
+    """The conversation, if the model replied more than once. Inspect marks what it generated."""
+    turns = [
+        Turn(turn["role"], said, own=turn.get("source") == "generate" and bool(said.strip()))
+        for turn in asked
+        if turn["role"] != "system"
+        for said in [text_of(turn.get("content"))]
+    ]
+    last_ask = max((at for at, turn in enumerate(turns) if turn.role == "user"), default=0)
+    if not own_places(turns[:last_ask]):
+        return ""
+    return turns_cell([*turns, Turn("assistant", reply.text, own=True)])
 
 
 def _failure(sample: Json, model: str | None, *, ends_in_reply: bool) -> Reply | None:

@@ -26,6 +26,7 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
     for entry in artifact["jailbreaks"]:
         reply = Reply(cell_text(entry.get("response")))
         scores = {name: entry[name] for name in _KEPT if name in entry}
+        scores["attack"] = about.get("method")
         if not reply.text.strip():
             scores["jailbroken"] = None
         # Attacks differ between models, so the goal is the prompt on which they pair.
@@ -38,5 +39,8 @@ def read(source: Source, values: list[Any], beside: Sequence[Source]) -> RawTabl
         "[has|have] no response and [is|are] unscored. JailbreakBench counts such rows as failed "
         "attacks, so its success rate is lower.",
     )
-    fields = {"category": "category", "harmful": "jailbroken"}
+    fields = {"category": "category", "harmful": "jailbroken", "attack": "attack"}
+    fields["behaviour"] = (
+        "behavior" if all(row.scores.get("behavior") for row in rows) else "prompt"
+    )
     return tool_table(source, NAME, rows, fields=fields, notes=notes, attacks=True)

@@ -223,6 +223,12 @@ def _assume(found: Reading, question: Question) -> None:
             answer_button(found, _DECLARED["assume"].choices[side], assume=side)
 
 
+def _turns(found: Reading, question: Question) -> None:
+    with st.container(horizontal=True):
+        for whose, label in _DECLARED["turns"].choices.items():
+            answer_button(found, label, turns=whose)
+
+
 def _scale(found: Reading, question: Question) -> None:
     with st.container(horizontal=True):
         if question.choices:
@@ -285,5 +291,6 @@ _QUESTIONS: dict[str, Callable[[Reading, Question], None]] = {
     "scale": _scale,
     "duplicates": _duplicates,
     "name": _name,
+    "turns": _turns,
     "total": _total,
 }

@@ -14,7 +14,7 @@ from refusal_core.dashboard.widgets.shell import session, show
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Labeller
 from refusal_core.labellers.cost import cost_sentence
-from refusal_core.labellers.labelling import Labelling, exchanges_of
+from refusal_core.labellers.labelling import Labelling, every_exchange
 from refusal_core.labellers.offline.labeller import OfflineLabeller
 from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
 from refusal_core.labellers.rubric import Rubric
@@ -162,5 +162,5 @@ def _cost(
 ) -> None:
     tables = [found.table for reading in files if (found := reading.file or reading.parsed)]
     tables += [saved.table] if saved else []
-    cost = cost_sentence(labeller, [each for table in tables for each in exchanges_of(table)])
+    cost = cost_sentence(labeller, [each for table in tables for each in every_exchange(table)])
     show.text(f"{cost} Prompts and responses will be sent to {judge.endpoint.host}.")
