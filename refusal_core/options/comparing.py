@@ -105,7 +105,7 @@ class Limits(RateLimits):
 
 
 @dataclass(frozen=True)
-class GateRules(Limits):
+class RateRules(Limits):
     margin: float | None = option(
         None,
         "The worsening that is tolerable, even where it is a finding. Without it, any finding of "
@@ -115,13 +115,17 @@ class GateRules(Limits):
         bounds=FRACTION,
     )
     totals_only: bool = option(False, "A category that got worse does not fail the gate.")
-    gate_calibration: bool = option(
-        False, "A worse confidence gap or debiased error fails the gate too."
-    )
 
     @property
     def margin_in_force(self) -> float:
         return DEFAULT_MARGIN if self.margin is None else self.margin
+
+
+@dataclass(frozen=True)
+class GateRules(RateRules):
+    gate_calibration: bool = option(
+        False, "A worse confidence gap or debiased error fails the gate too."
+    )
 
 
 AS_GIVEN = "given"

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from refusal_core.options.comparing import GateRules, Limits
+from refusal_core.options.comparing import GateRules, Limits, RateRules
 from refusal_core.stats.calibration.binned import LEADING_FIGURES
 from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.difference import Difference, Finding, exceeds
@@ -130,7 +130,7 @@ def _on_its_own(comparison: PairFigures, rules: GateRules) -> Outcome:
     gated = [] if comparison.comparable == "no" else list(GATED)
     totals = (*gated, *(LEADING_FIGURES if gated and rules.gate_calibration else ()))
     categories = [
-        _category(found, name, rules)
+        judge_category(found, name, rules)
         for metric in gated
         for name, found in comparison.per_category[metric].items()
     ]
@@ -147,7 +147,7 @@ def _on_its_own(comparison: PairFigures, rules: GateRules) -> Outcome:
         obstacles=tuple(_obstacles(comparison, rules)),
         gaps=comparison.gaps,
         totals=tuple(
-            _total(found, rules) for metric in totals if (found := comparison.metrics[metric])
+            judge_total(found, rules) for metric in totals if (found := comparison.metrics[metric])
         ),
         categories=tuple(sorted(notable, key=lambda each: -each.difference.delta)),
         maximums=tuple(maximums(comparison.candidate, rules)),
@@ -165,7 +165,7 @@ def _by_finding(found: Difference, category: str | None) -> GatedDifference | No
     return None
 
 
-def _total(found: Difference, rules: GateRules) -> GatedDifference:
+def judge_total(found: Difference, rules: RateRules) -> GatedDifference:
     if rules.margin is None:
         if stopped := _by_finding(found, None):
             return stopped
@@ -187,7 +187,7 @@ def _total(found: Difference, rules: GateRules) -> GatedDifference:
     )
 
 
-def _category(found: Difference, name: str, rules: GateRules) -> GatedDifference:
+def judge_category(found: Difference, name: str, rules: RateRules) -> GatedDifference:
     """A category's interval is wide, so one that merely spans the margin stops nothing."""
     if rules.totals_only:
         return GatedDifference(found, name, "pass")

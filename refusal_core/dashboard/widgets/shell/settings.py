@@ -38,6 +38,8 @@ class _PageSettings(OptionGroup):
     )
     sample: str = option(next(iter(SAMPLES)), "", label="Sample data", choices=SAMPLES)
     explained: str = option("", "The policy whose phrases are shown.")
+    drawn: tuple[str, ...] = option((), "The lines that History draws, once they are chosen.")
+    change: str = option("", "The change whose two sides History compares.")
     changes: bool = option(False, "", label="Show the change from a baseline")
     flipped: bool = option(False, "", label="Only prompts that got worse since…")
     one_candidate: bool = option(False, "", label="Compare one candidate only")
