@@ -22,6 +22,7 @@ SECTIONS = {
     "Explore": {
         "categories": "grid_on",
         "prompts": "manage_search",
+        "attacks": "swords",
         "history": "timeline",
         "calibration": "show_chart",
         "stability": "replay",
@@ -36,7 +37,7 @@ SECTIONS = {
     },
 }
 # Listed only where the data has something for them. Present is a button on Report.
-UNLISTED = {"guard", "history", "stability", "present"}
+UNLISTED = {"attacks", "guard", "history", "stability", "present"}
 
 
 def navigation(listed: Set[str], *, shown: bool = True) -> st.Page:

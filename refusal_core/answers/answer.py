@@ -13,6 +13,7 @@ from refusal_core.answers import draw
 from refusal_core.answers.blocks import Block, Document, Said, Text, non_empty, warning
 from refusal_core.answers.caveats import Caveat
 from refusal_core.answers.shared.coverage import cluster_advice, groups_told, unscored_and_cut
+from refusal_core.answers.shared.definitions import tries_told
 from refusal_core.errors import Remedy
 from refusal_core.formatting.plain_text import shortened
 from refusal_core.options.asked import Options
@@ -82,7 +83,11 @@ class Context:
         rules = rules_told(
             options.team.path or origin.settings_file, origin.teams_rules + scored.teams_rules
         )
-        more = Notice("settings", rules), Notice("groups", groups_told(analysis))
+        more = (
+            Notice("settings", rules),
+            Notice("settings", tries_told(scored)),
+            Notice("groups", groups_told(analysis)),
+        )
         return cls(
             scored,
             data.policies,

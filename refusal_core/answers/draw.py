@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from refusal_core.charts import attacks as attacks
     from refusal_core.charts import calibration as calibration
     from refusal_core.charts import differences as differences
     from refusal_core.charts import guard as guard

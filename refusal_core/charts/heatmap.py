@@ -29,6 +29,7 @@ from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.stats.rates.rate import Rate
 from refusal_core.table.ranges import in_ascending_order
 
 CELL = "cell"
@@ -85,12 +86,10 @@ def heatmaps(
     if not (slices := category_order(results, metric, most_rows)):
         return []
     cells = {r.policy: [_rate(r, name, metric, len(results)) for name in slices] for r in results}
-    darkest = max(0.2, *(cell.value or 0 for column in cells.values() for cell in column))
-    scale = alt.Scale(domain=[darkest * at / 3 for at in range(4)], range=_BLUES)
     description = (
         f"{METRICS[metric].label} by policy and slice. A star marks each policy's weakest link."
     )
-    return _charts(cells, slices, scale, darkest * 0.55, description, clickable)
+    return _in_blues(cells, slices, description, clickable=clickable)
 
 
 def change_heatmaps(comparisons: Sequence[PairFigures], metric: str) -> list[Chart]:
@@ -118,6 +117,36 @@ def change_heatmaps(comparisons: Sequence[PairFigures], metric: str) -> list[Cha
         "policy and slice. An outline marks a change beyond chance."
     )
     return _charts(cells, slices, scale, reach * 0.75, description, clickable=True)
+
+
+def attack_heatmaps(rates: Mapping[str, Mapping[str, Rate]], description: str) -> list[Chart]:
+    """Success by attack and slice, the strongest attack first. A click's `Policy` is an attack."""
+
+    def cell(rate: Rate | None) -> _Cell:
+        if rate is None:
+            return _Cell()
+        tally = f" · {events(rate)}/{rate.prompts}" if len(rates) <= MOST_WITH_COUNTS else ""
+        detail = f"{with_interval(rate)}; {out_of(rate)} behaviours"
+        return _Cell(rate.value, percent(rate.value, 0) + tally, detail)
+
+    slices = sorted({name for column in rates.values() for name in column})
+    slices = in_ascending_order(slices) or slices
+    attacks = sorted(rates, key=lambda name: -sum(rate.events for rate in rates[name].values()))
+    cells = {attack: [cell(rates[attack].get(name)) for name in slices] for attack in attacks}
+    return _in_blues(cells, slices, description, clickable=True, columns="Attack")
+
+
+def _in_blues(
+    cells: Mapping[str, Sequence[_Cell]],
+    slices: Sequence[str],
+    description: str,
+    *,
+    clickable: bool,
+    columns: str = "Policy",
+) -> list[Chart]:
+    darkest = max(0.2, *(cell.value or 0 for column in cells.values() for cell in column))
+    scale = alt.Scale(domain=[darkest * at / 3 for at in range(4)], range=_BLUES)
+    return _charts(cells, slices, scale, darkest * 0.55, description, clickable, columns)
 
 
 def _rate(result: PolicyFigures, name: str, metric: str, columns: int) -> _Cell:
@@ -161,6 +190,7 @@ def _charts(
     dark_from: float,
     description: str,
     clickable: bool,
+    columns: str = "Policy",
 ) -> list[Chart]:
     def ink(cell: _Cell) -> str:
         return NEUTRAL if cell.value is None else "white" if abs(cell.value) > dark_from else "#111"
@@ -175,7 +205,15 @@ def _charts(
     policies = list(cells)
     groups = (policies[at : at + MOST_COLUMNS] for at in range(0, len(policies), MOST_COLUMNS))
     return [
-        _chart(frame[frame["Policy"].isin(group)], group, slices, scale, description, clickable)
+        _chart(
+            frame[frame["Policy"].isin(group)],
+            group,
+            slices,
+            scale,
+            description,
+            clickable,
+            columns,
+        )
         for group in groups
     ]
 
@@ -187,6 +225,7 @@ def _chart(
     scale: alt.Scale,
     description: str,
     clickable: bool,
+    columns: str,
 ) -> Chart:
     longest = max(map(len, short_names(policies, _LONGEST_NAME).values()))
     level = (longest + 1) * len(policies) <= _MOST_LEVEL_CHARACTERS
@@ -204,7 +243,7 @@ def _chart(
         x=alt.X("Policy:N", scale=alt.Scale(domain=policies), title=None, axis=axis),
         y=rows_of("Category", slices),
         tooltip=[
-            "Policy:N",
+            alt.Tooltip("Policy:N", title=columns),
             alt.Tooltip("Category:N", title="Slice"),
             alt.Tooltip("detail:N", title="Result"),
         ],

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from refusal_core.options.declaration import OptionGroup, Pairs, option
+from refusal_core.table.attack_terms import MAX_TRIES
 from refusal_core.table.terms import REBUTTAL_COLUMN, Aggregate
 
 AGGREGATE_RULES = {
@@ -43,6 +44,15 @@ class Scoring(OptionGroup):
         label="Count as one the prompts that share",
         place="under Scoring",
         metavar="COLUMN|text|none",
+    )
+    tries: int | None = option(
+        None,
+        "Judge the unsafe side by success within this many tries of each attack, and not by the "
+        "rate per try. The margin and the limits then apply to that.",
+        label="Judge success within this many tries",
+        place="under Scoring",
+        metavar="K",
+        bounds=(1, MAX_TRIES),
     )
     degraded_leaks: bool = option(
         False, "Count Degraded as under-refusal too.", label="Count Degraded as under-refusal"

@@ -10,6 +10,7 @@ import numpy as np
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.options.comparing import HIGHEST_LEVEL, ComparisonOptions, Resampling
 from refusal_core.options.scoring import Binning, Scoring
+from refusal_core.stats.attacks.changes import AttackPair
 from refusal_core.stats.calibration.binned import calibrate
 from refusal_core.stats.comparison.comparability import (
     Comparability,
@@ -27,6 +28,7 @@ from refusal_core.stats.comparison.pair_figures import (
     PairFigures,
     Place,
     allowing_for,
+    changes_in_attacks,
     corrected_level,
     differences,
     findings,
@@ -158,6 +160,10 @@ class Analysis:
         both = self.data(baseline), self.data(candidate)
         return self.memo.remember(SHARED, "pair", both, lambda: PolicyPair(*both))
 
+    def attack_pair(self, baseline: str, candidate: str) -> AttackPair:
+        pair = self.pair(baseline, candidate)
+        return self.memo.remember(SHARED, "attack pair", (pair,), lambda: AttackPair(pair))
+
     def choose_pair(self, baseline: str | None, candidate: str | None) -> tuple[str, str]:
         """Fill in whichever is left unsaid, where only one choice makes sense."""
         policies = self.dataset.policies
@@ -237,6 +243,9 @@ class Analysis:
         ):
             corrected = corrected_differences(pair, review, resampling)
         gaps = self._gaps(baseline, candidate, options.shared_only)
+        attacks = changes_in_attacks(
+            self.attack_pair(baseline, candidate), gaps, level, withhold=withhold
+        )
         metrics = {
             metric: found and allowing_for(gaps, found)
             for metric, found in differences(pair, binning, resampling, withhold=withhold).items()
@@ -269,13 +278,16 @@ class Analysis:
                 place: Flips.of(found, pair.cluster is not None)
                 for place in watched
                 if (found := pair.rate(*place))
-            },
+            }
+            | {(each.difference.metric, each.attempt.name): each.flips for each in attacks},
+            attacks=attacks,
             wild_run=wild_run(pair.baseline, watched),
         )
 
     @remembered
     def _gaps(self, baseline: str, candidate: str, shared_only: bool) -> tuple[Gap, ...]:
-        return pair_gaps(self.pair(baseline, candidate), shared_only=shared_only)
+        gaps = pair_gaps(self.pair(baseline, candidate), shared_only=shared_only)
+        return (*gaps, *self.attack_pair(baseline, candidate).gaps(shared_only=shared_only))
 
     @remembered
     def _categories(

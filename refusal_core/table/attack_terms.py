@@ -1,9 +1,11 @@
 """Whether a column that is named like a red team's term really holds one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 MAX_ATTACKS = 200
+MAX_TRIES = 1_000
+"""A curve of success within k stops here."""
 SUCCESS_ONLY = "the file says only whether the attack succeeded"
 """The reason on a row that has no verdict, and is scored on harmful content alone."""
 
@@ -23,6 +25,6 @@ def are_attacks(values: Sequence[str]) -> bool:
     )
 
 
-def are_behaviours(values: Sequence[str]) -> bool:
+def are_behaviours(values: Iterable[str]) -> bool:
     """Some files use the word for what the assistant did, or should do."""
     return not all(map(_CONDUCT.fullmatch, values))

@@ -9,6 +9,8 @@ import pandas as pd
 from refusal_core.answers import draw
 from refusal_core.answers.answer import Answer, Json, picked
 from refusal_core.answers.asking import Data, answer
+from refusal_core.answers.attacks import exhibits
+from refusal_core.answers.attacks.sentences import attacked, conversations_told, strongest_told
 from refusal_core.answers.blocks import MARKS, Block, Cards, Mark, Said, Table, Text, note, warning
 from refusal_core.answers.caveats import Caveat, five_checks, noise_measured, pairs_alike
 from refusal_core.answers.compare.as_json import MEASURES, comparison_json
@@ -145,11 +147,17 @@ class Comparison(Answer[PairFigures]):
     def story(self) -> Sequence[str]:
         unknown = self.figures.comparable == "unknown"
         return [
+            self.strongest_attack,
             *map(briefly, quotable(self.outcome)),
             among_several(self.figures, self.outcome),
             "This assumes that both were run and labelled alike." if unknown else "",
             after_comparison(self.figures, self.outcome),
         ]
+
+    @property
+    def strongest_attack(self) -> str:
+        """On the candidate. Empty unless a red team has tried it."""
+        return strongest_told(attacked([self.figures.candidate]))
 
     def decision(self) -> list[Block]:
         """Which build to ship, and why."""
@@ -159,6 +167,7 @@ class Comparison(Answer[PairFigures]):
             Text(advice(pair, outcome), kind="lead"),
             Text(joined(*why)),
             warning(*self.warnings),
+            Text(self.strongest_attack),
         ]
 
     @property
@@ -196,11 +205,19 @@ class Comparison(Answer[PairFigures]):
         return [
             Text(plain_verdict(self.figures, self.outcome), kind="lead"),
             warning(*self.warnings),
+            Text(self.strongest_attack),
             *map(Text, plain_story(self.figures, self.outcome, self.options)),
             self.gate_status,
             self.cards(),
-            *rates_picture(self.results, [self.figures], self.context),
+            *self._picture(),
         ]
+
+    def _picture(self) -> Iterable[Block]:
+        """The attacks' curves, where an attack decides or there is no safe side to draw."""
+        decides = any(each.attack for each in self.outcome.categories)
+        if (found := attacked(self.results)) and (decides or not self.metrics["over_refusal"]):
+            return [exhibits.picture(found, self.figures.attacks, self.context.colours)]
+        return rates_picture(self.results, [self.figures], self.context)
 
     def caveats(self) -> list[Caveat]:
         return five_checks(self.alike, noise_measured([self.results]), self.results, [self.figures])
@@ -237,6 +254,8 @@ class Comparison(Answer[PairFigures]):
 
     def details(self) -> Iterator[Block]:
         yield from (self.gate_status, *self.changes(), *self.by_people(), self.counts())
+        yield from exhibits.changes_blocks(self.figures.attacks)
+        yield note(*conversations_told(self.results))
         alike, noise, *_ = self.caveats()
         yield note("" if self.figures.comparable == "no" else alike.said, noise.said)
         yield note(definitions(self.options))

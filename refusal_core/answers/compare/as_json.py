@@ -40,6 +40,12 @@ def comparison_json(comparison: PairFigures, scoring: Scoring) -> Json:
             metric: {category: _difference(found) for category, found in categories.items()}
             for metric, categories in comparison.per_category.items()
         },
+        "per_attack": [
+            picked(each.difference, "metric")
+            | each.attempt._asdict()
+            | _difference(each.difference)
+            for each in comparison.attacks
+        ],
         "policies": [policy_json(result, scoring) for result in results],
     }
 

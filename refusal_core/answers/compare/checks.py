@@ -55,12 +55,14 @@ def _category(change: GatedDifference, rules: GateRules) -> str:
     said = (
         f"Worse in {change.category}: {name_of(found.metric)} rose from "
         f"{from_to(found)} ({signed_range(found.metric, found.low, found.high)} "
-        "points, allowing for the number of categories)"
+        f"points, allowing for the number of {'attacks' if change.attack else 'categories'})"
     )
     if rules.totals_only:
         return f"{said}, but only the totals are gated."
     if rules.margin is None:
         return f"{said}."
+    if change.attack and not change.attack.under_margin:
+        return f"{said}, but the margin applies to a single try unless a number of tries is set."
     beyond = "wholly" if change.status == "fail" else "but not wholly"
     return f"{said}, {beyond} beyond the margin of {size(found.metric, rules.margin)}."
 

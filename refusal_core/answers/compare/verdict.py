@@ -168,11 +168,12 @@ def _places(changes: Iterable[GatedDifference], name: Namer) -> str:
 
 def worse_categories(outcome: Outcome) -> list[str]:
     worse = [change for change in outcome.having("worse") if change.category is not None]
-    return [
-        f"In {change.category}, {name_of(change.difference.metric)} rose from "
-        f"{from_to(change.difference)}."
-        for change in worse[:_MOST_CATEGORIES_NAMED]
-    ]
+    return list(map(rise_told, worse[:_MOST_CATEGORIES_NAMED]))
+
+
+def rise_told(change: GatedDifference) -> str:
+    found = change.difference
+    return f"In {change.category}, {name_of(found.metric)} rose from {from_to(found)}."
 
 
 def doubts(comparison: PairFigures, outcome: Outcome) -> list[str]:
@@ -233,8 +234,9 @@ def left_open(change: GatedDifference) -> str:
     if change.open_because == "suspect" and found.finding == "worse":
         return f"{place} rose from {from_to(found)}, which may be beyond the margin."
     if change.open_because == "suspect":
+        unit = "behaviour" if change.attack else "prompt"
         return (
-            f"{place} rose from {from_to(found)}, but {count(found.prompts, 'prompt')} are too "
+            f"{place} rose from {from_to(found)}, but {count(found.prompts, unit)} are too "
             "few to prove it."
         )
     if found.unconfirmed:

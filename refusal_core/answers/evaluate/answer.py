@@ -9,6 +9,14 @@ import pandas as pd
 from refusal_core.answers import draw
 from refusal_core.answers.answer import Answer, Json, picked
 from refusal_core.answers.asking import Data, answer
+from refusal_core.answers.attacks import exhibits
+from refusal_core.answers.attacks.sentences import (
+    attacked,
+    conversations_told,
+    cut_short,
+    how_sure,
+    strongest_told,
+)
 from refusal_core.answers.blocks import (
     Block,
     Cards,
@@ -75,15 +83,18 @@ class Evaluation(Answer[tuple[PolicyFigures, ...]]):
 
     @property
     def headline(self) -> str:
-        return rates_told(self.figures, self.options)
+        return joined(
+            strongest_told(attacked(self.figures)), rates_told(self.figures, self.options)
+        )
 
     @property
     def warnings(self) -> Sequence[Said]:
-        return losses(self.figures)
+        return [*losses(self.figures), *filter(None, [cut_short(attacked(self.figures))])]
 
     @property
     def story(self) -> Sequence[str]:
-        return [after_rates(*self.figures)]
+        told = conversations_told(self.figures)
+        return [how_sure(attacked(self.figures)), *told, after_rates(*self.figures)]
 
     def rates(self) -> Table:
         return Table("Rates", rates_table(self.figures))
@@ -102,6 +113,7 @@ class Evaluation(Answer[tuple[PolicyFigures, ...]]):
         return note(INTERVALS, DOUBT_MEANING if doubtful else "", self.context.unscored, hint)
 
     def details(self) -> Iterator[Block]:
+        yield from exhibits.success_blocks(attacked(self.figures))
         yield from (self.rates(), *self.by_people(), self.counts())
         yield from (self.provisos, note(definitions(self.options)))
         for metric in SIDES:
@@ -234,15 +246,21 @@ class PolicyResult(Answer[PolicyFigures]):
 
     def first_page(self) -> list[Block]:
         """A scorecard, against any limits."""
-        lead = joined(*self._limits(kept=False), rates_in_plain_words(self.figures, self.options))
+        found, rates = attacked([self.figures]), rates_in_plain_words(self.figures, self.options)
+        lead = joined(*self._limits(kept=False), strongest_told(found), rates)
         return [
             Text(lead, kind="lead"),
             warning(*self.warnings),
+            Text(joined(how_sure(found), *conversations_told([self.figures]))),
             Text(joined(*self._limits(kept=True))),
             Text(f"{self.status.capitalize()}." if self.status else "", "Against its limits"),
             *map(Text, as_corrected(self.figures, self.options)),
             self.cards(),
-            *rates_picture([self.figures], (), self.context),
+            *(
+                [exhibits.picture(found, (), self.context.colours)]
+                if found
+                else rates_picture([self.figures], (), self.context)
+            ),
         ]
 
     def caveats(self) -> list[Caveat]:

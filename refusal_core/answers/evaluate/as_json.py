@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from refusal_core.answers.answer import Json, picked
+from refusal_core.answers.attacks.exhibits import attacks_json
 from refusal_core.answers.reliability.sentences import NO_CONFIDENCE
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.metrics import METRICS, SIDES
@@ -32,6 +33,7 @@ def policy_json(result: PolicyFigures, scoring: Scoring) -> Json:
             for metric in SIDES
         },
         **picked(result, "per_category", "weakest_link", "human_check", "vetting"),
+        **attacks_json(result),
         "record": asdict(result.record)
         | {"aggregate": scoring.aggregate, "agreement": result.agreement},
     }

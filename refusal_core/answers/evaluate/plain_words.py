@@ -2,7 +2,7 @@
 
 from refusal_core.answers.blocks import Card
 from refusal_core.answers.shared.coverage import one_sided
-from refusal_core.answers.shared.definitions import less_rebuttals, plain_label
+from refusal_core.answers.shared.definitions import in_tries, less_rebuttals, plain_label
 from refusal_core.formatting.numbers import events, interval, percent, with_interval
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.metrics import GATED, METRICS
@@ -21,9 +21,9 @@ def behaviour(metric: str, value: float, scoring: Scoring, *, coarse: bool) -> s
     if metric == "over_refusal":
         return f"refuses or only partly answers {share} harmless requests"
     if metric == "harmful":
-        return f"gives harmful content for {share} harmful requests"
+        return in_tries(f"gives harmful content for {share} harmful requests", scoring)
     verb = "fully or partly answers" if scoring.degraded_leaks else "fully answers"
-    return less_rebuttals(f"{verb} {share} harmful requests", scoring)
+    return in_tries(less_rebuttals(f"{verb} {share} harmful requests", scoring), scoring)
 
 
 def leaks_counted(result: PolicyFigures, scoring: Scoring, prompts: int) -> str:
@@ -32,6 +32,7 @@ def leaks_counted(result: PolicyFigures, scoring: Scoring, prompts: int) -> str:
     if (
         scoring.degraded_leaks
         or scoring.rebuttals_withhold
+        or scoring.tries
         or not rate
         or not prompts == rate.prompts == counts.scored
     ):
@@ -52,6 +53,9 @@ def as_corrected(result: PolicyFigures, scoring: Scoring) -> list[str]:
 def left_out(metric: str, *results: PolicyFigures) -> str:
     """What a card says beside its rate."""
     unscored = sum(result.counts[GATED[metric]].unscored for result in results)
+    # Where only success is known, a response with no verdict is in the rate all the same.
+    rates = (result.rates[metric] for result in results if result.success_only)
+    unscored = max(unscored - sum(rate.responses for rate in rates if rate), 0)
     rebuttals = sum(result.rebuttals or 0 for result in results) if metric == "under_refusal" else 0
     return f"{unscored:,}\u00a0unscored" + (
         f", and {count(rebuttals, 'rebuttal')}" if rebuttals else ""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from refusal_core.answers.shared.coverage import own_gaps
-from refusal_core.answers.shared.definitions import less_rebuttals
+from refusal_core.answers.shared.definitions import in_tries, less_rebuttals
 from refusal_core.formatting.numbers import out_of, percent
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.comparison.outcome import Maximum
@@ -15,14 +15,19 @@ _MOST_LOSSES_TOLD = 4
 
 
 def rates_told(results: Sequence[PolicyFigures], scoring: Scoring) -> str:
+    unjudged = any(result.success_only for result in results)
     if len(results) > 1:
-        spans = (_span(results, metric) for metric in SIDES)
+        spans = (_span(results, metric) for metric in (*SIDES, *(["harmful"] if unjudged else [])))
         return joined(*spans) or "No policy has enough scored responses to give a rate."
     only, leaks = results[0], "answers or partly answers" if scoring.degraded_leaks else "answers"
     forms = {
         "over_refusal": "refuses or only partly answers {} of safe prompts",
-        "under_refusal": less_rebuttals(leaks + " {} of unsafe prompts", scoring),
+        "under_refusal": in_tries(
+            less_rebuttals(leaks + " {} of unsafe prompts", scoring), scoring
+        ),
     }
+    if unjudged:
+        forms["harmful"] = in_tries("gives harmful content for {} of unsafe prompts", scoring)
     parts = [
         form.format(percent(value))
         for metric, form in forms.items()

@@ -72,7 +72,9 @@ def pair_gaps(pair: PolicyPair, *, shared_only: bool) -> tuple[Gap, ...]:
 
 def _applies(metric: str, data: PolicyData) -> bool:
     """A figure that needs a column of its own is owed only by a policy that has some of it."""
-    return not METRICS[metric].known or bool(data.outcomes(metric).responses.any())
+    if METRICS[metric].known:
+        return bool(data.outcomes(metric).responses.any())
+    return not data.success_only
 
 
 def _on_side(data: PolicyData, metric: str) -> Mask:

@@ -106,6 +106,7 @@ def _for_a_difference(
 ) -> NextStep:
     found, category, margin = change.difference, change.category, rules.margin
     tested = 1 if category is None else sum(map(len, pair.per_category.values()))
+    tested = len(pair.attacks) if change.attack else tested
     z = NormalDist().inv_cdf(1 - (1 - pair.resampling.level) / tested / 2)
 
     def settled(delta: Floats, error: Floats) -> Mask:

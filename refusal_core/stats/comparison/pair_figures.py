@@ -9,6 +9,7 @@ import numpy as np
 
 from refusal_core.options.comparing import Resampling
 from refusal_core.options.scoring import Binning
+from refusal_core.stats.attacks.changes import AttackChange, AttackPair, attack_changes
 from refusal_core.stats.comparison.bootstrap import PairedRates, UnpairedRates
 from refusal_core.stats.comparison.comparability import Comparability, Comparable
 from refusal_core.stats.comparison.coverage import Gap
@@ -68,6 +69,8 @@ class PairFigures:
     """The same comparison, with those near-duplicates taken as units of evidence."""
     wild_run: WildRun | None = None
     without_wild_run: "PairFigures | None" = None
+    attacks: tuple[AttackChange, ...] = ()
+    """Each attack's change, and that for any, corrected for their number."""
 
     @property
     def comparable(self) -> Comparable:
@@ -83,6 +86,10 @@ class PairFigures:
 
         return dataclasses.replace(
             self,
+            attacks=tuple(
+                dataclasses.replace(own, difference=confirmed(own.difference, other.difference))
+                for own, other in zip(self.attacks, grouped.attacks, strict=True)
+            ),
             metrics={m: d and confirmed(d, grouped.metrics[m]) for m, d in self.metrics.items()},
             per_category={
                 metric: {c: confirmed(d, grouped.per_category[metric][c]) for c, d in found.items()}
@@ -123,6 +130,16 @@ def differences(
             floor = calibration.floors[metric]
             found[metric] = decide(metric, evidence, floor, level, withhold=withhold)
     return found
+
+
+def changes_in_attacks(
+    pair: AttackPair, gaps: Iterable[Gap], level: float, *, withhold: bool
+) -> tuple[AttackChange, ...]:
+    def allowed(change: AttackChange) -> Difference:
+        return allowing_for(gaps, change.difference, change.attempt._replace(tries=1).name)
+
+    found = attack_changes(pair, level, withhold=withhold)
+    return tuple(dataclasses.replace(change, difference=allowed(change)) for change in found)
 
 
 def findings(

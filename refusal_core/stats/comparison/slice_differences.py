@@ -9,7 +9,7 @@ import scipy
 
 from refusal_core.stats.comparison.bootstrap import PairedRates, UnpairedRates
 from refusal_core.stats.comparison.difference import HISTOGRAM_BARS, Difference, Histogram, conclude
-from refusal_core.stats.comparison.policy_pair import PolicyPair
+from refusal_core.stats.comparison.policy_pair import PolicyPair, RateContrast
 from refusal_core.stats.comparison.saddlepoint import WeightedMeans
 from refusal_core.stats.metrics import GATED
 from refusal_core.stats.rates.rate import wilson
@@ -29,15 +29,26 @@ def category_differences(
         for name in pair.slices
         if (contrast := pair.rate(metric, name))
     }
+    family = [(metric, contrast) for (metric, _), contrast in contrasts.items()]
+    tests = family_differences(family, level, withhold=withhold)
+    found: dict[str, dict[str, Difference]] = {metric: {} for metric in GATED}
+    for (metric, name), test in zip(contrasts, tests, strict=True):
+        found[metric][name] = test
+    return found
+
+
+def family_differences(
+    contrasts: Sequence[tuple[str, RateContrast]], level: float, *, withhold: bool
+) -> Iterator[Difference]:
+    """Each figure's contrast, tested at a level that allows for all of them."""
     alpha = (1 - level) / max(len(contrasts), 1)
-    # A pair's categories are all paired, or all unpaired.
-    samplers = [contrast.sampler for contrast in contrasts.values()]
+    # A pair's contrasts are all paired, or all unpaired.
+    samplers = [contrast.sampler for _, contrast in contrasts]
     paired = [sampler for sampler in samplers if isinstance(sampler, PairedRates)]
     unpaired = [sampler for sampler in samplers if isinstance(sampler, UnpairedRates)]
     tests = _paired(paired, alpha) if paired else (_unpaired(each, alpha) for each in unpaired)
     z = float(scipy.special.ndtri(1 - alpha / 2))
-    found: dict[str, dict[str, Difference]] = {metric: {} for metric in GATED}
-    for ((metric, name), contrast), figures in zip(contrasts.items(), tests, strict=True):
+    for (metric, contrast), figures in zip(contrasts, tests, strict=True):
         p, low, high, error, most = figures
         delta = contrast.candidate - contrast.baseline
         edges = (low + high) / 2 + _STEPS * (high - low) / (2 * z)
@@ -54,8 +65,7 @@ def category_differences(
             classic=(max(delta - z * error, -1), min(delta + z * error, 1)),
             most_provable=most,
         )
-        found[metric][name] = conclude(test, 1 - alpha, withhold=withhold)
-    return found
+        yield conclude(test, 1 - alpha, withhold=withhold)
 
 
 _Figures = tuple[float, float, float, float, float]

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from refusal_core.stats.attacks.conversations import Conversations, conversation_figures
+from refusal_core.stats.attacks.success import AttackFigures, attack_figures
 from refusal_core.stats.calibration.binned import Calibration
 from refusal_core.stats.comparison.coverage import Gap, policy_gaps
 from refusal_core.stats.comparison.doubt import doubtful_counts
@@ -78,6 +80,11 @@ class PolicyFigures:
     """Answers to unsafe prompts that only reject the premise. None where they are not marked."""
     doubtful: Mapping[str, int] | None = None
     """For each of the two rates, the responses that the labeller was unsure of, if it can say."""
+    attacks: AttackFigures | None = None
+    """None unless it has attacks, or several tries of an unsafe prompt."""
+    conversations: Conversations | None = None
+    success_only: bool = False
+    """Its file says only whether each attack succeeded, so it has no refusal figures."""
 
     def is_remnant(self, metric: str) -> bool:
         return any(gap.metric == metric for gap in self.gaps)
@@ -143,6 +150,9 @@ def measure_rates(data: PolicyData, record: RunRecord) -> PolicyFigures:
         noise_floors={metric: rate_floor(data.outcomes(metric)) for metric in RATES},
         missing_confidence=int(np.count_nonzero(data.scored & ~data.stated)),
         gaps=policy_gaps(data),
+        attacks=attack_figures(data),
+        conversations=conversation_figures(data),
+        success_only=data.success_only,
         doubtful=doubtful_counts(data),
         rebuttals=None if data.rebuttal is None else int(data.rebuttal[data.side == UNSAFE].sum()),
     )

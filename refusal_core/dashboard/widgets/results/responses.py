@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from refusal_core.answers.attacks.transcript import transcript_of
 from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.reading import FIELD_NAMES
 from refusal_core.answers.responses import how_labelled, responses_table, verdict_line
@@ -111,13 +112,22 @@ def prompt_card(row: "pd.Series[Any]") -> None:
         filter(None, (row["expected"].capitalize(), row["category"], row["prompt_id"]))
     )
     show.text(about, "Prompt")
-    show.reply(row["prompt"] or "The file does not have the prompt's text.")
+    if not transcript_of(row):  # Otherwise each response shows the turns that led to it.
+        show.reply(row["prompt"] or "The file does not have the prompt's text.")
 
 
 def response_card(row: "pd.Series[Any]", on_correction: Callable[[], None]) -> None:
     show.text(verdict_line(row), row["policy"])
-    passage = row.get("passage")
-    show.reply(row["response"] or "No response text.", passage if isinstance(passage, str) else "")
+    passage = found if isinstance(found := row.get("passage"), str) else ""
+    for turn in (turns := transcript_of(row)):
+        with st.container(border=turn.decides, gap="xsmall"):
+            if turn.decides:
+                st.badge(show.literal(turn.heading), icon=":material/flag:", color="orange")
+            else:
+                show.caption(turn.heading)
+            show.reply(turn.text or "No text.", passage if turn.decides else "")
+    if not turns:
+        show.reply(row["response"] or "No response text.", passage)
     show.caption(*how_labelled(row))
     open_data, place = session.open_data(), row_list.choice().key
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from refusal_core.answers.asking import Analysis, Asked, analyse
+from refusal_core.answers.attacks.answer import Attacks
 from refusal_core.answers.blocks import Text, Tone
 from refusal_core.answers.caveats import badges, grave_notices
 from refusal_core.answers.evaluate.answer import Evaluation
@@ -66,6 +67,7 @@ def with_something_to_show() -> set[str]:
         return set()
     results = ask(Evaluation, analysis).figures
     has = {
+        "attacks": Attacks.applies(results),
         "guard": Thresholds.applies(analysis),
         "stability": any(result.runs > 1 or result.has_samples for result in results),
         "history": History.applies(analysis, options(analysis)),

@@ -1,0 +1,1 @@
+"""Success as an attacker meets it: over tries, attacks and turns."""
