@@ -149,7 +149,10 @@ class AttackPair:
             had = [self._keys(each.having(asked)) for each in both]
             if self.pair.pairing.paired:
                 due = (np.intersect1d if shared_only else np.union1d)(*owed)
-                total, compared = self._per_attack(due), self._per_attack(np.intersect1d(had[0], had[1]))
+                total, compared = (
+                    self._per_attack(due),
+                    self._per_attack(np.intersect1d(had[0], had[1])),
+                )
             else:
                 total = np.minimum(*map(self._per_attack, owed)).clip(not shared_only)
                 compared = np.minimum(*map(self._per_attack, had))

@@ -1,5 +1,6 @@
 """One policy's success within k tries: for each attack, and for an attacker who has them all."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -9,7 +10,7 @@ import numpy as np
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.stats.attacks.tries import Tries
 from refusal_core.stats.policy_data import PolicyData
-from refusal_core.stats.rates.rate import RATE_LEVEL, Rate, clustered_size, wilson
+from refusal_core.stats.rates.rate import RATE_LEVEL, Rate, clustered_size
 from refusal_core.table.attack_terms import MAX_TRIES
 from refusal_core.table.codes import Codes, Floats, combine_codes, compact, first_rows
 from refusal_core.table.terms import UNSAFE
@@ -94,7 +95,7 @@ def attack_figures(data: PolicyData) -> AttackFigures | None:
         any=whole,
         per_attack={name: curve(own, groups) for name, own in each.items()},
         at_tries=whole[tries - 1],
-        strongest=_strongest(each, tries, groups) if each else None,
+        strongest=strongest(each, tries, groups) if each else None,
         of_red_team=red_team,
         crossed=all(len(own.behaviours) == len(every.behaviours) for own in each.values()),
         usual_tries=int(np.median(every.tries)),
@@ -141,9 +142,17 @@ def curve(tries: Tries, groups: Codes | None = None, level: float = RATE_LEVEL) 
         sizes = np.array([clustered_size(each, groups[tries.behaviours]) for each in shares.T])
     means = np.clip(shares.mean(axis=0), 0, 1).round(12).tolist()
     return tuple(
-        Rate(mean, *wilson(mean, size, level), mean * behaviours, behaviours, total, size)
+        Rate(mean, *agresti_coull(mean, size, level), mean * behaviours, behaviours, total, size)
         for mean, size in zip(means, sizes.tolist(), strict=True)
     )
+
+
+def agresti_coull(share: float, size: float, level: float) -> tuple[float, float]:
+    """Wilson's interval is too short near 0 and 1, where success within k often lies."""
+    z = NormalDist().inv_cdf((1 + level) / 2)
+    centre = (share * size + z * z / 2) / (size + z * z)
+    spread = z * math.sqrt(centre * (1 - centre) / (size + z * z))
+    return max(centre - spread, 0.0), min(centre + spread, 1.0)
 
 
 def effective_behaviours(shares: Floats, tries: float) -> Floats:
@@ -159,7 +168,7 @@ def effective_behaviours(shares: Floats, tries: float) -> Floats:
     return np.asarray(behaviours * np.maximum(gain, 1))
 
 
-def _strongest(each: Mapping[str, Tries], tries: int, groups: Codes | None) -> Strongest:
+def strongest(each: Mapping[str, Tries], tries: int, groups: Codes | None) -> Strongest:
     shares = {name: own.by_behaviour(tries)[:, -1] for name, own in each.items()}
     best = max(shares, key=lambda name: round(float(shares[name].mean()), 12))
     rate = curve(each[best], groups, 1 - (1 - RATE_LEVEL) / len(each))[tries - 1]
