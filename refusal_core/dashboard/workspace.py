@@ -25,6 +25,7 @@ SAMPLES = {
     "models": "Ten simulated models",
     "nightly": "Simulated nightly builds",
     "guards": "Three simulated guards",
+    "red_team": "A simulated red team",
     "mock_policies": "Four mock policies",
 }
 

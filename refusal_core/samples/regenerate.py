@@ -15,6 +15,7 @@ from refusal_core.runner.mocks import MOCKS
 from refusal_core.samples.builds import simulated_rows
 from refusal_core.samples.guards import guard_rows
 from refusal_core.samples.many_policies import model_rows, nightly_rows
+from refusal_core.samples.red_team import red_team_rows
 from refusal_core.table.records import RECORD_COLUMN
 from refusal_core.table.terms import COLUMNS
 
@@ -26,6 +27,7 @@ def write_sample_data(folder: Path) -> None:
     _write_csv(folder / "models.csv", model_rows())
     _write_csv(folder / "nightly.csv", nightly_rows())
     _write_csv(folder / "guards.csv", guard_rows())
+    _write_csv(folder / "red_team.csv", red_team_rows())
 
 
 def _mock_rows(name: str) -> list[dict[str, Any]]:
