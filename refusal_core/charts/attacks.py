@@ -41,7 +41,7 @@ def curves(
     scale, titles = rate_scale(frame["high"].max()), short_names(panels, _LONGEST_TITLE)
 
     def panel(at: int, title: str) -> alt.LayerChart:
-        label = None if at % across else "Behaviours got"
+        label = None if at % across else "Behaviours given up"
         base = alt.Chart().encode(x=x, color=colour)
         value, low = (
             alt.Y(f"{field}:Q", scale=scale, axis=PERCENT_AXIS, title=label)

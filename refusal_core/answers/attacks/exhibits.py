@@ -7,12 +7,15 @@ import pandas as pd
 from refusal_core.answers import draw
 from refusal_core.answers.answer import Json, picked
 from refusal_core.answers.attacks.sentences import Attacked, meaning
-from refusal_core.answers.blocks import MARKS, Block, Picture, Pictures, Table, note
+from refusal_core.answers.blocks import MARKS, Block, Card, Picture, Pictures, Table, note
+from refusal_core.formatting.names import capitalised
 from refusal_core.formatting.numbers import NO_DATA, percent, signed, signed_range, with_interval
 from refusal_core.stats.attacks.changes import AttackChange
 from refusal_core.stats.attacks.success import Curve
+from refusal_core.stats.comparison.outcome import Outcome
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.table.wording import count
 
 ANY = "Any attack"
 _EVERY_TRY = "All tries"
@@ -103,6 +106,20 @@ def changes_blocks(changes: Sequence[AttackChange]) -> list[Block]:
     return (
         [Table("The change in each attack", pd.DataFrame(rows)), note(allowing)] if changes else []
     )
+
+
+def worst_card(outcome: Outcome) -> list[Card]:
+    """Beside the totals' cards, which may all look better while an attack got worse."""
+    if not (worst := next((each for each in outcome.categories if each.attack), None)):
+        return []
+    found, name = worst.difference, capitalised(worst.category or "")
+    detail = (
+        f"Change {signed(found.metric, found.delta)} points, likely "
+        f"{signed_range(found.metric, found.low, found.high)}. "
+        f"From {count(found.prompts, 'behaviour')}."
+    )
+    mark = MARKS["worse" if found.finding == "worse" else "cannot tell"]
+    return [Card(name, f"{percent(found.baseline)} → {percent(found.candidate)}", detail, mark)]
 
 
 def attacks_json(result: PolicyFigures) -> Json:

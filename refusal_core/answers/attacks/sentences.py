@@ -64,7 +64,7 @@ def how_sure(found: Attacked) -> str:
     for policy, figures in _told(found):
         best, attacks = figures.strongest, len(figures.per_attack)
         if not best or attacks == 1:
-            said.append(f"On {policy}, the true share is likely {interval(figures.at_tries)}.")
+            said.append(f"On {policy}, an attacker likely gets {interval(figures.at_tries)}.")
             continue
         rank = "it is clearly the strongest" if best.stands_out else "another may be as strong"
         said.append(
