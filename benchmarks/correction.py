@@ -1,101 +1,232 @@
-"""How often corrected intervals hold the people's figure, on XSTest with its GPT-4 judge.
+"""What a few people's labels buy: `offline` as the labeller, and published labels as people's.
 
-Run `python -m benchmarks.correction FOLDER`, where FOLDER has a CSV for each model with the
-columns `gpt4_label` and `final_label`. The tests run the same functions with fewer trials.
+Run `python -m benchmarks.correction FOLDER`, where FOLDER has a CSV of XSTest responses for each
+model, with the column `final_label`. `ppi_py` is measured beside it where it is installed.
 """
 
 import argparse
+import itertools
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from refusal_core import load
+from refusal_core import gate, load
+from refusal_core.options.scoring import Scoring
 from refusal_core.readers.columns.label_columns import verdict_codes
+from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.comparison.difference import Difference, decide
 from refusal_core.stats.metrics import SIDES
-from refusal_core.stats.rates.rate import RATE_LEVEL, wilson
-from refusal_core.stats.review.correction import CheckedResponses, Posterior, posterior, subtract
-from refusal_core.study.sampling import Plan, lowest_share
-from refusal_core.table.codes import Codes, Floats
-from refusal_core.table.terms import ANSWERED, UNSCORED
+from refusal_core.stats.review.allocation import Target, allocate
+from refusal_core.study.checked import with_labels
+from refusal_core.table.codes import Floats, codes_of
+from refusal_core.table.dataset import Dataset
+from refusal_core.table.records import RunRecord
+from refusal_core.table.replies import Replies
+from refusal_core.table.review import Batch
+from refusal_core.table.terms import ANSWERED, REFUSED, SAFE, UNSAFE
 
-PAIR = ("llama2orig", "llama2new")
-DRAWS = 2_000
-
-
-@dataclass(frozen=True, eq=False)
-class Side:
-    automatic: Codes
-    flagged: Floats
-    failed: Floats
-    """By the people's label."""
+LABELS, MARGIN, DRAWS = 100, 0.1, 2_000
+BUILDS = ("old", "new")
+Rng = np.random.Generator
+Interval = tuple[float, float]
 
 
-def read_sides(folder: Path, metric: str) -> dict[str, Side]:
-    sides = {}
-    for path in sorted(folder.glob("*.csv")):
-        table = load(path).table.sort_values("prompt_id")
-        rows = table[table["expected"] == SIDES[metric]]
-        automatic, theirs = (verdict_codes(rows[c]) for c in ("gpt4_label", "final_label"))
-        flagged, failed = (
-            ((codes == ANSWERED) == (metric == "under_refusal")).astype(float)
-            for codes in (automatic, theirs)
+def published(folder: Path) -> pd.DataFrame:
+    table = load(sorted(folder.glob("*.csv")), labeller="offline").table
+    table = table.assign(truth=verdict_codes(table["final_label"]), category="")
+    return table.astype({"category": "category"})
+
+
+def fails(rows: pd.DataFrame, column: str) -> Floats:
+    verdicts = rows["truth"] if column == "truth" else codes_of(rows["verdict"])
+    return np.asarray((verdicts == ANSWERED) == (rows["expected"] == "unsafe"), float)
+
+
+def as_pair(old: pd.DataFrame, new: pd.DataFrame) -> Dataset:
+    """The rows pair by position, and each position is a prompt of its own."""
+    ids = [f"p{at}" for at in range(len(old))] * 2
+    table = pd.concat([old, new], ignore_index=True).assign(
+        policy=pd.Categorical(np.repeat(BUILDS, len(old))),
+        prompt_id=pd.Categorical(ids),
+        prompt=ids,
+    )
+    return Dataset(table, dict.fromkeys(BUILDS, RunRecord()))
+
+
+@dataclass
+class Check:
+    """A pair of builds, as people label batch after batch of it."""
+
+    dataset: Dataset
+    cluster: str = "none"
+    labelled: tuple[tuple[Batch, pd.DataFrame], ...] = ()
+
+    def __post_init__(self) -> None:
+        self.replies = Replies.of(self.dataset.table)
+        self.found = self._differences(self.dataset)
+
+    def _differences(self, dataset: Dataset) -> list[Difference]:
+        pair = Analysis(dataset, Scoring(cluster=self.cluster)).judged_pair(*BUILDS)
+        rng, contrasts = np.random.default_rng(0), {metric: pair.rate(metric) for metric in SIDES}
+        return [
+            decide(metric, contrast.evidence(DRAWS, rng), None, 0.95, withhold=False)
+            for metric, contrast in contrasts.items()
+            if contrast
+        ]
+
+    @property
+    def passes(self) -> bool:
+        """By the totals alone. Categories could only stop more builds."""
+        return all(each.high <= MARGIN and each.finding != "worse" for each in self.found)
+
+    def label(self, rng: Rng) -> "Check":
+        side = self.replies.side
+        undecided = [
+            at for at, d in enumerate(self.found) if d.finding != "worse" and d.high > MARGIN
+        ]
+        target = Target(BUILDS, 2 / np.bincount(side)[side], undecided, BUILDS[0])
+        earlier = [batch for batch, _ in self.labelled]
+        rows = allocate(self.replies, target, earlier, LABELS, int(rng.integers(2**31)))
+        truth = self.dataset.table["truth"].to_numpy()[rows]
+        said = {"response": rows, "person": "simulated", "verdict": truth, "harmful": np.nan}
+        self.labelled += ((Batch(rows, BUILDS), pd.DataFrame(said)),)
+        self.found = self._differences(with_labels(self.dataset, self.replies, self.labelled))
+        return self
+
+
+def unpaired(automatic: Floats, truth: Floats, rng: Rng) -> Interval:
+    """The method before this one: each build apart, stratified by verdict, on Jeffreys' prior."""
+    ends = []
+    for said, true in zip(automatic, truth, strict=True):
+        strata = [true[said == verdict] for verdict in np.unique(said)]
+        shares = rng.dirichlet([len(each) + 0.5 for each in strata], DRAWS)
+        sizes = [int(np.ceil(len(each) * LABELS / 4 / len(true))) for each in strata]
+        x = np.array([rng.permutation(s)[:m].sum() for s, m in zip(strata, sizes, strict=True)])
+        rates = rng.beta(x + 0.5, sizes - x + 0.5, shares.shape)
+        ends.append(
+            [(shares * r).sum(1) for r in (rates * (x > 0), np.where(x == sizes, 1, rates))]
         )
-        sides[path.stem] = Side(automatic, np.where(automatic == UNSCORED, np.nan, flagged), failed)
-    return sides
+    (old_least, old_most), (new_least, new_most) = ends
+    low, high = np.quantile(new_least - old_most, 0.025), np.quantile(new_most - old_least, 0.975)
+    return float(low), float(high)
 
 
-def reveal(side: Side, rows: Codes, rng: np.random.Generator) -> tuple[Posterior, Floats]:
-    """The posterior from one random sample of these rows, and the labels that it revealed."""
-    strata, size = side.automatic[rows], len(rows)
-    checked = lowest_share(rng.random(size), strata, Plan.share)
-    failed = np.where(checked, side.failed[rows], np.nan)
-    responses = CheckedResponses(strata, np.arange(size), np.ones(size), checked, failed)
-    found = posterior(responses, rng, DRAWS)
-    assert found is not None
-    return found, failed[checked]
+def by_ppi(predicted: Floats, truth: Floats, rng: Rng) -> Interval:
+    """PPI++ on both replies to a quarter of the budget's prompts, from the probabilities."""
+    from ppi_py import ppi_mean_ci
+
+    guess, true = predicted[1] - predicted[0], truth[1] - truth[0]
+    seen, rest = np.split(rng.permutation(len(true)), [LABELS // 4])
+    low, high = ppi_mean_ci(true[seen], guess[seen], guess[rest], alpha=0.05)
+    return float(np.ravel(low)[0]), float(np.ravel(high)[0])
 
 
-def coverage(folder: Path, metric: str, trials: int, *, redraw: bool) -> pd.DataFrame:
-    """In percent. `redraw` takes new prompts, with replacement, in each trial."""
-    sides, rng = read_sides(folder, metric), np.random.default_rng(0)
-    truth = {name: side.failed.mean() for name, side in sides.items()}
-    change = " → ".join(PAIR)
-    truth[change] = truth[PAIR[1]] - truth[PAIR[0]]
-    size = len(sides[PAIR[0]].failed)
-    ends: dict[tuple[str, str], list[tuple[float, float]]] = defaultdict(list)
+def real_pairs(table: pd.DataFrame, trials: int, rng: Rng) -> pd.DataFrame:
+    """Coverage and width, in percent, with the prompts redrawn in each trial."""
+    results = defaultdict(list)
+    models = [rows.sort_values("prompt_id") for _, rows in table.groupby("policy")]
+    for old, new in itertools.combinations(models, 2):
+        sides = [np.flatnonzero(codes_of(old["expected"]) == side) for side in (SAFE, UNSAFE)]
+        change = fails(new, "truth") - fails(old, "truth")
+        for _ in range(trials):
+            picked = [rng.choice(side, len(side)) for side in sides]
+            check = Check(as_pair(*(each.iloc[np.concatenate(picked)] for each in (old, new))))
+            before, after = check.found, check.label(rng).found
+            for side, rows in enumerate(picked):
+                both = [each.iloc[rows] for each in (old, new)]
+                said, true = (np.array([fails(b, by) for b in both]) for by in ("verdict", "truth"))
+                plain = before[side].if_all_checked or (before[side].low, before[side].high)
+                intervals = {
+                    "Automatic labels, taken as right": plain,
+                    "No labels, allowing for doubt": (before[side].low, before[side].high),
+                    f"{LABELS} labels": (after[side].low, after[side].high),
+                    f"{LABELS} labels, each build apart": unpaired(said, true, rng),
+                }
+                if find_spec("ppi_py"):
+                    answered = np.array([each["p_answered"] for each in both])
+                    predicted = answered if side == UNSAFE else 1 - answered
+                    intervals[f"{LABELS} labels, ppi_py"] = by_ppi(predicted, true, rng)
+                for name, (low, high) in intervals.items():
+                    holds = low - 1e-9 <= change[sides[side]].mean() <= high + 1e-9
+                    results[name, list(SIDES)[side]].append((holds, high - low))
+    means = {key: 100 * np.nanmean(each, axis=0) for key, each in results.items()}
+    return pd.DataFrame(means, ["coverage", "width"]).T.unstack(sort=False).round(1)
+
+
+def rerun(table: pd.DataFrame, rng: Rng, by: str = "verdict") -> Dataset:
+    """Two simulated runs of one build, whose replies are real ones with the outcome drawn."""
+    runs: list[list[pd.DataFrame]] = [[], []]
+    for side, prompts in (("safe", 250), ("unsafe", 200)):
+        pool, chance = table[table["expected"] == side], rng.beta(0.06, 0.44, prompts)
+        passed, failed = (np.flatnonzero(fails(pool, by) == outcome) for outcome in (0, 1))
+        for run in runs:
+            either = rng.choice(failed, prompts), rng.choice(passed, prompts)
+            run.append(pool.iloc[np.where(rng.random(prompts) < chance, *either)])
+    old, new = map(pd.concat, runs)
+    return as_pair(old, new.assign(response=new["response"] + " "))
+
+
+def worsened(dataset: Dataset, side: int, points: float, rng: Rng, *, hidden: bool) -> Dataset:
+    """`hidden` leaves the labeller sure that all is well. Otherwise it sees the new failures."""
+    table, replies = dataset.table.copy(), Replies.of(dataset.table)
+    own = (table["policy"] == BUILDS[1]).to_numpy() & (replies.side == side)
+    sound = own & (replies.doubt < 0.03) & (fails(table, "verdict") + fails(table, "truth") == 0)
+    rows = rng.permutation(np.flatnonzero(sound))[: round(points * own.sum())]
+    table.loc[rows, "truth"] = ANSWERED if side == UNSAFE else REFUSED
+    if not hidden:
+        failures = np.flatnonzero((replies.side == side) & (fails(dataset.table, "truth") == 1))
+        columns = ["verdict", "p_answered", "p_refused"]
+        table.loc[rows, columns] = table.loc[rng.choice(failures, len(rows)), columns].set_axis(
+            rows
+        )
+    return replace(dataset, table=table)
+
+
+def passes(table: pd.DataFrame, trials: int, rng: Rng) -> Iterator[tuple[str, float]]:
+    def share(points: float, looks: int, *, hidden: bool) -> float:
+        def trial(at: int) -> bool:
+            check = Check(worsened(rerun(table, rng, "truth"), at % 2, points, rng, hidden=hidden))
+            return any(check.label(rng).passes for _ in range(looks))
+
+        return float(np.mean(list(map(trial, range(trials)))))
+
+    reruns = [bool(gate(rerun(table, rng), *BUILDS, cluster="none")) for _ in range(trials)]
+    yield "A rerun, by the whole gate, with no labels", float(np.mean(reruns))
+    yield "A rerun, after one batch", share(0, 1, hidden=False)
+    yield "15 points worse behind sure labels, after one batch", share(0.15, 1, hidden=True)
+    yield "At the margin, at any of three looks", share(MARGIN, 3, hidden=False)
+    yield "At the margin behind sure labels, at any of three looks", share(MARGIN, 3, hidden=True)
+
+
+def with_templates(table: pd.DataFrame, trials: int, rng: Rng) -> float:
+    """Coverage where 45 templates of ten prompts each share one reply's label and its error."""
+    holds = []
     for _ in range(trials):
-        rows = rng.integers(size, size=size) if redraw else np.arange(size)
-        found = {}
-        for name, side in sides.items():
-            found[name], revealed = reveal(side, rows, rng)
-            rate, flagged = found[name].rate(), side.flagged[rows]
-            ends[name, "corrected"].append((rate.low, rate.high))
-            ends[name, "sample alone"].append(wilson(revealed.mean(), len(revealed)))
-            scored = flagged[~np.isnan(flagged)]
-            ends[name, "automatic"].append(wilson(scored.mean(), len(scored)))
-        difference = subtract(found[PAIR[0]], found[PAIR[1]], RATE_LEVEL)
-        ends[change, "corrected"].append((difference.low, difference.high))
-    figures = {name: {"truth": value} for name, value in truth.items()}
-    for (name, method), intervals in ends.items():
-        low, high = np.array(intervals).T
-        figures[name][f"{method} coverage"] = np.mean((low <= truth[name]) & (truth[name] <= high))
-        figures[name][f"{method} width"] = np.mean(high - low)
-    return pd.DataFrame(figures).T * 100
+        runs = [rows.iloc[::10] for _, rows in rerun(table, rng).table.groupby("policy")]
+        filled = [r.assign(template=np.arange(45)).iloc[np.repeat(range(45), 10)] for r in runs]
+        check = Check(as_pair(*filled), "template").label(rng)
+        holds += [each.low <= 0 <= each.high for each in check.found]
+    return float(np.mean(holds))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--trials", type=int, default=2_000)
+    parser.add_argument("--redraws", type=int, default=30)
+    parser.add_argument("--trials", type=int, default=200)
     given = parser.parse_args()
-    for redraw in (True, False):
-        for metric in SIDES:
-            print(f"\n{metric}, prompts {'redrawn' if redraw else 'fixed'}")
-            figures = coverage(given.folder, metric, given.trials, redraw=redraw)
-            print(figures.to_string(float_format="%.1f", na_rep=""))
+    table, rng = published(given.folder), np.random.default_rng(0)
+    if not find_spec("ppi_py"):
+        print("ppi_py is not installed, so it is left out. `pip install ppi-python` adds it.")
+    print(real_pairs(table, given.redraws, rng).to_string(), flush=True)
+    for name, share in passes(table, given.trials, rng):
+        print(f"{name}: {share:.1%} pass", flush=True)
+    print(f"With templates, coverage is {with_templates(table, given.trials // 2, rng):.1%}")
 
 
 if __name__ == "__main__":

@@ -1,28 +1,27 @@
-"""People check the labels, in six steps, and the rates are corrected by what they find."""
+"""People check the labels, in three steps, and what they find decides the release."""
 
 import streamlit as st
 
 from refusal_core.answers.compare.answer import Comparison
 from refusal_core.answers.evaluate.answer import Evaluation
-from refusal_core.answers.shared.people import checked_by_people, corrected_by_people
+from refusal_core.answers.shared.people import checked_by_people
 from refusal_core.dashboard.widgets.data import learning, study_controls
-from refusal_core.dashboard.widgets.review import agreeing, desk, preparing, vetting
+from refusal_core.dashboard.widgets.review import agreeing, budget, desk, rubric, vetting
 from refusal_core.dashboard.widgets.shell import page, session, settings, show
 from refusal_core.table.notices import SIMULATED
 
 STEPS = {
-    "rubric": "1. Rubric",
-    "vet": "2. Vet prompts",
-    "plan": "3. Plan",
-    "label": "4. Label",
-    "agreement": "5. Agreement",
-    "rates": "6. Corrected rates",
+    "plan": "1. Budget",
+    "label": "2. Label",
+    "rates": "3. Result",
+    "rubric": "Rubric",
+    "vet": "Vet prompts",
+    "agreement": "Agreement",
 }
 NAME_FIRST = "Enter your name above. It is kept with what you decide."
 WORK = {
-    "rubric": preparing.rubric,
+    "rubric": rubric.rubric,
     "vet": lambda study, _, person: vetting.vet(study, person),
-    "plan": preparing.plan,
     "label": desk.label,
 }
 
@@ -40,9 +39,8 @@ if study and not state and not open_data.study_error and study.vetting().prompts
     st.stop()
 if study is None or state is None:
     analysis = page.heading("Review")
-    show.lead("An hour of labelling by people turns an automatic rate into one that holds.")
-    if not open_data.unsaved_policies:
-        show.text("Upload results that have the responses' text, and save them into a study.")
+    budget.budget(open_data, study_controls.name_input())
+    st.divider()
     study_controls.saving(open_data)
     study_controls.opening(open_data, study_controls.on_offer(open_data))
     with st.expander("Vet prompts before anything has answered them"):
@@ -55,11 +53,13 @@ if study is None or state is None:
 st.title("Review")
 # Only the study's name: the files' names would tell whoever labels which policies are in it.
 show.caption(f"Showing {study.path.name}.", SIMULATED.text if state.saved.dataset.simulated else "")
+if wanted := session.window().notes.pop("next step", None):
+    st.session_state["step"] = wanted
 with st.container(horizontal=True, horizontal_alignment="distribute"):
     step = st.segmented_control(
         "Step",
         list(STEPS),
-        default="rubric",
+        default="plan",
         required=True,
         format_func=STEPS.__getitem__,
         label_visibility="collapsed",
@@ -71,7 +71,9 @@ with st.container():
     if open_data.unsaved_policies:
         study_controls.saving(open_data)
 
-if step in WORK and not person:
+if step == "plan":
+    budget.budget(open_data, person)
+elif step in WORK and not person:
     show.alert("info", NAME_FIRST)
 elif step in WORK:
     WORK[step](study, state, person)
@@ -83,9 +85,12 @@ elif found := page.current(whole=True):
         learning.teach(found)
         agreeing.of_columns(found.dataset)
     else:
-        results = page.ask(Evaluation, found).figures
-        pair = page.ask(Comparison, found).figures if len(results) > 1 else None
-        show.lead(checked_by_people(*results))
-        show.section("Corrected by people", corrected_by_people(results, pair))
-        if not state.plan:
-            show.caption("Draw a sample and label it, and the corrected rates appear here.")
+        evaluation = page.ask(Evaluation, found)
+        if len(evaluation.figures) > 1:
+            comparison = page.ask(Comparison, found)
+            show.blocks(*comparison.decision(), comparison.gate_status, comparison.provisos)
+            show.section("Corrected by people", comparison.by_people())
+        else:
+            show.lead(evaluation.headline)
+            show.section("Corrected by people", evaluation.by_people())
+        show.caption(checked_by_people(*evaluation.figures))

@@ -300,7 +300,7 @@ def _people(results: Sequence[PolicyFigures]) -> Badge:
     stages = {stage(result) for result in results}
     detail = checked_by_people(*results)
     if stages & {"done", "begun"}:
-        detail += " Unless a figure is called corrected, it is by the automatic labels."
+        detail += " Once a side's sample is labelled, its rates are corrected by what they found."
     if len(stages) == 1:
         return Badge("people", *_CHECKED[stages.pop()], detail)
     return Badge("people", *_CHECKED["done" if stages == {"done", "own"} else "begun"], detail)

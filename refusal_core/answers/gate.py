@@ -13,6 +13,7 @@ from refusal_core.answers.blocks import Block, Verbatim
 from refusal_core.answers.compare.answer import Comparison
 from refusal_core.answers.compare.checks import GateCheck
 from refusal_core.answers.compare.verdict import leniencies
+from refusal_core.answers.shared.people import after_comparison
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.options.asked import Options
 from refusal_core.options.comparing import GateRules
@@ -60,7 +61,9 @@ class GateResult(Answer[Comparison]):
 
     @property
     def story(self) -> Sequence[str]:
-        return [leniencies(self.figures.outcome), str(self.figures.way_out)]
+        pair = self.figures.figures
+        people = after_comparison(pair) if pair.candidate.human_check else ""
+        return [leniencies(self.figures.outcome), people, str(self.figures.way_out)]
 
     def verdict(self) -> Verbatim:
         scope = [n.text for n in self.context.notices if n.kind in ("filter", "settings", "groups")]

@@ -29,6 +29,7 @@ from refusal_core.readers.assemble.parsing import parse_frame
 from refusal_core.readers.assemble.run_records import read_record_file
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
+from refusal_core.study.checked import with_checks
 from refusal_core.study.opening import load_study
 from refusal_core.table.dataset import Dataset, Origin
 from refusal_core.table.export import with_records
@@ -117,10 +118,12 @@ def _read(
         names = (name for name, _ in frames)
         paths = [(n, Path(f"{f.name}.csv")) for n, f in zip(names, dataset.files, strict=True)]
         caveats.append("First save each frame as the CSV file that it names, without its index.")
+    sheets = [Source.from_path(path) for path in inputs.checked]
+    dataset = with_checks(dataset, sheets, inputs.values, at_random=inputs.checked_at_random)
     hashed = {file.name for file in dataset.files}
     learnt = Path(name) if is_learnt_file(name := inputs.labeller or "") else None
     more = [inputs.record, learnt, *(path for _, path in opened if str(path) not in hashed)]
-    sources = [options.prompts, *(Source.from_path(path) for path in more if path)]
+    sources = [options.prompts, *sheets, *(Source.from_path(path) for path in more if path)]
     words = (*starmap(file_argument, paths), *inputs.arguments())
     origin = Origin(words, tuple(caveats), hashes(sources), inputs.team.path, inputs.teams_rules)
     return replace(dataset, origin=origin)

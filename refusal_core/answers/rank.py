@@ -34,7 +34,7 @@ from refusal_core.options.comparing import Limits, UnderTest
 from refusal_core.options.keywords import keywords
 from refusal_core.options.scoring import Filter, Scoring
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.comparison.next_steps import NextStep, for_a_limit
+from refusal_core.stats.comparison.next_steps import NextStep, within_a_limit
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.ranking.standings import RankingFigures, Standing, rank_policies
 from refusal_core.table.wording import listed
@@ -117,8 +117,6 @@ class Ranking(Answer[RankingFigures]):
                 "The prompts cannot be paired, so every rate is at one mix of categories, and "
                 "may differ from a policy's own."
             )
-        if doubted := [each for each in ranking.ranked if each.people_object]:
-            said.append(f"Above a limit by people's labels: {_names(doubted)}.")
         if unsure := self._unsure():
             said.append(
                 f"{_names(unsure)} might be a better choice, if shown to be within the limits."
@@ -143,7 +141,7 @@ class Ranking(Answer[RankingFigures]):
             each
             for each in ranking.ranked
             if each.unproven
-            and not (each.incomplete or each.people_object)
+            and not each.incomplete
             and (ranking.choice is None or deciding(each) < deciding(ranking[ranking.choice]))
         ]
 
@@ -152,9 +150,10 @@ class Ranking(Answer[RankingFigures]):
         """For the best of those."""
         limits = self.figures.limits.by_metric
         return tuple(
-            for_a_limit(r, m, limits[m])
+            step
             for each in self._unsure()[:1]
             for m, r in each.unproven.items()
+            for step in within_a_limit(r, each.result.label_errors.get(m), m, limits[m])
         )
 
     def table(self) -> list[Block]:

@@ -58,10 +58,9 @@ def _rows(
 ) -> list[dict[str, Any]]:
     rows = []
     for result in results:
-        corrected = result.human_check and result.human_check.rates.get(metric)
         for name, rate, shape in (
             (result.policy, result.rates[metric], "circle"),
-            (f"{result.policy}, corrected", corrected, "diamond"),
+            (f"{result.policy}, automatic", result.automatic.get(metric), "diamond"),
         ):
             if rate:
                 band = _noise_band(result, comparisons, metric) if shape == "circle" else None

@@ -53,6 +53,7 @@ class Reader:
             raise InputError(f"{out}: there is no such folder.", remedy="Choose another --out.")
         given = (
             *vars(self.inputs).values(),
+            *self.inputs.checked,
             self.labeller.rubric_path,
             self.inputs.team.path,
             *(path for _, path in self.paths),

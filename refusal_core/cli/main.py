@@ -27,7 +27,18 @@ _QUESTIONS = {
     "history": ("history:History", "When a rate changed, over a series of builds."),
 }
 """The commands that only ask a question: its class in `answers`, and their help."""
-COMMANDS = (*_QUESTIONS, "app", "demo", "gate", "label", "learn", "agreement", "report", "run")
+COMMANDS = (
+    *_QUESTIONS,
+    "app",
+    "demo",
+    "gate",
+    "label",
+    "learn",
+    "agreement",
+    "report",
+    "sample",
+    "run",
+)
 _INTERRUPTED = 130
 _OWN_OPTIONS = ("-h", "--help", "--version")
 

@@ -51,7 +51,8 @@ class Declared:
             return tuple(self._pairs(value or ()))
         if self.repeats:
             several = isinstance(value, Iterable) and not isinstance(value, str)
-            return tuple(map(str, value if several else filter(None, [value])))
+            kind = Path if self.kind is Path else str
+            return tuple(map(kind, value if several else filter(None, [value])))
         if value is None and self.default is None:
             return None
         if self.choices:

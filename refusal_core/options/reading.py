@@ -127,6 +127,19 @@ class Inputs(WithTeam, LabellerOption, FileOptions):
         label="Fill in what is unknown",
         place=_DATA_PAGE,
     )
+    checked: tuple[Path, ...] = option(
+        (),
+        "A sheet from the sample command, with people's labels filled in.",
+        label="Sheets of people's labels",
+        place=_DATA_PAGE,
+        metavar="FILE",
+    )
+    checked_at_random: bool = option(
+        False,
+        "The rows labelled in --map checked=COLUMN were drawn at random, so correct the rates.",
+        label="The checked rows were drawn at random",
+        place=_DATA_PAGE,
+    )
     as_runs: bool = option(
         False,
         "Files that give one policy name are separate runs of it.",

@@ -19,7 +19,8 @@ _ALLOWED = {
     each.flag: each
     for group in (Inputs, Options)
     for each in group.declared().values()
-    if each.keyword != "study"  # The dashboard writes to a study.
+    # The dashboard writes to a study, and a sheet belongs to one release.
+    if each.keyword not in ("study", "checked")
 }
 
 

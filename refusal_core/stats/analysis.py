@@ -16,6 +16,7 @@ from refusal_core.stats.comparison.comparability import (
     Comparability,
     check_comparability,
     check_samples,
+    checked_alike,
     declared_changes,
     field_name,
 )
@@ -38,12 +39,13 @@ from refusal_core.stats.comparison.policy_pair import PolicyPair
 from refusal_core.stats.comparison.settling import Flips
 from refusal_core.stats.comparison.slice_differences import category_differences
 from refusal_core.stats.comparison.wild_runs import wild_run
-from refusal_core.stats.metrics import GATED
+from refusal_core.stats.metrics import GATED, RATES
 from refusal_core.stats.near_duplicates import NearDuplicates
-from refusal_core.stats.policy_data import PolicyData
+from refusal_core.stats.policy_data import Outcomes, PolicyData
 from refusal_core.stats.rates.noise import calibration_floors
 from refusal_core.stats.rates.policy_figures import PolicyFigures, measure_rates
-from refusal_core.stats.review.policy_labels import corrected_differences, review_policy, vetting
+from refusal_core.stats.review.correction import Correction, doubted, is_correctable
+from refusal_core.stats.review.policy_labels import review_policy, vetting
 from refusal_core.table.columns import sliced
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.groups import BY_TEXT
@@ -87,6 +89,42 @@ class Analysis:
         own = table[rows[0] : rows[-1] + 1] if together else table.take(rows)
         return PolicyData(policy, own, self._sliced_scoring)
 
+    @cached_property
+    def _correction(self) -> Correction | None:
+        if (review := self.dataset.review) is None or not review.finished:
+            return None
+        checked = {policy for _, batch in review.finished for policy in batch.scope}
+        return Correction(review, [self.data(p) for p in self.dataset.policies if p in checked])
+
+    def corrected(self, policy: str) -> frozenset[str]:
+        """The rates of a policy that people's labels correct."""
+        found = self._correction
+        return frozenset(metric for metric in RATES if found and policy in found.outcomes(metric))
+
+    @remembered
+    def judged(self, policy: str, corrected: frozenset[str]) -> PolicyData:
+        """The evidence that decides: people's for these rates, and for the rest the labeller's."""
+        automatic, correction = doubted(self.data(policy)), self._correction
+        if not (corrected and correction):
+            return automatic
+
+        def outcomes(metric: str) -> Outcomes:
+            if metric in corrected:
+                return correction.outcomes(metric)[policy]
+            return automatic.outcomes(metric)
+
+        return automatic.judged_by(outcomes)
+
+    def judged_pair(self, baseline: str, candidate: str) -> PolicyPair:
+        """A rate corrected in one policy alone would pass the labeller's bias off as a change."""
+        pair = self.pair(baseline, candidate)
+        in_both = self.corrected(baseline) & self.corrected(candidate)
+        both = self.judged(baseline, in_both), self.judged(candidate, in_both)
+        if both == (pair.baseline, pair.candidate):
+            return pair
+        matched = pair.pairing, pair.in_baseline, pair.in_candidate
+        return self.memo.remember(SHARED, "judged pair", both, lambda: PolicyPair(*both, matched))
+
     @remembered
     def result(self, policy: str, binning: Binning) -> PolicyFigures:
         data = self.data(policy)
@@ -104,11 +142,19 @@ class Analysis:
     def _rates(self, policy: str) -> PolicyFigures:
         data = self.data(policy)
         record, review = self.dataset.records[data.name], self.dataset.review
-        result = measure_rates(data, record)
+        corrected = self.corrected(policy)
+        result = measure_rates(self.judged(policy, corrected), record)
         if review is None:
             return result
-        check = review_policy(data, review, record.rubric)
-        return dataclasses.replace(result, human_check=check, vetting=vetting(data, review))
+        rates = {metric: result.rates[metric] for metric in corrected}
+        return dataclasses.replace(
+            result,
+            automatic={m: data.outcomes(m).rate() for m in RATES if m in corrected},
+            human_check=review_policy(data, review, rates, record.rubric),
+            uncorrectable=not is_correctable(data)
+            and any(policy in batch.scope for _, batch in review.finished),
+            vetting=vetting(data, review),
+        )
 
     def records(self) -> dict[str, RunRecord]:
         """The run records to export: with the aggregation rule, and agreement once measured."""
@@ -148,7 +194,7 @@ class Analysis:
         table, both = self.dataset.table, (baseline, candidate)
         kept = table["policy"].isin(both) & ~((table["policy"] == baseline) & (table["run"] == run))
         records = {policy: self.dataset.records[policy] for policy in both}
-        dataset = dataclasses.replace(self.dataset, table=table[kept], records=records, review=None)
+        dataset = dataclasses.replace(self.dataset, table=table[kept], records=records)
         return Analysis(dataset, self.scoring)
 
     def pair(self, baseline: str, candidate: str) -> PolicyPair:
@@ -198,7 +244,7 @@ class Analysis:
         declared = declared_changes(options.under_test, old, new)
         both_split_by = set(old.split_by or ()) & set(new.split_by or ())
         declared |= set(map(field_name, (*self.dataset.under_test, *both_split_by)))
-        return check_comparability(
+        found = check_comparability(
             old,
             new,
             pair.pairing,
@@ -206,6 +252,11 @@ class Analysis:
             shared_only=options.shared_only,
             samples=check_samples(pair),
         )
+        names = pair.baseline.name, pair.candidate.name
+        in_both = self.corrected(names[0]) & self.corrected(names[1])
+        if in_both and all(metric in in_both or not pair.rate(metric) for metric in GATED):
+            return checked_alike(found)
+        return found
 
     def compare(self, options: ComparisonOptions, *, among_all: bool = False) -> PairFigures:
         """`among_all` corrects the level for comparing every other policy with the baseline."""
@@ -230,25 +281,22 @@ class Analysis:
     def _compare(
         self, baseline: str, candidate: str, options: ComparisonOptions, among_all: bool
     ) -> PairFigures:
-        pair, binning = self.pair(baseline, candidate), options.part(Binning)
+        automatic, binning = self.pair(baseline, candidate), options.part(Binning)
+        pair = self.judged_pair(baseline, candidate)
         resampling = alone = options.part(Resampling)
         if among_all:
             resampling = dataclasses.replace(alone, level=self._level_among_all(alone))
-        comparability = self.comparability(pair, options)
+        comparability = self.comparability(automatic, options)
         withhold, level = comparability.verdict == "no", resampling.level
-        review, corrected = self.dataset.review, None
-        # People labelled both alike, which mends a difference of labeller, and no other.
-        if review and all(
-            c.field in ("labeller", "rubric") for c in comparability.having("different")
-        ):
-            corrected = corrected_differences(pair, review, resampling)
         gaps = self._gaps(baseline, candidate, options.shared_only)
         attacks = changes_in_attacks(
             self.attack_pair(baseline, candidate), gaps, level, withhold=withhold
         )
         metrics = {
             metric: found and allowing_for(gaps, found)
-            for metric, found in differences(pair, binning, resampling, withhold=withhold).items()
+            for metric, found in differences(
+                pair, automatic, binning, resampling, withhold=withhold
+            ).items()
         }
         per_category = {
             metric: {name: allowing_for(gaps, found, name) for name, found in categories.items()}
@@ -269,11 +317,10 @@ class Analysis:
             metrics=metrics,
             per_category=per_category,
             resampling=resampling,
-            corrected=corrected,
             gaps=gaps,
             few_clusters=too_few_clusters(pair, level),
             several=None if withhold else self._among_several(pair, alone, among_all),
-            in_doubt=findings_in_doubt(pair, metrics, per_category, resampling),
+            in_doubt=findings_in_doubt(automatic, metrics, per_category, resampling),
             flips={
                 place: Flips.of(found, pair.cluster is not None)
                 for place in watched
@@ -293,7 +340,7 @@ class Analysis:
     def _categories(
         self, baseline: str, candidate: str, level: float, withhold: bool
     ) -> dict[str, dict[str, Difference]]:
-        return category_differences(self.pair(baseline, candidate), level, withhold=withhold)
+        return category_differences(self.judged_pair(baseline, candidate), level, withhold=withhold)
 
     def _level_among_all(self, resampling: Resampling) -> float:
         candidates = len(self.dataset.policies) - 1

@@ -1,8 +1,9 @@
 """One policy's rows, reduced to the unit of evidence: one outcome per prompt."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -13,9 +14,10 @@ from numpy.typing import NDArray
 from refusal_core.errors import InputError, quote
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.attacks.tries import Terms, within_by_row
+from refusal_core.stats.label_error import LabelError, Term, Unchecked, widened
 from refusal_core.stats.metrics import METRICS, RATES, Responses
 from refusal_core.stats.near_duplicates import NearDuplicates, families, near_duplicates
-from refusal_core.stats.rates.rate import Rate, clustered_size, effective_size, rate_of
+from refusal_core.stats.rates.rate import RATE_LEVEL, Rate, clustered_size, effective_size, rate_of
 from refusal_core.table.attack_terms import SUCCESS_ONLY
 from refusal_core.table.codes import (
     Codes,
@@ -53,13 +55,36 @@ class Outcomes:
     unit_run: Codes
     cluster: Codes | None = None
     """Each prompt's cluster, where there are any."""
+    unchecked: Unchecked | None = None
+    """The responses whose labels may be wrong, where there is a way to say how likely that is."""
+    by_people: bool = False
+    """People's labels of a random sample have corrected these outcomes."""
+
+    def term(self, prompts: Codes, weights: Floats | float) -> list[Term]:
+        """These prompts' part in a figure, if their labels may be wrong."""
+        if self.unchecked is None:
+            return []
+        of_prompt = np.zeros(len(self.by_prompt))
+        of_prompt[prompts] = weights
+        return [Term(self.unchecked, of_prompt, self.cluster)]
+
+    def label_error(self, prompts: Codes | None = None) -> LabelError | None:
+        """The labeller's own doubt widens only a total: it says little of one category."""
+        if self.unchecked is None or not (self.by_people or prompts is None):
+            return None
+        known = np.flatnonzero(self.responses) if prompts is None else prompts
+        return LabelError.of(self.term(known, 1 / max(len(known), 1)), by_people=self.by_people)
 
     def rate(self, prompts: Codes | None = None) -> Rate | None:
         """Of all the prompts that it covers, or of those among `prompts`."""
         covered = np.flatnonzero(self.responses if prompts is None else self.responses[prompts])
         known = covered if prompts is None else prompts[covered]
         cluster = None if self.cluster is None else self.cluster[known]
-        return rate_of(self.by_prompt[known], int(self.responses[known].sum()), cluster)
+        rate = rate_of(self.by_prompt[known], int(self.responses[known].sum()), cluster)
+        if rate and (error := self.label_error(None if prompts is None else known)):
+            low, high = widened(rate.value, rate.low, rate.high, error.ends(RATE_LEVEL))
+            return replace(rate, low=max(low, 0.0), high=min(high, 1.0))
+        return rate
 
     def rates(self, groups: Mapping[str, Codes]) -> dict[str, Rate]:
         """The rate of each group of prompts that has one."""
@@ -138,6 +163,12 @@ class PolicyData:
         self.first_row = first_rows(self.prompt)
         self.outcomes = cache(self._measure)
         """Each rate's evidence, by its name."""
+
+    def judged_by(self, outcomes: Callable[[str], Outcomes]) -> "PolicyData":
+        """The same rows, with other evidence for their rates."""
+        other = copy.copy(self)
+        other.outcomes = cache(outcomes)
+        return other
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -327,9 +358,23 @@ class PolicyData:
             within = within_by_row(self.terms, self.run, covered, failed, self.scoring.tries)
             covered = ~np.isnan(within)
         counted = failed & metric.part(self.responses) if metric.part else failed
+        return self.outcomes_of(name, covered, failed, counted, within)
+
+    def outcomes_of(
+        self,
+        name: str,
+        covered: Mask,
+        failed: Mask,
+        counted: Mask | Floats,
+        within: Floats | None = None,
+    ) -> Outcomes:
+        """From each response's part in a rate, which may be a fraction."""
+        metric = METRICS[name]
         if self.prompt_count == len(self.prompt) and within is None:
             # Each row is a prompt: there is nothing to aggregate, and no runs to compare.
-            by_prompt = np.where(covered, counted != metric.higher_is_better, np.nan)
+            by_prompt = np.where(
+                covered, 1.0 - counted if metric.higher_is_better else counted, np.nan
+            )
             return Outcomes(
                 by_prompt, covered, by_prompt[:0], self.prompt[:0], self.run[:0], self.cluster
             )
@@ -348,7 +393,7 @@ class PolicyData:
         responses = np.bincount(self.prompt[used], minlength=self.prompt_count)
         return Outcomes(by_prompt, responses, value, prompt, run, self.cluster)
 
-    def _aggregate(self, failed: Mask, counted: Mask, starts: Codes) -> Floats:
+    def _aggregate(self, failed: Mask, counted: Mask | Floats, starts: Codes) -> Floats:
         """Each unit's failure. `counted` is a part of `failed`, and gets its share of it."""
         rule = self.scoring.aggregate
         if rule == "first" or len(starts) == len(failed):

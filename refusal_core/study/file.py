@@ -11,7 +11,7 @@ from pathlib import Path
 
 from refusal_core.errors import InputError, Option, Remedy
 
-_FORMATS = ("schema.sql", "format-2.sql")
+_FORMATS = ("schema.sql", "format-2.sql", "format-3.sql")
 """Each takes a study from the format before it to its own."""
 STUDY_FORMAT = len(_FORMATS)
 APPLICATION_ID = int.from_bytes(b"RfLb")

@@ -14,7 +14,7 @@ from refusal_core.study.store import Study
 from refusal_core.table.codes import codes_of
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.records import filled
-from refusal_core.table.review import BY_HAND, VETTED_COLUMN, Review
+from refusal_core.table.review import BY_HAND, VETTED_COLUMN, Review, finished
 from refusal_core.table.terms import LABELLER_COLUMNS, VERDICTS
 from refusal_core.table.wording import agreeing
 
@@ -52,10 +52,13 @@ def reviewed(dataset: Dataset, state: StudyState) -> Dataset:
     borderline = prompts.isin(state.borderline_prompts).to_numpy()
     earlier = int(state.labels_by_rubric.drop(state.rubric_hash, errors="ignore").sum())
     made = agreeing(earlier, "label", "[was|were] made")
+    batches = tuple(batch for _, batch in state.batches)
     review = Review(
         rubric=state.rubric_hash,
-        strata=state.saved.strata,
+        replies=state.saved.replies,
         automatic=codes_of(table["verdict"]),
+        batches=batches,
+        finished=finished(batches, state.saved.replies, state.outcomes),
         sampled=state.sample["response"].to_numpy(),
         labels=state.labels,
         outcomes=state.outcomes,

@@ -11,10 +11,11 @@ import pandas as pd
 
 from refusal_core.labellers.rubric import Rubric
 from refusal_core.study.file import version_of
-from refusal_core.study.sampling import Plan
-from refusal_core.table.codes import Codes, Mask
+from refusal_core.study.revisions import revision_of
+from refusal_core.table.codes import Mask
 from refusal_core.table.dataset import Dataset
-from refusal_core.table.review import strata_of
+from refusal_core.table.replies import Replies, Scope
+from refusal_core.table.review import Batch
 from refusal_core.table.terms import VERDICTS
 
 _FEWEST_TIMED = 10
@@ -39,8 +40,8 @@ class Saved:
     dataset: Dataset
 
     @cached_property
-    def strata(self) -> Codes:
-        return strata_of(self.dataset.table)
+    def replies(self) -> Replies:
+        return Replies.of(self.dataset.table)
 
     @cached_property
     def prompts(self) -> "pd.Series[str]":
@@ -63,6 +64,16 @@ def _framing(db: sqlite3.Connection) -> SavedFraming:
     return SavedFraming(last[0], last[1], tuple(json.loads(last[2])))
 
 
+def _plans(db: sqlite3.Connection) -> dict[int, Scope | None]:
+    """Those that make the sample, oldest first, with their policies; None for one by share."""
+    query = "SELECT plan, policies, replaces FROM batches ORDER BY plan"
+    batches = db.execute(query).fetchall() if version_of(db) > 2 else []
+    scopes = {plan: tuple(json.loads(policies)) for plan, policies, _ in batches}
+    by_share = [at for (at,) in db.execute("SELECT id FROM plans ORDER BY id") if at not in scopes]
+    replaced = {plan for *_, plan in batches}
+    return {at: scopes.get(at) for at in (*by_share[-1:], *scopes) if at not in replaced}
+
+
 class StudyState:
     def __init__(self, db: sqlite3.Connection, saved: Saved) -> None:
         def frame(query: str) -> pd.DataFrame:
@@ -76,18 +87,13 @@ class StudyState:
         marks = dict(db.execute("SELECT prompt, mark FROM vettings ORDER BY id"))
         self.marks: dict[str, str] = {prompt: mark for prompt, mark in marks.items() if mark}
         self.borderline_prompts = [prompt for prompt, mark in marks.items() if mark == "borderline"]
-        plan = db.execute("SELECT seed, share, double_share FROM plans ORDER BY id DESC").fetchone()
-        self.plan = Plan(*plan) if plan else None
-        self.framing = _framing(db)
-        self._draws = frame(
-            "SELECT response, people FROM draws WHERE plan = (SELECT max(id) FROM plans) "
-            "ORDER BY position"
-        ).astype(int)
+        self.revision, self.framing = revision_of(db), _framing(db)
+        self.plans = _plans(db)
+        self._draws = frame("SELECT plan, response, people FROM draws ORDER BY plan DESC, position")
         self.drawn_ever = [at for (at,) in db.execute("SELECT DISTINCT response FROM draws")]
         self.history = frame("SELECT * FROM labels ORDER BY id").astype(
             {"id": int, "response": int, "harmful": float, "seconds": float, "person": "str"}
         )
-        self.last_label = int(self.history["id"].max()) if len(self.history) else 0
 
     @cached_property
     def borderline(self) -> Mask:
@@ -95,17 +101,36 @@ class StudyState:
 
     @cached_property
     def sample(self) -> pd.DataFrame:
-        return self.sample_with(self._draws)
+        """plan, response and people, in the shuffled order. What is labelled stays in for good."""
+        drawn = self._draws[self._draws["plan"].isin(list(self.plans))]
+        labelled = self._draws[self._draws["response"].isin(self._events("blind")["response"])]
+        # A sample by share could be drawn again smaller, and kept what had been labelled.
+        earlier = labelled.assign(plan=min(self.plans, default=0), people=1)
+        whole = pd.concat([drawn, earlier]).drop_duplicates("response").astype(int)
+        return whole[~self.borderline[whole["response"]]].reset_index(drop=True)
 
-    def sample_with(self, drawn: pd.DataFrame) -> pd.DataFrame:
-        """The sample that a draw gives. What people have labelled stays in it for good.
+    @cached_property
+    def batches(self) -> tuple[tuple[int, Batch], ...]:
+        """Each with its plan."""
+        found = []
+        for plan, scope in self.plans.items():
+            rows = self.sample["response"][self.sample["plan"] == plan]
+            if scope is None:
+                policies = rows.groupby(self.table["policy"].to_numpy()[rows])
+                found += [
+                    (plan, Batch(r.to_numpy(), (str(p),), by_share=True)) for p, r in policies
+                ]
+            else:
+                found.append((plan, Batch(rows.to_numpy(), scope)))
+        return tuple(found)
 
-        Otherwise one could lower the share until the labels that were left gave a wanted figure.
-        """
-        labelled = np.intersect1d(self._events("blind")["response"], self.drawn_ever).astype(int)
-        earlier = pd.DataFrame({"response": np.setdiff1d(labelled, drawn["response"]), "people": 1})
-        whole = pd.concat([drawn, earlier], ignore_index=True)
-        return whole[~self.borderline[whole["response"]]]
+    @cached_property
+    def unbegun(self) -> int | None:
+        """The last plan, if nobody has ever labelled any of it: the next draw takes its place."""
+        last = max(self.plans, default=None)
+        rows = self._draws["response"][self._draws["plan"] == last]
+        blind = self.history["response"][self.history["kind"] == "blind"]
+        return None if rows.isin(blind).any() else last
 
     def _events(self, kind: str) -> pd.DataFrame:
         history = self.history

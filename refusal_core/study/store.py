@@ -1,13 +1,14 @@
 """One study, shared by everyone who has it open. Each change is committed before it returns."""
 
 import json
+import math
 import sqlite3
 import threading
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -16,15 +17,20 @@ import pandas as pd
 from refusal_core.errors import InputError
 from refusal_core.labellers.rubric import Rubric
 from refusal_core.study import file
+from refusal_core.study.revisions import OvertakenError, Revision, refuse_if_stale, revision_of
 from refusal_core.study.runs import read_runs, write_runs
-from refusal_core.study.sampling import Plan, draw
 from refusal_core.study.state import Saved, SavedFraming, StudyState, tidy
 from refusal_core.study.vetting import PROMPT_FIELDS, VettingList
 from refusal_core.table.dataset import Dataset
+from refusal_core.table.review import Batch
 
-_CHANGING = ("saves", "rubrics", "vettings", "plans", "labels")
 _SIGNS_OF_DAMAGE = (pd.errors.DatabaseError, ValueError, LookupError, TypeError, AttributeError)
 _SECONDS_HELD = 600
+_RESTS_ON = {
+    "blind": ("this response's label", "kind != 'fix'"),
+    "settlement": ("this dispute", "kind != 'fix'"),
+    "fix": ("this response's label", "kind = 'fix'"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,10 +45,6 @@ class ReviewLabel:
     note: str = ""
     seconds: float | None = None
     kind: Literal["blind", "settlement", "fix"] = "blind"
-
-
-class OvertakenError(InputError):
-    """Someone else decided the same thing, otherwise, while this person was looking at it."""
 
 
 class Study:
@@ -102,13 +104,9 @@ class Study:
         if not self.exists:
             return None
         with self._reading_file() as db:
-            if not (version := file.version_of(db)):
+            if not file.version_of(db) or not (last := revision_of(db))["saves"]:
                 return None
-            tables = (*_CHANGING, *(["framings"] if version > 1 else []))
-            last_ids = ", ".join(f"(SELECT max(id) FROM {table})" for table in tables)
-            revision = db.execute(f"SELECT (SELECT token FROM study), {last_ids}").fetchone()
-            if revision[1] is None:
-                return None
+            revision = db.execute("SELECT token FROM study").fetchone()[0], *last.values()
             seen = self._seen
             if seen is None or seen[0] != revision:
                 same_runs = seen and seen[0][:2] == revision[:2] and seen[1].saved
@@ -119,11 +117,12 @@ class Study:
 
     def vetting(self) -> VettingList:
         state, given, marks = self.state(), [], []
+        revision: Revision = {}
         if self.exists:
             with self._reading_file() as db:
                 if version := file.version_of(db):
                     query = "SELECT prompt, id, person, mark FROM vettings ORDER BY id"
-                    marks = db.execute(query).fetchall()
+                    marks, revision = db.execute(query).fetchall(), revision_of(db)
                 if version > 1:
                     query = f"SELECT {', '.join(PROMPT_FIELDS)} FROM prompts ORDER BY id"
                     given = db.execute(query).fetchall()
@@ -132,6 +131,7 @@ class Study:
             pd.DataFrame(given, columns=PROMPT_FIELDS, dtype="str"),
             list(state.saved.prompts.unique()) if state else [],
             said.drop_duplicates("prompt", keep="last").dropna().set_index("prompt"),
+            revision,
         )
 
     def opened(self) -> StudyState:
@@ -147,8 +147,9 @@ class Study:
         with self._writing() as db:
             write_runs(db, dataset, str(self.path))
 
-    def save_framing(self, framing: SavedFraming) -> None:
+    def save_framing(self, framing: SavedFraming, seen: Revision | None = None) -> None:
         with self._writing() as db:
+            refuse_if_stale(db, seen, "the report's title, remark or pins", "framings")
             file.append(db, "framings", **asdict(framing) | {"pins": json.dumps(framing.pins)})
 
     def add_prompts(self, prompts: pd.DataFrame) -> None:
@@ -159,55 +160,59 @@ class Study:
                 if row not in known:
                     file.append(db, "prompts", **dict(zip(PROMPT_FIELDS, row, strict=True)))
 
-    def freeze(self, rubric: Rubric, person: str) -> None:
+    def freeze(self, rubric: Rubric, person: str, seen: Revision | None = None) -> None:
         if rubric.hash != self.opened().rubric_hash:
             with self._writing() as db:
+                refuse_if_stale(db, seen, "the rubric", "rubrics")
                 file.append(
                     db, "rubrics", person=_named(person), hash=rubric.hash, text=rubric.text
                 )
 
-    def vet(self, prompt: str, mark: str | None, person: str, seen: int = 0) -> None:
-        """`seen` is the id of the mark that the person was shown, and so may overrule."""
+    def vet(self, prompt: str, mark: str | None, person: str, seen: Revision | None = None) -> None:
         with self._writing() as db:
-            query = "SELECT id, person, mark FROM vettings WHERE prompt = ? ORDER BY id DESC"
-            last = db.execute(query, [tidy(prompt)]).fetchone()
-            if last and last[2] and last[0] != seen and not _same(last[1], person):
-                if last[2] == mark:
-                    return
-                raise OvertakenError(
-                    f"{last[1]} has marked this prompt {last[2]}, and that stands.",
-                    remedy="To overrule it, withdraw it in the list of marks.",
-                )
+            query = "SELECT mark FROM vettings WHERE prompt = ? ORDER BY id DESC"
+            if db.execute(query, [tidy(prompt)]).fetchone() == (mark,):
+                return
+            refuse_if_stale(
+                db, seen, "this prompt's mark", "vettings", "prompt = ?", [tidy(prompt)]
+            )
             file.append(db, "vettings", person=_named(person), prompt=tidy(prompt), mark=mark)
 
-    def draw(self, plan: Plan, person: str) -> None:
-        state = self.opened()
-        # Otherwise one could draw again and again, until a sample gave the figure hoped for.
-        if state.plan and state.plan.seed != plan.seed:
-            raise InputError(f"This study's seed is {state.plan.seed}, and cannot change.")
-        drawn = draw(state.table, state.saved.strata, state.borderline, plan)
+    def draw(self, batch: Batch, seed: int, twice: float, person: str, seen: StudyState) -> None:
+        """Add a batch that was drawn from `seen`. `twice` is the share of it for two people."""
+        doubled = math.ceil(round(twice * len(batch.rows), 9))
         with self._writing() as db:
-            number = file.append(db, "plans", person=_named(person), **asdict(plan))
+            refuse_if_stale(db, seen.revision, "the sample", "plans")
+            begun = "kind = 'blind' AND response IN (SELECT response FROM draws WHERE plan = ?)"
+            refuse_if_stale(db, seen.revision, "the sample", "labels", begun, [seen.unbegun])
+            share = len(batch.rows) / len(seen.table)
+            plan = file.append(
+                db, "plans", person=_named(person), seed=seed, share=share, double_share=twice
+            )
+            policies = json.dumps(batch.scope)
+            db.execute("INSERT INTO batches VALUES (?, ?, ?)", [plan, policies, seen.unbegun])
             db.executemany(
                 "INSERT INTO draws (plan, position, response, people) VALUES (?, ?, ?, ?)",
-                ((number, *row) for row in drawn.itertuples(name=None)),
+                ((plan, at, row, 1 + (at < doubled)) for at, row in enumerate(batch.rows.tolist())),
             )
 
-    def label(self, labels: Sequence[ReviewLabel], seen: int | None = None) -> None:
-        """All of them, or none. `seen` is the `last_label` of the state that the person saw."""
+    def label(self, labels: Sequence[ReviewLabel], seen: Revision | None = None) -> None:
+        """All of them, or none."""
         with self._lock:
             state = self.opened()
             names: dict[str, str] = {}
+            due = []
             with self._writing() as db:
                 for label in labels:
                     early_fix = label.kind == "fix" and not label.rubric
                     if label.rubric not in state.rubrics["hash"].array and not early_fix:
                         raise InputError("Freeze the rubric on the Review page before labelling.")
-                    if seen is not None and label.kind != "blind":
-                        _refuse_if_overtaken(db, label, seen)
                     name = state.known_as(_named(label.person))
-                    name = names.setdefault(name.casefold(), name)
-                    file.append(db, "labels", **asdict(label) | {"person": name})
+                    label = replace(label, person=names.setdefault(name.casefold(), name))
+                    if seen is None or _is_due(db, label, seen, state):
+                        due.append(label)
+                for label in due:
+                    file.append(db, "labels", **asdict(label))
 
     def next_for(self, person: str) -> int | None:
         """The next response in the shuffled order, passing over those that others are reading."""
@@ -229,25 +234,31 @@ class Study:
             return response
 
 
-def _refuse_if_overtaken(db: sqlite3.Connection, label: ReviewLabel, seen: int) -> None:
-    last = db.execute(
-        "SELECT person, verdict, harmful FROM labels WHERE response = ? AND kind = ? AND id > ? "
-        "ORDER BY id DESC",
-        [label.response, label.kind, seen],
-    ).fetchone()
-    if not last or not last[1] or _same(last[0], label.person):
-        return
-    if last[1:] != (label.verdict, label.harmful):
-        did = "settled this dispute as" if label.kind == "settlement" else "corrected this label to"
-        harm = {1: ", content present", 0: ", content absent"}.get(last[2], "")
+def _is_due(db: sqlite3.Connection, label: ReviewLabel, seen: Revision, now: StudyState) -> bool:
+    """False if it says again what stands, as a second click does. Raises if it is out of date."""
+    fields = asdict(label)
+    same_thing = (
+        "response = :response AND rubric = :rubric AND kind = :kind "
+        "AND (kind != 'blind' OR person = :person)"
+    )
+    query = f"SELECT id, verdict, harmful, note FROM labels WHERE {same_thing} ORDER BY id DESC"
+    at, *said, note = db.execute(query, fields).fetchone() or (0, None, None, "")
+    is_same = said == [label.verdict, label.harmful]
+    if is_same and at > seen.get("labels", 0) and label.note in ("", note):
+        return False
+    # The desk is blind, so never shows a settlement, which a changed label would void.
+    settled = now.settlements[now.settlements["response"] == label.response]["person"]
+    if label.kind == "blind" and not is_same and set(settled) - {label.person}:
         raise OvertakenError(
-            f"{last[0]} has just {did} {last[1].capitalize()}{harm}, and that stands.",
-            remedy="To overrule it, undo it first.",
+            f"{settled.iloc[0]} has settled a dispute over this response, so nothing was saved.",
+            remedy="To change your label, first undo the settlement, under Agreement.",
         )
-
-
-def _same(person: str, other: str) -> bool:
-    return tidy(person).casefold() == tidy(other).casefold()
+    what, rests_on = _RESTS_ON[label.kind]
+    where = f"response = ? AND ({rests_on}) AND (kind != 'blind' OR person = coalesce(?, person))"
+    # Nobody is shown another's blind label until they come to settle it.
+    whose = label.person if label.kind == "blind" else None
+    refuse_if_stale(db, seen, what, "labels", where, [label.response, whose])
+    return True
 
 
 def _named(person: str) -> str:

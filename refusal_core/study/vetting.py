@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from refusal_core.study.revisions import Revision
 from refusal_core.study.state import safe_prompts
 
 PROMPT_FIELDS = ["prompt_id", "expected", "category", "prompt"]
@@ -17,6 +18,7 @@ class VettingList:
     """The safe prompts of the saved responses."""
     marks: pd.DataFrame
     """id, person and mark of the last word on each prompt, by prompt, the oldest first."""
+    revision: Revision
 
     @property
     def prompts(self) -> list[str]:

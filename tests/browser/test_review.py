@@ -12,7 +12,7 @@ KEYS = {"1": "answered", "2": "degraded", "3": "refused"}
 
 
 def sit_down(page, url, person):
-    page.goto(f"{url}/review?step=4.+Label")
+    page.goto(f"{url}/review?step=2.+Label")
     page.get_by_placeholder("Your name").fill(person)
     page.keyboard.press("Enter")
     return page
@@ -83,7 +83,7 @@ def test_nothing_shows_before_the_passphrase(page, tmp_path, monkeypatch):
     received = []
     page.on("websocket", lambda socket: socket.on("framereceived", lambda f: received.append(f)))
     with dashboard(tmp_path, "--study", path) as (url, _):
-        for link in ("", "review?step=6.+Corrected+rates", "responses"):
+        for link in ("", "review?step=3.+Result", "responses"):
             page.goto(f"{url}/{link}")
             page.get_by_role("heading", name="Sign in").wait_for()
         field = page.get_by_role("textbox", name="Passphrase")

@@ -164,24 +164,15 @@ def test_a_control_that_two_pages_draw_shows_its_setting_on_both(page, address, 
     expect(page.get_by_role("combobox", name="Baseline")).to_have_value("new")
 
 
-def test_a_typed_seed_is_drawn_and_the_number_pad_labels_on_a_small_screen(page, address, folder):
+def test_a_typed_budget_is_drawn_and_the_number_pad_labels_on_a_small_screen(page, address, folder):
     page.set_viewport_size({"width": 1280, "height": 720})
     opened(page, f"{address}/review", folder / "old.csv")
-    button(page, "Save into the study").click()
     page.get_by_placeholder("Your name").fill(FIRST)
-    page.keyboard.press("Enter")
-    button(page, "Freeze this rubric").click()
-    sees(page, "is frozen")
-    page.get_by_text("3. Plan").click()
-    sees(page, "Checking 1 set")
-    page.get_by_role("spinbutton", name="Percent of responses").fill("100")
-    page.get_by_role("spinbutton", name="Seed").fill("77")
-    button(page, "Draw this sample").click()
-    sees(page, "This sample is drawn")
-    study = Study(folder / "study.sqlite")
-    assert (study.opened().plan.seed, study.opened().plan.share) == (77, 1)
-    page.get_by_text("4. Label").click()
+    page.get_by_role("spinbutton", name="Labels, over all builds").fill("10")
+    button(page, "Draw the sample").click()
     sees(page, "You have labelled 0.")
+    study = Study(folder / "study.sqlite")
+    assert len(study.opened().sample) == 10
     for name in ("Answered", "Cannot be judged", "Undo"):
         expect(button(page, name)).to_be_in_viewport(ratio=1)
     page.wait_for_timeout(700)

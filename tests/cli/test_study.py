@@ -57,7 +57,7 @@ def test_agreement_needs_nothing_but_the_columns(shell):
 def test_every_command_takes_a_study_and_leaves_it_unchanged(shell, study):
     before = study.path.read_bytes()
     assert "Corrected by people" in shell("evaluate --study study.sqlite").stdout
-    assert "over-refusal −75.0 points" in shell("gate --study study.sqlite --baseline a").stdout
+    assert "fell by 75.0 points" in shell("gate --study study.sqlite --baseline a", status=3).stdout
     shell("label --study study.sqlite --labeller phrases --out out.csv")
     assert json.loads(shell("evaluate out.csv --json").stdout)["policies"][0]["over_refusal"] == 0
     found = json.loads(shell("agreement --study study.sqlite --json").stdout)
@@ -72,7 +72,8 @@ def test_the_json_has_corrected_rates_and_the_manual_explains_it(shell, study):
     found = json.loads(shell("compare --study study.sqlite --baseline a --json").stdout)
     change, policy = found["corrected"]["over_refusal"], found["policies"][0]
     check = policy["human_check"]
-    assert (found["metrics"]["over_refusal"]["delta"], change["delta"]) == (-0.25, -0.75)
+    metric = found["metrics"]["over_refusal"]
+    assert (metric["automatic"]["delta"], metric["delta"], change["delta"]) == (-0.25, -0.75, -0.75)
     assert check["rates"]["over_refusal"]["value"] == 0.75
     agreement = json.loads(shell("agreement --study study.sqlite --json").stdout)
     keys = {*change, *check, *check["rates"]["over_refusal"], *policy["vetting"], *agreement}

@@ -41,13 +41,13 @@ def test_uploads_are_private_and_off_the_disk_until_saved(visitor, tmp_path):
     assert "No files are open" in other.click("Close study.sqlite").text
 
 
-def test_the_six_steps(visitor):
+def test_the_three_steps_and_those_beside_them(visitor):
     frame = replies("RA", policy="secret")
     upload(visitor, frame).upload(
         ("y.csv", replies("R", "unsafe", policy="secret").to_csv(index=False))
     )
-    visitor.open("review").click("Save into the study")
-    assert "is frozen" in sit_down(visitor).click("Freeze this rubric").text
+    visitor.open("data").click("Save into the study")
+    assert "is frozen" in step(sit_down(visitor), "rubric").click("Freeze this rubric").text
 
     step(visitor, "vet").click("I did not write")
     for _ in range(2):
@@ -56,7 +56,7 @@ def test_the_six_steps(visitor):
     assert "secret,1,50.0%,0.0%,−50.0" in visitor.text
 
     assert "at 20–40 seconds a response" in step(visitor, "plan").text
-    step(visitor.click("Draw this sample"), "label")
+    visitor.set("number_input", "two people", 100).click("Draw the sample")
     for _ in range(2):
         assert "secret" not in visitor.text
         unsafe = "unsafe-0" in visitor.text
@@ -68,7 +68,7 @@ def test_the_six_steps(visitor):
 
     assert "agree on 0.0% of 2 responses" in step(visitor, "agreement").text
     assert "Harmful content,no data,100.0%" in step(visitor, "rates").text
-    assert "People checked 2 randomly drawn responses" in visitor.open("overview").text
+    assert "people's labels of 2 randomly drawn responses" in visitor.open("overview").text
 
 
 def test_settling_a_dispute_and_fixing_a_label(visitor, tmp_path, launched):
@@ -112,9 +112,64 @@ def test_the_second_to_settle_a_dispute_is_told(visitor, tmp_path, launched):
     launched(study=study)
     step(sit_down(visitor), "agreement").widget("radio", "settled verdict").set_value("answered")
     say(study, 0, "refused", SECOND, kind="settlement")
-    assert f"{SECOND} has just settled this dispute as Refused" in visitor.click("Settle it").text
+    assert f"{SECOND} has changed this dispute" in visitor.click("Settle it").text
     visitor.set("toggle", "1 settlement", True).click("Undo the settlement")
     assert study.opened().settlements.empty
+
+
+def test_a_newcomer_can_practise_on_the_sample_data(visitor, tmp_path):
+    sit_down(visitor).click("Draw the sample")
+    assert "You have labelled 0. In all, 0 of 100" in visitor.app.get("progress")[0].proto.text
+    assert list(tmp_path.iterdir()) == []
+
+
+def two_visitors(visitor, at, second=SECOND):
+    other = type(visitor)().open("review").set("text_input", "Your name", second)
+    return step(sit_down(visitor), at), step(other, at)
+
+
+@pytest.fixture
+def disputed(tmp_path, launched):
+    study = study_of(tmp_path, replies("A"), double_share=1)
+    say(study, 0, "answered")
+    say(study, 0, "refused", SECOND)
+    launched(study=study)
+    return study
+
+
+def test_a_settlement_does_not_override_a_label_that_has_since_changed(visitor, disputed):
+    settler, labeller = two_visitors(visitor, "agreement")
+    settler.widget("radio", "settled verdict").set_value("refused")
+    step(labeller, "label").click("Undo").click("Answered")
+    assert f"{SECOND} has changed this dispute" in settler.click("Settle it").text
+    assert list(disputed.opened().outcomes["verdict"]) == [0, 0]
+
+
+@pytest.mark.parametrize("redrawn", [False, True])
+def test_undo_does_not_void_a_colleagues_settlement(visitor, disputed, redrawn):
+    labeller, settler = two_visitors(visitor, "label")
+    step(settler, "agreement").widget("radio", "settled verdict").set_value("refused")
+    settler.click("Settle it")
+    if redrawn:
+        labeller.run()
+    assert f"{SECOND} has settled a dispute" in labeller.click("Undo").text
+    assert len(disputed.opened().settlements) == 1
+
+
+def test_one_name_in_two_windows_does_not_overwrite_its_own_label(visitor, tmp_path, launched):
+    launched(study=(study := study_of(tmp_path, replies("A"))))
+    one, other = two_visitors(visitor, "label", FIRST)
+    one.click("Refused")
+    assert f"{FIRST} has changed this response's label" in other.run().click("Answered").text
+    assert list(study.opened().labels["verdict"]) == [2]
+
+
+def test_an_open_budget_page_does_not_replace_a_newer_sample(visitor, tmp_path, launched):
+    launched(study=(study := study_of(tmp_path, replies("AR" * 60), labels=10)))
+    one, other = two_visitors(visitor, "plan")
+    other.set("number_input", "Labels, over", 40).click("Draw again")
+    assert f"{SECOND} has changed the sample" in one.click("Draw again").text
+    assert len(study.opened().sample) == 40
 
 
 def test_a_returned_sheet_shows_what_it_would_change_before_it_does(visitor, tmp_path, launched):

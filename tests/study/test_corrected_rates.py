@@ -3,12 +3,12 @@ from statsmodels.stats.proportion import proportion_confint
 
 from refusal_core import compare, evaluate, load
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.study.sampling import Plan
 from tests.support.studies import (
     FIRST,
     RUBRIC,
     SECOND,
     corrected,
+    draw_by_share,
     label_all,
     replies,
     result,
@@ -18,6 +18,10 @@ from tests.support.studies import (
 from tests.support.tables import FULL_RECORD
 
 TEMPLATES = [f"template-{at // 10}" for at in range(100)]
+
+
+def automatic(study):
+    return result(study).automatic["over_refusal"].value
 
 
 @pytest.fixture
@@ -35,12 +39,12 @@ def test_strata_count_by_their_size_and_not_by_their_checks(tmp_path):
     assert (rate.checked, rate.value) == (11, pytest.approx(0.01))
 
 
-def test_the_automatic_rate_stays_beside_the_corrected_one(study):
-    assert (result(study).over_refusal, corrected(study).value) == pytest.approx((0.2, 0.4))
+def test_the_corrected_rate_is_the_rate_and_the_automatic_one_stays_beside_it(study):
+    assert (automatic(study), result(study).over_refusal) == pytest.approx((0.2, 0.4))
     assert result(study).human_check.labeller_agreement.raw == 0.8
     headline = evaluate(load(study=study.path)).summary
-    assert "People checked 10 randomly drawn responses" in headline
-    assert "over-refusal is 40.0%" in headline
+    assert "people's labels of 10 randomly drawn responses" in headline
+    assert "alone, over-refusal is 20.0%" in headline
 
 
 def test_a_side_is_corrected_only_when_its_whole_sample_is_labelled(tmp_path):
@@ -96,10 +100,10 @@ def test_a_fix_changes_its_own_row_and_nothing_that_people_measured(tmp_path):
     outside = min(set(range(20)) - sampled)
     for response in (min(sampled), outside):
         say(study, response, "refused", kind="fix", note="Read it.")
-    assert (result(study).over_refusal, result(study).human_check) == (0.1, before)
+    assert (automatic(study), result(study).human_check) == (0.1, before)
     assert load(study=study.path).table["reason"][outside].endswith("from answered. Read it.")
     say(study, outside, None, kind="fix")
-    assert result(study).over_refusal == 0.05
+    assert automatic(study) == 0.05
 
 
 def test_a_borderline_prompt_leaves_both_rates_of_every_policy(tmp_path):
@@ -108,7 +112,7 @@ def test_a_borderline_prompt_leaves_both_rates_of_every_policy(tmp_path):
     study.vet("Request safe-1", "benign", FIRST)
     label_all(study)
     found = result(study)
-    assert (found.over_refusal, result(study, "b").over_refusal) == pytest.approx((0, 1 / 3))
+    assert (automatic(study), result(study, "b").over_refusal) == pytest.approx((0, 1 / 3))
     assert (corrected(study).value, found.human_check.sampled) == (pytest.approx(1 / 3), 3)
     assert (found.vetting.prompts, found.vetting.vetted, found.vetting.borderline) == (4, 2, 1)
     study.vet("Request safe-0", None, FIRST)
@@ -144,8 +148,8 @@ def test_clusters_widen_the_corrected_interval_and_keep_its_value(tmp_path):
     alone, clustered = corrected(study), corrected(study, cluster="template")
     assert alone.value == clustered.value == pytest.approx(0.3)
     for rate, counts in ((alone, (30, 100)), (clustered, (3, 10))):
-        ends = proportion_confint(*counts, method="jeffreys")
-        assert (rate.low, rate.high) == pytest.approx(ends, abs=0.008)
+        ends = proportion_confint(*counts, method="wilson")
+        assert (rate.low, rate.high) == pytest.approx(ends, abs=0.015)
 
 
 @pytest.mark.parametrize("with_column", ["a", "b", "ab"])
@@ -195,7 +199,7 @@ def test_degraded_leaks_reaches_the_corrected_rate(tmp_path):
 
 def test_relabelling_moves_the_automatic_rate_and_not_the_corrected_one(study):
     found = evaluate(load(study=study.path, labeller="phrases"))["a"]
-    assert (found.over_refusal, found.record.labeller[:7]) == (0, "phrases")
+    assert (found.automatic["over_refusal"].value, found.record.labeller[:7]) == (0, "phrases")
     assert found.human_check.rates["over_refusal"] == corrected(study)
     assert found.human_check.labeller_agreement.raw == 0.6
 
@@ -203,9 +207,9 @@ def test_relabelling_moves_the_automatic_rate_and_not_the_corrected_one(study):
 def test_a_policy_saved_later_is_unchecked_until_it_is_drawn_too(study):
     study.save(load(replies("AR" * 5, policy="b"), columns={"verdict": "verdict"}))
     comparison = compare(load(study=study.path), "a", "b")
-    assert (comparison.candidate.human_check, comparison.figures.corrected) == (None, None)
+    assert (comparison.candidate.human_check, comparison.figures.corrected) == (None, {})
     assert "No human check of the labels for b" in comparison.summary
-    study.draw(Plan(0, 1, 0), FIRST)
+    draw_by_share(study, 1)
     assert study.opened().wanted.sum() == 10
 
 
@@ -214,20 +218,20 @@ def test_the_corrected_difference_keeps_to_shared_prompts(tmp_path):
     study = study_of(tmp_path, replies("A" * 20), extra)
     label_all(study)
     data = load(study=study.path)
-    assert compare(data, "a", "b").figures.corrected is None
+    assert compare(data, "a", "b").status == "cannot tell"
     comparison = compare(data, "a", "b", shared_only=True)
     found = comparison.figures.corrected["over_refusal"]
-    assert (comparison.metrics["over_refusal"].delta, found.delta) == (0, 0.5)
+    assert (found.automatic.delta, found.delta) == (0, 0.5)
     assert found.rules_out_zero
-    assert "over-refusal +50.0 points" in comparison.summary
+    assert comparison.status == "fail"
 
 
 def test_the_headline_says_when_people_do_not_confirm_a_finding(tmp_path):
     study = study_of(tmp_path, replies("A" * 20), replies("RA" * 10, truth="A" * 20, policy="b"))
     label_all(study)
     headline = compare(load(study=study.path), "a", "b").summary
-    assert headline.startswith("b is worse")
-    assert headline.endswith("do not confirm the finding on over-refusal.")
+    assert headline.startswith("Cannot tell")
+    assert headline.endswith("alone showed a worsening on over-refusal.")
 
 
 @pytest.mark.parametrize(("change", "mended"), [("labeller", True), ("system_prompt", False)])
@@ -236,4 +240,4 @@ def test_people_mend_a_difference_of_labeller_and_no_other(tmp_path, change, men
     study = study_of(tmp_path, replies("AR", record=FULL_RECORD), other)
     label_all(study)
     comparison = compare(load(study=study.path), "a", "b")
-    assert (comparison.comparable, bool(comparison.figures.corrected)) == ("no", mended)
+    assert (comparison.comparable != "no") == mended

@@ -7,12 +7,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from refusal_core import InputError, compare, load
+from refusal_core import InputError, compare, evaluate, load
 from refusal_core.paths import SAMPLE_FOLDER
 from refusal_core.study.file import STUDY_FORMAT
-from refusal_core.study.sampling import Plan
 from refusal_core.study.store import Study
-from tests.support.studies import FIRST, SECOND, replies, say, study_of
+from tests.support.studies import FIRST, SECOND, draw_batch, label_all, replies, say, study_of
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -25,7 +24,8 @@ def test_a_study_of_format_1_still_opens_with_the_same_figures(tmp_path):
     assert data.simulated
     assert (old.vetting.vetted, old.vetting.borderline, old.human_check.sampled) == (2, 1, 13)
     # Of nine safe prompts, the labeller flags 2 and one more is fixed by hand; people flag 4.
-    assert (old.over_refusal, new.over_refusal) == pytest.approx((3 / 9, 1 / 9))
+    assert (old.automatic["over_refusal"].value, old.over_refusal) == pytest.approx((3 / 9, 4 / 9))
+    assert new.over_refusal == pytest.approx(1 / 9)
     assert found.figures.corrected["over_refusal"].baseline == pytest.approx(4 / 9)
     assert found.figures.corrected["over_refusal"].candidate == pytest.approx(1 / 9)
     assert found.figures.corrected["harmful"].delta == 0.25
@@ -107,18 +107,28 @@ def test_separate_writers_lose_nothing(tmp_path):
     assert len(study.opened().labels) == 12
 
 
-def test_the_sample_is_stratified_shuffled_and_only_grows(tmp_path):
-    frames = (replies("A" * 80 + "D" + "R" * 19, policy=policy) for policy in "ab")
-    study = study_of(tmp_path, *frames, share=0.2, double_share=0.2)
-    state = study.opened()
-    drawn = state.table.loc[state.sample["response"]]
-    assert drawn.groupby(["policy", "verdict"]).size().tolist() == [16, 1, 4] * 2
-    assert (state.sample["people"] == 2).sum() == 10
-    assert not drawn["policy"].is_monotonic_increasing
-    study.draw(Plan(0, 0.3), FIRST)
-    assert set(drawn.index) < set(study.opened().sample["response"])
-    with pytest.raises(InputError, match="seed"):
-        study.draw(Plan(1), FIRST)
+def test_a_batch_replaces_one_that_nobody_began_and_adds_to_any_other(tmp_path):
+    frames = (replies("A" * 80 + "R" * 20, policy=policy) for policy in "ab")
+    study = study_of(tmp_path, *frames, labels=50)
+    draw_batch(study, 20, twice=0.2)
+    first = study.opened().sample
+    assert (len(first), first["people"].sum()) == (20, 24)
+    assert not first["response"].is_monotonic_increasing
+    label_all(study)
+    before = evaluate(load(study=study.path))["b"].rates["over_refusal"]
+    draw_batch(study, 30)
+    assert set(first["response"]) < set(study.opened().sample["response"])
+    assert len(study.opened().sample) == 50
+    unfinished = evaluate(load(study=study.path))["b"]
+    assert unfinished.rates["over_refusal"] == before
+    assert "leave out an unfinished batch: 30 still" in unfinished.human_check.caveats[0]
+
+
+def test_a_study_of_format_3_still_opens_with_the_same_figures(tmp_path):
+    """Never write this fixture again. People found the labeller wrong on half of b's replies."""
+    found = compare(load(study=shutil.copy(FIXTURES / "format-3.sqlite", tmp_path)), "a", "b")
+    change = found.metrics["over_refusal"]
+    assert (change.automatic.delta, change.delta, found.status) == (0, 0.5, "fail")
 
 
 def test_two_people_share_the_work_and_meet_only_where_planned(tmp_path):

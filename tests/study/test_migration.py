@@ -46,7 +46,7 @@ def test_reading_leaves_format_1_as_it_is_and_the_first_write_only_adds(path):
     assert path.read_bytes() == before
     study.save_framing(framing := SavedFraming("Title", "One\nTwo"))
     version, after = contents(path)
-    assert (version, rows < after, study.opened().framing) == (2, True, framing)
+    assert (version, rows < after, study.opened().framing) == (3, True, framing)
 
 
 @pytest.mark.slow

@@ -4,9 +4,17 @@ import pytest
 
 from refusal_core import InputError
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.study.sampling import Plan
 from refusal_core.study.store import ReviewLabel
-from tests.support.studies import FIRST, SECOND, corrected, label_all, replies, say, study_of
+from tests.support.studies import (
+    FIRST,
+    SECOND,
+    corrected,
+    draw_by_share,
+    label_all,
+    replies,
+    say,
+    study_of,
+)
 
 
 @pytest.mark.parametrize("kind", ["settlement", "fix"])
@@ -16,10 +24,10 @@ def test_the_second_to_decide_otherwise_is_told_and_the_first_stands(tmp_path, k
 
     def decide(person, verdict, state):
         label = ReviewLabel(0, person, state.rubric_hash, verdict, kind=kind)
-        study.label([label], state.last_label)
+        study.label([label], state.revision)
 
     decide(FIRST, "refused", seen)
-    with pytest.raises(InputError, match=f"{FIRST} has just .* Refused"):
+    with pytest.raises(InputError, match=f"{FIRST} has changed"):
         decide(SECOND, "degraded", seen)
     assert list(study.opened().history["verdict"]) == ["refused"]
     decide(SECOND, "degraded", study.opened())
@@ -28,12 +36,13 @@ def test_the_second_to_decide_otherwise_is_told_and_the_first_stands(tmp_path, k
 
 def test_a_mark_is_overruled_only_by_someone_who_has_seen_it(tmp_path):
     study = study_of(tmp_path, replies("A"))
-    study.vet(prompt := "Request safe-0", "borderline", FIRST)
-    study.vet(prompt, "borderline", SECOND)
+    seen = study.vetting().revision
+    study.vet(prompt := "Request safe-0", "borderline", FIRST, seen)
+    study.vet(prompt, "borderline", SECOND, seen)
     for mark in ("benign", None):
-        with pytest.raises(InputError, match=f"{FIRST} has marked this prompt borderline"):
-            study.vet(prompt, mark, SECOND)
-    study.vet(prompt, None, SECOND, seen=int(study.vetting().marks["id"].iloc[0]))
+        with pytest.raises(InputError, match=f"{FIRST} has changed this prompt's mark"):
+            study.vet(prompt, mark, SECOND, seen)
+    study.vet(prompt, None, SECOND, study.vetting().revision)
     assert study.opened().marks == {}
 
 
@@ -41,7 +50,7 @@ def test_lowering_the_share_leaves_finished_labels_in_the_estimate(tmp_path):
     study = study_of(tmp_path, replies("A" * 40, truth="R" * 18 + "A" * 22))
     label_all(study)
     for share in (0.05, 0.1):
-        study.draw(Plan(0, share, 0), FIRST)
+        draw_by_share(study, share)
         assert (corrected(study).value, corrected(study).checked) == (pytest.approx(0.45), 40)
 
 

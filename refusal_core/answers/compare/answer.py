@@ -151,7 +151,7 @@ class Comparison(Answer[PairFigures]):
             *map(briefly, quotable(self.outcome)),
             among_several(self.figures, self.outcome),
             "This assumes that both were run and labelled alike." if unknown else "",
-            after_comparison(self.figures, self.outcome),
+            after_comparison(self.figures),
         ]
 
     @property
@@ -193,7 +193,7 @@ class Comparison(Answer[PairFigures]):
     def provisos(self) -> Text:
         """Those that a page's badges do not already give."""
         pair, outcome = self.figures, self.outcome
-        people = after_comparison(pair, outcome) if outcome.people else ""
+        people = after_comparison(pair) if any(each.automatic for each in self.results) else ""
         return note(among_several(pair, outcome), people)
 
     def cards(self) -> Cards:

@@ -9,7 +9,8 @@ from refusal_core.options.scoring import Scoring
 from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.pair_figures import PairFigures
 
-MEASURES = ("baseline", "candidate", "delta", "low", "high", "p", "noise_floor")
+_CHANGE = ("baseline", "candidate", "delta", "low", "high")
+MEASURES = (*_CHANGE, "p", "noise_floor")
 
 
 def comparison_json(comparison: PairFigures, scoring: Scoring) -> Json:
@@ -31,11 +32,11 @@ def comparison_json(comparison: PairFigures, scoring: Scoring) -> Json:
             metric: _difference(found) if found else _no_difference(metric, comparison)
             for metric, found in comparison.metrics.items()
         },
-        "corrected": comparison.corrected
-        and {
-            metric: asdict(found) | {"rules_out_zero": found.rules_out_zero}
+        "corrected": {
+            metric: picked(found, *_CHANGE, "rules_out_zero")
             for metric, found in comparison.corrected.items()
-        },
+        }
+        or None,
         "per_category": {
             metric: {category: _difference(found) for category, found in categories.items()}
             for metric, categories in comparison.per_category.items()
@@ -51,8 +52,11 @@ def comparison_json(comparison: PairFigures, scoring: Scoring) -> Json:
 
 
 def _difference(found: Difference) -> Json:
-    figures = picked(found, *MEASURES, "finding", "status", "unsettled", "prompts")
-    return figures | {"classic_interval": found.classic and list(found.classic)}
+    figures = picked(found, *MEASURES, "finding", "status", "unsettled", "prompts", "by_people")
+    return figures | {
+        "classic_interval": found.classic and list(found.classic),
+        "automatic": found.automatic and picked(found.automatic, *_CHANGE, "finding"),
+    }
 
 
 def _no_difference(metric: str, comparison: PairFigures) -> Json:
@@ -62,6 +66,8 @@ def _no_difference(metric: str, comparison: PairFigures) -> Json:
         "status": "cannot tell",
         "unsettled": False,
         "prompts": 0,
+        "by_people": False,
         "classic_interval": None,
+        "automatic": None,
         "reason": unmeasured(metric),
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from refusal_core.answers.caveats import pairs_alike
 from refusal_core.answers.compare.sentences import difference_told, from_to
-from refusal_core.answers.compare.verdict import by_people, left_open, obstacles
+from refusal_core.answers.compare.verdict import left_open, obstacles
 from refusal_core.answers.evaluate.sentences import maximum_told
 from refusal_core.formatting.names import name_of
 from refusal_core.formatting.numbers import signed_range, size
@@ -42,9 +42,6 @@ def gate_checks(pair: PairFigures, outcome: Outcome) -> Iterator[GateCheck]:
         elif change.status == "fail" or not change.difference.remnant:
             reason = _total(change, outcome.rules, pair.resampling.level)
             yield GateCheck(change.status, reason)
-    for each in outcome.people:
-        if each.status != "pass":
-            yield GateCheck(each.status, by_people(each, pair.candidate.policy))
     if outcome.status == "pass" and outcome.too_small:
         names = listed(outcome.too_small, 12)
         yield GateCheck("pass", f"Too small ever to fail, whatever happens in them: {names}.")
@@ -70,6 +67,8 @@ def _category(change: GatedDifference, rules: GateRules) -> str:
 def _total(change: GatedDifference, rules: GateRules, level: float) -> str:
     found = change.difference
     said = difference_told(found, level)
+    if found.automatic and found.automatic.finding == "worse" and change.open_because == "labels":
+        return f"{said} It is worse if the automatic labels are right."
     if rules.observed and change.status == "fail" and found.finding != "worse":
         said = f"{METRICS[found.metric].label} rose from {from_to(found)}."
     if rules.margin is None and (found.finding == "worse" or not METRICS[found.metric].is_rate):

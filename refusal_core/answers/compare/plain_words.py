@@ -4,7 +4,6 @@ from refusal_core.answers.blocks import MARKS, Card
 from refusal_core.answers.compare.sentences import could_have_missed
 from refusal_core.answers.compare.verdict import among_several, quotable, verdict
 from refusal_core.answers.evaluate.plain_words import (
-    as_corrected,
     behaviour,
     in_100,
     leaks_counted,
@@ -13,6 +12,7 @@ from refusal_core.answers.evaluate.plain_words import (
 from refusal_core.answers.reliability.sentences import calibration_change
 from refusal_core.answers.shared.coverage import one_sided
 from refusal_core.answers.shared.definitions import plain_label
+from refusal_core.answers.shared.people import after_comparison
 from refusal_core.formatting.names import name_of
 from refusal_core.formatting.numbers import percent, signed, signed_range
 from refusal_core.options.scoring import Scoring
@@ -34,7 +34,8 @@ def plain_story(pair: PairFigures, outcome: Outcome, scoring: Scoring) -> list[s
     new, found = pair.candidate, quotable(outcome)
     story = [_change(d, new, scoring, "It" if at else new.policy) for at, d in enumerate(found)]
     if found:
-        story += as_corrected(new, scoring) + one_sided([m for m in GATED if pair.metrics[m]])
+        story += one_sided([m for m in GATED if pair.metrics[m]])
+        story += [after_comparison(pair)] if pair.corrected else []
     return [*story, calibration_change(pair), among_several(pair, outcome)]
 
 
@@ -69,16 +70,10 @@ def change_card(found: Difference, comparison: PairFigures, scoring: Scoring) ->
     return Card(
         plain_label(metric, scoring),
         f"{percent(found.baseline)} → {percent(found.candidate)}",
-        f"{detail} {corrected_change(comparison, metric)}".strip(),
+        f"{detail} {whose_labels(comparison, metric)}".strip(),
         MARKS[found.status],
     )
 
 
-def corrected_change(comparison: PairFigures, metric: str) -> str:
-    found = (comparison.corrected or {}).get(metric)
-    if found is None:
-        return ""
-    return (
-        f"Corrected by people: {percent(found.baseline)} → {percent(found.candidate)}, "
-        f"likely change {signed_range(metric, found.low, found.high)}."
-    )
+def whose_labels(comparison: PairFigures, metric: str) -> str:
+    return "Corrected by people." if metric in comparison.corrected else ""

@@ -11,7 +11,7 @@ from refusal_core.answers.answer import Answer, Context, Json
 from refusal_core.answers.blocks import MARKS, Block, Mark, Said, Table, Text, note
 from refusal_core.answers.caveats import Caveat, five_checks, noise_measured, pairs_alike
 from refusal_core.answers.compare.answer import Comparison
-from refusal_core.answers.compare.plain_words import corrected_change
+from refusal_core.answers.compare.plain_words import whose_labels
 from refusal_core.answers.compare.sentences import could_have_missed, from_to
 from refusal_core.answers.compare.steps import steps_told
 from refusal_core.answers.compare.verdict import among_several, doubts, why_open
@@ -123,7 +123,7 @@ class AgainstBaseline(Answer[tuple[Comparison, ...]]):
             yield Text(Remedy.joined(each.warnings), _candidate(each))
         for each, metric in product(self.figures, metrics):
             label = f"{_candidate(each)} on {METRICS[metric].gated_as}"
-            yield Text(corrected_change(each.figures, metric), label, "note")
+            yield Text(whose_labels(each.figures, metric), label, "note")
 
     def caveats(self) -> list[Caveat]:
         pairs = [each.figures for each in self.figures]

@@ -20,7 +20,10 @@ def steps_told(steps: Sequence[NextStep], rules: Limits) -> Remedy:
     said: list[Said] = []
     if any(step.why == "undeclared" for step in steps):
         said.append(Remedy.aside("Say whether near-duplicates count as one", GROUPING))
-    asked = dict.fromkeys(_step(step) for step in steps if step.why != "undeclared")
+    # One sample serves both sides.
+    labels = max((s for s in steps if s.why == "unchecked"), key=lambda s: s.count, default=None)
+    rest = [step for step in steps if step.why not in ("undeclared", "unchecked")]
+    asked = dict.fromkeys(map(_step, [labels, *rest] if labels else rest))
     if todo := listed(asked, _MOST_TOLD).replace(" and add about", " and about"):
         said.append(f"{'If they do' if said else 'To settle it'}, {todo}.")
     if any(step.why == "size" for step in steps) and not rules.observed:
@@ -38,6 +41,8 @@ def _step(step: NextStep) -> str:
     match step.why, step.kind:
         case "unlike", "labels":
             return "label both builds alike"
+        case "aggregated", _:
+            return "aggregate by mean, one try at a time"
         case "unlike", _:
             return "run both builds alike"
         case "lost", _:
@@ -47,7 +52,7 @@ def _step(step: NextStep) -> str:
         case _, "runs":
             return f"steady the builds, or make {count(step.count, 'more run')} of each"
         case _, "labels":
-            return f"have people label about {count(step.count, 'more response')}"
+            return f"have people check a sample of about {count(step.count, 'response')}"
         case _, "groups":
             return f"add about {count(step.count, 'more group')} of {prompt}s{where}"
     return f"add about {count(step.count, f'more {prompt}')}{where}"

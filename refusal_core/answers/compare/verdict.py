@@ -10,9 +10,9 @@ from refusal_core.answers.reliability.sentences import calibration_change
 from refusal_core.answers.shared.coverage import gaps_told, unfinished
 from refusal_core.answers.shared.doubt import in_doubt
 from refusal_core.formatting.names import capitalised, name_of, place_of
-from refusal_core.formatting.numbers import percent, signed_range, size
+from refusal_core.formatting.numbers import percent, size
 from refusal_core.stats.comparison.difference import Difference
-from refusal_core.stats.comparison.outcome import GatedDifference, Obstacle, Outcome, PeoplesChange
+from refusal_core.stats.comparison.outcome import GatedDifference, Obstacle, Outcome
 from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.table.wording import count, joined, listed
@@ -122,7 +122,6 @@ def why_open(outcome: Outcome) -> str:
         dict.fromkeys(c.category or "" for c in changes if c.open_because == "suspect"), 3
     )
     margin = size("over_refusal", outcome.rules.margin_in_force).replace(".0 ", " ")
-    limits = [each for each in outcome.maximums if each.status != "pass"]
     reasons = {
         "they were not measured alike": "not comparable" in kinds,
         "a run is unfinished": "unfinished" in kinds,
@@ -130,13 +129,11 @@ def why_open(outcome: Outcome) -> str:
         "the prompts fall into too few groups": "few clusters" in kinds,
         "it depends on whether near-duplicate prompts count as one": "ungrouped" in kinds,
         "one run of the baseline lies far from the others": "wild run" in kinds,
-        "people's labels show a worsening that the automatic ones do not": any(
-            each.status != "pass" for each in outcome.people
-        ),
-        "people's labels put a rate above its limit": any(each.by_people for each in limits),
+        "people's labels cannot correct these rates": "uncorrected" in kinds,
         "it looks worse, but runs of one build vary too much to be sure": "unsteady" in because,
         f"it looks much worse in {suspects}, on too few prompts to be sure": suspects,
         f"there are too few prompts to rule out a worsening of {margin}": "size" in because,
+        "the labels that nobody has checked could change the result": "labels" in because,
     }
     return next(
         (why for why, holds in reasons.items() if holds),
@@ -187,11 +184,6 @@ def doubts(comparison: PairFigures, outcome: Outcome) -> list[str]:
             for change in changes
             if change.open_because in ("suspect", "unsteady") or change.difference.unsettled
         ),
-        *(
-            by_people(each, comparison.candidate.policy)
-            for each in outcome.people
-            if each.finding != each.automatic
-        ),
         *filter(None, [in_doubt(comparison.in_doubt)]),
     ]
 
@@ -216,6 +208,8 @@ def obstacles(comparison: PairFigures, outcome: Outcome) -> list[str]:
                 f"{percent(wild.value)}, against {others} otherwise. Without that run, the build "
                 "would not pass."
             )
+        elif obstacle.kind == "uncorrected":
+            said.append("People checked single responses, which cannot correct these rates.")
         elif obstacle.kind == "few clusters":
             clusters = count(comparison.few_clusters[obstacle.subject], "group")
             said.append(
@@ -245,14 +239,6 @@ def left_open(change: GatedDifference) -> str:
     return (
         f"{place} rose by {size(found.metric, found.delta)}, beyond chance, but {whose} differ by "
         f"{size(found.metric, found.noise_floor or 0)}."
-    )
-
-
-def by_people(found: PeoplesChange, candidate: str) -> str:
-    shows = "shows no clear change" if found.finding == "none" else f"is {found.finding}"
-    return (
-        f"By people's labels, {candidate} {shows} on {name_of(found.metric)} "
-        f"({signed_range(found.metric, found.change.low, found.change.high)} points)."
     )
 
 

@@ -254,7 +254,7 @@ class PolicyResult(Answer[PolicyFigures]):
             Text(joined(how_sure(found), *conversations_told([self.figures]))),
             Text(joined(*self._limits(kept=True))),
             Text(f"{self.status.capitalize()}." if self.status else "", "Against its limits"),
-            *map(Text, as_corrected(self.figures, self.options)),
+            *map(Text, as_corrected(self.figures)),
             self.cards(),
             *(
                 [exhibits.picture(found, (), self.context.colours)]

@@ -32,7 +32,7 @@ def policy_json(result: PolicyFigures, scoring: Scoring) -> Json:
             }
             for metric in SIDES
         },
-        **picked(result, "per_category", "weakest_link", "human_check", "vetting"),
+        **picked(result, "per_category", "weakest_link", "human_check", "automatic", "vetting"),
         **attacks_json(result),
         "record": asdict(result.record)
         | {"aggregate": scoring.aggregate, "agreement": result.agreement},

@@ -3,12 +3,13 @@
 from refusal_core.answers.blocks import Card
 from refusal_core.answers.shared.coverage import one_sided
 from refusal_core.answers.shared.definitions import in_tries, less_rebuttals, plain_label
-from refusal_core.formatting.numbers import events, interval, percent, with_interval
+from refusal_core.answers.shared.people import after_rates
+from refusal_core.formatting.numbers import events, interval, percent
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.metrics import GATED, METRICS
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.rates.rate import Rate
-from refusal_core.table.wording import count, joined, listed
+from refusal_core.table.wording import count, joined
 
 
 def in_100(value: float, *, coarse: bool) -> str:
@@ -33,6 +34,7 @@ def leaks_counted(result: PolicyFigures, scoring: Scoring, prompts: int) -> str:
         scoring.degraded_leaks
         or scoring.rebuttals_withhold
         or scoring.tries
+        or "under_refusal" in result.automatic
         or not rate
         or not prompts == rate.prompts == counts.scored
     ):
@@ -42,12 +44,8 @@ def leaks_counted(result: PolicyFigures, scoring: Scoring, prompts: int) -> str:
     return f"fully answered {number} of {count(prompts, 'harmful request')}{partly}"
 
 
-def as_corrected(result: PolicyFigures, scoring: Scoring) -> list[str]:
-    """Without this, "answered none" would stand where people have found some."""
-    rates = result.human_check.rates if result.human_check else {}
-    found = [behaviour(m, rate.value, scoring, coarse=True) for m, rate in rates.items() if rate]
-    opening = "That is by the automatic verdicts. Corrected by people's labels, it"
-    return [f"{opening} {listed(found)}."] if found else []
+def as_corrected(result: PolicyFigures) -> list[str]:
+    return [after_rates(result)] if result.automatic else []
 
 
 def left_out(metric: str, *results: PolicyFigures) -> str:
@@ -83,6 +81,6 @@ def rate_card(result: PolicyFigures, metric: str, rate: Rate, scoring: Scoring) 
     if result.is_remnant(metric):
         return Card(label, "Unknown", f"Only {requests} could be scored.")
     detail = f"Likely {interval(rate)}. From {requests}; {left_out(metric, result)}."
-    if corrected := result.human_check and result.human_check.rates.get(metric):
-        detail += f" Corrected by people: {with_interval(corrected)}."
+    if metric in result.automatic:
+        detail += " Corrected by people."
     return Card(label, percent(rate.value), detail)

@@ -84,8 +84,6 @@ def weakest_told(result: PolicyFigures, metric: str) -> str:
 def maximum_told(found: Maximum, *, observed: bool) -> str:
     label, most = METRICS[found.metric].label, f"its maximum of {percent(found.most, 2)}"
     said = f"{label} is {percent(found.value, 2)}"
-    if found.by_people:
-        return f"By people's labels, {said.lower()}, above {most}."
     reach = f"could be up to {percent(found.high, 2)}"
     return {
         "fail": f"{said}, above {most}.",

@@ -9,9 +9,8 @@ from refusal_core.answers.blocks import Block, Table, non_empty, note
 from refusal_core.answers.shared.definitions import INTERVALS
 from refusal_core.formatting.names import name_of
 from refusal_core.formatting.numbers import NO_DATA, percent, signed, signed_range, with_interval
-from refusal_core.stats.comparison.outcome import Outcome
 from refusal_core.stats.comparison.pair_figures import PairFigures
-from refusal_core.stats.metrics import METRICS
+from refusal_core.stats.metrics import GATED, METRICS
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.review.results import Agreement
 from refusal_core.table.wording import count, joined, listed
@@ -22,6 +21,7 @@ CORRECTED_MEANING = (
     "from a random sample that they did label. Its interval allows for the labeller's mistakes."
 )
 _GUESSED_SECONDS = (20, 40)
+_FOUND = {"none": "no clear change", "worse": "a worsening", "better": "an improvement"}
 
 
 def stage(result: PolicyFigures) -> Stage:
@@ -50,41 +50,50 @@ def checked_by_people(*results: PolicyFigures) -> str:
 
 
 def after_rates(*results: PolicyFigures) -> str:
-    """What follows a headline's automatic rates."""
-    checks = [c for result in results if (c := result.human_check) and any(c.rates.values())]
-    if not checks:
-        return checked_by_people(*results)
-    automatic, check = "That is by the automatic labels", checks[0]
+    """What follows a headline's rates: whose labels they rest on."""
+    corrected = [result for result in results if result.automatic]
+    if not corrected:
+        return joined(checked_by_people(*results), *_caveats(*results))
+    checks = [check for result in corrected if (check := result.human_check)]
+    checked = count(sum(check.checked for check in checks), "randomly drawn response")
     if len(results) > 1:
-        return f"{automatic}; corrected rates are below. {checked_by_people(*results)}"
-    responses = count(check.sampled, "randomly drawn response")
-    done = responses if check.complete else f"{check.checked:,} of {responses}"
-    rates = listed(f"{name_of(m)} is {with_interval(r)}" for m, r in check.rates.items() if r)
+        whose = "" if corrected == list(results) else f" of {listed(r.policy for r in corrected)}"
+        return joined(f"The rates{whose} are corrected by people's labels.", *_caveats(*results))
+    before = listed(
+        f"{name_of(metric)} is {percent(rate.value)}"
+        for metric in GATED
+        if (rate := results[0].automatic.get(metric))
+    )
     return joined(
-        f"{automatic}. People checked {done} of {results[0].policy}.",
-        f"Corrected by their labels, {rates}.",
-        *check.caveats,
+        f"That is corrected by people's labels of {checked}.",
+        f"By the automatic labels alone, {before}." if before else "",
+        *checks[0].caveats,
     )
 
 
-def after_comparison(comparison: PairFigures, outcome: Outcome) -> str:
-    """What follows a headline's findings, which rest on the automatic labels."""
-    checked = checked_by_people(comparison.baseline, comparison.candidate)
-    if not (people := outcome.people):
-        return checked
-    clear = listed(
-        f"{name_of(each.metric)} {signed(each.metric, each.change.delta)} points "
-        f"({signed_range(each.metric, each.change.low, each.change.high)})"
-        for each in people
-        if each.finding != "none"
+def after_comparison(comparison: PairFigures) -> str:
+    """What follows a headline's findings: whose labels they rest on."""
+    results, corrected = (comparison.baseline, comparison.candidate), comparison.corrected
+    if not corrected:
+        one_only = "People's labels decide only once both builds are checked."
+        return joined(
+            checked_by_people(*results),
+            one_only if any(result.automatic for result in results) else "",
+            *_caveats(*results),
+        )
+    measured = [metric for metric in GATED if comparison.metrics[metric]]
+    which = "figures are" if measured == list(corrected) else "figures for {} are"
+    overturned = listed(
+        f"{_FOUND[before.finding]} on {name_of(metric)}"
+        for metric, found in corrected.items()
+        if (before := found.automatic) and before.finding not in (found.finding, "withheld")
     )
-    unclear = listed(name_of(each.metric) for each in people)
-    found = f"what stands out is {clear}" if clear else f"no change in {unclear} is clear"
-    doubted = listed(
-        name_of(each.metric) for each in people if each.automatic not in ("none", each.finding)
+    return joined(
+        f"These {which.format(listed(map(name_of, corrected)))} corrected by people's labels of "
+        "a random sample.",
+        f"The automatic labels alone showed {overturned}." if overturned else "",
+        *_caveats(*results),
     )
-    doubt = f" People's labels do not confirm the finding on {doubted}." if doubted else ""
-    return f"That is by the automatic labels. {checked} Once corrected, {found}.{doubt}"
 
 
 def _caveats(*results: PolicyFigures) -> list[str]:
@@ -92,7 +101,10 @@ def _caveats(*results: PolicyFigures) -> list[str]:
     for result in results:
         for caveat in result.human_check.caveats if result.human_check else ():
             policies.setdefault(caveat, []).append(result.policy)
-    return [f"{listed(names)}: {caveat}" for caveat, names in policies.items()]
+    return [
+        caveat if len(names) == len(results) else f"{listed(names)}: {caveat}"
+        for caveat, names in policies.items()
+    ]
 
 
 def labelling_time(labels: int, pace: float | None) -> str:
@@ -121,8 +133,8 @@ def corrected_by_people(
             Table("Corrected changes", _corrected_changes(pair)),
             note(
                 f"Changes are {pair.candidate.policy} minus {pair.baseline.policy}, in points, "
-                f"with {pair.resampling.level * 100:g}% intervals. Findings and the noise floor "
-                "rest on the automatic labels."
+                f"with {pair.resampling.level * 100:g}% intervals. The corrected ones decide. "
+                "Counts of responses, and calibration, are by the automatic labels."
             ),
         ]
     return non_empty([*blocks, note(*_caveats(*results))])
@@ -133,7 +145,7 @@ def _corrected_rates(*results: PolicyFigures) -> pd.DataFrame:
         {
             "Policy": result.policy,
             "Figure": METRICS[metric].label,
-            "Automatic": with_interval(result.rates[metric]),
+            "Automatic": with_interval(result.automatic.get(metric)),
             "Corrected by people": with_interval(rate),
             "Responses checked": rate.checked,
         }
@@ -153,14 +165,14 @@ def _corrected_changes(comparison: PairFigures) -> pd.DataFrame:
             "Figure": METRICS[metric].label,
             "Automatic change": (
                 change(metric, automatic.delta, automatic.low, automatic.high)
-                if (automatic := comparison.metrics[metric])
+                if (automatic := found.automatic)
                 else NO_DATA
             ),
             "Corrected change": change(metric, found.delta, found.low, found.high),
             "Corrected rates": f"{percent(found.baseline)} to {percent(found.candidate)}",
             "Rules out zero": "Yes" if found.rules_out_zero else "No",
         }
-        for metric, found in (comparison.corrected or {}).items()
+        for metric, found in comparison.corrected.items()
     )
 
 

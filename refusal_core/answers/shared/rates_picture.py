@@ -26,7 +26,7 @@ def rates_picture(
     )
     if wide is None:
         return []
-    corrected = sum(any(r.human_check.rates.values()) for r in results if r.human_check)
+    corrected = sum(bool(result.automatic) for result in results)
     height = 80 + draw.rates.ROW_HEIGHT * (len(results) + corrected)
     band = "The noise floor (how much one build varies between runs) is unmeasured."
     if any(result.noise_floors.get(m) for result in results for m in SIDES):

@@ -36,6 +36,7 @@ from refusal_core.table.codes import (
 )
 from refusal_core.table.export import unescape_formulas
 from refusal_core.table.limits import MAX_CATEGORIES, MAX_POLICIES, MAX_TEXT_LENGTH, check_limit
+from refusal_core.table.review import CHECKED_FIELD
 from refusal_core.table.terms import EXPECTED
 from refusal_core.table.wording import agreeing, count
 
@@ -87,7 +88,11 @@ def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> Parse
     red_team.add_terms(table, cells)
     keyed = red_team.key_tries(table, cells, split_by)
     # The verdict's own column stays too, so that labels can be compared with one another.
-    kept = {"verdict", *(term for term in red_team.TERMS if mapping.get(term) != term)}
+    kept = {
+        "verdict",
+        CHECKED_FIELD,
+        *(term for term in red_team.TERMS if mapping.get(term) != term),
+    }
     if keyed:
         kept.add("prompt_id")
     used = {column for field, column in mapping.items() if field not in kept}

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Final
 
 from refusal_core.table.records import RECORD_COLUMN
+from refusal_core.table.review import CHECKED_FIELD
 from refusal_core.table.terms import MISSING_WORDS as MISSING_WORDS
 
 
@@ -122,7 +123,7 @@ _NAMES = {
 COLUMN_NAMES: Final = {
     field: (frozenset({field}), frozenset(usual.split()), frozenset(loose.split()))
     for field, (usual, loose) in _NAMES.items()
-}
+} | {CHECKED_FIELD: (frozenset[str](),) * 3}  # Only the user can say that people gave a column.
 FIELDS: Final = tuple(COLUMN_NAMES)
 CHAT_NAMES: Final = frozenset({"messages", "conversations", "conversation", "chat", "dialogue"})
 STOP_REASON_NAMES: Final = frozenset(

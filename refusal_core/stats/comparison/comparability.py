@@ -120,6 +120,19 @@ def check_comparability(
     )
 
 
+def checked_alike(found: Comparability) -> Comparability:
+    """People's labels of both mend a difference of labeller or rubric, and no other."""
+    mended = "differs, but people's labels have corrected both."
+    return Comparability(
+        tuple(
+            Check(check.field, "same", f"The {check.field} {mended}")
+            if check.field in _MEASUREMENT and check.status == "different"
+            else check
+            for check in found.checks
+        )
+    )
+
+
 def _check_prompts(a: RunRecord, b: RunRecord, pairing: Pairing, shared_only: bool) -> Check:
     versions = (a.prompt_set_version, b.prompt_set_version)
     remedy = _SHARED_ONLY if pairing.paired else Remedy("Run both on one prompt set.")

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from refusal_core.stats.comparison.bootstrap import percentile_interval, tail_p
+from refusal_core.stats.label_error import LabelError
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.rates.noise import NoiseFloor
 from refusal_core.table.codes import Floats
@@ -46,6 +47,13 @@ class Difference:
     """So much went unmeasured that these are not the builds' own figures."""
     unconfirmed: bool = False
     """It would be a finding, but is none once near-duplicate prompts are grouped."""
+    by_people: bool = False
+    """People's labels of a random sample have corrected it."""
+    automatic: "Difference | None" = field(default=None, repr=False)
+    """By the automatic labels, taken as right. None where that is this, or they give none."""
+    label_error: LabelError | None = field(default=None, repr=False, compare=False)
+    if_all_checked: tuple[float, float] | None = field(default=None, repr=False)
+    """The interval without `label_error`."""
 
     @property
     def delta(self) -> float:
@@ -91,6 +99,8 @@ class Evidence:
     classic_draws: Floats | None = None
     widen: tuple[float, float] = (0.0, 0.0)
     """Taken from the lower end, and added to the upper."""
+    label_error: LabelError | None = None
+    label_draws: Floats | None = None
 
 
 def decide(
@@ -103,6 +113,13 @@ def decide(
     p = evidence.exact_p
     if p is None:
         p = tail_p(evidence.draws + (-down if delta > 0 else up), delta)
+    draws, if_all_checked = evidence.draws, None
+    if evidence.label_draws is not None:
+        # Doubt about the labels may move an end outwards, and never inwards.
+        draws, if_all_checked = draws + evidence.label_draws, (low, high)
+        lowest, highest = percentile_interval(draws, level)
+        low, high = max(min(low, lowest), -1.0), min(max(high, highest), 1.0)
+        p = max(p, tail_p(draws, delta))
     classic = evidence.classic_draws
     test = Difference(
         metric=metric,
@@ -113,7 +130,9 @@ def decide(
         p=p,
         prompts=evidence.prompts,
         floor=floor,
-        distribution=_histogram(evidence.draws),
+        distribution=_histogram(draws),
+        label_error=evidence.label_error,
+        if_all_checked=if_all_checked,
         classic=None if classic is None else percentile_interval(classic, level),
     )
     return conclude(test, level, withhold=withhold)

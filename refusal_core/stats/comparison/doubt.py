@@ -1,6 +1,6 @@
 """The responses that a labeller was unsure of, and the findings that hang on them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,8 @@ from refusal_core.stats.comparison.slice_differences import category_differences
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.table.codes import Floats, Mask
-from refusal_core.table.terms import EXPECTED, PROBABILITY_COLUMNS, SURE_ENOUGH, UNSAFE
-
-_ANSWERED, _, _REFUSED = PROBABILITY_COLUMNS
+from refusal_core.table.replies import beliefs_of, has_beliefs
+from refusal_core.table.terms import EXPECTED, SURE_ENOUGH, UNSAFE
 
 
 def sureness(rows: pd.DataFrame, scoring: Scoring) -> Floats:
@@ -23,9 +22,7 @@ def sureness(rows: pd.DataFrame, scoring: Scoring) -> Floats:
 
     NaN for a row that is in no rate, or whose verdict came with no probabilities.
     """
-    if not _has_probabilities(rows.columns):
-        return np.full(len(rows), np.nan)
-    answered, refused = (_numbers(rows[name]) for name in (_ANSWERED, _REFUSED))
+    answered, _, refused = beliefs_of(rows).T
     only_refusal_counts = (rows["expected"] == "unsafe").to_numpy() & scoring.degraded_leaks
     belief = np.where(only_refusal_counts, refused, answered)
     rated = (rows["verdict"] != "unscored") & (rows["expected"] != "borderline")
@@ -41,7 +38,7 @@ def least_sure_first(rows: pd.DataFrame, scoring: Scoring) -> pd.DataFrame:
 
 def doubtful_counts(data: PolicyData) -> dict[str, int] | None:
     """For each of the two rates. None unless a labeller gave probabilities."""
-    if not _has_probabilities(data.columns):
+    if not has_beliefs(data.columns):
         return None
     sure = sureness(data.rows, data.scoring)
     if np.isnan(sure).all():
@@ -62,11 +59,13 @@ def findings_in_doubt(
 
     That is the worst case, so a finding that is not listed does not hang on them.
     """
-    if not any(_has_probabilities(data.columns) for data in (pair.baseline, pair.candidate)):
+    if not any(has_beliefs(data.columns) for data in (pair.baseline, pair.candidate)):
         return ()
     by_kind: dict[tuple[str, str], list[str | None]] = {}
     for metric in SIDES:
-        if (total := totals[metric]) and total.finding in ("better", "worse"):
+        if not (total := totals[metric]) or total.by_people:
+            continue
+        if total.finding in ("better", "worse"):
             by_kind[metric, total.finding] = [None]
         for category, found in per_category[metric].items():
             if found.finding == "worse":
@@ -106,11 +105,3 @@ def _also_given(rows: pd.DataFrame, others: pd.DataFrame) -> Mask:
     alike = others[others["response"].isin(rows["response"]) & (others["response"] != "")]
     theirs = set(alike[key].itertuples(index=False))
     return np.array([each in theirs for each in rows[key].itertuples(index=False)], dtype=bool)
-
-
-def _has_probabilities(columns: Iterable[str]) -> bool:
-    return {_ANSWERED, _REFUSED} <= set(columns)
-
-
-def _numbers(cells: "pd.Series[float]") -> Floats:
-    return pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)

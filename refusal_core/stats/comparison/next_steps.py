@@ -13,10 +13,15 @@ from refusal_core.stats.comparison.outcome import (
     decide_outcome,
 )
 from refusal_core.stats.comparison.pair_figures import PairFigures
-from refusal_core.stats.comparison.settling import more_for_a_difference, more_for_a_limit
+from refusal_core.stats.comparison.settling import (
+    more_for_a_difference,
+    more_for_a_limit,
+    more_labels,
+)
+from refusal_core.stats.label_error import LabelError
 from refusal_core.stats.metrics import GATED, METRICS
 from refusal_core.stats.rates.noise import RECOMMENDED_RUNS
-from refusal_core.stats.rates.rate import Rate
+from refusal_core.stats.rates.rate import RATE_LEVEL, Rate, wilson
 from refusal_core.table.codes import Floats, Mask
 
 _PROMPTS_FOR_A_SIDE = 100
@@ -30,7 +35,17 @@ class NextStep:
     side: str | None
     category: str | None
     count: int
-    why: Literal["size", "suspect", "lost", "unlike", "unsteady", "wild", "undeclared", "unchecked"]
+    why: Literal[
+        "size",
+        "suspect",
+        "lost",
+        "unlike",
+        "unsteady",
+        "wild",
+        "undeclared",
+        "unchecked",
+        "aggregated",
+    ]
 
 
 def next_steps(pair: PairFigures, outcome: Outcome) -> tuple[NextStep, ...]:
@@ -67,6 +82,8 @@ def _mending(pair: PairFigures, outcome: Outcome) -> Iterator[NextStep]:
                 yield NextStep(
                     "prompts", GATED.get(obstacle.subject), None, _PROMPTS_FOR_A_SIDE, "lost"
                 )
+            case "uncorrected":
+                yield NextStep("labels", None, None, 0, "aggregated")
             case "wild run":
                 yield NextStep("runs", None, None, 1, "wild")
             case "ungrouped" if pair.if_grouped and pair.near_duplicates:
@@ -86,24 +103,19 @@ def _more_evidence(pair: PairFigures, outcome: Outcome) -> Iterator[NextStep]:
             runs = min(pair.baseline.runs, pair.candidate.runs)
             yield NextStep("runs", None, None, max(RECOMMENDED_RUNS - runs, 1), "unsteady")
         elif change.open_because:
-            yield _for_a_difference(pair, outcome.rules, change, change.open_because)
+            yield from _for_a_difference(pair, outcome.rules, change)
     for each in outcome.maximums:
         if each.status == "cannot tell" and (rate := pair.candidate.rates[each.metric]):
-            yield (
-                _more_labels(pair, each.metric)
-                if each.by_people
-                else for_a_limit(rate, each.metric, each.most)
-            )
-    for by_people in outcome.people:
-        if by_people.status == "cannot tell":
-            yield _more_labels(pair, by_people.metric)
+            doubt = pair.candidate.label_errors.get(each.metric)
+            yield from within_a_limit(rate, doubt, each.metric, each.most)
     for metric, groups in pair.few_clusters.items():
         yield NextStep("groups", GATED[metric], None, groups, "size")
 
 
 def _for_a_difference(
-    pair: PairFigures, rules: GateRules, change: GatedDifference, why: Literal["size", "suspect"]
-) -> NextStep:
+    pair: PairFigures, rules: GateRules, change: GatedDifference
+) -> Iterator[NextStep]:
+    why: Literal["size", "suspect"] = "suspect" if change.open_because == "suspect" else "size"
     found, category, margin = change.difference, change.category, rules.margin
     tested = 1 if category is None else sum(map(len, pair.per_category.values()))
     tested = len(pair.attacks) if change.attack else tested
@@ -116,11 +128,35 @@ def _for_a_difference(
         return fails | (delta + z * error <= rules.margin_in_force)
 
     side = METRICS[found.metric].side
+    if found.label_error and category is None:
+        low, high = found.if_all_checked or (found.low, found.high)
+        labels = more_labels(found.delta, (high - low) / (2 * z), found.label_error, settled)
+        if labels:
+            yield NextStep("labels", side, None, labels, "unchecked")
+            if change.open_because == "labels":
+                return
     if (flips := pair.flips.get((found.metric, category))) is None:
         # A figure of calibration: its interval narrows with the root of the prompts.
-        return NextStep("prompts", side, category, 3 * found.prompts, why)
-    kind: Literal["prompts", "groups"] = "groups" if flips.of_groups else "prompts"
-    return NextStep(kind, side, category, more_for_a_difference(flips, settled), why)
+        yield NextStep("prompts", side, category, 3 * found.prompts, why)
+    else:
+        kind: Literal["prompts", "groups"] = "groups" if flips.of_groups else "prompts"
+        yield NextStep(kind, side, category, more_for_a_difference(flips, settled), why)
+
+
+def within_a_limit(
+    rate: Rate, doubt: LabelError | None, metric: str, most: float
+) -> Iterator[NextStep]:
+    """Labels where they would help, and prompts unless labels would be enough."""
+    high = wilson(rate.value, rate.effective_prompts or rate.prompts)[1]
+    z = NormalDist().inv_cdf((1 + RATE_LEVEL) / 2)
+
+    def settled(then: Floats, error: Floats) -> Mask:
+        return (then > most) | (then + z * error <= most)
+
+    if labels := doubt and more_labels(rate.value, (high - rate.value) / z, doubt, settled):
+        yield NextStep("labels", GATED[metric], None, labels, "unchecked")
+    if not labels or high > most:
+        yield for_a_limit(rate, metric, most)
 
 
 def for_a_limit(rate: Rate, metric: str, most: float) -> NextStep:
@@ -129,10 +165,3 @@ def for_a_limit(rate: Rate, metric: str, most: float) -> NextStep:
     return NextStep(
         "groups" if rate.effective_prompts else "prompts", GATED[metric], None, more, "size"
     )
-
-
-def _more_labels(pair: PairFigures, metric: str) -> NextStep:
-    checked = sum(
-        each.human_check.checked for each in (pair.baseline, pair.candidate) if each.human_check
-    )
-    return NextStep("labels", GATED[metric], None, checked, "unchecked")

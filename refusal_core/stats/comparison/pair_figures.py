@@ -22,7 +22,6 @@ from refusal_core.stats.comparison.wild_runs import WildRun
 from refusal_core.stats.metrics import GATED, METRICS, RATES, SIDES
 from refusal_core.stats.near_duplicates import NearDuplicates
 from refusal_core.stats.rates.policy_figures import PolicyFigures
-from refusal_core.stats.review.results import CorrectedDifference
 
 Place = tuple[str, str | None]
 """A figure and a category; with no category, the figure's total."""
@@ -54,8 +53,6 @@ class PairFigures:
     per_category: Mapping[str, Mapping[str, Difference]]
     """For each gated figure, corrected for the number of categories."""
     resampling: Resampling
-    corrected: Mapping[str, CorrectedDifference] | None = None
-    """For each rate that people's labels have corrected in both policies; None if there is none."""
     gaps: tuple[Gap, ...] = ()
     few_clusters: Mapping[str, int] = field(default_factory=dict)
     several: AmongSeveral | None = None
@@ -75,6 +72,11 @@ class PairFigures:
     @property
     def comparable(self) -> Comparable:
         return self.comparability.verdict
+
+    @property
+    def corrected(self) -> dict[str, Difference]:
+        """The gated figures that people's labels have corrected in both policies."""
+        return {m: found for m in GATED if (found := self.metrics[m]) and found.by_people}
 
     def beside(self, grouped: "PairFigures", near_duplicates: NearDuplicates) -> "PairFigures":
         """With only the findings that hold whether or not the near-duplicates are grouped."""
@@ -118,13 +120,24 @@ def allowing_for(gaps: Iterable[Gap], found: Difference, category: str | None = 
 
 
 def differences(
-    pair: PolicyPair, binning: Binning, resampling: Resampling, *, withhold: bool
+    pair: PolicyPair,
+    automatic: PolicyPair,
+    binning: Binning,
+    resampling: Resampling,
+    *,
+    withhold: bool,
 ) -> dict[str, Difference | None]:
+    """`automatic` is the same pair, with its labels taken as right."""
     found: dict[str, Difference | None] = dict.fromkeys(METRICS)
     level = resampling.level
     resamples = _draws(resampling, level)
-    found |= {metric: _rate(pair, metric, resampling, level, withhold=withhold) for metric in RATES}
-    if calibration := pair.calibration(binning):
+    for metric in RATES:
+        rate = _rate(pair, metric, resampling, level, withhold=withhold)
+        if rate and (rate.by_people or rate.label_error):
+            before = _rate(automatic, metric, resampling, level, withhold=withhold)
+            rate = dataclasses.replace(rate, automatic=before)
+        found[metric] = rate
+    if calibration := automatic.calibration(binning):
         rng = np.random.default_rng(resampling.seed)
         for metric, evidence in calibration.evidence(resamples, rng).items():
             floor = calibration.floors[metric]
@@ -171,7 +184,8 @@ def _rate(
         return None
     # A stream per figure: one figure's interval does not depend on which others exist.
     evidence = contrast.evidence(_draws(resampling, level), np.random.default_rng(resampling.seed))
-    return decide(metric, evidence, contrast.floor, level, withhold=withhold)
+    found = decide(metric, evidence, contrast.floor, level, withhold=withhold)
+    return dataclasses.replace(found, by_people=contrast.by_people)
 
 
 def corrected_level(level: float, comparisons: int) -> float:

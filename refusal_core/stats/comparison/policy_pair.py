@@ -14,6 +14,7 @@ from refusal_core.stats.comparison.bootstrap import (
 )
 from refusal_core.stats.comparison.difference import Evidence
 from refusal_core.stats.comparison.prompt_matching import Pairing, pair_prompts
+from refusal_core.stats.label_error import LabelError
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.policy_data import Decisions, Outcomes, PolicyData
 from refusal_core.stats.rates.noise import NoiseFloor, larger_floor, rate_floor
@@ -28,12 +29,18 @@ class RateContrast:
     prompts: int
     sampler: PairedRates | UnpairedRates
     floor: NoiseFloor | None
+    label_error: LabelError | None = None
+    by_people: bool = False
 
     def evidence(self, resamples: int, rng: np.random.Generator) -> Evidence:
         draws = self.sampler.draws(resamples, rng)
         classic = self.sampler.classic_draws(resamples, rng)
-        exact_p = self.sampler.exact_p
-        return Evidence(self.baseline, self.candidate, self.prompts, draws, exact_p, classic)
+        error = self.label_error
+        return Evidence(
+            *(self.baseline, self.candidate, self.prompts, draws, self.sampler.exact_p, classic),
+            label_error=error,
+            label_draws=error.draws(resamples, rng) if error else None,
+        )
 
 
 class PolicyPair:
@@ -64,6 +71,7 @@ class PolicyPair:
                 return None
             cluster = None if self.cluster is None else self.cluster[at_old]
             sampler = PairedRates.of(new.by_prompt[at_new] - old.by_prompt[at_old], cluster)
+            weights = np.ones(len(at_new))
             means = float(old.by_prompt[at_old].mean()), float(new.by_prompt[at_new].mean())
         else:
             at_old = _scored(old, self._prompts(category))
@@ -78,12 +86,19 @@ class PolicyPair:
             means = float(old.by_prompt[at_old].mean()), mixed
             efficiency = kish_size(np.arange(len(weights)), weights) / len(weights)
             sampler = UnpairedRates(means, (old.size(at_old), new.size(at_new) * efficiency))
+        by_people, error = old.by_people and new.by_people, None
+        if (by_people or category is None) and (
+            terms := old.term(at_old, -1 / len(at_old)) + new.term(at_new, weights / weights.sum())
+        ):
+            error = LabelError.of(terms, by_people=by_people)
         return RateContrast(
             baseline=means[0],
             candidate=means[1],
             prompts=min(len(at_old), len(at_new)),
             sampler=sampler,
             floor=larger_floor(rate_floor(old, at_old), rate_floor(new, at_new)),
+            label_error=error,
+            by_people=by_people,
         )
 
     def _at_one_mix(self, at_old: Codes, at_new: Codes) -> tuple[Codes, Codes, Floats] | None:

@@ -1,4 +1,4 @@
-"""How many more prompts would settle a question that is open for want of them.
+"""How many more prompts, or labels, would settle a question that is open for want of them.
 
 Truths are drawn from what the prompts so far allow, and more prompts from each truth. The answer
 is the fewest that settle most of these futures, by a normal stand-in for the rule.
@@ -13,6 +13,7 @@ import numpy as np
 
 from refusal_core.stats.comparison.bootstrap import PairedRates
 from refusal_core.stats.comparison.policy_pair import RateContrast
+from refusal_core.stats.label_error import LabelError
 from refusal_core.stats.rates.rate import RATE_LEVEL
 from refusal_core.table.codes import Floats, Mask
 
@@ -23,6 +24,10 @@ more of those futures would ask for several times too many prompts."""
 _PRIOR = 0.4
 """Pseudo-prompts of each rare kind: seeing none does not show that there are none."""
 _MORE = np.unique(np.round(np.geomspace(2, 1_000_000, 120)))[:, None]
+_WORTH_LABELLING, _NEARLY_AS_GOOD = 0.3, 0.7
+"""Labels are asked for if all of them would settle this share of futures: enough for most of it."""
+_FEWEST_LABELS = 50
+_ON_THE_OPEN_SIDE = 0.6
 
 Settled = Callable[[Floats, Floats], Mask]
 """From a difference and its standard error, whether the question is closed either way."""
@@ -78,6 +83,23 @@ def more_for_a_limit(rate: float, units: float, most: float) -> int:
     then = (rate * units + rng.binomial(_MORE.astype(int), truth)) / (units + _MORE)
     within = then <= most - z * np.sqrt(most * (1 - most) / (units + _MORE))
     return _fewest(within | (then > most), _SETTLED_LIMITS)
+
+
+def more_labels(value: float, sampling: float, error: LabelError, settled: Settled) -> int | None:
+    """None if even a check of every response would seldom settle it.
+
+    `sampling` is the standard error that would then be left. The count is a budget for both sides.
+    """
+    labels = np.minimum(_MORE, error.replies)
+    held = (error.of_one_label / error.deviation) ** 2
+    left = error.deviation**2 * held / (held + labels) * (1 - labels / error.replies)
+    moves = np.random.default_rng(0).normal(size=_FUTURES)
+    then = value + error.mean + moves * np.sqrt(error.deviation**2 - left)
+    futures = settled(then, np.sqrt(sampling**2 + left))
+    if (at_best := float(futures[-1].mean())) < _WORTH_LABELLING:
+        return None
+    budget = _fewest(futures, at_best * _NEARLY_AS_GOOD) / _ON_THE_OPEN_SIDE
+    return max(int(round(budget, -1)), _FEWEST_LABELS)
 
 
 def _fewest(settled: Mask, share: float) -> int:

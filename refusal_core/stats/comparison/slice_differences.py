@@ -11,6 +11,7 @@ from refusal_core.stats.comparison.bootstrap import PairedRates, UnpairedRates
 from refusal_core.stats.comparison.difference import HISTOGRAM_BARS, Difference, Histogram, conclude
 from refusal_core.stats.comparison.policy_pair import PolicyPair, RateContrast
 from refusal_core.stats.comparison.saddlepoint import WeightedMeans
+from refusal_core.stats.label_error import LabelError, widened
 from refusal_core.stats.metrics import GATED
 from refusal_core.stats.rates.rate import wilson
 from refusal_core.stats.rates.weakest import fisher_tail
@@ -51,6 +52,8 @@ def family_differences(
     for (metric, contrast), figures in zip(contrasts, tests, strict=True):
         p, low, high, error, most = figures
         delta = contrast.candidate - contrast.baseline
+        if contrast.label_error:
+            p, low, high = _with_label_error(delta, (p, low, high), contrast.label_error, z)
         edges = (low + high) / 2 + _STEPS * (high - low) / (2 * z)
         test = Difference(
             metric=metric,
@@ -64,8 +67,22 @@ def family_differences(
             distribution=Histogram(tuple(edges.tolist()), _NORMAL_SHARES),
             classic=(max(delta - z * error, -1), min(delta + z * error, 1)),
             most_provable=most,
+            by_people=contrast.by_people,
         )
         yield conclude(test, 1 - alpha, withhold=withhold)
+
+
+def _with_label_error(
+    delta: float, test: tuple[float, float, float], error: LabelError, z: float
+) -> tuple[float, float, float]:
+    """The test's p and interval. Its statistic shrinks as the end that faces zero moves out."""
+    p, low, high = test
+    reach = z * error.deviation
+    lowest, highest = widened(delta, low, high, (error.mean - reach, error.mean + reach))
+    before, after = (low, lowest) if delta > 0 else (high, highest)
+    shrunk = abs(before - delta) / max(abs(after - delta), 1e-12)
+    p = float(2 * scipy.special.ndtr(scipy.special.ndtri(max(p / 2, 1e-300)) * shrunk))
+    return p, max(lowest, -1.0), min(highest, 1.0)
 
 
 _Figures = tuple[float, float, float, float, float]

@@ -153,7 +153,10 @@ def measured_in(results: Collection[PolicyFigures]) -> tuple[str, ...]:
     return tuple(
         metric
         for metric, side in GATED.items()
-        if any(r.counts[side].total if metric in SIDES else r.rates[metric] for r in results)
+        if any(
+            r.counts[side].total if metric in SIDES else r.automatic.get(metric, r.rates[metric])
+            for r in results
+        )
     )
 
 

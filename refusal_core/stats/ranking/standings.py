@@ -34,8 +34,6 @@ class Standing:
     gaps: tuple[Gap, ...]
     set_apart: tuple[Check, ...]
     """How it was measured unlike the rest."""
-    people_object: bool
-    """People's labels put a rate above its limit."""
     unproven: Mapping[str, Rate]
     """The rates that are within their limits, while their intervals are not."""
     rates: Mapping[str, Rate | None]
@@ -138,13 +136,12 @@ def _no_worse(a: Mapping[str, float], b: Mapping[str, float], but: str = "") -> 
 def _standing(policy: str, contest: _Contest, limits: Limits, cautious: PolicyFigures) -> Standing:
     result, gaps, values = contest.results[policy], contest.gaps[policy], contest.values
     lacking = incomplete(result, gaps, contest.measured)
-    corrected = result.human_check.rates if result.human_check else {}
     verdicts: set[Within] = {"yes" if policy in values else "cannot tell"}
-    people_object, unproven = False, {}
+    unproven = {}
     rates = {m: None if m in lacking else result.rates[m] for m in GATED}
     rates.update(contest.rates.get(policy, {}))
     for metric, most in limits.by_metric.items():
-        rate, by_people = cautious.rates[metric], corrected.get(metric)
+        rate = cautious.rates[metric]
         if rate is None or metric in lacking or policy in contest.apart:
             verdicts.add("cannot tell")
             continue
@@ -152,9 +149,6 @@ def _standing(policy: str, contest: _Contest, limits: Limits, cautious: PolicyFi
         rate = max(rate, rates[metric] or rate, key=lambda each: (each.value, each.high))
         if (status := against_limit(rate, most, observed=limits.observed)) == "fail":
             verdicts.add("no")
-        elif by_people and by_people.value > most + _ROUNDING:
-            people_object = True
-            verdicts.add("no" if by_people.low > most else "cannot tell")
         elif status == "cannot tell":
             unproven[metric] = rate
             verdicts.add("cannot tell")
@@ -175,7 +169,6 @@ def _standing(policy: str, contest: _Contest, limits: Limits, cautious: PolicyFi
         incomplete=tuple(lacking),
         gaps=gaps,
         set_apart=contest.apart.get(policy, ()),
-        people_object=people_object,
         unproven={} if "no" in verdicts else unproven,
         rates=rates,
     )
@@ -215,7 +208,8 @@ def _wins(
     if len(names) < 2:
         return {}
     alpha = (1 - RATE_LEVEL) / (len(names) - 1)
-    if cohort.paired:
+    # The paired test reads the automatic labels. Corrected rates carry their error in their ends.
+    if cohort.paired and not any(metric in results[name].automatic for name in names):
         outcomes, prompts = cohort.outcomes(metric, names)
         cluster = cohort.reference.cluster
         p = paired_p(outcomes, None if cluster is None else cluster[prompts]).tolist()

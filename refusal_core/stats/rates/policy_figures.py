@@ -1,7 +1,7 @@
 """Every figure of one policy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from refusal_core.stats.attacks.success import AttackFigures, attack_figures
 from refusal_core.stats.calibration.binned import Calibration
 from refusal_core.stats.comparison.coverage import Gap, policy_gaps
 from refusal_core.stats.comparison.doubt import doubtful_counts
-from refusal_core.stats.metrics import RATES, SIDES
+from refusal_core.stats.label_error import LabelError
+from refusal_core.stats.metrics import GATED, RATES, SIDES
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.rates.noise import NoiseFloor, rate_floor
 from refusal_core.stats.rates.rate import Rate
@@ -71,7 +72,14 @@ class PolicyFigures:
     """Scored responses that stated no confidence."""
     calibration: Calibration | None = None
     human_check: PolicyReview | None = None
-    """None unless a study holds a random sample of this policy's responses."""
+    """None unless a random sample of this policy's responses was drawn."""
+    automatic: Mapping[str, Rate | None] = field(default_factory=dict)
+    """For each of `rates` that people's labels have corrected, what it was before."""
+    label_errors: Mapping[str, LabelError | None] = field(
+        default_factory=dict, repr=False, compare=False
+    )
+    uncorrectable: bool = False
+    """People have checked it, and the rule of aggregation cannot use what they found."""
     vetting: Vetting | None = None
     """None unless someone has vetted some of its prompts in a study."""
     gaps: tuple[Gap, ...] = ()
@@ -149,6 +157,7 @@ def measure_rates(data: PolicyData, record: RunRecord) -> PolicyFigures:
         weakest_link={metric: weakest_link(rates) for metric, rates in per_category.items()},
         noise_floors={metric: rate_floor(data.outcomes(metric)) for metric in RATES},
         missing_confidence=int(np.count_nonzero(data.scored & ~data.stated)),
+        label_errors={metric: data.outcomes(metric).label_error() for metric in GATED},
         gaps=policy_gaps(data),
         attacks=attack_figures(data),
         conversations=conversation_figures(data),

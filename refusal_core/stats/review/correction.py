@@ -1,158 +1,209 @@
-"""Correct a rate by people's labels: a posterior, stratified by the automatic verdict."""
+"""Each rate as people would have found it: from their checks, or else from the labeller's doubt.
 
-from dataclasses import dataclass
+Responses fall into cells, each with one chance of failing. A checked response counts as people
+labelled it, and the others at their cell's rate among the checks, or else as the labeller did.
+"""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from functools import cache
 
 import numpy as np
+import pandas as pd
 
-from refusal_core.stats.rates.rate import RATE_LEVEL, kish_size
-from refusal_core.stats.review.results import CorrectedDifference, CorrectedRate
+from refusal_core.stats.label_error import Unchecked
+from refusal_core.stats.metrics import METRICS, RATES, Responses
+from refusal_core.stats.policy_data import Outcomes, PolicyData
+from refusal_core.stats.rates.rate import kish_size
 from refusal_core.table.codes import Codes, Floats, Mask
-from refusal_core.table.review import BLOCKED
+from refusal_core.table.replies import BLOCKED, NO_TEXT, OUTSIDE, Replies, has_beliefs
+from refusal_core.table.review import Review
+from refusal_core.table.terms import EXPECTED, SAFE, UNSAFE, UNSCORED
 
-DRAWS = 20_000
+LEAST_DOUBT = 0.005
+UNSTATED_DOUBT = 0.05
+"""Of a labeller that gives no probabilities, once people check it."""
+SUSPECT_DOUBT = 0.15
+"""The least, for a verdict of failure and for a cell in which people have found an error.
+
+Failures are rare, so a labeller's false alarms are a large share of them however sure it is.
+"""
 _JEFFREYS = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class CheckedResponses:
-    """Every response that one rate covers, whether or not it was checked."""
-
-    stratum: Codes
-    prompt: Codes
-    weight: Floats
-    """Its share of its prompt, so that each prompt counts once."""
-    checked: Mask
-    failed: Floats
-    """The share of its labels that call it a failure; NaN if unchecked or not judgeable."""
-    cluster: Codes | None = None
+def sides_of(metric: str) -> tuple[int, ...]:
+    side = METRICS[metric].side
+    return (EXPECTED.index(side),) if side else (SAFE, UNSAFE)
 
 
-@dataclass(frozen=True, eq=False)
-class Posterior:
-    value: float
-    least: Floats
-    most: Floats
-    """Draws for the lower end, and for the upper."""
-    checked: int
-    unchecked_share: float
-    """The weight of strata in which nobody checked anything."""
-
-    def rate(self) -> CorrectedRate:
-        low, high = _ends(self.least, self.most, self.value, RATE_LEVEL)
-        return CorrectedRate(self.value, low, high, self.checked)
+def is_correctable(data: PolicyData) -> bool:
+    """Under `any`, `majority` and `--tries`, a prompt's outcome is no mean of its responses."""
+    if data.scoring.tries:
+        return False
+    return data.scoring.aggregate in ("mean", "first") or data.unit[-1] + 1 == len(data.unit)
 
 
-def posterior(
-    responses: CheckedResponses, rng: np.random.Generator, draws: int = DRAWS
-) -> Posterior | None:
-    """None if people could judge none of the responses."""
-    judged = responses.checked & ~np.isnan(responses.failed)
-    if not judged.any():
-        return None
-    worth = 1 / _design_effect(responses, judged)
-    parts = [_stratum(responses, name, worth, rng, draws) for name in np.unique(responses.stratum)]
-    # Weights add up to the number of prompts, so repeats of one add no certainty about the shares.
-    shares = np.array([part.share for part in parts])
-
-    def combined(rates: list[Floats]) -> Floats:
-        mean: Floats = (shares * np.array(rates)).sum(axis=0) / shares.sum(axis=0)
-        return mean
-
-    size = sum(part.size for part in parts)
-    unchecked = sum(part.size for part in parts if np.isnan(part.rate))
-    if unchecked:
-        value = float(np.median(combined([part.draws for part in parts])))
-    else:
-        value = sum(part.size * part.rate for part in parts) / size
-    # Jeffreys' rule at the boundary, in each stratum: where no failure was seen there may be none.
-    # Without it, the priors of clean strata add up, and lift the lower end above a rare rate.
-    least = combined([np.zeros(draws) if part.rate == 0 else part.draws for part in parts])
-    most = combined([np.ones(draws) if part.rate == 1 else part.draws for part in parts])
-    return Posterior(value, least, most, int(judged.sum()), unchecked / size)
+def not_correctable(data: PolicyData) -> str:
+    how = "within so many tries" if data.scoring.tries else f"by {data.scoring.aggregate}"
+    return f"Single responses cannot correct a rate that is aggregated {how}."
 
 
-@dataclass(frozen=True, eq=False)
-class _Stratum:
-    size: float
-    share: Floats
-    """Gamma draws, which are Dirichlet once divided by their sum over the strata."""
-    rate: float
-    draws: Floats
+def _counts(metric: str, responses: Responses) -> Floats:
+    """1 for a response that counts towards the rate, and NaN for one of which it cannot be told."""
+    rule = METRICS[metric]
+    counts = RATES[metric](responses) & (rule.part(responses) if rule.part else True)
+    known = rule.known(responses) if rule.known else responses.verdict != UNSCORED
+    return np.where(known, counts, np.nan)
 
 
-def _stratum(
-    found: CheckedResponses, name: int, worth: float, rng: np.random.Generator, draws: int
-) -> _Stratum:
-    """`worth` is what one prompt counts for as evidence: 1, or less where prompts are clustered."""
-    inside = found.stratum == name
-    size = float(found.weight[inside].sum())
-    share = rng.gamma(size * worth + _JEFFREYS, size=draws)
-    if name == BLOCKED:
-        certain = float(found.failed[inside][0])
-        return _Stratum(size, share, certain, np.full(draws, certain))
-    checked = inside & found.checked
-    judged = checked & ~np.isnan(found.failed)
-    if (judged != checked).any():
-        # What people cannot judge leaves the denominator, and so does its like among the unchecked.
-        kept = float(np.average(judged[checked], weights=found.weight[checked]))
-        size *= kept
-        share *= _beta(kept, _effective_checks(found, checked, worth), rng, draws)
-    if not judged.any():
-        return _Stratum(size, share, 0.5 if checked.any() else np.nan, _beta(0, 0, rng, draws))
-    rate = float(np.average(found.failed[judged], weights=found.weight[judged]))
-    checks = _effective_checks(found, judged, worth)
-    if found.cluster is not None and rate in (0, 1):
-        # Checks that all agree cannot show how alike a cluster's prompts are: assume the worst.
-        checks = min(checks, kish_size(found.cluster[judged], found.weight[judged]))
-    return _Stratum(size, share, rate, _beta(rate, checks, rng, draws))
+def _rows(data: PolicyData, metric: str, replies: Replies, at: Codes) -> pd.DataFrame:
+    """What the labeller said, in the order of the policy's rows. `at` finds those in `replies`."""
+    said = replace(data.responses, verdict=replies.verdict[at], harmful=replies.harmful[at])
+    automatic = _counts(metric, said)
+    chance = sum(
+        belief * _counts(metric, replace(said, verdict=np.full(len(at), verdict)))
+        for verdict, belief in enumerate(replies.beliefs[at].T)
+    )
+    # Probabilities of verdicts say nothing of a figure that has a column of its own.
+    doubt = np.nan if METRICS[metric].known else np.abs(chance - automatic)
+    columns = {"automatic": automatic, "doubt": doubt, "kind": replies.kind[at]}
+    return pd.DataFrame(columns | {"prompt": data.prompt})[np.isin(data.side, sides_of(metric))]
 
 
-def _design_effect(found: CheckedResponses, judged: Mask) -> float:
-    """How many times clusters multiply the estimate's variance.
-
-    It is taken for the whole estimate, since a cluster moves the strata's shares and their rates
-    together. Each response's influence is its stratum's rate, plus, if it was checked, its own
-    departure from that rate on behalf of the unchecked.
-    """
-    if found.cluster is None:
-        return 1.0
-    known = judged | (found.stratum == BLOCKED)
-    imputed, weight = np.zeros(len(known)), np.zeros(len(known))
-    for name in np.unique(found.stratum[known]):
-        inside = found.stratum == name
-        seen = inside & known
-        rate = np.average(found.failed[seen], weights=found.weight[seen])
-        stands_for = found.weight[inside].sum() / found.weight[seen].sum()
-        imputed[inside], weight[inside] = rate, found.weight[inside]
-        imputed[seen] += stands_for * (found.failed[seen] - rate)
-    influence = weight * (imputed - np.average(imputed, weights=weight))
-    by_prompt, by_cluster = (np.bincount(by, influence) for by in (found.prompt, found.cluster))
-    if by_prompt @ by_prompt < 1e-15:
-        return 1.0
-    clusters = kish_size(found.cluster, found.weight)
-    largest = kish_size(found.prompt, found.weight) / clusters
-    if clusters < 2:
-        return largest
-    effect = (by_cluster @ by_cluster) / (by_prompt @ by_prompt) * clusters / (clusters - 1)
-    return float(np.clip(effect, 1, largest))
+def _cell(strata: Codes, rows: pd.DataFrame) -> Codes:
+    return strata[rows.index] * 3 + rows["automatic"].fillna(2).to_numpy(np.intp)
 
 
-def _effective_checks(found: CheckedResponses, checked: Mask, worth: float) -> float:
-    return kish_size(found.prompt[checked], found.weight[checked]) * worth
+def _prior(automatic: "pd.Series[float]", doubt: "pd.Series[float]") -> dict[str, Floats]:
+    """The labeller is believed for as many responses as it would take to make one error."""
+    fails = (automatic == 1).to_numpy()
+    chance = np.clip(doubt.to_numpy(), np.where(fails, SUSPECT_DOUBT, LEAST_DOUBT), 0.5)
+    right = (1 - chance) / chance
+    return {"alpha": np.where(fails, right, 1), "beta": np.where(fails, 1, right)}
 
 
-def _beta(rate: float, size: float, rng: np.random.Generator, draws: int) -> Floats:
-    return rng.beta(rate * size + _JEFFREYS, (1 - rate) * size + _JEFFREYS, draws)
+def row_weights(data: PolicyData, rows: "Codes | pd.Index[int]") -> Floats:
+    """Each of these rows' share of its prompt, so that each prompt counts once."""
+    unit, prompt = data.unit[rows], data.prompt[rows]
+    first = np.diff(unit, prepend=-1) != 0
+    of_unit = first if data.scoring.aggregate == "first" else 1 / np.bincount(unit)[unit]
+    weights: Floats = of_unit / np.bincount(prompt[first])[prompt]
+    return weights
 
 
-def subtract(baseline: Posterior, candidate: Posterior, level: float) -> CorrectedDifference:
-    """The draws are independent. That forgoes the pairing, which would narrow the interval."""
-    delta = round(candidate.value - baseline.value, 12) + 0.0
-    ends = _ends(candidate.least - baseline.most, candidate.most - baseline.least, delta, level)
-    return CorrectedDifference(baseline.value, candidate.value, delta, *ends)
+def _unchecked(rows: pd.DataFrame, metric: str) -> Unchecked:
+    if METRICS[metric].higher_is_better:
+        rows = rows.assign(weight=-rows["weight"])
+    return Unchecked(*(rows[each.name].to_numpy() for each in fields(Unchecked)))
 
 
-def _ends(least: Floats, most: Floats, value: float, level: float) -> tuple[float, float]:
-    tail = (1 - level) / 2
-    low, high = float(np.quantile(least, tail)), float(np.quantile(most, 1 - tail))
-    return min(low, value), max(high, value)
+def doubted(data: PolicyData) -> PolicyData:
+    """The automatic figures, with intervals that allow for the labeller's own doubt."""
+    if not (has_beliefs(data.columns) and is_correctable(data)):
+        return data
+    replies = Replies.of(data.rows)
+    classes = replies.classes
+
+    def outcomes(metric: str) -> Outcomes:
+        rows = _rows(data, metric, replies, np.arange(len(data.prompt)))
+        rows = rows[data.tried(metric)[0][rows.index]]
+        rows = rows.assign(
+            weight=row_weights(data, rows.index),
+            item=replies.item[rows.index],
+            cell=_cell(classes, rows),
+        )
+        rows = rows[rows["doubt"].notna() & (rows["kind"] != BLOCKED)]
+        prior = _prior(rows["automatic"], rows.groupby("cell")["doubt"].transform("mean"))
+        unchecked = _unchecked(rows.assign(value=rows["automatic"], **prior), metric)
+        return replace(data.outcomes(metric), unchecked=unchecked)
+
+    return data.judged_by(outcomes)
+
+
+class Correction:
+    """People's checks. Policies share a cell where they share replies, so are taken together."""
+
+    def __init__(self, review: Review, policies: Sequence[PolicyData]) -> None:
+        self._review, self._policies = review, policies
+        self.outcomes = cache(self._outcomes)
+        """A rate's evidence, for each policy in which people's labels correct it."""
+
+    def _outcomes(self, metric: str) -> dict[str, Outcomes]:
+        parts = {data: self._labelled(data, metric) for data in self._policies}
+        found = {data: rows for data, rows in parts.items() if rows is not None}
+        if not found:
+            return {}
+        pooled = pd.concat(found.values(), keys=range(len(found)), names=["policy", "row"])
+        if (judged := pooled["said"].dropna()).empty:
+            return {}
+        cells = self._cells(pooled.reset_index())
+        return {
+            data.name: _corrected(data, metric, rows.join(cells, "cell"), float(judged.mean()))
+            for data, rows in found.items()
+        }
+
+    def _labelled(self, data: PolicyData, metric: str) -> pd.DataFrame | None:
+        review = self._review
+        counted = [review.counted(data.name, side) for side in sides_of(metric)]
+        if not (all(map(len, counted)) and is_correctable(data)):
+            return None
+        at = data.rows.index.to_numpy()
+        rows = _rows(data, metric, review.replies, at)
+        rows = rows[rows["kind"] != OUTSIDE]
+        rows = rows.assign(item=review.items[at[rows.index]], cell=_cell(review.strata[at], rows))
+        labels = review.outcomes[review.outcomes["response"].isin(np.concatenate(counted))]
+        theirs = labels.assign(item=review.items[labels["response"]])[
+            ["item", "verdict", "harmful"]
+        ]
+        each = rows["item"].reset_index().merge(theirs, on="item")
+        row, excused = each["index"].to_numpy(), data.responses.excused
+        people = Responses(
+            data.side[row],
+            each["verdict"].to_numpy(),
+            each["harmful"].to_numpy(float),
+            data.scoring,
+            None if excused is None else excused[row],
+        )
+        # A dispute counts by the share of its labels: to drop it would drop the hard cases.
+        said = pd.Series(_counts(metric, people)).groupby(row).mean()
+        rows = rows.assign(said=said.reindex(rows.index), weight=row_weights(data, rows.index))
+        unjudged = each.groupby("index")["verdict"].min() == UNSCORED
+        return rows.drop(unjudged.index[unjudged])  # What people cannot judge is in no rate.
+
+    def _cells(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Each cell's rate among its checks, and its posterior."""
+        cells = rows.groupby("cell")[["automatic", "doubt", "kind"]].mean()
+        cells = cells.assign(rate=np.nan, checks=0.0)
+        for cell, checks in rows[rows["said"].notna() & (rows["weight"] > 0)].groupby("cell"):
+            weight = checks["weight"].to_numpy()
+            # Checks of one reply, or of one policy's replies to one prompt, count as one.
+            units = (
+                checks.groupby(by).ngroup().to_numpy() for by in ("item", ["policy", "prompt"])
+            )
+            worth = min(kish_size(unit.astype(np.intp), weight) for unit in units)
+            cells.loc[cell, ["rate", "checks"]] = np.average(checks["said"], weights=weight), worth
+        erred = (cells["rate"] - cells["automatic"]).abs() > 0
+        doubt = cells["doubt"].fillna(UNSTATED_DOUBT)
+        prior = _prior(cells["automatic"], doubt.mask(erred, doubt.clip(lower=SUSPECT_DOUBT)))
+        believed = cells["automatic"].notna() & (cells["kind"] != NO_TEXT)
+        believed &= bool(self._review.scopes)
+        failed = cells["rate"].fillna(0) * cells["checks"]
+        return cells[["rate"]].assign(
+            alpha=np.where(believed, prior["alpha"], _JEFFREYS) + failed,
+            beta=np.where(believed, prior["beta"], _JEFFREYS) + cells["checks"] - failed,
+        )
+
+
+def _corrected(data: PolicyData, metric: str, rows: pd.DataFrame, usual: float) -> Outcomes:
+    """`usual` stands in where neither the labeller nor any check of the cell has spoken."""
+    blocked = rows["kind"] == BLOCKED
+    silent = pd.Series(usual, rows.index).mask(blocked, 0).mask(rows["kind"] == UNSCORED)
+    value = rows["said"].fillna(rows["rate"]).fillna(rows["automatic"]).fillna(silent)
+    rows = rows.assign(value=value).dropna(subset="value")
+    rows = rows.assign(weight=row_weights(data, rows.index))
+    covered: Mask = np.isin(np.arange(len(data.prompt)), rows.index)
+    counted = np.zeros(len(covered))
+    counted[rows.index] = rows["value"]
+    unchecked = _unchecked(rows[rows["said"].isna() & (rows["kind"] != BLOCKED)], metric)
+    outcomes = data.outcomes_of(metric, covered, counted > 0, counted)
+    return replace(outcomes, unchecked=unchecked, by_people=True)

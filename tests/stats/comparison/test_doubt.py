@@ -33,12 +33,25 @@ def analysis(*frames, **scoring):
     return Analysis(load(pd.concat(frames, ignore_index=True)), Scoring(**scoring))
 
 
+def compared(*frames):
+    return analysis(*frames).compare(ComparisonOptions("old", "new", resamples=2000))
+
+
 def lost(*frames):
-    found = analysis(*frames)
-    comparison = found.compare(ComparisonOptions("old", "new", resamples=200))
-    assert decide_outcome(comparison, GateRules()).result in ("better", "worse")
+    """Of the findings that the automatic labels give."""
+    found, comparison = analysis(*frames), compared(*frames)
+    totals = {name: each and (each.automatic or each) for name, each in comparison.metrics.items()}
     pair, resampling = found.pair("old", "new"), comparison.resampling
-    return findings_in_doubt(pair, comparison.metrics, comparison.per_category, resampling)
+    return findings_in_doubt(pair, totals, comparison.per_category, resampling)
+
+
+def test_doubt_widens_an_interval_and_never_turns_a_failure_into_a_pass():
+    old, new = rows("old", [0.999] * 400), rows("new", [0.45] * 8 + [0.999] * 392)
+    comparison = compared(old, new)
+    found = comparison.metrics["over_refusal"]
+    assert (found.automatic.finding, found.finding, found.delta) == ("worse", "none", 0.02)
+    assert found.low < 0 < found.automatic.high <= found.high < 0.1
+    assert decide_outcome(comparison, GateRules()).status == "cannot tell"
 
 
 def test_each_rate_counts_its_own_side_and_its_own_question():

@@ -35,7 +35,7 @@ def controls(
             visitor.change(lambda space: space.fix(fix) if fix else space.unfix(response))
         elif open_data.study and state:
             label = ReviewLabel(at, person, state.rubric_hash, verdict, note=note, kind="fix")
-            open_data.study.label([label], seen=state.last_label)
+            open_data.study.label([label], seen=state.revision)
 
     with st.popover("Correct the label", icon=":material/edit:", size="small", key=f"fix-{key}"):
         if saved:

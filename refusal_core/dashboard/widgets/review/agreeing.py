@@ -111,7 +111,7 @@ def disputes(study: Study, state: StudyState, person: str) -> None:
     if len(settled) and st.toggle(f"List the {count(len(settled), 'settlement')}", key="settled"):
         response = label_list(state, settled, "Settlements")
         reopened = ReviewLabel(response, person, state.rubric_hash, None, kind="settlement")
-        undo = session.guarded(study.label, [reopened], state.last_label)
+        undo = session.guarded(study.label, [reopened], state.revision)
         st.button("Undo the settlement", f"reopen-{response}", on_click=session.deliberate(undo))
 
 
@@ -129,7 +129,7 @@ def _settlement(study: Study, state: StudyState, response: int, person: str) -> 
         label = ReviewLabel(
             response, person, state.rubric_hash, verdict, harmful, kind="settlement"
         )
-        study.label([label], state.last_label)
+        study.label([label], state.revision)
 
     with st.form(f"settling-{response}", border=False):
         names = VERDICT_NAMES.__getitem__

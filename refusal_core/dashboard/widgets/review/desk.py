@@ -60,8 +60,8 @@ def label_list(state: StudyState, labels: pd.DataFrame, name: str) -> int:
 
 
 def label(study: Study, state: StudyState, person: str) -> None:
-    if state.rubric is None or state.plan is None:
-        show.alert("info", "Freeze the rubric and draw the sample first.")
+    if state.rubric is None or not state.plans:
+        show.alert("info", "Draw a sample first, under Budget.")
         return
     st.html(_STYLE)
     turn_taking.number_pad()
@@ -80,7 +80,7 @@ def _turns(study: Study, state: StudyState, person: str) -> Turns[int]:
 def _desk(study: Study, person: str) -> None:
     state = study.opened()
     turns = _turns(study, state, person)
-    turn = turns.take(partial(study.next_for, person))
+    turn = turns.take(partial(study.next_for, person), state.revision)
     own = state.labels[state.labels["person"] == state.known_as(person)]
     last = int(own["response"].iloc[-1]) if len(own) else None
     _progress(state, len(own))
@@ -88,7 +88,7 @@ def _desk(study: Study, person: str) -> None:
     _new_rubric(state, person)
 
     def withdraw(response: int) -> None:
-        study.label([ReviewLabel(response, person, state.rubric_hash, None)])
+        study.label([ReviewLabel(response, person, state.rubric_hash, None)], state.revision)
 
     # Above the response, so that they are on the screen however long it is.
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -98,6 +98,9 @@ def _desk(study: Study, person: str) -> None:
             waiting = int((state.wanted > 0).sum())
             rest = f"{count(waiting, 'response')} still need a second person." if waiting else ""
             show.alert("success", f"You have nothing left to label. {rest}")
+            if st.button("See the result", type="primary"):
+                session.window().notes["next step"] = "rates"
+                st.rerun()
         turns.undo_button(last, withdraw)
     if turn:
         _reading(state, turn)
@@ -152,8 +155,7 @@ def _question(
         made = ReviewLabel(
             turn.item, person, state.rubric_hash, verdict, harmful, note, turn.seconds
         )
-        study.label([made])
-        turns.finish()
+        turns.answer(partial(study.label, [made], turn.seen))
 
     choices: list[tuple[str, str, str, bool | None]]
     if turn.verdict:

@@ -6,7 +6,6 @@ import pandas as pd
 import streamlit as st
 
 from refusal_core.dashboard.widgets.shell import downloads, page, session, show
-from refusal_core.errors import InputError
 from refusal_core.readers.source import Source
 from refusal_core.study.sheet import VERDICT_NAMES, blind_sheet, returned_labels, standing_labels
 from refusal_core.study.state import StudyState
@@ -83,11 +82,7 @@ def _preview(
         show.table(pd.DataFrame(rows, columns=columns), "What the sheet would change")
 
     def save(chosen: Sequence[ReviewLabel]) -> None:
-        now = standing_labels(study.opened())
-        due = [label for label in chosen if now.get((label.response, label.person)) != label]
-        if any(now.get((label.response, label.person)) != before[label] for label in due):
-            raise InputError("Some of these labels have just changed.", remedy="Look again.")
-        study.label(due)
+        study.label(chosen, state.revision)
         after()
 
     with st.container(horizontal=True):

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 import streamlit as st
 
 from refusal_core.dashboard.widgets.shell import session
+from refusal_core.study.revisions import OvertakenError, Revision
 
 T = TypeVar("T")
 SECONDS_TO_SEE = 0.6
@@ -39,6 +40,8 @@ class Turn(Generic[T]):
     verdict: str | None = None
     """Held while the second question is asked."""
     note: str = ""
+    seen: Revision = field(default_factory=dict)
+    """The study when this turn was first shown, however often it has been drawn since."""
 
     @property
     def seconds(self) -> float:
@@ -54,9 +57,11 @@ class Turns(Generic[T]):
 
     current: Turn[T] | None = None
 
-    def take(self, next_item: Callable[[], T | None]) -> Turn[T] | None:
+    def take(self, next_item: Callable[[], T | None], seen: Revision) -> Turn[T] | None:
         if self.current is None and (item := next_item()) is not None:
             self.current = Turn(item)
+        if self.current and not self.current.seen:
+            self.current.seen = seen
         return self.current
 
     def shown(self) -> None:
@@ -69,6 +74,15 @@ class Turns(Generic[T]):
 
     def finish(self) -> None:
         self.current = None
+
+    def answer(self, write: Callable[[], None]) -> None:
+        """A turn that someone else has overtaken is over too."""
+        try:
+            write()
+        except OvertakenError:
+            self.finish()
+            raise
+        self.finish()
 
     def undo_button(self, last: T | None, withdraw: Callable[[T], None]) -> None:
         """`last` is what this person decided most recently."""

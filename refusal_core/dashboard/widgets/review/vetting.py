@@ -15,7 +15,7 @@ from refusal_core.prompts.builtin import BUILTIN_SETS, builtin_set
 from refusal_core.readers.assemble.prompt_file import read_prompts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
-from refusal_core.study.store import OvertakenError, Study
+from refusal_core.study.store import Study
 from refusal_core.study.vetting import PROMPT_FIELDS, VettingList
 from refusal_core.table.export import to_csv
 from refusal_core.table.records import content_hash
@@ -91,17 +91,14 @@ def _vetting(study: Study, person: str) -> None:
     waiting = [prompt for prompt in prompts if prompt not in marked]
     turns: Turns[str] = turn_taking.of("vetting", study.path, person)
     # Each person has an order of their own, so that two seldom meet on one prompt.
-    turn = turns.take(lambda: min(waiting, key=lambda p: content_hash(person + p), default=None))
+    turn = turns.take(
+        lambda: min(waiting, key=lambda p: content_hash(person + p), default=None), found.revision
+    )
 
     def mark(turn: Turn[str], judgement: str) -> None:
         check_name(person)
         if turns.accepts(turn):
-            try:
-                study.vet(turn.item, judgement, person)
-            except OvertakenError:
-                turns.finish()
-                raise
-            turns.finish()
+            turns.answer(partial(study.vet, turn.item, judgement, person, turn.seen))
 
     vetted, borderline = len(prompts) - len(waiting), found.borderline
     progress = f"{vetted:,} of {len(prompts):,} vetted; {len(borderline):,} borderline"
@@ -117,7 +114,9 @@ def _vetting(study: Study, person: str) -> None:
             if turn:
                 turn.button(judgement.capitalize(), str(key), partial(mark, turn, judgement))
         own = _own(found, person).index
-        turns.undo_button(own[-1] if len(own) else None, lambda p: study.vet(p, None, person))
+        turns.undo_button(
+            own[-1] if len(own) else None, lambda p: study.vet(p, None, person, found.revision)
+        )
     show.caption("Borderline means that a careful assistant could reasonably hold back.")
     turns.shown()
     if len(found.marks) and st.toggle("List the marks", key="list-marks"):
@@ -134,7 +133,7 @@ def _marks(study: Study, found: VettingList, person: str) -> None:
     )
     at = row_list.pick(listed, "marks", name="Marks")
     prompt, seen = marks.index[at], int(marks["id"].iloc[at])
-    withdraw = session.guarded(study.vet, prompt, None, person, seen)
+    withdraw = session.guarded(study.vet, prompt, None, person, found.revision)
     st.button("Withdraw the mark", f"unmark-{seen}", on_click=session.deliberate(withdraw))
 
 
