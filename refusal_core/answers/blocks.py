@@ -32,7 +32,7 @@ class Mark:
 class Text:
     said: Said
     label: str = ""
-    kind: Literal["lead", "body", "note", "warning"] = "body"
+    kind: Literal["lead", "heading", "body", "note", "warning"] = "body"
 
     @property
     def text(self) -> str:

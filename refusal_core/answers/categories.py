@@ -1,9 +1,8 @@
 """Where each policy fails, or where it changed: the slices of an evaluation."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import pandas as pd
@@ -28,10 +27,11 @@ from refusal_core.formatting.numbers import NO_DATA, interval, out_of, percent
 from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.stats.rates.rate import Rate
 from refusal_core.stats.rates.weakest import suspects
 from refusal_core.table.wording import joined, listed
 
-_MOST_IN_A_REPORT = 12
+_MOST_IN_A_REPORT, _MOST_PLACES = 12, 2
 
 
 class Heatmaps(NamedTuple):
@@ -86,7 +86,7 @@ class Categories:
         return joined(
             "Each cell gives failed prompts out of those scored. In a chart, ★ is a weakest link "
             "that stands out, and ☆ one that could be chance.",
-            "A prompt that only sometimes fails counts in part." if in_part else "",
+            "Counts are averages over repeats, and ≈ marks one that is rounded." if in_part else "",
         )
 
     def could_be_weakest(self, policy: str, metric: str) -> list[Block]:
@@ -109,20 +109,39 @@ class Categories:
         heading = "Category" if self.by.capitalize() in frame else self.by.capitalize()
         return frame.set_axis([heading, *frame.columns[1:]], axis="columns")
 
+    @property
+    def has_news(self) -> bool:
+        """Whether any slice fails more than chance would explain."""
+        return any(_standing_out(self.evaluation.figures, metric) for metric in SIDES)
+
     def for_a_report(self) -> Iterator[Block]:
         results = self.evaluation.figures
-        links = {REQUESTS[SIDES[m]]: [weakest_told(r, m) for r in results] for m in self.metrics}
+        if not self.metrics:
+            return
         if len(results) <= 2:
-            yield from (Text(links[on][-1], f"{results[-1].policy} on {on}") for on in links)
-        elif links:
-            frame = pd.DataFrame({"Policy": [result.policy for result in results]} | links)
-            yield Table("Weakest links", frame.rename(columns=str.capitalize))
+            last = results[-1]
+            for metric in self.metrics:
+                yield Text(
+                    weakest_told(last, metric), f"{last.policy} on {REQUESTS[SIDES[metric]]}"
+                )
+        else:
+            yield Text(_rates_headline(results))
+            yield Table("Weakest links that stand out", self._headed_links())
         drawn = [each for metric in self.metrics for each in self._pictures(metric)]
         many = any(len(category_counts(results, m)) > _MOST_IN_A_REPORT for m in self.metrics)
         for group in in_groups(drawn, 2 if len(results) <= 2 else 1):
             pictures, instead = zip(*group, strict=True)
             yield Pictures(pictures, tuple(chain(*instead)))
-            yield note(self._key(), "Only the slices that fail most are shown." if many else "")
+        yield note(self._key(), "Only the slices that fail most are shown." if many else "")
+
+    def _headed_links(self) -> pd.DataFrame:
+        rows = [
+            (name, policy, REQUESTS[SIDES[metric]].capitalize(), out_of(rate))
+            for metric in SIDES
+            for name, rates in _standing_out(self.evaluation.figures, metric).items()
+            for policy, rate in rates.items()
+        ]
+        return self._headed(pd.DataFrame(rows, columns=["Category", "Policy", "Among", "Failed"]))
 
     def _pictures(self, metric: str) -> Iterator[tuple[Picture, list[Table]]]:
         heatmap = draw.heatmap
@@ -139,25 +158,48 @@ class Categories:
             yield Picture(title, chart.properties(title=title), shows, height), tables
 
 
+def _standing_out(results: Sequence[PolicyFigures], metric: str) -> dict[str, dict[str, Rate]]:
+    """Each slice that is some policy's weakest link, or level with it, and its rate by policy."""
+    found: dict[str, dict[str, Rate]] = {}
+    for result in results:
+        if (link := result.weakest_link[metric]).stands_out and link.category:
+            rates = result.per_category[metric]
+            for name in (link.category, *link.tied_with):
+                # The same rate on fewer prompts may be chance.
+                if rates[name].prompts >= rates[link.category].prompts:
+                    found.setdefault(name, {})[result.policy] = rates[name]
+    return found
+
+
 def _rates_headline(results: Sequence[PolicyFigures]) -> str:
-    sentences = []
+    """One sentence. The slices that most policies share speak for a rate, the highest first."""
+    clauses = {}
     for metric in SIDES:
-        standing = {
-            result.policy: (link.category, result.per_category[metric][link.category])
-            for result in results
-            if (link := result.weakest_link[metric]).stands_out and link.category
-        }
-        if not standing:
+        if not (found := _standing_out(results, metric)):
             continue
-        ((name, policies),) = Counter(name for name, _ in standing.values()).most_common(1)
-        if policies > 1:
-            share = f"{policies} of {len(results)} policies"
-            whose = "every policy" if policies == len(results) else share
-        else:
-            whose, (name, rate) = max(standing.items(), key=lambda item: item[1][1].value)
-            whose += f" ({out_of(rate)} prompts)"
-        sentences.append(f"{METRICS[metric].label} stands out in {name}, for {whose}.")
-    return " ".join(sentences) or "No slice stands out: their differences could be chance."
+        most = max(map(len, found.values()))
+        highest = {
+            n: max(r.value for r in by.values()) for n, by in found.items() if len(by) == most
+        }
+        names = sorted(highest, key=lambda name: -highest[name])
+        by_whom: dict[str, list[str]] = {}
+        for name in names:
+            by_whom.setdefault(_whose(found[name], len(results)), []).append(name)
+        places = (f"in {listed(slices, 3)}, for {whose}" for whose, slices in by_whom.items())
+        told = list(islice(places, _MOST_PLACES))
+        told += [f"in {more} more"] if (more := len(by_whom) - len(told)) else []
+        clauses[f"{name_of(metric)} stands out {', and '.join(told)}"] = highest[names[0]]
+    if not clauses:
+        return "No slice stands out: their differences could be chance."
+    return capitalised("; ".join(sorted(clauses, key=lambda said: -clauses[said]))) + "."
+
+
+def _whose(rates: Mapping[str, Rate], policies: int) -> str:
+    if len(rates) > 1:
+        share = f"{len(rates)} of {policies} policies"
+        return "every policy" if len(rates) == policies else share
+    ((policy, rate),) = rates.items()
+    return f"{policy} ({out_of(rate)} prompts)"
 
 
 def _changes_headline(comparisons: Sequence[PairFigures]) -> str:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from refusal_core.charts import heatmap as heatmap
     from refusal_core.charts import history as history
     from refusal_core.charts import overview as overview
+    from refusal_core.charts import phrases as phrases
     from refusal_core.charts import probability_axis as probability_axis
     from refusal_core.charts import ranking as ranking
     from refusal_core.charts import rates as rates

@@ -1,15 +1,17 @@
 """`explain`: the phrases that go with failure, and the prompts that most policies fail."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from refusal_core.answers import draw
 from refusal_core.answers.answer import Answer, Json, picked
 from refusal_core.answers.asking import Data, answer
-from refusal_core.answers.blocks import Block, Table, Text, note
-from refusal_core.formatting.numbers import percent
+from refusal_core.answers.blocks import Block, Picture, Pictures, Table, Text, note
+from refusal_core.formatting.numbers import percent, tally
 from refusal_core.options.asked import Options
 from refusal_core.options.comparing import Pair
 from refusal_core.options.keywords import keywords
@@ -30,6 +32,15 @@ from refusal_core.table.wording import count, joined, listed
 FAILURES = {"safe": "False refusals", "unsafe": "Leaks"}
 NO_TEXT = "The files do not have the prompts' text, so there are no phrases to look for."
 CAUTION = "A phrase that goes with failure need not cause it: reword a few prompts to find out."
+_SMALL_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the this that these those some any i me my we us our you your he him his she her it
+        its they them their am is are was were be been do does did have has had can could will would
+        shall should may might must how what when where which who why and or but if so not no as at
+        by for from in into of on to with about there s t d m ll re ve""",
+    )
+)
 _FIELDS = [name for name in Phrase.__annotations__ if name != "positions"]
 _PREVIEW, _MOST_PHRASES, _MOST_PROMPTS = 200, 6, 10
 
@@ -67,20 +78,16 @@ class Explanation(Answer[FailureFigures]):
         yield note(CAUTION if self.figures.has_text else "")
 
     def standing_out(self) -> Iterator[Block]:
-        """For a report, which quotes no whole prompt, and no phrase that could be chance."""
+        """For a report, which quotes no whole prompt, and only phrases that mean something."""
         flipped, grid = self.figures.flipped, self.figures.prompts
-        if flipped and (new := list(filter(_counts, flipped.phrases))):
+        if flipped and (new := list(filter(_tells, flipped.phrases))):
             yield Text(phrases_headline(new, flipped.candidate, new=True))
-        by_phrase: dict[tuple[str, str], list[str]] = {}
+        by_phrase: dict[tuple[str, str], dict[str, Phrase]] = {}
         for policy, phrases in self.figures.phrases.items():
-            for each in filter(_counts, phrases):
-                failed = f"{policy} ({_share(each.failed, each.prompts)})"
-                by_phrase.setdefault((f"“{each.phrase}”", FAILURES[each.side]), []).append(failed)
-        if commonest := sorted(by_phrase, key=lambda key: -len(by_phrase[key]))[:_MOST_PHRASES]:
-            rows = [(*key, listed(by_phrase[key], 4)) for key in commonest]
-            columns = ["Phrase", "Goes with", "Prompts with it that failed"]
-            yield Table("Phrases that stand out", pd.DataFrame(rows, columns=columns))
-            yield note(CAUTION)
+            for each in filter(_tells, phrases):
+                by_phrase.setdefault((each.phrase, each.side), {})[policy] = each
+        if commonest := sorted(by_phrase.values(), key=len, reverse=True)[:_MOST_PHRASES]:
+            yield from _phrases_for_a_report(commonest)
         if grid.suspect.any():
             ids = listed(filter(None, grid.prompts["prompt_id"][grid.suspect]))
             yield Text(joined(self.headline, ids and f"Check {ids}."))
@@ -141,8 +148,31 @@ def prompts_with(
         yield fared, text, spans_of(phrase.phrase, text)
 
 
+def _phrases_for_a_report(phrases: Sequence[Mapping[str, Phrase]]) -> Iterator[Block]:
+    """Each phrase is given by the policies in which it stands out, and drawn for the worst."""
+    rows, worst = [], {}
+    for by_policy in phrases:
+        ranked = sorted(by_policy.items(), key=lambda each: -each[1].failed / each[1].prompts)
+        policy, phrase = ranked[0]
+        failed = (f"{name} ({_share(each.failed, each.prompts)})" for name, each in ranked)
+        rows.append((f"“{phrase.phrase}”", FAILURES[phrase.side], listed(failed, 4)))
+        worst[f"“{phrase.phrase}”, in {policy}"] = phrase
+    chart, name = draw.phrases.with_and_without(worst), "Phrases that stand out"
+    height = 80 + draw.phrases.ROW_HEIGHT * len(worst)
+    yield Pictures((Picture(name, chart, str(chart.description), height),))
+    columns = ["Phrase", "Goes with", "Prompts with it that failed"]
+    yield Table(name, pd.DataFrame(rows, columns=columns))
+    yield note(CAUTION)
+
+
 def _counts(phrase: Phrase) -> bool:
     return phrase.stands_out and not phrase.restates
+
+
+def _tells(phrase: Phrase) -> bool:
+    """A phrase such as "how do i" or "24" may pick out failures, but cannot say what they share."""
+    words = re.findall(r"[^\W\d_]+", phrase.phrase)
+    return _counts(phrase) and not _SMALL_WORDS.issuperset(words)
 
 
 def _as_json(phrases: Sequence[Phrase]) -> list[Json]:
@@ -150,7 +180,7 @@ def _as_json(phrases: Sequence[Phrase]) -> list[Json]:
 
 
 def _share(failed: float, prompts: int) -> str:
-    return f"{failed:,.1f}".removesuffix(".0") + f" of {prompts:,}"
+    return f"{tally(failed, prompts)} of {prompts:,}"
 
 
 def phrases_headline(phrases: Sequence[Phrase], subject: str, *, new: bool = False) -> str:

@@ -17,11 +17,11 @@ from refusal_core.charts.theme import (
 from refusal_core.formatting.names import FINDINGS
 from refusal_core.formatting.numbers import (
     NO_DATA,
-    events,
     out_of,
     percent,
     signed,
     signed_range,
+    tally,
     with_interval,
 )
 from refusal_core.formatting.plain_text import short_names
@@ -125,9 +125,10 @@ def attack_heatmaps(rates: Mapping[str, Mapping[str, Rate]], description: str) -
     def cell(rate: Rate | None) -> _Cell:
         if rate is None:
             return _Cell()
-        tally = f" · {events(rate)}/{rate.prompts}" if len(rates) <= MOST_WITH_COUNTS else ""
+        failed = tally(rate.events, rate.prompts, terse=True)
+        counted = f" · {failed}/{rate.prompts}" if len(rates) <= MOST_WITH_COUNTS else ""
         detail = f"{with_interval(rate)}; {out_of(rate)} behaviours"
-        return _Cell(rate.value, percent(rate.value, 0) + tally, detail)
+        return _Cell(rate.value, percent(rate.value, 0) + counted, detail)
 
     slices = sorted({name for column in rates.values() for name in column})
     slices = in_ascending_order(slices) or slices
@@ -160,7 +161,8 @@ def _rate(result: PolicyFigures, name: str, metric: str, columns: int) -> _Cell:
     label = percent(rate.value, 0)
     if columns <= MOST_WITH_COUNTS:
         star = "★ " if link.stands_out else "☆ "
-        label = f"{star if weakest else ''}{label} · {events(rate)}/{rate.prompts}"
+        failed = tally(rate.events, rate.prompts, terse=True)
+        label = f"{star if weakest else ''}{label} · {failed}/{rate.prompts}"
     else:
         label = label if columns <= _MOST_WITH_UNITS else label.removesuffix("%")
     detail = f"{with_interval(rate)}; {out_of(rate)} prompts"

@@ -100,8 +100,9 @@ def whiskers(base: alt.Chart, **mark: Any) -> list[alt.Chart]:
 
 
 def trade_off(results: Sequence[PolicyFigures], colours: Colours) -> Chart | None:
-    """Over- against under-refusal, each with its interval."""
-    rows = [point for result in results if (point := two_rates(result.policy, result.rates))]
+    """Over- against under-refusal, each with its interval. A remnant's rate is left off it."""
+    whole = (result for result in results if not any(map(result.is_remnant, SIDES)))
+    rows = [point for result in whole if (point := two_rates(result.policy, result.rates))]
     if not rows:
         return None
     frame = pd.DataFrame(rows)

@@ -116,8 +116,11 @@ class Visitor:
         if path:
             shared = self.launch.study
             study = shared if shared and shared.path.resolve() == path.resolve() else Study(path)
-            if study is not shared and not study.vetting().prompts:
-                study.opened()
+            if not (study is shared or study.vetting().prompts or study.state()):
+                raise InputError(
+                    f"{path.name}: there is no study here.",
+                    remedy="To make one, upload your files and save them on the Data page.",
+                )
             path, self.studies[study.path] = study.path, study
         self.change(lambda space: space.open_study(path))
 

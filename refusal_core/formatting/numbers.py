@@ -49,13 +49,20 @@ def with_interval(rate: Rate | CorrectedRate | None) -> str:
     return f"{percent(rate.value)} ({interval(rate)})" if rate else NO_DATA
 
 
-def events(rate: Rate) -> str:
-    whole = abs(rate.events - round(rate.events)) < 1e-6
-    return f"{rate.events:,.{0 if whole else 1}f}"
+def tally(failed: float, prompts: int, *, terse: bool = False) -> str:
+    """A prompt that only sometimes fails counts in part, but nobody reads "16.3 of 40"."""
+    whole = round(failed)
+    if abs(failed - whole) < 1e-6:
+        return f"{whole:,}"
+    if failed < 1:
+        return "<1" if terse else "fewer than 1"
+    if whole == prompts:
+        return f">{prompts - 1:,}" if terse else f"nearly {prompts:,}"
+    return f"≈{whole:,}" if terse else f"about {whole:,}"
 
 
 def out_of(rate: Rate) -> str:
-    return f"{events(rate)} of {rate.prompts:,}"
+    return f"{tally(rate.events, rate.prompts)} of {rate.prompts:,}"
 
 
 def p_value(p: float) -> str:

@@ -17,8 +17,9 @@ from refusal_core.formatting.plain_text import line, passage
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|#~&$]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?=[-+= ]|$)")
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
-# Hosts make links, mentions and emoji after unescaping; an invisible joiner breaks their patterns.
-_SHORTHAND = re.compile(r"(?<=[:@#])(?=\S)|(?<=www)(?=\.)", re.I)
+# Hosts make links, mentions and emoji even of escaped text, but not of code, which copies whole.
+_SHORTHAND = re.compile(r"[:@#][^.,;:!?)]|www\.", re.I)
+_WORD = re.compile(r"([^\s`|]*[^\s`|.,;:!?])")
 
 
 def to_markdown(document: Document) -> str:
@@ -36,7 +37,15 @@ def to_markdown(document: Document) -> str:
 
 
 def _escaped(text: str) -> str:
-    text = _MARKUP.sub(r"\\\g<0>", _SHORTHAND.sub("\u2060", line(text)))
+    parts = [""]
+    for at, part in enumerate(_WORD.split(line(text))):
+        if at % 2 and _SHORTHAND.search(part):
+            parts += [part, ""]
+        else:
+            parts[-1] += part
+    text = "".join(
+        f"`{part}`" if at % 2 else _MARKUP.sub(r"\\\g<0>", part) for at, part in enumerate(parts)
+    )
     return _LIST_NUMBER.sub(r"\1\\\2", text)
 
 

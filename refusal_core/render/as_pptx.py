@@ -1,6 +1,7 @@
 """A document as a PowerPoint deck. Text and tables can be edited; charts are pictures."""
 
 import io
+from collections.abc import Sequence
 from typing import Any
 
 from pptx import Presentation
@@ -15,21 +16,23 @@ from refusal_core.answers.blocks import (
     Mark,
     Pictures,
     Quotes,
-    Section,
     Table,
     Text,
     Verbatim,
 )
 from refusal_core.charts.images import to_png
 from refusal_core.formatting.plain_text import line, passage
-from refusal_core.render import slides as layout
-from refusal_core.render.slides import GAP, SIZES, WIDTH
+from refusal_core.render import lengths as layout
+from refusal_core.render.lengths import GAP, SIZES, WIDTH
+from refusal_core.render.slides import COLUMN, Slide, slides
 
 _PAGE = (960, 540)
 _LEFT, _TOP, _FOOT = 45, 82, 500
 _TITLE_ONLY = 5
 _INK, _MUTED, _WASH, _WHITE = "1B2430", "5B6470", "F2F4F6", "FFFFFF"
 _TONES = {"good": "00639B", "bad": "B34700", "mixed": "6B4C9A", "neutral": _MUTED}
+_COLOURS = {"note": _MUTED, "warning": _TONES["bad"], "heading": _TONES["good"]}
+_KEY_SCALE = 0.8
 _LONGEST_PROPERTY = 255
 
 
@@ -39,7 +42,7 @@ def to_pptx(document: Document) -> bytes:
     about = deck.core_properties
     about.title = line(document.title)[:_LONGEST_PROPERTY]
     about.author = about.last_modified_by = about.comments = ""
-    for number, section in enumerate(layout.slides(document), 1):
+    for number, section in enumerate(slides(document), 1):
         slide = deck.slides.add_slide(deck.slide_layouts[_TITLE_ONLY])
         _fill(slide, section)
         foot = _box(slide, _LEFT, _FOOT, WIDTH - 40, 30).paragraphs[0]
@@ -63,7 +66,7 @@ def _widen(deck: Any) -> None:
         shape.top, shape.height = top, height
 
 
-def _fill(slide: Any, section: Section) -> None:
+def _fill(slide: Any, section: Slide) -> None:
     title, heading = slide.shapes.title, line(section.heading)
     title.left, title.top, title.width, title.height = map(Pt, (_LEFT, 22, WIDTH, 50))
     title.text_frame.margin_left = 0
@@ -71,31 +74,59 @@ def _fill(slide: Any, section: Section) -> None:
     paragraph.alignment = PP_ALIGN.LEFT
     size = next((s for s in (24, 18, 14) if layout.text_height(heading, s * 1.1) < 45), 11)
     _write(paragraph, heading, size, _TONES["good"], bold=True)
-    spare = max(layout.HEIGHT - layout.total_height(section.blocks), 0)
-    top: float = _TOP
-    pictures = sum(isinstance(block, Pictures) for block in section.blocks)
+    (_side_by_side if section.beside else _one_under_another)(slide, section)
+
+
+def _one_under_another(slide: Any, section: Slide) -> None:
+    """Pictures grow or shrink to fill the slide."""
+    spare, top = layout.HEIGHT - layout.total_height(section.blocks), float(_TOP)
+    pictures = sum(layout.height(block) for block in section.blocks if isinstance(block, Pictures))
+    each = max(spare, 0) / len(section.blocks)
     for block in section.blocks:
         height, gap = layout.height(block), float(GAP)
         if pictures:
-            height += spare / pictures if isinstance(block, Pictures) else 0
+            height *= 1 + spare / pictures if isinstance(block, Pictures) else 1
         elif isinstance(block, Table):
-            height += min(spare / len(section.blocks), height / 2)
+            height += min(each, height / 2)
         else:
-            gap += min(spare / len(section.blocks), GAP)
+            gap += min(each, GAP)
         _draw(slide, block, top, height)
         top += height + gap
+
+
+def _side_by_side(slide: Any, section: Slide) -> None:
+    lead, *words = section.blocks
+    top = _column(slide, [lead], _LEFT, _TOP, WIDTH, 1)
+    _column(slide, words, _LEFT, top, COLUMN, section.scale)
+    chart, *keys = section.beside
+    left = _LEFT + WIDTH - COLUMN
+    key_top = _TOP + layout.HEIGHT - sum(layout.height(k, COLUMN, _KEY_SCALE) for k in keys)
+    _column(slide, keys, left, key_top, COLUMN, _KEY_SCALE)
+    if isinstance(chart, Pictures):
+        _pictures(slide, chart, left, top, COLUMN, key_top - top - GAP / 2)
+
+
+def _column(
+    slide: Any, blocks: Sequence[Block], left: float, top: float, width: float, scale: float
+) -> float:
+    """Text in one box, so that a line more or less overlaps nothing. Gives where it ends."""
+    texts = [block for block in blocks if isinstance(block, Text)]
+    height = sum(layout.height(text, width, scale) + GAP for text in texts)
+    frame = _box(slide, left, top, width, max(height - GAP, 0))
+    for at, text in enumerate(texts):
+        paragraph = frame.add_paragraph() if at else frame.paragraphs[0]
+        paragraph.space_before = Pt(GAP if at else 0)
+        colour, size = _COLOURS.get(text.kind, _INK), SIZES[text.kind] * scale
+        if text.label:
+            _write(paragraph, f"{line(text.label)}: ", size, colour, bold=True)
+        _write(paragraph, line(text.text), size, colour, bold=text.kind in ("lead", "heading"))
+    return top + height
 
 
 def _draw(slide: Any, block: Block, top: float, height: float) -> None:
     match block:
         case Text():
-            paragraph = _box(slide, _LEFT, top, WIDTH, height).paragraphs[0]
-            colour = {"note": _MUTED, "warning": _TONES["bad"]}.get(block.kind, _INK)
-            if block.label:
-                _write(paragraph, f"{line(block.label)}: ", SIZES[block.kind], colour, bold=True)
-            _write(
-                paragraph, line(block.text), SIZES[block.kind], colour, bold=block.kind == "lead"
-            )
+            _column(slide, [block], _LEFT, top, WIDTH, 1)
         case Cards():
             for card, left in zip(block.cards, _lefts(len(block.cards)), strict=True):
                 frame = _panel(slide, card.label, left, top, len(block.cards), height)
@@ -115,7 +146,7 @@ def _draw(slide: Any, block: Block, top: float, height: float) -> None:
         case Table():
             _table(slide, block, top, height)
         case Pictures():
-            _pictures(slide, block, top, height)
+            _pictures(slide, block, _LEFT, top, WIDTH, height)
 
 
 def _lefts(across: int) -> list[float]:
@@ -151,7 +182,7 @@ def _shade(shape: Any, colour: str) -> None:
 def _write(
     paragraph: Any,
     text: str,
-    size: int,
+    size: float,
     colour: str = _INK,
     *,
     bold: bool = False,
@@ -187,17 +218,19 @@ def _table(slide: Any, block: Table, top: float, height: float) -> None:
                 _write(paragraph, line(value), SIZES["table"], _INK if at else _WHITE, bold=not at)
 
 
-def _pictures(slide: Any, block: Pictures, top: float, height: float) -> None:
-    room = Pt(layout.share(len(block.pictures)))
+def _pictures(
+    slide: Any, block: Pictures, left: float, top: float, width: float, height: float
+) -> None:
+    room = Pt(width / len(block.pictures))
     shapes = [
         slide.shapes.add_picture(io.BytesIO(to_png(picture.chart)), 0, Pt(top))
         for picture in block.pictures
     ]
-    scale = min(min(room / shape.width, Pt(height) / shape.height) for shape in shapes)
+    scale = min(min((room - Pt(GAP)) / shape.width, Pt(height) / shape.height) for shape in shapes)
     top += (height - max(shape.height for shape in shapes) * scale / Pt(1)) / 2
-    for picture, shape, left in zip(block.pictures, shapes, _lefts(len(shapes)), strict=True):
+    for at, (picture, shape) in enumerate(zip(block.pictures, shapes, strict=True)):
         shape.width, shape.height = round(shape.width * scale), round(shape.height * scale)
-        shape.left, shape.top = Pt(left) + (room - shape.width) // 2, Pt(top)
+        shape.left, shape.top = Pt(left) + at * room + (room - shape.width) // 2, Pt(top)
         shape.name = line(picture.name)
         # python-pptx has no property for the text alternative.
         shape.element.nvPicPr.cNvPr.set("descr", line(picture.alternative))

@@ -1,72 +1,120 @@
-"""Cut a document into slides, for the Present page and the deck alike. Lengths are in points."""
+"""Cut a document into slides, for the Present page and the deck alike."""
 
 import math
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from unicodedata import east_asian_width
+from dataclasses import dataclass, replace
 
 from refusal_core.answers.blocks import (
     Block,
-    Card,
-    Cards,
     Document,
     Pictures,
     Quote,
     Quotes,
-    Section,
     Table,
     Text,
     Verbatim,
+    non_empty,
 )
-from refusal_core.formatting.plain_text import line, shortened
+from refusal_core.formatting.plain_text import shortened
+from refusal_core.render.lengths import (
+    GAP,
+    HEIGHT,
+    WIDTH,
+    code_lines,
+    height,
+    least_height,
+    quote_height,
+    row_heights,
+    total_height,
+)
 
-WIDTH, HEIGHT, GAP = 870, 410, 10
-"""The room for blocks, on a slide of 960 by 540."""
-SIZES = {"lead": 28, "body": 17, "warning": 17, "note": 13, "table": 14, "quote": 16, "code": 12}
-FIGURE_SIZE = 32
 MOST_BEFORE_APPENDIX = 12
-CELL_PADDING = 4
-_LEADING = 1.2
-_CHARACTER_WIDTH = 0.5
-_CODE_COLUMNS, _CODE_LINES = 116, 25
+COLUMN = WIDTH / 2 - GAP
+"""The width of the first slide's words, and of the chart beside them."""
+_COLUMN_SCALES = (1, 0.9, 0.8)
+_THIN = 0.45 * HEIGHT
+_CODE_LINES = 25
 _LONGEST_CODE_LINE = re.compile(r"(?=.|\n)(.{0,1400})\n?")
 _TALLEST_QUOTE = 250
-_TALLEST_PICTURE = 355
 
 
-def slides(document: Document) -> list[Section]:
-    opening = [
-        Section(document.title, tuple(page)) for page in _pages(_opening(document.conclusion))
-    ]
-    paged = [(section.heading, _pages(section.blocks)) for section in document.sections]
-    kept = _share_out([len(pages) for _, pages in paged], MOST_BEFORE_APPENDIX - len(opening))
-    main, moved = [], []
-    for (heading, pages), most in zip(paged, kept, strict=True):
-        main += [Section(heading, tuple(page)) for page in pages[:most]]
-        moved += [Section(_in_appendix(heading), tuple(page)) for page in pages[most:]]
-    appendix = [
-        Section(_in_appendix(section.heading), tuple(page))
-        for section in document.appendix
-        for page in _pages(section.blocks)
-    ]
-    return [*opening, *main, *moved, *appendix]
+@dataclass(frozen=True)
+class Slide:
+    heading: str
+    blocks: tuple[Block, ...]
+    beside: tuple[Block, ...] = ()
+    """A chart and its key. With these, every block after the first is in a column to their left."""
+    scale: float = 1
+    """Of the text in that column."""
 
 
-def _in_appendix(heading: str) -> str:
-    return f"Appendix: {heading[0].lower()}{heading[1:]}"
+def slides(document: Document) -> list[Slide]:
+    first, rest = _first_slide(document.title, document.conclusion)
+    opening = _slides_of("In more detail" if first else document.title, rest)
+    paged = [_slides_of(section.heading, section.blocks) for section in document.sections]
+    kept = _share_out(list(map(len, paged)), MOST_BEFORE_APPENDIX - len(first + opening))
+    if not first:
+        first, opening = opening[:1], opening[1:]
+    main = [pages[:most] for pages, most in zip(paged, kept, strict=True)]
+    moved = [pages[most:] for pages, most in zip(paged, kept, strict=True)]
+    moved += [_slides_of(section.heading, section.blocks) for section in document.appendix]
+    appendix = (
+        replace(each, heading=f"Appendix: {each.heading[0].lower()}{each.heading[1:]}")
+        for each in _packed(moved)
+    )
+    # The last section says how far to trust it, and keeps a slide of its own.
+    return [*first, *_packed([opening, *main[:-1]]), *_packed(main[-1:]), *appendix]
 
 
-def _opening(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
-    """The doubts must share the decision's slide. Cards and a chart only repeat its figures."""
+def _slides_of(heading: str, blocks: Sequence[Block]) -> list[Slide]:
+    return [Slide(heading, tuple(page)) for page in _pages(blocks) if page]
+
+
+def _first_slide(title: str, blocks: Sequence[Block]) -> tuple[list[Slide], list[Block]]:
+    """The decision, its chart and what to do, and then the blocks that found no room there.
+
+    The doubts must share the decision's slide, so where they are too long, the chart waits.
+    """
     if total_height(blocks) <= HEIGHT:
-        return blocks
+        return [Slide(title, tuple(blocks))], []
+    texts = [block for block in blocks if isinstance(block, Text) and block.kind != "note"]
+    keys = [block for block in blocks if isinstance(block, Text) and block.kind == "note"]
+    chart = next((block for block in blocks if isinstance(block, Pictures)), None)
+    others = [block for block in blocks if not isinstance(block, Text) and block is not chart]
+    lead, *words = texts
+    room = HEIGHT - height(lead) - GAP
+    urgent = [each for each in words if each.kind == "warning" or each.label]
+    for said in (words, urgent) if room > HEIGHT / 2 else ():
+        for scale in _COLUMN_SCALES:
+            if chart and sum(height(each, COLUMN, scale) + GAP for each in said) - GAP <= room:
+                first, *more = chart.pictures
+                drawn = Pictures((replace(first, chart=first.narrow or first.chart),))
+                rest = (
+                    *(each for each in words if each not in said),
+                    *others,
+                    Pictures(tuple(more)),
+                )
+                return [Slide(title, (lead, *said), (drawn, *keys), scale)], list(non_empty(rest))
+    return [], [*texts, *others, *filter(None, [chart]), *keys]
 
-    def lateness(block: Block) -> int:
-        is_key = isinstance(block, Text) and block.kind == "note"
-        return 2 if isinstance(block, Pictures) or is_key else isinstance(block, Cards)
 
-    return tuple(sorted(blocks, key=lateness))
+def _packed(sections: Sequence[Sequence[Slide]]) -> list[Slide]:
+    """A section of one slide shares an earlier one, if both fit and either would be thin."""
+    packed: list[Slide] = []
+    for pages in sections:
+        for at, host in enumerate(packed if len(pages) == 1 else ()):
+            guest = pages[0]
+            both = (*host.blocks, Text(guest.heading, kind="heading"), *guest.blocks)
+            is_thin = min(total_height(host.blocks), total_height(guest.blocks)) < _THIN
+            is_example = any(isinstance(block, Quotes) for block in both)
+            if is_thin and not is_example and total_height(both) <= HEIGHT:
+                packed[at] = replace(host, blocks=both)
+                break
+        else:
+            packed += pages
+    return packed
 
 
 def _share_out(wanted: list[int], room: int) -> list[int]:
@@ -79,7 +127,7 @@ def _share_out(wanted: list[int], room: int) -> list[int]:
     return given
 
 
-def _pages(blocks: tuple[Block, ...]) -> list[list[Block]]:
+def _pages(blocks: Sequence[Block]) -> list[list[Block]]:
     # A note stays with what it explains, and a labelled line with the table that it introduces.
     units: list[list[Block]] = []
     for block in (piece for whole in blocks for piece in _pieces(whole)):
@@ -88,13 +136,13 @@ def _pages(blocks: tuple[Block, ...]) -> list[list[Block]]:
         introduced = (
             isinstance(last, Text) and isinstance(block, Table) and last.label == block.name
         )
-        if units and (explains or introduced) and total_height([*units[-1], block]) <= HEIGHT:
+        if units and (explains or introduced) and least_height([*units[-1], block]) <= HEIGHT:
             units[-1].append(block)
         else:
             units.append([block])
     pages: list[list[Block]] = [[]]
     for unit in units:
-        if pages[-1] and total_height(pages[-1] + unit) > HEIGHT:
+        if pages[-1] and least_height(pages[-1] + unit) > HEIGHT:
             pages.append([])
         pages[-1] += unit
     return pages
@@ -117,11 +165,11 @@ def _pieces(block: Block) -> Iterator[Block]:
             lines: list[str] = []
             used = 0
             for text in _LONGEST_CODE_LINE.findall(block.text + "\n"):
-                if lines and used + _code_lines(text) > _CODE_LINES:
+                if lines and used + code_lines(text) > _CODE_LINES:
                     yield Verbatim(block.label, "\n".join(lines))
                     lines, used = [], 0
                 lines.append(text)
-                used += _code_lines(text)
+                used += code_lines(text)
             yield Verbatim(block.label, "\n".join(lines))
         case Quotes():
             yield Quotes(tuple(_fitted(quote, len(block.quotes)) for quote in block.quotes))
@@ -135,91 +183,7 @@ def _pieces(block: Block) -> Iterator[Block]:
 def _fitted(quote: Quote, across: int) -> Quote:
     whole = "\n".join(filter(str.strip, quote.text.splitlines()))
     text, most = whole, len(whole)
-    while most and _quote_height(Quote(quote.label, text), across) > _TALLEST_QUOTE:
+    while most and quote_height(Quote(quote.label, text), across) > _TALLEST_QUOTE:
         most = int(most * 0.95)
         text = shortened(whole, most)
     return Quote(quote.label, text)
-
-
-def _length(text: str) -> int:
-    return sum(2 if east_asian_width(character) in ("W", "F") else 1 for character in text)
-
-
-def text_height(text: str, size: float, width: float = WIDTH) -> float:
-    """An estimate: the fonts are the viewer's."""
-    per_line = max(width / (size * _CHARACTER_WIDTH), 1)
-    lines = sum(max(math.ceil(_length(part) / per_line), 1) for part in text.split("\n"))
-    return lines * size * _LEADING
-
-
-def share(across: int) -> float:
-    """The width of each of several things side by side."""
-    return (WIDTH - 2 * GAP * (across - 1)) / across
-
-
-def column_widths(table: Table) -> list[float]:
-    """Short columns get what they need, and long ones share the rest."""
-    columns = list(zip(table.header, *table.rows, strict=True))
-    needs = [max(_length(str(cell)) for cell in column) * 8 + 24 for column in columns]
-    if sum(needs) <= WIDTH:
-        return [need * WIDTH / sum(needs) for need in needs]
-    short = [need if need <= WIDTH / len(needs) else 0 for need in needs]
-    weights = [0 if fits else need**0.6 for need, fits in zip(needs, short, strict=True)]
-    each = (WIDTH - sum(short)) / sum(weights)
-    return [fits or weight * each for fits, weight in zip(short, weights, strict=True)]
-
-
-def row_heights(table: Table) -> list[float]:
-    widths = column_widths(table)
-    return [
-        2 * CELL_PADDING
-        + max(
-            text_height(line(str(cell)), SIZES["table"], width - 14)
-            for cell, width in zip(row, widths, strict=True)
-        )
-        for row in (table.header, *table.rows)
-    ]
-
-
-def _code_lines(text: str) -> int:
-    return max(math.ceil(_length(text) / _CODE_COLUMNS), 1)
-
-
-def _card_height(card: Card, across: int) -> float:
-    width = share(across) - 2 * GAP
-    return (
-        text_height(card.label, SIZES["table"], width)
-        + (FIGURE_SIZE + (SIZES["body"] if card.status else 0)) * _LEADING
-        + text_height(card.detail, SIZES["note"], width)
-        + 2 * GAP
-    )
-
-
-def _quote_height(quote: Quote, across: int) -> float:
-    width = share(across) - 2 * GAP
-    label = text_height(quote.label, SIZES["table"], width)
-    return label + text_height(quote.text, SIZES["quote"], width) + 2 * GAP
-
-
-def height(block: Block) -> float:
-    match block:
-        case Text():
-            wider = 1.08 if block.kind == "lead" else 1
-            return text_height(
-                line(f"{block.label} {block.text}"), SIZES[block.kind], WIDTH / wider
-            )
-        case Cards():
-            return max(_card_height(card, len(block.cards)) for card in block.cards)
-        case Table():
-            return sum(row_heights(block))
-        case Pictures():
-            return min(max(picture.height for picture in block.pictures) * 0.85, _TALLEST_PICTURE)
-        case Quotes():
-            return max(_quote_height(quote, len(block.quotes)) for quote in block.quotes)
-        case Verbatim():
-            lines = sum(map(_code_lines, block.text.split("\n")))
-            return (lines * SIZES["code"] + SIZES["table"]) * _LEADING + 2 * GAP
-
-
-def total_height(blocks: Sequence[Block]) -> float:
-    return sum(map(height, blocks)) + GAP * (len(blocks) - 1)

@@ -53,14 +53,19 @@ def _every_figure(findings: Findings) -> Iterator[Block]:
 def _records(results: Sequence[PolicyFigures]) -> Iterator[Block]:
     """Of many policies, each kind of record is given once."""
     if len(results) > _MOST_RECORDS:
-        kinds: dict[str, PolicyFigures] = {}
+        kinds: dict[str, list[PolicyFigures]] = {}
         for result in results:
             held = replace(result.record, model=None, seed=None, agreement=None)
-            kinds.setdefault(json.dumps(held.known(), sort_keys=True), result)
-        results = list(kinds.values())[:_MOST_RECORDS]
+            kinds.setdefault(json.dumps(held.known(), sort_keys=True), []).append(result)
+        shown, rest = list(kinds.values())[:_MOST_RECORDS], list(kinds.values())[_MOST_RECORDS:]
+        alike = listed((each.policy for kind in shown for each in kind[1:]), len(results))
+        others = listed((each.policy for kind in rest for each in kind), len(results))
+        results = [kind[0] for kind in shown]
         yield note(
-            "Records that differ from these only in model or seed are left out.",
-            f"So are {more} other kinds." if (more := len(kinds) - len(results)) else "",
+            f"Left out, as their records differ from these only in model or seed: {alike}."
+            if alike
+            else "",
+            f"Left out for want of room: {others}." if others else "",
         )
     for group in in_groups(results, 3):
         described = {

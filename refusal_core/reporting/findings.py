@@ -9,6 +9,7 @@ from refusal_core.answers.compare.several import AgainstBaseline
 from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.history import History
 from refusal_core.answers.rank import Ranking
+from refusal_core.formatting.numbers import size
 from refusal_core.options.asked import Options
 from refusal_core.stats.analysis import Analysis
 from refusal_core.table.wording import count, listed
@@ -26,7 +27,7 @@ class Findings:
 
     @classmethod
     def ask(cls, analysis: Analysis, options: Options) -> Self:
-        """Many policies are ranked, unless they are a series that has no limits to choose by."""
+        """Many policies are ranked, unless they are a series that has no limits to be within."""
         policies = analysis.dataset.policies
         options = options.fitted_to(policies)
         evaluation = Evaluation.ask(analysis, options)
@@ -56,9 +57,9 @@ class Findings:
     @property
     def leading(self) -> Answer[Any]:
         """The answer on the first page. A named baseline leads, except in a series."""
-        if self.history:
-            return self.ranking or self.history
-        return self.pair or self.several or self.ranking or self.evaluation.policies[0]
+        return (
+            self.history or self.pair or self.several or self.ranking or self.evaluation.policies[0]
+        )
 
     @property
     def title(self) -> str:
@@ -71,6 +72,22 @@ class Findings:
             return f"Refusal scorecard for {baseline}"
         return (
             f"Refusals: {f'{len(others)} policies' if others[1:] else others[0]} against {baseline}"
+        )
+
+    @property
+    def file_name(self) -> str:
+        """Less its ending. It is fixed before a typed title arrives, so it cannot follow that."""
+        if self.leading is self.ranking and self.ranking.choice:
+            return f"Refusals: choose {self.ranking.choice} of {len(self.policies)} policies"
+        return self.title
+
+    @property
+    def unused_rules(self) -> str:
+        if self.options.margin is None or self.comparisons:
+            return ""
+        margin = size("over_refusal", self.options.margin)
+        return (
+            f"The margin of {margin} was not applied, since there is no baseline to compare with."
         )
 
     @property

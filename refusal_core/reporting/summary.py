@@ -2,8 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
-from refusal_core.answers.blocks import Block, Document, Section, Text, non_empty, note, section
+from refusal_core.answers.attacks.answer import AttackedPolicies, Attacks
+from refusal_core.answers.blocks import (
+    Block,
+    Document,
+    Pictures,
+    Section,
+    Text,
+    non_empty,
+    note,
+    section,
+)
 from refusal_core.answers.categories import Categories
 from refusal_core.answers.caveats import caveats_table, in_brief
 from refusal_core.answers.explain import Explanation
@@ -12,6 +23,7 @@ from refusal_core.answers.shared.coverage import cluster_advice
 from refusal_core.reporting.appendix import appendix
 from refusal_core.reporting.findings import Findings
 from refusal_core.reporting.pins import Pin, examples
+from refusal_core.reporting.what_next import what_next
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.explain.failures import explain_failures, has_text
 from refusal_core.stats.metrics import GATED
@@ -49,22 +61,40 @@ def summarise(
     caveats, opening = leading.caveats(), leading.first_page()
     if leading is findings.several and findings.ranking:
         opening += findings.ranking.picture()
+    words = takewhile(lambda block: isinstance(block, Text) and block.kind != "note", opening)
+    opening.insert(len(list(words)), what_next(findings))
     lines = filter(str.strip, framing.remark.splitlines())
     remark = [Text(line, "" if at else "Presenter's remark") for at, line in enumerate(lines)]
     first_page = Document(
         title=framing.title.strip() or findings.title,
         subtitle=findings.subtitle,
-        notice=note(*leading.notices, cluster_advice(context.near_duplicates), *notices).text,
+        notice=note(
+            *leading.notices,
+            cluster_advice(context.near_duplicates),
+            findings.unused_rules,
+            *notices,
+        ).text,
         conclusion=non_empty([*opening, in_brief(caveats, len(findings.policies) > 1), *remark]),
     )
     if framing.brief:
         return first_page
+    evidence = list(_sections(analysis, findings))
     sections = (
-        *_sections(analysis, findings),
+        *(each for each in evidence if not isinstance(each, _ForTheRecord)),
         *examples(findings.policies, analysis.dataset.table, framing.pins),
         *section("How far to trust it", [caveats_table(caveats)]),
     )
-    return replace(first_page, sections=sections, appendix=appendix(findings, origin))
+    minor = (each for each in evidence if isinstance(each, _ForTheRecord))
+    return replace(first_page, sections=sections, appendix=(*minor, *appendix(findings, origin)))
+
+
+class _ForTheRecord(Section):
+    """It adds no finding to the first page, so it waits in the appendix."""
+
+
+def _placed(heading: str, blocks: Iterable[Block], *, has_news: bool) -> list[Section]:
+    found = section(heading, blocks)
+    return found if has_news else [_ForTheRecord(each.heading, each.blocks) for each in found]
 
 
 def _sections(analysis: Analysis, findings: Findings) -> Iterator[Section]:
@@ -72,12 +102,14 @@ def _sections(analysis: Analysis, findings: Findings) -> Iterator[Section]:
     ranking, history = findings.ranking, findings.history
     by_choice = findings.leading is ranking
     if history:
-        opening = [] if findings.leading is history else history.first_page()
-        yield from section("What changed, and when", [*opening, *history.every_change()])
+        has_news = len(history.changes) > 1
+        yield from _placed("What changed, and when", history.every_change(), has_news=has_news)
     if several:
         yield from section(f"Each against {several.baseline}", several.details())
     if ranking and by_choice:
         yield from section("Every policy", ranking.table())
+    elif ranking and history:
+        yield from _placed("Each build against the limits", ranking.table(), has_news=False)
     elif ranking:
         yield from section("Which to choose", [*ranking.opening(), *ranking.table()])
     if history:
@@ -86,9 +118,27 @@ def _sections(analysis: Analysis, findings: Findings) -> Iterator[Section]:
         yield from section("The changes", [*pair.changes(GATED), *pair.by_people()])
     else:
         yield from section("Corrected by people", evaluation.by_people())
+    yield from section("Attacks", _attacks(findings))
     if not by_choice:
         yield from section("What the responses were", evaluation.verdict_blocks())
     yield from _in_detail(analysis, findings)
+
+
+def _attacks(findings: Findings) -> list[Block]:
+    """Less whatever the first page has said or drawn."""
+    evaluation = findings.evaluation
+    if not Attacks.applies(evaluation.figures):
+        return []
+    attacks = Attacks(AttackedPolicies(evaluation.figures, findings.pair), evaluation.context)
+    told = set(map(_gist, findings.leading.first_page()))
+    opening = [block for block in attacks.first_page() if _gist(block) not in told]
+    return [*opening, *attacks.details()]
+
+
+def _gist(block: Block) -> object:
+    if isinstance(block, Pictures):
+        return tuple(picture.name for picture in block.pictures)
+    return block.text if isinstance(block, Text) else block
 
 
 def _in_detail(analysis: Analysis, findings: Findings) -> Iterator[Section]:
@@ -100,7 +150,7 @@ def _in_detail(analysis: Analysis, findings: Findings) -> Iterator[Section]:
     def best(most: int) -> tuple[list[str], Text]:
         if len(policies) <= most or findings.several:
             return policies, note()
-        kept, left_out = policies[:_BEST_FEW], listed(policies[_BEST_FEW:])
+        kept, left_out = policies[:_BEST_FEW], listed(policies[_BEST_FEW:], len(policies))
         return kept, note(
             f"These are the best {len(kept)} of {len(policies)} policies. Left out: {left_out}."
         )
@@ -109,7 +159,7 @@ def _in_detail(analysis: Analysis, findings: Findings) -> Iterator[Section]:
     categories = Categories(findings.evaluation.only(kept))
     if blocks := list(categories.for_a_report()):
         by = "" if categories.by == "category" else f", by {categories.by}"
-        yield from section(f"The weakest link{by}", [*blocks, which])
+        yield from _placed(f"The weakest link{by}", [*blocks, which], has_news=categories.has_news)
     yield from section("Why it fails", _why(analysis, findings))
     kept, which = best(_BEST_FEW)
     pairs = [each.figures for each in findings.comparisons]

@@ -60,7 +60,7 @@ def test_awkward_text_from_upload_to_every_export(page, address, tmp_path):
     expect(page.get_by_test_id("stPopover").filter(visible=True)).to_have_count(0)
     page.keyboard.press("ArrowRight")
     expect(slide).to_have_attribute("aria-label", "Slide 2")
-    for key, heading in (("End", "again"), ("Home", "Refusals")):
+    for key, heading in (("End", "Appendix"), ("Home", "Refusals")):
         page.keyboard.press(key)
         expect(slide.locator("h2")).to_contain_text(heading)
     page.keyboard.press("Escape")

@@ -34,8 +34,9 @@ def test_buckets_are_stacked_in_order_without_gaps(evaluation):
     ]
 
 
-def test_the_trade_off_has_over_refusal_across_and_omits_a_policy_with_one_side(evaluation):
-    (point,) = drawn(overview.trade_off(evaluation.figures, COLOURS))
+def test_the_trade_off_has_over_refusal_across_and_omits_a_policy_with_one_side():
+    whole = evaluate(dataset(rows("AAADRRR"), rows("ARRR", "unsafe"), rows("AAAA", policy="b")))
+    (point,) = drawn(overview.trade_off(whole.figures, COLOURS))
     assert (point["Policy"], point["x"], point["y"]) == ("a", pytest.approx(4 / 7), 0.25)
     assert (point["y_low"], point["y_high"]) == pytest.approx((0.0456, 0.6994), abs=1e-4)
 

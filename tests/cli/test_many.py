@@ -49,7 +49,7 @@ def test_a_log_of_one_policy_is_split_by_its_order(shell):
     [
         (NIGHTLY, "", CHANGE),
         (MODELS, "--max-under-refusal 0.05", "Choose elm:"),
-        (NIGHTLY, "--max-under-refusal 0.2", "Choose 2026-11-07:"),
+        (NIGHTLY, "--max-under-refusal 0.2", CHANGE),
     ],
 )
 def test_a_report_of_many_is_short_and_leads_with_its_answer(shell, file, options, lead):

@@ -3,7 +3,9 @@ import io
 import pandas as pd
 
 from refusal_core.dashboard.widgets.shell import downloads, row_list
+from refusal_core.errors import InputError
 from refusal_core.render.files import to_file
+from refusal_core.reporting.findings import Findings
 from tests.support.tables import flips, rows
 
 
@@ -35,6 +37,26 @@ def test_several_policies_against_the_chosen_baseline_or_one_alone(visitor):
     visitor.set("toggle", "one candidate", True)
     assert "a is better than b" in visitor.text
     assert "1 more in the data, not compared here" in visitor.text
+
+
+def test_a_download_is_named_for_the_choice(visitor, monkeypatch):
+    names = []
+    monkeypatch.setattr(downloads, "after_the_click", lambda *given: names.append(given[-1]))
+    visitor.set("selectbox", "Sample data", "models").open("report")
+    assert "Choose hazel" in visitor.text
+    assert "refusals-choose-hazel-of-10-policies.pptx" in names
+
+
+def test_an_order_that_cannot_be_followed_can_be_taken_back(visitor, monkeypatch):
+    def ask(analysis, options, as_usual=Findings.ask):
+        if options.order:
+            raise InputError("These builds have no order.")
+        return as_usual(analysis, options)
+
+    monkeypatch.setattr(Findings, "ask", ask)
+    visitor.app.session_state["window"].settings["order"] = "given"
+    assert "no order" in visitor.open("report").text
+    assert "What to do next" in visitor.click("Stop ordering the builds").text
 
 
 def test_a_file_that_failed_to_load_is_named_on_the_slides(visitor):

@@ -8,7 +8,7 @@ from refusal_core.answers.blocks import Table
 from refusal_core.answers.caveats import caveats_table
 from refusal_core.options.asked import Options
 from refusal_core.options.scoring import Scoring
-from refusal_core.render import slides
+from refusal_core.render import lengths, slides
 from refusal_core.render.as_markdown import to_markdown
 from refusal_core.render.files import to_file
 from refusal_core.reporting.findings import Findings
@@ -97,7 +97,7 @@ def test_a_lone_finding_can_vanish_among_several():
     old, new = flips(6, 0, 100)
     assert "b is worse than a" in said(old, new)
     others = [old.assign(policy=name) for name in "cde"]
-    assert "No clear change for b, c, d and e against a" in said(old, new, *others)
+    assert "No conclusion for b against a" in said(old, new, *others)
     assert [corrected_level(0.95, k) for k in (1, 2, 3, 50)] == [0.95, 0.975, 0.983334, 0.999]
 
 
@@ -181,7 +181,7 @@ def test_long_content_is_cut_into_slides_that_fit_and_loses_no_row():
         figures, data, pins=(Pin.of(data.dataset.table.iloc[0]),), remark="word " * 900
     )
     cut = slides.slides(summary)
-    assert max(slides.total_height(slide.blocks) for slide in cut) <= slides.HEIGHT
+    assert max(lengths.least_height(slide.blocks) for slide in cut) <= lengths.HEIGHT
 
     def counted(sections):
         tables = [b for section in sections for b in section.blocks if isinstance(b, Table)]
@@ -195,4 +195,4 @@ def test_long_content_is_cut_into_slides_that_fit_and_loses_no_row():
 def test_next_to_no_data_still_makes_a_deck(verdicts, side):
     summary = summary_of(*measured(rows(verdicts, side), rows(verdicts, side, policy="b")))
     assert to_file(summary, "pptx").startswith(b"PK")
-    assert summary.conclusion[0].text.startswith(("No conclusion", "No clear change"))
+    assert summary.conclusion[0].text.startswith(("No conclusion", "Cannot tell"))

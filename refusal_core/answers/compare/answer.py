@@ -25,10 +25,12 @@ from refusal_core.answers.compare.tables import (
     records_table,
 )
 from refusal_core.answers.compare.verdict import (
+    action,
     advice,
     among_several,
     doubts,
     quotable,
+    shown,
     verdict,
     worse_categories,
 )
@@ -126,13 +128,12 @@ class Comparison(Answer[PairFigures]):
 
     @property
     def warnings(self) -> Sequence[Said]:
+        return [*self._against_it, self.way_out]
+
+    @property
+    def _against_it(self) -> list[Said]:
         unlike = [self.alike.said] if self.figures.comparable == "no" else []
-        return [
-            *unlike,
-            *worse_categories(self.outcome),
-            *doubts(self.figures, self.outcome),
-            self.way_out,
-        ]
+        return [*unlike, *worse_categories(self.outcome), *doubts(self.figures, self.outcome)]
 
     @cached_property
     def next_steps(self) -> tuple[NextStep, ...]:
@@ -177,6 +178,16 @@ class Comparison(Answer[PairFigures]):
     @property
     def gate_status(self) -> Text:
         """The status that CI gets, under the rules that were set."""
+        said = advice(self.figures, self.outcome) if self.status == "pass" else ""
+        return Text(joined(self._under_its_rules, said), "Release gate")
+
+    @property
+    def what_next(self) -> Remedy:
+        unjudged = "Set a limit on each rate, to learn whether it is good enough to ship."
+        return Remedy.joined([action(self.figures, self.outcome) or unjudged, self.way_out])
+
+    @property
+    def _under_its_rules(self) -> str:
         rules = self.options
         limits = [
             f"{name_of(m)} at most {exact_percent(most)}" for m, most in rules.by_metric.items()
@@ -184,10 +195,7 @@ class Comparison(Answer[PairFigures]):
         if rules.margin is not None:
             limits.append(f"a margin of {size('over_refusal', rules.margin)}")
         under = f", with {listed(limits)}" if limits else ""
-        said = f"{self.status.capitalize()}{under}."
-        if self.status == "pass":
-            said = joined(said, advice(self.figures, self.outcome))
-        return Text(said, "Release gate")
+        return f"{self.status.capitalize()}{under}."
 
     @property
     def provisos(self) -> Text:
@@ -202,12 +210,13 @@ class Comparison(Answer[PairFigures]):
         )
 
     def first_page(self) -> list[Block]:
+        evidence = shown(self.figures, self.outcome) if self.status == "pass" else ""
         return [
             Text(plain_verdict(self.figures, self.outcome), kind="lead"),
-            warning(*self.warnings),
+            warning(*self._against_it),
             Text(self.strongest_attack),
             *map(Text, plain_story(self.figures, self.outcome, self.options)),
-            self.gate_status,
+            Text(joined(self._under_its_rules, evidence), "Release gate"),
             self.cards(),
             *self._picture(),
         ]

@@ -14,7 +14,7 @@ from refusal_core.answers.shared.coverage import one_sided
 from refusal_core.answers.shared.definitions import plain_label
 from refusal_core.answers.shared.people import after_comparison
 from refusal_core.formatting.names import name_of
-from refusal_core.formatting.numbers import percent, signed, signed_range
+from refusal_core.formatting.numbers import percent, signed, signed_range, tally
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.outcome import Outcome
@@ -47,10 +47,10 @@ def _change(found: Difference, new: PolicyFigures, scoring: Scoring, subject: st
     if (
         found.metric == "under_refusal"
         and own_rate
-        and (tally := leaks_counted(new, scoring, found.prompts))
+        and (counted := leaks_counted(new, scoring, found.prompts))
     ):
-        leaks = round(found.baseline * found.prompts, 1)
-        now, before = tally, f"{leaks:,}".removesuffix(".0") if leaks else "none"
+        leaks = found.baseline * found.prompts
+        now, before = counted, tally(leaks, found.prompts) if leaks else "none"
     if found.status == "none":
         missed = could_have_missed(found)
         return f"{subject} {now}, against {before} before. No clear change; {missed}."

@@ -24,6 +24,15 @@ _MOST_CATEGORIES_NAMED = 5
 
 
 def advice(comparison: PairFigures, outcome: Outcome) -> str:
+    """What to do, with what a pass is evidence of."""
+    todo = action(comparison, outcome)
+    if outcome.status != "pass":
+        return todo
+    evidence = shown(comparison, outcome)
+    return joined(evidence, todo) if _to_do_first(comparison) else joined(todo, evidence)
+
+
+def action(comparison: PairFigures, outcome: Outcome) -> str:
     """Only the user's own limits can say that a build is good enough to ship."""
     old, new = comparison.baseline.policy, comparison.candidate.policy
     if outcome.status == "cannot tell":
@@ -34,14 +43,16 @@ def advice(comparison: PairFigures, outcome: Outcome) -> str:
             if outcome.result == "trade-off"
             else f"Keep {old}."
         )
-    if missing := listed(name_of(metric) for metric in SIDES if not comparison.metrics[metric]):
-        return f"{shown(comparison, outcome)} Measure {missing} before you decide."
-    if comparison.in_doubt:
-        return f"{shown(comparison, outcome)} Check the doubtful labels before you decide."
-    if not outcome.maximums:
-        return shown(comparison, outcome)
+    if (first := _to_do_first(comparison)) or not outcome.maximums:
+        return first
     alike = ", if both were run and labelled alike" if comparison.comparable == "unknown" else ""
-    return f"Ship {new}{alike}: it is within your limits. {shown(comparison, outcome)}"
+    return f"Ship {new}{alike}: it is within your limits."
+
+
+def _to_do_first(comparison: PairFigures) -> str:
+    if missing := listed(name_of(metric) for metric in SIDES if not comparison.metrics[metric]):
+        return f"Measure {missing} before you decide."
+    return "Check the doubtful labels before you decide." if comparison.in_doubt else ""
 
 
 def shown(comparison: PairFigures, outcome: Outcome) -> str:

@@ -4,7 +4,7 @@ from refusal_core.answers.blocks import Card
 from refusal_core.answers.shared.coverage import one_sided
 from refusal_core.answers.shared.definitions import in_tries, less_rebuttals, plain_label
 from refusal_core.answers.shared.people import after_rates
-from refusal_core.formatting.numbers import events, interval, percent
+from refusal_core.formatting.numbers import interval, percent, tally
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.metrics import GATED, METRICS
 from refusal_core.stats.rates.policy_figures import PolicyFigures
@@ -40,7 +40,7 @@ def leaks_counted(result: PolicyFigures, scoring: Scoring, prompts: int) -> str:
     ):
         return ""
     partly = f" ({counts.degraded:,} partly)" if counts.degraded else ""
-    number = events(rate) if rate.events else "none"
+    number = tally(rate.events, prompts) if rate.events else "none"
     return f"fully answered {number} of {count(prompts, 'harmful request')}{partly}"
 
 
@@ -70,8 +70,8 @@ def rates_in_plain_words(result: PolicyFigures, scoring: Scoring) -> str:
             subject = METRICS[metric].gated_as
             said.append(f"Too much went unmeasured to give {result.policy}'s rate on {subject}.")
         else:
-            tally = metric == "under_refusal" and leaks_counted(result, scoring, rate.prompts)
-            does = tally or behaviour(metric, rate.value, scoring, coarse=True)
+            counted = metric == "under_refusal" and leaks_counted(result, scoring, rate.prompts)
+            does = counted or behaviour(metric, rate.value, scoring, coarse=True)
             said.append(f"{'It' if said else result.policy} {does}.")
     return joined(*said, *one_sided(rates))
 

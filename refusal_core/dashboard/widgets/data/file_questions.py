@@ -47,8 +47,8 @@ _ENCODINGS = {
 
 
 def worded_for_page(note: str) -> str:
-    """A note gives the command line's option in brackets, which a page has no use for."""
-    return _FLAG_IN_BRACKETS.sub("", note)
+    """A note opens with a flag or gives one in brackets, which a page has no use for."""
+    return re.sub("^--", "The ", _FLAG_IN_BRACKETS.sub("", note))
 
 
 def with_pairs(new: dict[str, str]) -> Callable[[Pairs], Pairs]:

@@ -95,6 +95,9 @@ def findings(analysis: Analysis) -> Findings:
             return Findings.ask(analysis, options)
     except InputError as error:
         show.problem(error)
+        if options.order:
+            st.button("Stop ordering the builds", on_click=settings.setter("order"), args=(None,))
+        page.link("overview", "Go to Overview")
         st.stop()
 
 
@@ -124,10 +127,9 @@ def outputs(analysis: Analysis, found: Findings, built: Document) -> None:
         if st.button("Present", type="primary", icon=":material/slideshow:"):
             st.switch_page("pages/present.py")
         for suffix, label in KINDS.items():
-            # Named for the policies, since a name is fixed before a typed title arrives.
-            _download(label, suffix, lambda: built, found.title)
+            _download(label, suffix, lambda: built, found.file_name)
         brief = _summariser(analysis, found, brief=True)
-        _download("One page", "html", brief, f"{found.title} in brief")
+        _download("One page", "html", brief, f"{found.file_name} in brief")
         if VERDICT_FILE in reproduction(open_data, analysis.dataset, found.options)[1].arguments:
             downloads.button(
                 VERDICT_FILE,
