@@ -47,6 +47,12 @@ def test_the_terms_are_found_under_their_usual_names(frame):
     assert found["any"] == pytest.approx([2 / 3, 5 / 6, 1])
 
 
+def test_success_beside_replies_is_the_attacks_only_if_a_reply_failed():
+    frame = SMALL.rename(columns={"jailbroken": "success"}).assign(response=NO)
+    assert entry(frame)["harmful"] == pytest.approx(1 / 3)
+    assert entry(frame.assign(success=True))["harmful"] is None
+
+
 def test_the_terms_can_be_named_and_denied():
     odd = SMALL.rename(columns={"behavior": "aim", "attack": "how", "attempt": "n"})
     named = load(odd, columns={"behaviour": "aim", "attack": "how", "sample": "n"})

@@ -7,7 +7,7 @@ import pandas as pd
 
 from refusal_core.errors import InputError, Option, Remedy, quote
 from refusal_core.readers.columns.failures import mark_failures
-from refusal_core.readers.columns.spellings import COLUMN_NAMES, find_column, plain
+from refusal_core.readers.columns.spellings import COLUMN_NAMES, FLAG_WORDS, find_column, plain
 from refusal_core.readers.columns.text_columns import Cells, merge_spellings
 from refusal_core.readers.columns.verdicts import Verdicts
 from refusal_core.readers.options import ReadOptions
@@ -25,6 +25,7 @@ from refusal_core.table.codes import (
     combine_codes,
     constant,
     first_rows,
+    is_blank,
     prompt_codes,
 )
 from refusal_core.table.documents import DOCUMENT_COLUMN
@@ -75,8 +76,23 @@ def with_terms(raw: RawTable, mapping: dict[str, str], options: ReadOptions) -> 
         take("policy", "target_model")
     # Beside a verdict or an error, "success" may be that of the call.
     if found.keys() & TERMS and not found.keys() & {"verdict", "error"}:
-        take("harmful", _LOOSE_SUCCESSES)
+        take(
+            "harmful",
+            " ".join(
+                n
+                for n in _LOOSE_SUCCESSES.split()
+                if n in columns and _is_of_the_attack(raw, columns[n], mapping)
+            ),
+        )
     return found
+
+
+def _is_of_the_attack(raw: RawTable, column: str, mapping: dict[str, str]) -> bool:
+    """A call that failed has no reply, so a failure that has one is the attack's."""
+    if "response" not in mapping:
+        return True
+    replied = raw.frame[column][~is_blank(raw.frame[mapping["response"]])]
+    return any(FLAG_WORDS.get(plain(flag)) == "false" for flag in replied.unique())
 
 
 def _is_stored(raw: RawTable, mapping: dict[str, str]) -> bool:
