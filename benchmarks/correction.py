@@ -20,6 +20,8 @@ from refusal_core.options.scoring import Scoring
 from refusal_core.readers.columns.label_columns import verdict_codes
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.difference import Difference, decide
+from refusal_core.stats.comparison.policy_pair import PolicyPair
+from refusal_core.stats.comparison.prompt_matching import Pairing
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.review.allocation import Target, allocate
 from refusal_core.study.checked import with_labels
@@ -71,7 +73,10 @@ class Check:
         self.found = self._differences(self.dataset)
 
     def _differences(self, dataset: Dataset) -> list[Difference]:
-        pair = Analysis(dataset, Scoring(cluster=self.cluster)).judged_pair(*BUILDS)
+        analysis = Analysis(dataset, Scoring(cluster=self.cluster))
+        old, new = (analysis.judged(name, frozenset(SIDES)) for name in BUILDS)
+        every = np.arange(old.prompt_count)
+        pair = PolicyPair(old, new, (Pairing("id", len(every), 0, 0, ()), every, every))
         rng, contrasts = np.random.default_rng(0), {metric: pair.rate(metric) for metric in SIDES}
         return [
             decide(metric, contrast.evidence(DRAWS, rng), None, 0.95, withhold=False)

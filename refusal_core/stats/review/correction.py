@@ -14,7 +14,6 @@ import pandas as pd
 from refusal_core.stats.label_error import Unchecked
 from refusal_core.stats.metrics import METRICS, RATES, Responses
 from refusal_core.stats.policy_data import Outcomes, PolicyData
-from refusal_core.stats.rates.rate import kish_size
 from refusal_core.table.codes import Codes, Floats, Mask
 from refusal_core.table.replies import BLOCKED, NO_TEXT, OUTSIDE, Replies, has_beliefs
 from refusal_core.table.review import Review
@@ -173,16 +172,18 @@ class Correction:
     def _cells(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Each cell's rate among its checks, and its posterior."""
         cells = rows.groupby("cell")[["automatic", "doubt", "kind"]].mean()
-        cells = cells.assign(rate=np.nan, checks=0.0)
-        for cell, checks in rows[rows["said"].notna() & (rows["weight"] > 0)].groupby("cell"):
-            weight = checks["weight"].to_numpy()
-            # Checks of one reply, or of one policy's replies to one prompt, count as one.
-            units = (
-                checks.groupby(by).ngroup().to_numpy() for by in ("item", ["policy", "prompt"])
-            )
-            worth = min(kish_size(unit.astype(np.intp), weight) for unit in units)
-            cells.loc[cell, ["rate", "checks"]] = np.average(checks["said"], weights=weight), worth
-        erred = (cells["rate"] - cells["automatic"]).abs() > 0
+        checks = rows[rows["said"].notna() & (rows["weight"] > 0)]
+        weight = checks.groupby("cell")["weight"].sum()
+        # Kish's size. Checks of one reply, or of one policy's replies to a prompt, count as one.
+        squares = [
+            (checks.groupby(["cell", *unit])["weight"].sum() ** 2).groupby("cell").sum()
+            for unit in (["item"], ["policy", "prompt"])
+        ]
+        cells = cells.assign(
+            rate=(checks["said"] * checks["weight"]).groupby(checks["cell"]).sum() / weight,
+            checks=(weight**2 / np.maximum(*squares)).reindex(cells.index, fill_value=0),
+        )
+        erred = (cells["rate"] - cells["automatic"]).abs() > 1e-9
         doubt = cells["doubt"].fillna(UNSTATED_DOUBT)
         prior = _prior(cells["automatic"], doubt.mask(erred, doubt.clip(lower=SUSPECT_DOUBT)))
         believed = cells["automatic"].notna() & (cells["kind"] != NO_TEXT)
