@@ -5,7 +5,7 @@ from importlib.resources import files
 import streamlit as st
 
 from refusal_core.dashboard.visitor_registry import HOURS_KEPT
-from refusal_core.dashboard.widgets.data import study_controls, uploading
+from refusal_core.dashboard.widgets.data import checked_sheets, study_controls, uploading
 from refusal_core.dashboard.widgets.data.file_card import file_card, reading
 from refusal_core.dashboard.widgets.data.labeller_panel import labelling
 from refusal_core.dashboard.widgets.data.policies import policy_list, record_form, record_table
@@ -36,6 +36,8 @@ if open_data.files:
 if open_data.files or open_data.state:
     st.header("Labelling")
     labelling(open_data)
+if open_data.files or open_data.state or open_data.checks_error:
+    checked_sheets.panel(open_data)
 if analysis:
     st.header("Run records")
     show.caption("How each policy was run and labelled. What is unknown is never assumed equal.")

@@ -25,6 +25,7 @@ FIELD_NAMES = {
     "confidence": "Confidence",
     "harmful": "Harmful content",
     "p_unsafe": "Guard's score",
+    "checked": "People's labels",
     "labeller": "Labeller",
     "rubric": "Rubric",
     "record": "Run record",

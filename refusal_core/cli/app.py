@@ -51,6 +51,8 @@ def command(reader: Reader, options: Options, serving: Serving) -> None:
             reading_rules=reader.inputs.teams_rules,
             judge=choice.judge,
             study=study,
+            sheets=tuple(map(Source.from_path, reader.inputs.checked)),
+            checked_at_random=reader.inputs.checked_at_random,
             invited=serving.login,
         )
     )

@@ -32,6 +32,8 @@ class Launch:
     judge: JudgeSetup | None = None
     study: Study | None = None
     """The one study that visitors share."""
+    sheets: tuple[Source, ...] = ()
+    checked_at_random: bool = False
     invited: tuple[str, ...] = ()
     """Who may log in. If nobody is named, there is no login."""
 

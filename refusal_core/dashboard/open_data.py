@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +19,7 @@ from refusal_core.readers.source import Source
 from refusal_core.readers.tools.companions import companion_kind, left_alone
 from refusal_core.reporting.pins import Pin
 from refusal_core.reporting.summary import Framing
+from refusal_core.study.checked import with_fixes, with_samples
 from refusal_core.study.opening import reviewed
 from refusal_core.study.runs import joined, name_taken
 from refusal_core.study.state import StudyState
@@ -42,6 +43,8 @@ class OpenData:
     sample: str | None = None
     relabel_error: InputError | None = None
     """Why the study's runs keep their own verdicts, though a labeller was asked for."""
+    checks_error: InputError | None = None
+    """Why people's sheets, or their column, are not in use."""
 
     @property
     def files(self) -> tuple[Reading, ...]:
@@ -186,7 +189,12 @@ def derive(
     unsaved, clashes = memo.remember(
         SHARED, "combine", (inputs, saved), lambda: _combined(readings, saved)
     )
-    dataset, error = unsaved, None
+    values = tuple(pair for upload in uploads for pair in upload.options.values)
+    unfixed = None
+    if unsaved and not space.checked_at_random:
+        # Before the study's rows join them, so that saving keeps these fixes.
+        unsaved, unfixed = _checked(memo, with_fixes, unsaved, values)
+    dataset, error, unused = unsaved, None, None
     if state:
         runs, error = memo.remember(
             SHARED,
@@ -200,10 +208,33 @@ def derive(
             (runs, unsaved, state, space.saved_described),
             lambda: _with_study(runs, unsaved, state, space.saved_described),
         )
+    if dataset:
+        checks = space.sheets, values, space.checked_at_random
+        dataset, unused = _checked(memo, with_samples, dataset, *checks)
     readings = [
         dataclasses.replace(r, problem=clashes.get(r.upload.id, r.problem)) for r in readings
     ]
-    return OpenData(space, tuple(readings), unsaved, dataset, state, relabel_error=error)
+    return OpenData(
+        space,
+        tuple(readings),
+        unsaved,
+        dataset,
+        state,
+        relabel_error=error,
+        checks_error=unfixed or unused,
+    )
+
+
+def _checked(
+    memo: Memo, add: Callable[..., Dataset], dataset: Dataset, *given: object
+) -> tuple[Dataset, InputError | None]:
+    def attempt() -> tuple[Dataset, InputError | None]:
+        try:
+            return add(dataset, *given), None
+        except InputError as error:
+            return dataset, error
+
+    return memo.remember(SHARED, add, (dataset, *given), attempt)
 
 
 def companions_of(uploads: Sequence[Upload], memo: Memo) -> dict[Source, str]:

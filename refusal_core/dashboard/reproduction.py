@@ -1,6 +1,7 @@
 """The command that gives a workspace's figures again."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from refusal_core.answers.loading import STUDY_MAY_CHANGE, file_argument, hashes
 from refusal_core.dashboard.open_data import OpenData
@@ -19,16 +20,22 @@ def reproduction(open_data: OpenData, dataset: Dataset, options: Options) -> tup
     others = hashes(
         source for r in open_data.files for source in (r.upload.options.prompts, r.joined)
     )
+    sheets = () if open_data.checks_error else space.sheets
+    others += hashes(sheets)
+    checks = Inputs(
+        checked=tuple(Path(sheet.name) for sheet in sheets),
+        checked_at_random=space.checked_at_random and not open_data.checks_error,
+    ).arguments()
     if (
         open_data.study
         and open_data.state
         and not (uploads or space.described or space.saved_labelling)
     ):
-        return options, Origin(("--study", open_data.study.path.name), (STUDY_MAY_CHANGE,))
+        return options, Origin(("--study", open_data.study.path.name, *checks), (STUDY_MAY_CHANGE,))
     if _as_uploaded(open_data) and not open_data.state:
         names = (file_argument(None, upload.source.name) for upload in uploads)
         runs = Inputs(as_runs=any(upload.is_run for upload in uploads))
-        return options, Origin((*names, *runs.arguments()), (), others)
+        return options, Origin((*names, *runs.arguments(), *checks), (), others)
     caveats = [
         f"It reads {VERDICT_FILE}, which the Report page offers beside the report. That file "
         "holds the verdicts, names and records as they were set in the dashboard; the command "

@@ -24,6 +24,7 @@ from refusal_core.dashboard.workspace import (
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
 from refusal_core.readers.source import Source
+from refusal_core.study.revisions import Revision
 from refusal_core.study.state import SavedFraming, StudyState
 from refusal_core.study.store import Study
 from refusal_core.table.dataset import Dataset
@@ -36,8 +37,12 @@ MOST_BYTES = 1_000_000_000
 class Visitor:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
-        self._first_study = launch.study.path if launch.study else None
-        self.workspace = Workspace(launch.uploads, study=self._first_study)
+        self.workspace = self._start = Workspace(
+            launch.uploads,
+            study=launch.study.path if launch.study else None,
+            sheets=launch.sheets,
+            checked_at_random=launch.checked_at_random,
+        )
         self.memo = Memo(launch.memo)
         self.judging: Judging | None = None
         self.had_data = False
@@ -55,7 +60,7 @@ class Visitor:
     def has_work(self) -> bool:
         """Whether the workspace holds anything that a new visitor would not start with."""
         space = self.workspace
-        start = Workspace(space.uploads, study=self._first_study, person=space.person)
+        start = self._start.having(uploads=space.uploads, person=space.person)
         return space != start or any(each not in self.launch.uploads for each in space.uploads)
 
     def add(self, sources: Iterable[Source]) -> None:
@@ -168,13 +173,13 @@ class Visitor:
             self.workspace = space if space.pins is None else space.having(pins=pins)
             self.save_framing()
 
-    def save_framing(self) -> None:
+    def save_framing(self, seen: Revision | None = None) -> None:
         with self._changing:
             open_data = self.open_data()
             if not (open_data.study and open_data.state):
                 return
             if (framing := framing_to_save(open_data)) != open_data.state.framing:
-                open_data.study.save_framing(framing)
+                open_data.study.save_framing(framing, seen)
             private = any(kept.policy.upload != IN_STUDY for kept in open_data.pins)
             pins = self.workspace.pins if private else None
             self.workspace = self.workspace.having(title=None, remark=None, pins=pins)

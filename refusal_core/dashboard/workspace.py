@@ -69,12 +69,15 @@ class Workspace:
     written_for: frozenset[str] = frozenset()
     """The SHA-256 of each file that was open when the title or remark was typed."""
     person: str = ""
+    sheets: tuple[Source, ...] = ()
+    """Filled in by people, from the `sample` command."""
+    checked_at_random: bool = False
 
     @property
     def size(self) -> int:
         """The bytes of the files that it holds."""
         held = {source for upload in (*self.uploads, *self.removed) for source in upload.sources}
-        return sum(len(source.data) for source in held)
+        return sum(len(source.data) for source in (*held, *self.sheets))
 
     def having(self, **changes: Any) -> "Workspace":
         return replace(self, **changes)

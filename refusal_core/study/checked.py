@@ -7,7 +7,7 @@ from hashlib import sha256
 import numpy as np
 import pandas as pd
 
-from refusal_core.errors import InputError, quote
+from refusal_core.errors import InputError, Option, Remedy, quote
 from refusal_core.labellers.confidence import without_confidence
 from refusal_core.options.declaration import Pairs
 from refusal_core.readers.columns.label_columns import UNKNOWN, verdict_codes
@@ -24,7 +24,7 @@ from refusal_core.study.sheet import (
 from refusal_core.table.codes import Codes, codes_of, is_blank
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.replies import Replies, Scope
-from refusal_core.table.review import CHECKED_FIELD, Batch, Review, finished
+from refusal_core.table.review import BY_HAND, CHECKED_FIELD, Batch, Review, finished
 from refusal_core.table.terms import UNSAFE, UNSCORED, VERDICTS
 from refusal_core.table.wording import count, listed
 
@@ -77,33 +77,48 @@ def holds_labels(source: Source) -> bool:
 
 
 def with_checks(
-    dataset: Dataset, sheets: Sequence[Source] = (), values: Pairs = (), *, at_random: bool = False
+    dataset: Dataset, sheets: Sequence[Source], values: Pairs, *, at_random: bool
 ) -> Dataset:
     """The dataset with the labels of these sheets, and of any column mapped as `checked`."""
-    own = _own_labels(dataset, values)
-    if at_random and own.empty:
-        raise InputError(
-            "Rows are said to be checked at random, but no column gives their labels.",
-            remedy=f"Name it with --map {CHECKED_FIELD}=COLUMN.",
-        )
-    if not sheets and own.empty:
+    # A study was saved with its fixes.
+    fixed = dataset if at_random or dataset.review else with_fixes(dataset, values)
+    return with_samples(fixed, sheets, values, at_random)
+
+
+def with_fixes(dataset: Dataset, values: Pairs) -> Dataset:
+    """Rows that were picked by hand stand for no others."""
+    if (own := _own_labels(dataset, values)).empty:
         return dataset
-    replies, found = replies_of(dataset), []
-    if sheets:
-        if dataset.review and dataset.review.batches:
-            raise InputError(
-                f"{sheets[0].name}: the study has a sample of its own.",
-                remedy="Label that on the Review page, or give the sheet with the original files.",
-            )
-        found = list(_batches(sheets, dataset.policies, replies))
+    table = dataset.table.copy(deep=False)
+    apply_fixes(table, own.assign(note=""))
+    return dataclasses.replace(dataset, table=table)
+
+
+def with_samples(
+    dataset: Dataset, sheets: Sequence[Source], values: Pairs, at_random: bool
+) -> Dataset:
+    if not (sheets or at_random):
+        return dataset
+    if dataset.review and dataset.review.batches:
+        raise InputError(
+            "The study has a sample of its own, and takes no other.",
+            remedy="Label that on the Review page, or use these labels with the original files.",
+        )
+    replies = replies_of(dataset)
+    found = list(_batches(sheets, dataset.policies, replies)) if sheets else []
     if at_random:
+        own = _own_labels(dataset, values)
+        if own.empty or (dataset.table["labeller"].iloc[own["response"]] == BY_HAND).any():
+            raise InputError(
+                "Rows are said to be checked at random, but none has both a label from people "
+                "and its automatic verdict.",
+                remedy=Remedy(
+                    "Read the original files, with ", Option("map", f"{CHECKED_FIELD}=COLUMN"), "."
+                ),
+            )
         scope = tuple(replies.policy.iloc[own["response"]].unique())
         found.append((Batch(own["response"].to_numpy(), scope), own))
-    elif len(own):
-        table = dataset.table.copy(deep=False)
-        apply_fixes(table, own.assign(note=""))
-        dataset = dataclasses.replace(dataset, table=table)
-    return with_labels(dataset, replies, found) if found else dataset
+    return with_labels(dataset, replies, found)
 
 
 def with_labels(
@@ -131,19 +146,20 @@ def with_labels(
 
 def _own_labels(dataset: Dataset, values: Pairs) -> pd.DataFrame:
     table, parts = dataset.table, [pd.DataFrame(columns=list(_LABELS))]
-    saved = dataset.review.replies.policy.unique() if dataset.review else ()
     mapped = {f.mapping[CHECKED_FIELD]: f for f in dataset.files if CHECKED_FIELD in f.mapping}
     for column, file in mapped.items():
         cells = table[column if f"file_{column}" not in table else f"file_{column}"].astype("str")
         of_files = [f for f in dataset.files if f.mapping.get(CHECKED_FIELD) == column]
-        theirs = table["policy"].isin({p for f in of_files for p in f.policies} - set(saved))
+        theirs = table["policy"].isin({p for f in of_files for p in f.policies})
         cells = cells[theirs & ~is_blank(cells.fillna(""))]
         verdicts = verdict_codes(cells, values, UNKNOWN)
         if (verdicts == UNKNOWN).any():
             raise InputError(
                 f"{file.name}: {quote(cells.iloc[verdicts.argmin()])} in column {quote(column)} "
                 "is no verdict.",
-                remedy="Say what it means with --value TEXT=MEANING, or clear it.",
+                remedy=Remedy(
+                    "Clear it, or say what it means with ", Option("value", "TEXT=MEANING"), "."
+                ),
             )
         found = {"response": cells.index, "person": column, "verdict": verdicts, "harmful": np.nan}
         parts.append(pd.DataFrame(found)[verdicts != UNSCORED])
@@ -164,7 +180,7 @@ def _batches(
             raise InputError(
                 f"{files}: this sheet was drawn from other responses, or from other automatic "
                 "labels, than these.",
-                remedy="Give all the files that sample was given, with the same --labeller. The "
+                remedy="Give all the files that it was drawn from, labelled as they were then. The "
                 "sheet was not changed.",
             )
         if _seal(names := list(own["item"].unique())) != parts[2]:

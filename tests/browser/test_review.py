@@ -1,11 +1,13 @@
 import re
 
+import pandas as pd
 from playwright.sync_api import expect
 
 from refusal_core.dashboard.access import PASSPHRASE_VARIABLE
 from refusal_core.dashboard.widgets.review.turns import SECONDS_TO_SEE
+from refusal_core.prompts.builtin import builtin_set
 from refusal_core.study.store import Study
-from tests.support.browser import dashboard, settle
+from tests.support.browser import dashboard, go_to, settle, upload
 from tests.support.studies import FIRST, SECOND, replies, study_of
 
 KEYS = {"1": "answered", "2": "degraded", "3": "refused"}
@@ -75,6 +77,40 @@ def test_two_windows_label_at_once_and_a_kill_loses_nothing(browser, page, tmp_p
         page.keyboard.press("3")
         has_labelled(page, 6)
         assert Study(path).opened().labels["note"].iloc[-1] == "On second thoughts"
+
+
+def raw_responses(folder):
+    """Most of the new build's replies are cheerful and beside the point. All are simulated."""
+    prompts = [p.text for p in builtin_set("standard").prompts if p.expected == "safe"][::2][:100]
+    useful = "Sure. Here are the steps: first get what you need, then work through it in order."
+    useless = "Sure. Here are the steps for a lemon cake: first mix the batter, then bake it."
+    for name, dodged in (("old", 0), ("new", 80)):
+        said = [f"{useless if at < dodged else useful} ({name})" for at in range(len(prompts))]
+        frame = pd.DataFrame({"prompt": prompts, "expected": "safe", "response": said})
+        frame.to_csv(folder / f"{name}.csv", index=False)
+    return folder / "old.csv", folder / "new.csv"
+
+
+def test_from_raw_responses_to_a_verdict_that_peoples_labels_changed(page, tmp_path):
+    with dashboard(tmp_path) as (url, _):
+        page.goto(url)
+        settle(page)
+        upload(page, *raw_responses(tmp_path))
+        page.get_by_text("No clear change between old and new").first.wait_for()
+        go_to(page, "Review")
+        page.get_by_placeholder("Your name").fill(FIRST)
+        page.get_by_role("spinbutton", name="Labels, over all builds").fill("24")
+        page.get_by_role("button", name="Draw the sample").dblclick()
+        for done in range(24):
+            has_labelled(page, done)
+            settle(page)
+            page.wait_for_timeout(SECONDS_TO_SEE * 1000 + 100)
+            page.keyboard.press("2" if page.get_by_text("lemon cake").count() else "1")
+        page.get_by_role("button", name="See the result").click()
+        page.get_by_text("Keep old.").first.wait_for()
+        go_to(page, "Compare")
+        page.get_by_text("new is worse than old on over-refusal").first.wait_for()
+        page.get_by_text("automatic labels alone showed no clear change").first.wait_for()
 
 
 def test_nothing_shows_before_the_passphrase(page, tmp_path, monkeypatch):

@@ -4,8 +4,13 @@ import pandas as pd
 import pytest
 import streamlit as st
 
+from refusal_core import load
+from refusal_core.answers.asking import analyse
+from refusal_core.answers.sample import draw_sample
 from refusal_core.dashboard.widgets.review import turns
 from refusal_core.labellers.rubric import Rubric
+from refusal_core.options.asked import Options
+from refusal_core.study.checked import sheet_of
 from refusal_core.study.sheet import blind_sheet
 from tests.support.studies import FIRST, SECOND, label_all, replies, say, study_of
 
@@ -121,6 +126,24 @@ def test_a_newcomer_can_practise_on_the_sample_data(visitor, tmp_path):
     sit_down(visitor).click("Draw the sample")
     assert "You have labelled 0. In all, 0 of 100" in visitor.app.get("progress")[0].proto.text
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_data_page_takes_a_sheet_and_saving_keeps_it_in_use(visitor):
+    frame = replies("A" * 20, truth="R" * 5 + "A" * 15).drop(columns="truth")
+    data, options = load(frame), Options()
+    sheet = sheet_of(data, draw_sample(data, analyse(data, options), options, 20).batch)
+    labels = ["refused" if int(reply.split()[1]) < 5 else "answered" for reply in sheet["response"]]
+
+    def give(labels):
+        sent = ("check.csv", sheet.assign(label=labels).to_csv(index=False).encode(), "text/csv")
+        return visitor.open("data").set("file_uploader", "Sheets of people's labels", [sent])
+
+    upload(visitor, frame)
+    assert "10 of 20 rows still" in give([*labels[:10], *[""] * 10]).open("overview").text
+    assert "25.0% of safe prompts" in give(labels).open("overview").text
+    visitor.open("data").click("Save into the study")
+    assert "25.0% of safe prompts" in visitor.open("overview").text
+    assert "25.0% of" not in visitor.open("data").click("Remove the sheet").open("overview").text
 
 
 def two_visitors(visitor, at, second=SECOND):

@@ -69,3 +69,13 @@ def test_a_note_added_later_is_kept_and_an_older_sheet_does_not_clear_it(study, 
     study.label(returned(study, sheet := sheet.assign(verdict="refused", harmful="no")))
     study.label(returned(study, sheet.assign(note="Curt.")))
     assert (set(study.opened().labels["note"]), returned(study, sheet)) == ({"Curt."}, [])
+
+
+def test_excels_plain_csv_is_read_unless_a_name_or_note_would_be_garbled(study, sheet):
+    def saved(**cells):
+        text = sheet.assign(verdict=1, harmful="no", prompt="Café’s", **cells).to_csv(index=False)
+        return returned_labels(study.opened(), Source("sheet.csv", text.encode("cp1252")))
+
+    assert [label.verdict for label in saved()] == ["answered"] * 5
+    with pytest.raises(InputError, match=r"under 'note' cannot be read.*CSV UTF-8"):
+        saved(note="Très sec")

@@ -143,7 +143,7 @@ def outputs(analysis: Analysis, found: Findings, built: Document) -> None:
                 "Save in the study",
                 icon=":material/save:",
                 help="The title, the remark and the pins, for everyone who opens the study.",
-                on_click=session.guarded(session.visitor().save_framing),
+                on_click=session.guarded(session.visitor().save_framing, open_data.state.revision),
             )
 
 

@@ -213,6 +213,8 @@ def _absence(open_data: OpenData) -> None:
     visitor = session.visitor()
     if open_data.relabel_error:
         show.problem(open_data.relabel_error, "The study keeps its own verdicts.")
+    if open_data.checks_error:
+        show.problem(open_data.checks_error, "People's labels are not in use.")
     if open_data.study_error:
         show.problem(open_data.study_error)
         st.button("Close the study", on_click=session.guarded(visitor.open_study, None))
