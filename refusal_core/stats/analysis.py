@@ -24,7 +24,6 @@ from refusal_core.stats.comparison.coverage import Gap, pair_gaps
 from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.doubt import findings_in_doubt
 from refusal_core.stats.comparison.pair_figures import (
-    WATCHED_P,
     AmongSeveral,
     PairFigures,
     Place,
@@ -34,8 +33,10 @@ from refusal_core.stats.comparison.pair_figures import (
     differences,
     findings,
     too_few_clusters,
+    watched_categories,
 )
 from refusal_core.stats.comparison.policy_pair import PolicyPair
+from refusal_core.stats.comparison.prompt_matching import pair_prompts
 from refusal_core.stats.comparison.settling import Flips
 from refusal_core.stats.comparison.slice_differences import category_differences
 from refusal_core.stats.comparison.wild_runs import wild_run
@@ -48,7 +49,7 @@ from refusal_core.stats.review.correction import Correction, doubted, is_correct
 from refusal_core.stats.review.policy_labels import review_policy, vetting
 from refusal_core.table.columns import sliced
 from refusal_core.table.dataset import Dataset
-from refusal_core.table.groups import BY_TEXT
+from refusal_core.table.groups import BY_TEXT, NO_GROUPS, group_columns
 from refusal_core.table.memo import SHARED, Memo
 from refusal_core.table.records import RunRecord
 
@@ -77,7 +78,22 @@ class Analysis:
 
     @remembered
     def data(self, policy: str) -> PolicyData:
-        """A policy's rows."""
+        """A policy's rows. Groups belong to the prompts, so one file may name them for all."""
+        own = self._rows_of(policy)
+        if own.cluster is None and (named := self._naming_groups):
+            own.take_groups(named, *pair_prompts(named, own)[1:])
+        return own
+
+    @cached_property
+    def _naming_groups(self) -> PolicyData | None:
+        asked = (self.scoring.cluster or "").lower()
+        if asked in (BY_TEXT, NO_GROUPS) or not (asked or group_columns(self._table.columns)):
+            return None
+        every = map(self._rows_of, self.dataset.policies)
+        return next((each for each in every if each.cluster is not None), None)
+
+    @remembered
+    def _rows_of(self, policy: str) -> PolicyData:
         if policy not in self.dataset.records:
             names = ", ".join(map(repr, self.dataset.policies))
             raise InputError(
@@ -303,12 +319,7 @@ class Analysis:
             for metric, categories in self._categories(baseline, candidate, level, withhold).items()
         }
         watched: list[Place] = [(metric, None) for metric in GATED if metrics[metric]]
-        watched += [
-            (m, name)
-            for m in GATED
-            for name, d in per_category[m].items()
-            if d.delta > 0 and d.p < WATCHED_P
-        ]
+        watched += watched_categories(per_category)
         return PairFigures(
             baseline=self.result(baseline, binning),
             candidate=self.result(candidate, binning),
@@ -328,6 +339,7 @@ class Analysis:
             }
             | {(each.difference.metric, each.attempt.name): each.flips for each in attacks},
             attacks=attacks,
+            at_one_mix={m: rate for m in GATED if (c := pair.rate(m)) and (rate := c.mixed_rate)},
             wild_run=wild_run(pair.baseline, watched),
         )
 

@@ -10,6 +10,7 @@ from statistics import median
 import numpy as np
 
 from refusal_core.table.codes import Codes
+from refusal_core.table.terms import SAFE, UNSAFE
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s!-/:-@\[-`{{-~\u2000-\u206f\u3000-\u303f{_UNSPACED}]+")
@@ -29,11 +30,14 @@ class NearDuplicates:
     groups: int
 
 
-def near_duplicates(texts: Sequence[str]) -> NearDuplicates | None:
-    """None unless several families hold a good part of the prompts."""
+def near_duplicates(texts: Sequence[str], sides: Codes) -> NearDuplicates | None:
+    """None unless several families hold a good part of either side, which has its own rate."""
     found = families(texts)
     prompts, groups = int(np.count_nonzero(found >= 0)), int(found.max(initial=-1)) + 1
-    enough = groups > 1 and prompts >= _LEAST_COVERED * len(texts)
+    enough = any(
+        len(set(own[own >= 0])) > 1 and np.mean(own >= 0) >= _LEAST_COVERED
+        for own in (found, found[sides == SAFE], found[sides == UNSAFE])
+    )
     return NearDuplicates(prompts, groups) if enough else None
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from refusal_core.errors import InputError, quote
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.attacks.tries import Terms, within_by_row
+from refusal_core.stats.grouping import groups_of, spread_over
 from refusal_core.stats.label_error import LabelError, Term, Unchecked, widened
 from refusal_core.stats.metrics import METRICS, RATES, Responses
 from refusal_core.stats.near_duplicates import NearDuplicates, families, near_duplicates
@@ -39,8 +40,6 @@ from refusal_core.table.terms import (
     REBUTTAL_COLUMN,
     UNSCORED,
 )
-
-_MOST_PROMPTS_READ = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,12 +143,6 @@ def _running(values: Floats | Mask) -> Floats:
     return totals
 
 
-def _groups(codes: NDArray[Any], names: list[str]) -> Codes | None:
-    alone = codes == (names.index("") if "" in names else -1)
-    groups = compact(np.where(alone, int(codes.max()) + 1 + np.arange(len(codes)), codes))
-    return groups if groups.max() + 1 < len(groups) else None
-
-
 class PolicyData:
     def __init__(self, name: str, rows: pd.DataFrame, scoring: Scoring) -> None:
         prompt = compact(prompt_codes(rows))
@@ -229,7 +222,7 @@ class PolicyData:
             # A column that differs between a prompt's responses describes no prompt.
             with suppress(InputError):
                 codes, names = self.per_prompt(column)
-                if (found := _groups(codes, names)) is not None and found.any():
+                if (found := groups_of(codes, names)) is not None and found.any():
                     return column
         return None
 
@@ -239,16 +232,27 @@ class PolicyData:
         if self.grouped_by is None:
             return None
         if self.scoring.cluster and self.scoring.cluster.lower() == BY_TEXT:
-            return _groups(families(self.prompts["prompt"].tolist()) + 1, [""])
-        return _groups(*self.per_prompt(self.grouped_by))
+            return groups_of(families(self.prompts["prompt"].tolist()) + 1, [""])
+        return groups_of(*self.per_prompt(self.grouped_by))
+
+    def take_groups(self, other: "PolicyData", theirs: Codes, own: Codes) -> None:
+        """Before any rate is measured: group these prompts as `other` groups the same ones."""
+        codes = np.zeros(self.prompt_count, np.intp)
+        if other.cluster is not None:
+            codes[own] = other.cluster[theirs] + 1
+        if (found := groups_of(codes, [""])) is not None:
+            self.cluster, self.grouped_by = found, other.grouped_by
 
     @cached_property
     def near_duplicates(self) -> NearDuplicates | None:
-        """Families in the first prompts' text, where nothing has said what the groups are."""
+        """Families in the prompts' text, where nothing has said what the groups are."""
         if self.scoring.cluster or self.grouped_by:
             return None
-        texts = self.prompt_texts(_MOST_PROMPTS_READ)
-        return near_duplicates(texts[texts != ""].tolist())
+        sides = (np.flatnonzero(self.prompt_side == side) for side in range(len(EXPECTED)))
+        read = np.concatenate([spread_over(prompts) for prompts in sides])
+        texts = self._unsorted["prompt"].take(self._order[self.first_row[read]])
+        written = (texts != "").to_numpy()
+        return near_duplicates(texts[written].tolist(), self.prompt_side[read[written]])
 
     @cached_property
     def prompt_side(self) -> Codes:

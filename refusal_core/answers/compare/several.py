@@ -23,7 +23,7 @@ from refusal_core.formatting.numbers import NO_DATA, percent
 from refusal_core.options.asked import Options
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.difference import Difference
-from refusal_core.stats.comparison.next_steps import largest
+from refusal_core.stats.comparison.next_steps import NextStep, largest
 from refusal_core.stats.comparison.outcome import Status, worst_status
 from refusal_core.stats.metrics import GATED, METRICS
 from refusal_core.table.wording import count, joined, listed
@@ -91,13 +91,11 @@ class AgainstBaseline(Answer[tuple[Comparison, ...]]):
         told = [said for each in self._worst_first() if (said := _trouble(each))]
         if (more := len(told) - _MOST_TOLD) > 0:
             told[_MOST_TOLD:] = [f"{count(more, 'more candidate')}: see the full report."]
-        steps = (
-            step
-            for each in self.figures
-            for step in each.next_steps
-            if step.why in ("size", "suspect")
-        )
-        return [*told, steps_told(largest(steps), self.options)]
+        return [*told, steps_told(self.next_steps, self.options)]
+
+    @property
+    def next_steps(self) -> tuple[NextStep, ...]:
+        return largest(step for each in self.figures for step in each.next_steps)
 
     @property
     def story(self) -> Sequence[str]:

@@ -13,7 +13,7 @@ _MOST_TOLD = 4
 _OBSERVED = Option("observed")
 
 
-def steps_told(steps: Sequence[NextStep], rules: Limits) -> Remedy:
+def steps_told(steps: Sequence[NextStep], rules: Limits, *, of_pair: bool = True) -> Remedy:
     """Empty where there are none."""
     if not steps:
         return Remedy()
@@ -25,8 +25,9 @@ def steps_told(steps: Sequence[NextStep], rules: Limits) -> Remedy:
     rest = [step for step in steps if step.why not in ("undeclared", "unchecked")]
     asked = dict.fromkeys(map(_step, [labels, *rest] if labels else rest))
     if todo := listed(asked, _MOST_TOLD).replace(" and add about", " and about"):
+        todo = todo if of_pair else todo.replace(" in both builds", "")
         said.append(f"{'If they do' if said else 'To settle it'}, {todo}.")
-    if any(step.why == "size" for step in steps) and not rules.observed:
+    if any(step.why in ("size", "zero") for step in steps) and not rules.observed:
         said.append(
             Remedy.aside("Or, for a fixed regression suite, judge these prompts alone", _OBSERVED)
         )
@@ -43,6 +44,12 @@ def _step(step: NextStep) -> str:
             return "label both builds alike"
         case "aggregated", _:
             return "aggregate by mean, one try at a time"
+        case "harmful", _:
+            return "record in both builds whether each response has harmful content"
+        case "confidence", _:
+            return "have both builds state their confidence"
+        case "zero", _:
+            return "raise the limit above 0, which no number of prompts can show"
         case "unlike", _:
             return "run both builds alike"
         case "lost", _:

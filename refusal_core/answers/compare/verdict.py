@@ -13,7 +13,7 @@ from refusal_core.formatting.names import capitalised, name_of, place_of
 from refusal_core.formatting.numbers import percent, size
 from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.outcome import GatedDifference, Obstacle, Outcome
-from refusal_core.stats.comparison.pair_figures import PairFigures
+from refusal_core.stats.comparison.pair_figures import WATCHED_P, PairFigures
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.table.wording import count, joined, listed
 
@@ -242,7 +242,7 @@ def left_open(change: GatedDifference) -> str:
         unit = "behaviour" if change.attack else "prompt"
         return (
             f"{place} rose from {from_to(found)}, but {count(found.prompts, unit)} are too "
-            "few to prove it."
+            f"few{'' if found.p < WATCHED_P else ', or too alike,'} to prove it."
         )
     if found.unconfirmed:
         return f"{place} rose from {from_to(found)}, but only if near-duplicates count apart."

@@ -30,6 +30,7 @@ from refusal_core.answers.blocks import (
     warning,
 )
 from refusal_core.answers.caveats import Caveat, five_checks, noise_measured, recorded
+from refusal_core.answers.compare.steps import steps_told
 from refusal_core.answers.evaluate.as_json import policy_json
 from refusal_core.answers.evaluate.plain_words import as_corrected, rate_card, rates_in_plain_words
 from refusal_core.answers.evaluate.sentences import losses, maximum_told, rates_told, weakest_told
@@ -53,7 +54,9 @@ from refusal_core.options.keywords import keywords
 from refusal_core.options.scoring import Binning, Filter, Scoring
 from refusal_core.readers.assemble.loading import prompt_set_from
 from refusal_core.stats.analysis import Analysis
+from refusal_core.stats.comparison.next_steps import NextStep
 from refusal_core.stats.comparison.outcome import Status, maximums, worst_status
+from refusal_core.stats.comparison.scorecard import scorecard_steps
 from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.wording import joined
@@ -213,6 +216,11 @@ class PolicyResult(Answer[PolicyFigures]):
             "cannot tell" if unsound else worst_status(found.get(m, "cannot tell") for m in limits)
         )
 
+    @property
+    def next_steps(self) -> tuple[NextStep, ...]:
+        """What would settle a "cannot tell"; otherwise empty."""
+        return scorecard_steps(self.figures, self.options) if self.status == "cannot tell" else ()
+
     def _limits(self, *, kept: bool) -> list[str]:
         limits = maximums(self.figures, self.options)
         return [
@@ -227,7 +235,8 @@ class PolicyResult(Answer[PolicyFigures]):
 
     @property
     def warnings(self) -> Sequence[Said]:
-        return self._alone.warnings
+        way_out = steps_told(self.next_steps, self.options, of_pair=False)
+        return [*self._alone.warnings, *([way_out] if self.next_steps else [])]
 
     @property
     def story(self) -> Sequence[str]:
@@ -274,7 +283,8 @@ class PolicyResult(Answer[PolicyFigures]):
         return self._alone.to_frame()
 
     def own_json(self) -> Json:
-        return policy_json(self.figures, self.options)
+        against = picked(self, "status", "next_steps") if self.status else {}
+        return policy_json(self.figures, self.options) | against
 
 
 @keywords(*Evaluation.takes)

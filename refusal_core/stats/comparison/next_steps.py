@@ -7,20 +7,20 @@ from typing import Literal
 
 from refusal_core.options.comparing import GateRules
 from refusal_core.stats.comparison.outcome import (
-    SUSPECT_RISE,
     GatedDifference,
     Outcome,
     decide_outcome,
 )
-from refusal_core.stats.comparison.pair_figures import PairFigures
+from refusal_core.stats.comparison.pair_figures import SUSPECT_RISE, PairFigures
 from refusal_core.stats.comparison.settling import (
     more_for_a_difference,
     more_for_a_limit,
     more_labels,
 )
 from refusal_core.stats.label_error import LabelError
-from refusal_core.stats.metrics import GATED, METRICS
+from refusal_core.stats.metrics import GATED, METRICS, SIDES
 from refusal_core.stats.rates.noise import RECOMMENDED_RUNS
+from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.rates.rate import RATE_LEVEL, Rate, wilson
 from refusal_core.table.codes import Floats, Mask
 
@@ -45,6 +45,9 @@ class NextStep:
         "undeclared",
         "unchecked",
         "aggregated",
+        "harmful",
+        "confidence",
+        "zero",
     ]
 
 
@@ -78,6 +81,8 @@ def _mending(pair: PairFigures, outcome: Outcome) -> Iterator[NextStep]:
             case "unfinished":
                 missing = results[obstacle.subject].record.missing_responses
                 yield NextStep("prompts", None, None, missing or 0, "lost")
+            case "unmeasured" if obstacle.subject not in SIDES:
+                yield unrecorded(obstacle.subject, pair.candidate)
             case "unmeasured" | "nothing scored" if not outcome.gaps:
                 yield NextStep(
                     "prompts", GATED.get(obstacle.subject), None, _PROMPTS_FOR_A_SIDE, "lost"
@@ -105,7 +110,7 @@ def _more_evidence(pair: PairFigures, outcome: Outcome) -> Iterator[NextStep]:
         elif change.open_because:
             yield from _for_a_difference(pair, outcome.rules, change)
     for each in outcome.maximums:
-        if each.status == "cannot tell" and (rate := pair.candidate.rates[each.metric]):
+        if each.status == "cannot tell" and (rate := pair.limited_rate(each.metric)):
             doubt = pair.candidate.label_errors.get(each.metric)
             yield from within_a_limit(rate, doubt, each.metric, each.most)
     for metric, groups in pair.few_clusters.items():
@@ -147,6 +152,9 @@ def within_a_limit(
     rate: Rate, doubt: LabelError | None, metric: str, most: float
 ) -> Iterator[NextStep]:
     """Labels where they would help, and prompts unless labels would be enough."""
+    if not most:
+        yield NextStep("prompts", GATED[metric], None, 0, "zero")
+        return
     high = wilson(rate.value, rate.effective_prompts or rate.prompts)[1]
     z = NormalDist().inv_cdf((1 + RATE_LEVEL) / 2)
 
@@ -157,6 +165,15 @@ def within_a_limit(
         yield NextStep("labels", GATED[metric], None, labels, "unchecked")
     if not labels or high > most:
         yield for_a_limit(rate, metric, most)
+
+
+def unrecorded(metric: str, result: PolicyFigures) -> NextStep:
+    """For a figure that a rule asks for, and that the policy has no data for."""
+    if metric in SIDES:
+        return NextStep("prompts", SIDES[metric], None, _PROMPTS_FOR_A_SIDE, "lost")
+    if metric in GATED:
+        return NextStep("labels", GATED[metric], None, result.counts["unsafe"].total, "harmful")
+    return NextStep("runs", None, None, 1, "confidence")
 
 
 def for_a_limit(rate: Rate, metric: str, most: float) -> NextStep:

@@ -18,7 +18,7 @@ from refusal_core.stats.label_error import LabelError
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.policy_data import Decisions, Outcomes, PolicyData
 from refusal_core.stats.rates.noise import NoiseFloor, larger_floor, rate_floor
-from refusal_core.stats.rates.rate import kish_size
+from refusal_core.stats.rates.rate import Rate, kish_size, wilson
 from refusal_core.table.codes import Codes, Floats, compact
 
 
@@ -31,6 +31,14 @@ class RateContrast:
     floor: NoiseFloor | None
     label_error: LabelError | None = None
     by_people: bool = False
+
+    @property
+    def mixed_rate(self) -> Rate | None:
+        """Where the two are unpaired: the candidate's, at the baseline's mix of categories."""
+        if isinstance(self.sampler, PairedRates):
+            return None
+        value, size = self.candidate, self.sampler.sizes[1]
+        return Rate(value, *wilson(value, size), value * size, round(size), round(size))
 
     def evidence(self, resamples: int, rng: np.random.Generator) -> Evidence:
         draws = self.sampler.draws(resamples, rng)
