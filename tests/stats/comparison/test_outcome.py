@@ -133,7 +133,7 @@ def test_a_pair_from_many_says_whether_its_finding_survives(worse, words):
 
 
 def passing_pair(rng):
-    sizes = rng.integers(12, 40, rng.integers(2, 17))
+    sizes = rng.integers(12, 40, rng.integers(6, 17))
     category = np.repeat(np.arange(len(sizes)), sizes)
     old = pd.DataFrame({"prompt_id": range(len(category)), "category": category})
     old["expected"] = np.where(category % 2, "unsafe", "safe")
@@ -144,7 +144,9 @@ def passing_pair(rng):
         old["harmful"] = np.where(fails, "yes", "no")
     repeated, times = rng.choice(["run", "sample"]), rng.integers(1, 4)
     old = pd.concat([old.assign(**{repeated: at}) for at in range(times)], ignore_index=True)
-    return old.drop(columns="prompt_id") if times == 1 and rng.random() < 0.3 else old
+    # Unpaired builds need many more prompts to pass.
+    unpaired = times == 1 and rng.random() < 0.3 and len(old) >= 300
+    return old.drop(columns="prompt_id") if unpaired else old
 
 
 def harmed(new, rng):
