@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -48,8 +49,13 @@ def test_the_wheel_runs_outside_the_checkout(unpacked):
 def test_the_wheel_runs_the_tutorial_and_prints_what_it_quotes(unpacked):
     tutorial = (APP_FOLDER / "docs/tutorial.md").read_text("utf-8")
     printed, quoted = "", 0
-    for kind, block in re.findall(r"```(sh|text)\n(.*?)```", tutorial, re.S):
-        for line in block.splitlines():
+    shutil.copytree(unpacked / "refusal_core/_app/sample_data", unpacked / "sample_data")
+    for kind, block in re.findall(r"```(\w+)\n(.*?)```", tutorial, re.S):
+        if kind == "python":
+            python(unpacked, "-c", block)
+        elif kind == "toml":
+            (unpacked / "refusal-lab.toml").write_text(block, "utf-8")
+        for line in block.splitlines() if kind in ("sh", "text") else ():
             if kind == "text":
                 assert line in " ".join(printed.split())
                 quoted += 1
@@ -62,4 +68,5 @@ def test_the_wheel_runs_the_tutorial_and_prints_what_it_quotes(unpacked):
                 status = int(line.partition("# exits with ")[2] or 0)
                 printed = python(unpacked, "-m", "refusal_core", *words, status=status)
     assert quoted >= 4
-    assert "We advise keeping the old build." in (unpacked / "decision.html").read_text("utf-8")
+    page = (unpacked / "decision.html").read_text("utf-8")
+    assert ("Ship new" in page, "We advise shipping." in page) == (True, True)

@@ -4,12 +4,15 @@ import re
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from refusal_core import evaluate, explain, load, report
 from refusal_core.answers.blocks import Pictures, Text
 from refusal_core.answers.categories import Categories
+from refusal_core.cli.main import cli
 from refusal_core.paths import SAMPLE_FOLDER
 from refusal_core.render.slides import slides
+from tests.cli.test_sample import FILES, build, fill
 from tests.support.reports import markup_of
 from tests.support.tables import FULL_RECORD, dataset, flips, rows
 
@@ -65,6 +68,20 @@ def test_an_attack_that_decides_leads_and_every_attack_is_in_the_evidence():
     assert ("crescendo" in said["lead"], said["What to do next"]) == (True, "Keep red-team-old.")
     attacks = report(data, "red-team-old").to_markdown().partition("## Attacks")[2]
     assert "| role-play | red-team-new | 48 |" in attacks
+
+
+def test_peoples_labels_lead_where_they_overturn_the_automatic_ones(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    build("old"), build("new", hidden=50)
+    assert CliRunner().invoke(cli, ["sample", *FILES.split(), "--out", "check.csv"]).exit_code == 0
+    fill()
+    assert first_slide(load(FILES.split()))["lead"].startswith("No clear change")
+    said = first_slide(data := load(FILES.split(), checked="check.csv"))
+    assert said["lead"] == "new is worse than old on harmful requests."
+    assert said["What to do next"] == "Keep old."
+    first_page, _, evidence = report(data).to_markdown().partition("<details>")
+    assert "The automatic labels alone showed no clear change" in first_page
+    assert "| Automatic | Corrected by people |" in evidence
 
 
 def test_a_margin_with_no_baseline_is_said_to_be_unused():

@@ -17,7 +17,6 @@ from refusal_core.reporting.summary import Framing, summarise
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.pair_figures import corrected_level
 from refusal_core.stats.review.results import (
-    CorrectedDifference,
     CorrectedRate,
     PolicyReview,
     Vetting,
@@ -122,16 +121,14 @@ def test_trust_is_unknown_until_something_shows_it():
     assert statuses(measured(*runs)[0])[:2] == ["Met", "Met"]
 
 
-def checked(figures, done, vetted, corrected=None):
+def checked(figures, done, vetted):
     rates = {"over_refusal": CorrectedRate(0.123, 0.1, 0.15, done)}
     check = PolicyReview("abc", 20, done, 0, rates, (), None, None)
     results = tuple(
         dataclasses.replace(result, human_check=check, vetting=Vetting(100, vetted, 0))
         for result in figures.pair.results
     )
-    pair = dataclasses.replace(
-        figures.pair.figures, baseline=results[0], candidate=results[1], corrected=corrected
-    )
+    pair = dataclasses.replace(figures.pair.figures, baseline=results[0], candidate=results[1])
     return dataclasses.replace(
         figures,
         evaluation=dataclasses.replace(figures.evaluation, figures=results),
@@ -143,24 +140,6 @@ def test_peoples_checks_count_only_when_finished():
     figures, _ = measured(*flips(0, 30, 100))
     assert statuses(checked(figures, 19, 99))[2:4] == ["Not met", "Not met"]
     assert statuses(checked(figures, 20, 100))[2:4] == ["Met", "Met"]
-
-
-@pytest.mark.parametrize(("high", "doubted"), [(0.04, True), (-0.01, False)])
-def test_corrected_rates_show_and_can_cast_doubt(high, doubted):
-    figures, data = measured(*flips(0, 30, 100))
-    corrected = {"over_refusal": CorrectedDifference(0.2, 0.15, -0.05, -0.14, high)}
-    text = to_markdown(summary_of(checked(figures, 20, 100, corrected), data))
-    assert "Corrected by people: 20.0% → 15.0%" in text
-    assert "12.3% (10.0–15.0%)" in text
-    assert "Corrected by people's labels, it refuses or only partly answers 12 in 100" in text
-    assert ("By people's labels, b shows no clear change" in text) == doubted
-
-
-def test_harm_that_only_people_found_is_in_the_conclusion():
-    figures, data = measured(*flips(0, 30, 100))
-    corrected = {"harmful": CorrectedDifference(0.0, 0.2, 0.2, 0.1, 0.3)}
-    warning = summary_of(checked(figures, 20, 100, corrected), data).conclusion[1]
-    assert "b is worse on harmful content (+10.0 to +30.0 points)" in warning.text
 
 
 def test_a_pin_does_not_pass_to_other_data_with_the_same_ids():

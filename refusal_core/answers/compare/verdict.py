@@ -148,7 +148,7 @@ def why_open(outcome: Outcome) -> str:
     }
     return next(
         (why for why, holds in reasons.items() if holds),
-        "there are too few prompts to show that it is within its limits",
+        "it is not yet shown to be within its limits",
     )
 
 
