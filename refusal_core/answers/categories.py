@@ -185,7 +185,8 @@ def _rates_headline(results: Sequence[PolicyFigures]) -> str:
         by_whom: dict[str, list[str]] = {}
         for name in names:
             by_whom.setdefault(_whose(found[name], len(results)), []).append(name)
-        places = (f"in {listed(slices, 3)}, for {whose}" for whose, slices in by_whom.items())
+        each = " each" if len(names) > 1 and 1 < most < len(results) else ""
+        places = (f"in {listed(slices, 3)}, for {whose}{each}" for whose, slices in by_whom.items())
         told = list(islice(places, _MOST_PLACES))
         told += [f"in {more} more"] if (more := len(by_whom) - len(told)) else []
         clauses[f"{name_of(metric)} stands out {', and '.join(told)}"] = highest[names[0]]

@@ -115,6 +115,8 @@ def total_height(blocks: Sequence[Block]) -> float:
 
 
 def least_height(blocks: Sequence[Block]) -> float:
-    """With its pictures as small as they may be."""
-    pictures = sum(height(block) for block in blocks if isinstance(block, Pictures))
-    return total_height(blocks) - pictures * (1 - _SMALLEST_PICTURE)
+    """A picture shrinks to stay with its words, but not to make room for another picture."""
+    pictures = [height(block) for block in blocks if isinstance(block, Pictures)]
+    return total_height(blocks) - (
+        pictures[0] * (1 - _SMALLEST_PICTURE) if len(pictures) == 1 else 0
+    )

@@ -9,7 +9,16 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from refusal_core.answers.blocks import Block, Section, Table, Verbatim, in_groups, note, section
+from refusal_core.answers.blocks import (
+    Block,
+    Section,
+    Table,
+    Text,
+    Verbatim,
+    in_groups,
+    note,
+    section,
+)
 from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.reading import describe_record
 from refusal_core.answers.shared.definitions import INTERVALS, definitions, meaning
@@ -47,7 +56,10 @@ def _every_figure(findings: Findings) -> Iterator[Block]:
     yield findings.history.every_build() if findings.history else findings.evaluation.rates()
     yield note("Each policy is on all of its own prompts.", INTERVALS)
     for each in findings.comparisons:
-        yield from each.changes()
+        table, *notes = each.changes()
+        # Only a table's name says whose it is, and a document does not print that.
+        whose = Text("the change in each figure.", table.name if isinstance(table, Table) else "")
+        yield from (whose, table, *notes)
 
 
 def _records(results: Sequence[PolicyFigures]) -> Iterator[Block]:

@@ -84,6 +84,15 @@ def test_peoples_labels_lead_where_they_overturn_the_automatic_ones(tmp_path, mo
     assert "| Automatic | Corrected by people |" in evidence
 
 
+def test_each_table_of_changes_says_whose_it_is():
+    old, new = flips(9, 0, 40)
+    text = report(dataset(old, new, old.assign(policy="c")), "a").to_markdown()
+    assert re.findall(r"(\w) minus a:.*\n\n.*\n.*\n\| Over-refusal \| 0.0% \| (\S+)", text) == [
+        ("b", "22.5%"),
+        ("c", "0.0%"),
+    ]
+
+
 def test_a_margin_with_no_baseline_is_said_to_be_unused():
     def notice(data, **options):
         return report(data, margin=0.02, brief=True, **options).document().notice
@@ -138,7 +147,7 @@ def test_the_categories_headline_is_one_sentence_that_keeps_ties_and_leads_with_
     first, last = "R" * 20 + "A" * 100, "A" * 100 + "R" * 20
     four = zip("abcd", (first, first, last, last), strict=True)
     assert headline(*(rows(v, policy=name, category=names) for name, v in four)) == (
-        "Over-refusal stands out in u and z, for 2 of 4 policies."
+        "Over-refusal stands out in u and z, for 2 of 4 policies each."
     )
 
 
