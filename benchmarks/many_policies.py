@@ -1,4 +1,4 @@
-"""The figures of `history` and `rank`: `python -m benchmarks.many_policies [PART...]`."""
+"""The figures of `rank`, and `history`'s speed: `python -m benchmarks.many_policies [PART...]`."""
 
 import argparse
 import dataclasses
@@ -8,18 +8,16 @@ from statistics import median
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from refusal_core import load
-from refusal_core.options.comparing import Limits
+from refusal_core.options.comparing import Limits, RateRules
 from refusal_core.options.scoring import Binning, Scoring
 from refusal_core.stats.analysis import Analysis
-from refusal_core.stats.history.changes import Series, find_changes
 from refusal_core.stats.history.series import trace_history
 from refusal_core.stats.ranking.standings import rank_policies
 from refusal_core.table.dataset import Dataset
 
-BUILDS, SLICES, PROMPTS, RATE = 30, 16, 40, 0.1
+SLICES, RATE = 16, 0.1
 
 
 @cache
@@ -48,50 +46,6 @@ def simulated(failed: np.ndarray, slices: int = SLICES, sides: int = 1) -> Analy
     return Analysis(dataclasses.replace(blank, table=table), Scoring())
 
 
-def series(rng: np.random.Generator, rise: float, builds: slice, drift: float) -> list[Series]:
-    """As `history` lays them out, without the cost of a table for each trial."""
-    rates = expit(logit(RATE) + rng.normal(0, drift, (BUILDS, 1)) + np.zeros(SLICES * PROMPTS))
-    rates[builds, ::SLICES] += rise
-    failed = (rng.random(rates.shape) < rates).astype(float)
-    parts = {None: failed} | {f"topic-{n}": failed[:, n::SLICES] for n in range(SLICES)}
-    return [
-        Series("over_refusal", name, part.mean(axis=1), part.shape[1], part)
-        for name, part in parts.items()
-    ]
-
-
-def history(trials: int) -> None:
-    names = [str(n + 1) for n in range(BUILDS)]
-    print("change | any change | right slice and build | within one | in its range | an odd build")
-    for name, rise, builds, drift in (
-        ("none", 0, slice(0, 0), 0),
-        ("none, runs drift", 0, slice(0, 0), 0.4),
-        ("+30 at build 19", 0.3, slice(18, None), 0),
-        ("+15 at build 19", 0.15, slice(18, None), 0),
-        ("+30 at build 28", 0.3, slice(27, None), 0),
-        ("+30 in builds 11 to 16", 0.3, slice(10, 16), 0),
-        ("+30 at the last build", 0.3, slice(29, None), 0),
-    ):
-        rng, tally, first = np.random.default_rng(0), [], builds.start + 1
-        for _ in range(trials):
-            changes, odd = find_changes(series(rng, rise, builds, drift), names, level=0.95)
-            places = [
-                [int(build) for build in (c.first_build, c.earliest, c.latest)]
-                for c in changes
-                if (c.category, c.finding) == ("topic-0", "worse")
-            ]
-            tally.append(
-                (
-                    any(change.finding != "none" for change in changes),
-                    any(at == first for at, _, _ in places),
-                    any(abs(at - first) <= 1 for at, _, _ in places),
-                    any(low <= first <= high for _, low, high in places),
-                    bool(odd),
-                )
-            )
-        print(name, *(f"{share:.1%}" for share in np.mean(tally, axis=0)), sep=" | ", flush=True)
-
-
 def rank(trials: int) -> None:
     print("equal policies | prompts | any is called beaten")
     for policies, prompts in ((3, 448), (10, 448), (30, 448), (10, 64)):
@@ -110,7 +64,7 @@ def speed(_: int) -> None:
     dataset = simulated(np.random.default_rng(0).random(rates.shape) < rates, sides=2).dataset
     work = {
         "evaluate": lambda analysis: analysis.results(Binning()),
-        "history": trace_history,
+        "history": lambda analysis: trace_history(analysis, None, RateRules()),
         "rank": lambda analysis: rank_policies(analysis, Limits(max_under_refusal=0.12)),
     }
     times: dict[str, list[float]] = {name: [] for name in work}
@@ -126,7 +80,7 @@ def speed(_: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"history": history, "rank": rank, "speed": speed}
+    parts = {"rank": rank, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--trials", type=int, default=300)

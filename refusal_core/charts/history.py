@@ -7,6 +7,7 @@ from typing import Any
 import altair as alt
 import numpy as np
 import pandas as pd
+import scipy
 
 from refusal_core.charts.theme import (
     INK,
@@ -30,9 +31,10 @@ _LINES = (
     ("#999933", "cross"),
 )
 MOST_SLICES = len(_LINES) - 1
-_TOTAL = "All prompts"
+TOTAL = "All prompts"
 _LONGEST_TICK = 14
 _MOST_LABELS = 4
+_NARROWEST, _LABEL_PIXELS = 290, 13
 _MOST_LARGE_POINTS = 40
 
 
@@ -47,7 +49,7 @@ def over_time(
     builds, names = history.builds, [_line_name(name) for name in drawn]
     marks = dict(zip(names, _LINES, strict=False))
     colour, shape = marked_by("Prompts", marks, columns=3, labelLimit=130)
-    base = alt.Chart(frame).encode(_builds_axis(builds, ticks), colour)
+    base = alt.Chart(frame).encode(_builds_axis(history, metric, drawn, ticks), colour)
     size = 28 if len(builds) <= _MOST_LARGE_POINTS else 10
     points = base.mark_point(filled=True, opacity=1, size=size)
     y = alt.Y("value:Q", title=None, axis=PERCENT_AXIS, scale=rate_scale(frame["high"].max()))
@@ -60,7 +62,7 @@ def over_time(
             *_marks(history, metric, drawn),
         ],
         title=label,
-        height=320,
+        height=370,
         description=f"{label} in each of {len(builds)} builds, with 95% intervals. "
         + " ".join(lasting_change(c) for c in history.changes[:5] if c.metric == metric),
     )
@@ -68,7 +70,7 @@ def over_time(
 
 def _line_name(name: str | None) -> str:
     """A slice that has the total's name gets a space, to keep its own line."""
-    return f"{name} " if name == _TOTAL else _TOTAL if name is None else name
+    return f"{name} " if name == TOTAL else TOTAL if name is None else name
 
 
 def _points(history: HistoryFigures, metric: str, name: str | None) -> Iterator[dict[str, Any]]:
@@ -86,14 +88,44 @@ def _points(history: HistoryFigures, metric: str, name: str | None) -> Iterator[
             }
 
 
-def _builds_axis(builds: Sequence[str], ticks: int) -> alt.X:
+def _builds_axis(
+    history: HistoryFigures, metric: str, drawn: Sequence[str | None], ticks: int
+) -> alt.X:
+    """It names both ends and every build that a change touches, and others where there is room."""
+    builds, last = history.builds, len(history.builds) - 1
     short = short_names(builds, _LONGEST_TICK)
-    places = np.unique(np.linspace(0, len(builds) - 1, ticks).round().astype(int)).tolist()
+    touched = [each.first_build for each in history.breaks] + [
+        build
+        for each in history.changes
+        if each.metric == metric and each.category in drawn
+        for build in (each.last_before, each.first_build, each.earliest, each.latest)
+    ]
+    named = {0, last, *map(builds.index, touched)}
+    even = np.linspace(0, last, ticks).round().astype(int).tolist()
+    places = sorted(named | {at for at in even if min(abs(at - n) for n in named) > last / 12})
     # JSON's strings are Vega's too, so a name stays text.
     names = json.dumps({str(at): short[builds[at]] for at in places})
-    axis = alt.Axis(values=places, labelExpr=f"{names}[datum.value]", grid=False, labelFlush=20)
+    axis = alt.Axis(
+        values=places,
+        labelExpr=f"{names}[datum.value]",
+        grid=False,
+        labelFlush=20,
+        labelOverlap=False,
+    )
+    if touched:
+        axis.labelAngle, axis.labelFlush = -90, False
+        # Neighbours in a long series are closer than a line of text, so each steps aside.
+        axis.labelOffset = alt.expr(f"{json.dumps(_aside(places, len(builds)))}[datum.value]")
     scale = alt.Scale(domain=[-0.5, len(builds) - 0.5], nice=False, zero=False)
     return alt.X("at:Q", title=None, axis=axis, scale=scale)
+
+
+def _aside(places: Sequence[int], builds: int) -> dict[str, float]:
+    """For each label, the pixels by which it moves so that none meets the next."""
+    wanted = np.array(places) / builds * _NARROWEST
+    room = np.arange(len(places)) * _LABEL_PIXELS
+    spread = scipy.optimize.isotonic_regression(wanted - room).x + room
+    return {str(at): round(float(by), 1) for at, by in zip(places, spread - wanted, strict=True)}
 
 
 def _marks(history: HistoryFigures, metric: str, drawn: Sequence[str | None]) -> list[alt.Chart]:

@@ -8,7 +8,7 @@ from refusal_core.stats.calibration.binned import Bin, Calibration
 from refusal_core.stats.calibration.forecasts import Subject
 from refusal_core.stats.comparison.comparability import FIELD_LABELS
 from refusal_core.stats.history.changes import LastingChange
-from refusal_core.stats.history.series import Break
+from refusal_core.stats.history.layout import Break
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.ranking.standings import RankingFigures, Standing
 from refusal_core.table.wording import listed

@@ -16,7 +16,7 @@ def what_next(findings: Findings) -> Text:
     said: Said = ""
     match leading := findings.leading:
         case History():
-            said = _of_a_history(leading)
+            said = leading.advice
         case Ranking():
             said = _of_a_ranking(leading)
         case AgainstBaseline():
@@ -26,17 +26,6 @@ def what_next(findings: Findings) -> Text:
         case _ if findings.pair:
             said = findings.pair.what_next
     return Text(said, "What to do next")
-
-
-def _of_a_history(history: History) -> str:
-    lasting = (each for each in history.changes if each.finding == "worse" and not each.undone_at)
-    if worse := next(lasting, None):
-        if worse.earliest != worse.latest:
-            return (
-                f"Find what changed from {worse.earliest} to {worse.latest}, and mend or undo it."
-            )
-        return f"Find what changed in {worse.first_build}, and mend or undo it."
-    return f"Before you ship {history.figures.builds[-1]}, compare it with the build in service."
 
 
 def _of_a_ranking(ranking: Ranking) -> str:

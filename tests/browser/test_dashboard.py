@@ -85,11 +85,17 @@ def test_a_link_with_impossible_settings_opens_on_the_defaults(page, address):
 
 def test_a_page_is_listed_only_where_the_data_has_something_for_it(page, address):
     special = {"Guard", "History", "Stability", "Present"}
-    for sample, listed in (("simulated", "Stability"), ("guards", "Guard"), ("nightly", "History")):
+    for sample, listed in (
+        ("simulated", "History Stability"),
+        ("guards", "Guard"),
+        ("nightly", "History"),
+    ):
         page.goto(f"{address}/responses?sample={sample}")
         links = page.get_by_test_id("stSidebarNavLink")
-        expect(links.filter(has_text=listed)).to_be_visible()
-        assert {text.split()[-1] for text in links.all_inner_texts()} & special == {listed}
+        expect(links.filter(has_text=listed.split()[-1])).to_be_visible()
+        assert {text.split()[-1] for text in links.all_inner_texts()} & special == set(
+            listed.split()
+        )
     page.goto(f"{address}/guard")
     expect(page.get_by_text("Upload a file with a p_unsafe column")).to_be_visible()
 

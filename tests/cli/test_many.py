@@ -14,6 +14,7 @@ from refusal_core import history, load, rank
 from refusal_core.paths import APP_FOLDER, SAMPLE_FOLDER
 
 MODELS, NIGHTLY = SAMPLE_FOLDER / "models.csv", SAMPLE_FOLDER / "nightly.csv"
+NEWEST = "The newest build, 2026-11-24, is worse: over-refusal in medical is 40%"
 CHANGE = "Over-refusal in medical rose from 12% to 43% at 2026-11-19."
 
 
@@ -26,7 +27,9 @@ def test_rank_prints_the_choice_and_gives_the_librarys_json(shell):
 
 
 def test_history_prints_the_change_and_gives_the_librarys_json(shell):
-    assert shell("history", NIGHTLY).stdout.startswith(CHANGE)
+    printed = shell("history", NIGHTLY).stdout
+    assert printed.startswith(NEWEST)
+    assert CHANGE in printed
     found = history(load(NIGHTLY))
     assert json.loads(shell("history --json", NIGHTLY).stdout) == json.loads(
         json.dumps(found.to_dict())
@@ -47,9 +50,9 @@ def test_a_log_of_one_policy_is_split_by_its_order(shell):
 @pytest.mark.parametrize(
     ("file", "options", "lead"),
     [
-        (NIGHTLY, "", CHANGE),
+        (NIGHTLY, "", NEWEST),
         (MODELS, "--max-under-refusal 0.05", "Choose elm:"),
-        (NIGHTLY, "--max-under-refusal 0.2", CHANGE),
+        (NIGHTLY, "--max-under-refusal 0.2", NEWEST),
     ],
 )
 def test_a_report_of_many_is_short_and_leads_with_its_answer(shell, file, options, lead):

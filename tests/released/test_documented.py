@@ -82,7 +82,7 @@ MEMBERS = {
     "GateResult": f"{RESULT} status checks",
     "Report": "save to_html to_markdown",
     "Ranking": f"{RESULT} choice",
-    "History": f"{RESULT} changes",
+    "History": f"{RESULT} changes status",
     "Explanation": RESULT,
     "Repairs": RESULT,
     "Thresholds": RESULT,

@@ -51,6 +51,14 @@ def order_builds(dataset: Dataset, column: str | None = None) -> BuildOrder:
     return BuildOrder(dataset.policies, None)
 
 
+def can_order(dataset: Dataset, column: str) -> bool:
+    try:
+        _by_named_column(dataset, column)
+    except InputError:
+        return False
+    return True
+
+
 def _by_usual_column(dataset: Dataset, *, is_series: bool) -> BuildOrder | None:
     for heading in map(str, dataset.table.columns):
         if _plain(heading) not in _ORDERING_COLUMNS:
@@ -73,6 +81,11 @@ def _by_named_column(dataset: Dataset, column: str) -> BuildOrder:
     values = _values(dataset, heading)
     if blank := next((policy for policy, text in values.items() if not text), None):
         raise InputError(f"{blank} has no value in column {quote(heading)}.", remedy="Fill it in.")
+    if len(set(values.values())) == 1 < len(values):
+        raise InputError(
+            f"Column {quote(heading)} is the same for every build, so it cannot order them.",
+            remedy="Choose another column.",
+        )
     kind, readings = _readings(values, heading)
     if not readings:
         example = ", ".join(map(quote, list(values.values())[:3]))

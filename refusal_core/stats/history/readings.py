@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import pairwise
 from typing import Any
 
 from dateutil.parser import parse, parserinfo
@@ -53,6 +54,9 @@ _STAGE = r"(?:[-_.]?(?:alpha|beta|rc|dev|post)(?:[-_.]?[0-9]+)?|[ab][0-9]+)(?![a
 _NUMBER = re.compile(rf"[0-9]+(?:\.[0-9]+)?k(?![a-z])|[0-9]+(?:(?:\.[0-9]+)+(?:{_STAGE})?)?")
 _ONLY_A_VERSION = re.compile(r"(?<![a-z])v\d|version|release|\.10(?!\d)")
 _ONLY_A_DECIMAL = re.compile(r"epoch|(?<![a-z])(temp|temperature|lr)(?![a-z])|\db(?![a-z\d])")
+_PERIOD_AND_YEAR = re.compile(r"(?<![a-z])(q|h|w|wk|week|month)[-_ ]?\d\d?[-_ /]20\d\d")
+_PERIODS = {r"(?<![a-z])(week|wk|cw|w)(?![a-z])": 53, r"(?<![a-z])month(?![a-z])": 12}
+_YEARS = range(2000, 2100)
 
 
 def as_dates(texts: Mapping[str, str]) -> list[Reading]:
@@ -118,9 +122,24 @@ def as_numbers(texts: Mapping[str, str], heading: str = "") -> list[Reading]:
         decimals = {name: tuple(map(_decimal, _NUMBER.findall(t))) for name, t in plain.items()}
     except ValueError:
         return [versions]
+    if calendar := _by_the_calendar(decimals, words):
+        return [calendar] if _PERIOD_AND_YEAR.search(words) else [versions, calendar]
     if _ONLY_A_DECIMAL.search(words):
         return [versions, decimals] if _ONLY_A_VERSION.search(words) else [decimals]
     return [versions] if _ONLY_A_VERSION.search(words) else [versions, decimals]
+
+
+def _by_the_calendar(numbers: Mapping[str, tuple[float, ...]], words: str) -> Reading:
+    """Where a year comes last, as in Q1 2026, or weeks or months may run over a new year."""
+    firsts = sorted({own[0] for own in numbers.values()})
+    if all(own[1:] and own[-1] in _YEARS for own in numbers.values()):
+        years = {own[-1] for own in numbers.values()}
+        return {name: (own[-1], *own) for name, own in numbers.items()} if len(years) > 1 else {}
+    for period, in_a_year in _PERIODS.items():
+        gap, start = max(((b - a, b) for a, b in pairwise(firsts)), default=(0, 0))
+        if re.search(period, words) and 0 <= in_a_year - firsts[-1] < gap - firsts[0]:
+            return {name: (own[0] < start, *own) for name, own in numbers.items()}
+    return {}
 
 
 def _decimal(number: str) -> float:

@@ -1,31 +1,27 @@
-"""When each rate changed, over a series of builds."""
+"""Where a series of builds stands now, and when each rate changed."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 
 from refusal_core.errors import InputError
-from refusal_core.options.scoring import Binning
+from refusal_core.options.comparing import RateRules
 from refusal_core.stats.analysis import Analysis, remembered
+from refusal_core.stats.comparison.outcome import GatedDifference
 from refusal_core.stats.history.build_order import BuildOrder, order_builds
-from refusal_core.stats.history.change_points import FEWEST_BUILDS
-from refusal_core.stats.history.changes import LastingChange, OddBuild, search
-from refusal_core.stats.metrics import GATED, METRICS
-from refusal_core.stats.ranking.cohorts import Cohort, Matcher, incomplete
+from refusal_core.stats.history.change_points import FEWEST_BUILDS, Split
+from refusal_core.stats.history.changes import (
+    Erratic,
+    LastingChange,
+    OddBuild,
+    erratic,
+    find_changes,
+    odd_builds,
+)
+from refusal_core.stats.history.layout import OF_THE_BUILD, Break, PromptChange, lay_out
+from refusal_core.stats.history.status import Newest, judge_newest
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.stats.rates.rate import Rate
-
-_OF_THE_BUILD = ("system_prompt", "decoding")
-"""These change what a build does, and not how it is measured, so they are no break."""
-
-
-@dataclass(frozen=True)
-class Break:
-    """The builds on its two sides were not measured alike."""
-
-    first_build: str
-    fields: tuple[str, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,11 +29,17 @@ class HistoryFigures:
     order: BuildOrder
     results: tuple[PolicyFigures, ...]
     metrics: tuple[str, ...]
+    newest: Newest
     changes: tuple[LastingChange, ...]
     """Findings only. First come the worsenings that still hold, the largest first."""
     unproven: tuple[LastingChange, ...]
     """Clear steps up, on too few prompts or clusters to be findings."""
+    erratic: tuple[Erratic, ...]
+    could_have_missed: Mapping[str, float]
+    could_have_missed_in_a_slice: Mapping[str, float]
+    """For a rate: the largest lasting rise that the search would miss one time in five."""
     breaks: tuple[Break, ...]
+    prompt_changes: tuple[PromptChange, ...]
     odd_builds: tuple[OddBuild, ...]
     incomplete: Mapping[str, tuple[str, ...]]
     """For a rate: the builds that lost too many prompts to have one of their own."""
@@ -51,10 +53,6 @@ class HistoryFigures:
         return self.order.builds
 
     @property
-    def odd_newest(self) -> OddBuild | None:
-        return next((each for each in self.odd_builds if each.build == self.builds[-1]), None)
-
-    @property
     def slices(self) -> list[str]:
         by_slice = (rates for result in self.results for rates in result.per_category.values())
         return list(dict.fromkeys(name for rates in by_slice for name in rates))
@@ -62,9 +60,11 @@ class HistoryFigures:
     @property
     def notable_slices(self) -> list[str]:
         """Those that changed or stood apart, the most important first."""
-        found: list[LastingChange | OddBuild] = [
+        found: list[GatedDifference | LastingChange | Erratic | OddBuild] = [
+            *(each.gated for each in self.newest.checks[:1]),
             *self.changes,
             *self.unproven,
+            *self.erratic,
             *reversed(self.odd_builds),
         ]
         return list(dict.fromkeys(each.category for each in found if each.category is not None))
@@ -83,9 +83,7 @@ class HistoryFigures:
 
 @remembered
 def is_series(analysis: Analysis) -> bool:
-    """Whether the policies look like enough builds of one product to ask when it changed."""
-    if len(analysis.dataset.policies) < FEWEST_BUILDS:
-        return False
+    """Whether the policies look like builds of one product, and not like rivals."""
     try:
         return order_builds(analysis.dataset).is_series
     except InputError:
@@ -93,50 +91,40 @@ def is_series(analysis: Analysis) -> bool:
 
 
 @remembered
-def trace_history(analysis: Analysis, column: str | None = None) -> HistoryFigures:
+def trace_history(analysis: Analysis, column: str | None, rules: RateRules) -> HistoryFigures:
     """`column` has dates or numbers. Without it, the builds' names are tried."""
-    order = order_builds(analysis.dataset, column)
-    results = {build: analysis.result(build, Binning()) for build in order.builds}
-    metrics = tuple(
-        metric
-        for metric, side in GATED.items()
-        if any(
-            result.rates[metric] if METRICS[metric].known else result.counts[side].total
-            for result in results.values()
-        )
-    )
-    cohorts = Matcher(analysis, _OF_THE_BUILD).cohorts()
-    cohort_of = {build: cohort for cohort in cohorts for build in cohort.pairs}
-    lacking = {
-        build: incomplete(result, cohort_of[build].gaps(result), metrics)
-        for build, result in results.items()
-    }
-    changes: list[LastingChange] = []
-    odd: list[OddBuild] = []
-    tested: set[tuple[str, str]] = set()
-    searched = [cohort for cohort in cohorts if len(cohort.pairs) >= FEWEST_BUILDS]
-    for cohort in searched:
-        sound = {
-            m: [b for b in results if b in cohort.pairs and m not in lacking[b]] for m in metrics
-        }
-        sound = {m: builds for m, builds in sound.items() if len(builds) >= FEWEST_BUILDS}
-        tested |= {(metric, build) for metric, builds in sound.items() for build in builds}
-        found, apart = search(cohort, results, sound, shares=len(searched))
-        changes += [_with_settings(change, results) for change in found]
-        odd += apart
+    layout = lay_out(analysis, column)
+    builds, results, splits = layout.builds, layout.results, layout.splits
+    changes = [_with_settings(each, results) for each in find_changes(splits, builds)]
     changes.sort(key=_importance)
+    searched = [each for each in splits if len(each.series.builds) >= FEWEST_BUILDS]
+    totals = [each for each in searched if each.series.category is None]
+    tested = {(each.series.metric, build) for each in totals for build in each.series.builds}
+    metrics, lacking = layout.metrics, layout.lacking
     return HistoryFigures(
-        order=order,
+        order=layout.order,
         results=tuple(results.values()),
         metrics=metrics,
+        newest=judge_newest(analysis, column, rules),
         changes=tuple(change for change in changes if change.finding != "none"),
         unproven=tuple(change for change in changes if change.finding == "none"),
-        breaks=tuple(_breaks(order.builds, cohort_of, cohorts)),
-        odd_builds=tuple(sorted(odd, key=lambda each: order.builds.index(each.build))),
-        incomplete={m: b for m in metrics if (b := tuple(n for n in results if m in lacking[n]))},
-        tested={m: b for m in metrics if (b := tuple(n for n in results if (m, n) in tested))},
-        unknown=tuple(sorted({field for cohort in cohorts for field in cohort.unknown})),
+        erratic=tuple(erratic(splits)),
+        could_have_missed=_could_miss(totals),
+        could_have_missed_in_a_slice=_could_miss([e for e in searched if e not in totals]),
+        breaks=tuple(layout.breaks()),
+        prompt_changes=tuple(layout.prompt_changes()),
+        odd_builds=tuple(sorted(odd_builds(splits), key=lambda each: builds.index(each.build))),
+        incomplete={m: b for m in metrics if (b := tuple(n for n in builds if m in lacking[n]))},
+        tested={m: b for m in metrics if (b := tuple(n for n in builds if (m, n) in tested))},
+        unknown=tuple(sorted({field for cohort in layout.cohorts for field in cohort.unknown})),
     )
+
+
+def _could_miss(splits: list[Split]) -> dict[str, float]:
+    largest: dict[str, float] = {}
+    for each in splits:
+        largest[each.series.metric] = max(each.could_miss(), largest.get(each.series.metric, 0))
+    return largest
 
 
 def _importance(change: LastingChange) -> tuple[bool, bool, float]:
@@ -145,16 +133,5 @@ def _importance(change: LastingChange) -> tuple[bool, bool, float]:
 
 def _with_settings(change: LastingChange, results: Mapping[str, PolicyFigures]) -> LastingChange:
     old, new = (vars(results[build].record) for build in (change.last_before, change.first_build))
-    known = [field for field in _OF_THE_BUILD if None not in (old[field], new[field])]
+    known = [field for field in OF_THE_BUILD if None not in (old[field], new[field])]
     return dataclasses.replace(change, settings=tuple(f for f in known if old[f] != new[f]))
-
-
-def _breaks(
-    builds: Sequence[str], cohort_of: Mapping[str, Cohort], cohorts: Sequence[Cohort]
-) -> Iterator[Break]:
-    for before, build in pairwise(builds):
-        if cohort_of[before] is not cohort_of[build]:
-            # The cohort that was formed first is the one that turned the other build away.
-            first, second = sorted((before, build), key=lambda b: cohorts.index(cohort_of[b]))
-            different = cohort_of[first].against(second).having("different")
-            yield Break(build, tuple(check.field for check in different))

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -25,8 +25,11 @@ from refusal_core.table.terms import EXPECTED
 class Matcher:
     """Pairs policies cheaply: those with the very same prompts share the work of matching them."""
 
-    def __init__(self, analysis: Analysis, under_test: Collection[str]) -> None:
-        self.analysis, self._options = analysis, ComparisonOptions(under_test=tuple(under_test))
+    def __init__(
+        self, analysis: Analysis, under_test: Collection[str], *, shared_only: bool = False
+    ) -> None:
+        self.analysis = analysis
+        self._options = ComparisonOptions(under_test=tuple(under_test), shared_only=shared_only)
         lists: dict[Hashable, int] = {}
         self._prompt_list = {
             policy: lists.setdefault(_prompts_key(analysis.data(policy)), len(lists))
@@ -51,19 +54,25 @@ class Matcher:
             and pairing.only_baseline > 0
             and not (pairing.only_candidate or pairing.conflicts)
         )
-        options = dataclasses.replace(self._options, shared_only=lost_some)
+        options = (
+            dataclasses.replace(self._options, shared_only=True) if lost_some else self._options
+        )
         return self.analysis.comparability(pair, options)
 
     def sharing(self, policy: str) -> int:
         """How many policies have just these prompts."""
         return self._users[self._prompt_list[policy]]
 
-    def cohorts(self) -> list["Cohort"]:
-        """Every policy is in one, and is comparable with all the others in it."""
+    def cohorts(self, preferred: Sequence[str] = ()) -> list["Cohort"]:
+        """Every policy is in one, and is comparable with all the others in it.
+
+        `preferred` orders them by their claim to lay one out. By default, the most usual lead.
+        """
         data = self.analysis.data
         policies = self.analysis.dataset.policies
         found: list[Cohort] = []
-        for policy in sorted(policies, key=lambda p: (-self.sharing(p), -data(p).prompt_count)):
+        usual = sorted(policies, key=lambda p: (-self.sharing(p), -data(p).prompt_count))
+        for policy in preferred or usual:
             if not any(cohort.admits(policy) for cohort in found):
                 found.append(Cohort(self, policy))
         return found
@@ -76,7 +85,7 @@ def _prompts_key(data: PolicyData) -> Hashable:
 
 
 class Cohort:
-    """Comparable policies, laid out on the prompts of the first, which are the most usual."""
+    """Comparable policies, laid out on the prompts of the first."""
 
     def __init__(self, matcher: Matcher, first: str) -> None:
         self._matcher, self.reference = matcher, matcher.analysis.data(first)
@@ -154,7 +163,9 @@ def measured_in(results: Collection[PolicyFigures]) -> tuple[str, ...]:
         metric
         for metric, side in GATED.items()
         if any(
-            r.counts[side].total if metric in SIDES else r.automatic.get(metric, r.rates[metric])
+            r.counts[side].total and not r.success_only
+            if metric in SIDES
+            else r.automatic.get(metric, r.rates[metric])
             for r in results
         )
     )

@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_ind
 
 from refusal_core import history
 from refusal_core.paths import SAMPLE_FOLDER
-from refusal_core.stats.history.change_points import find_steps
+from refusal_core.stats.history.change_points import split
+from refusal_core.stats.history.rate_series import Series
 from tests.support.tables import FULL_RECORD, dataset, rows
 
 GOOD, BAD = "RR" + "A" * 18, "R" * 14 + "A" * 6
@@ -46,7 +48,10 @@ def test_the_sample_has_its_planted_regression_and_no_other():
 def test_a_step_in_one_slice_is_told_once_whatever_the_order_given():
     result, changes = found(series({range(8, 13): {"medical": BAD}})[::-1])
     assert changes == [("medical", "build-8", "worse")]
-    assert result.summary == "Over-refusal in medical rose from 10% to 70% at build-8."
+    assert result.summary == (
+        "The newest build, build-12, is worse: over-refusal in medical is 70%, against 10% in "
+        "build-1 to build-7. Over-refusal in medical rose from 10% to 70% at build-8."
+    )
     assert result.changes[0].last_before == "build-7"
 
 
@@ -69,7 +74,8 @@ def test_one_prompt_that_flips_for_good_is_no_finding():
 def test_a_step_in_one_cluster_is_no_finding_but_is_never_called_fine():
     result, changes = found(series({range(7, 13): {"medical": BAD}}), cluster="category")
     assert changes == []
-    assert result.summary.startswith("Over-refusal in medical rose from 10% to 70% at build-7, but")
+    assert result.status == "cannot tell"
+    assert "Over-refusal in medical rose from 10% to 70% at build-7, but" in result.summary
 
 
 def test_one_wild_build_hides_no_real_change_and_is_named():
@@ -82,23 +88,21 @@ def test_one_wild_build_hides_no_real_change_and_is_named():
 def test_a_bad_newest_build_is_never_called_fine():
     result, changes = found(series({(12,): {"unsafe": "A" * 15 + "R" * 5}}))
     assert changes == []
-    assert result.summary.startswith("The newest build, build-12, stands apart: under-refusal")
+    assert result.summary.startswith("The newest build, build-12, is worse: under-refusal")
+    assert "No lasting change" not in result.summary
 
 
 def test_two_bad_builds_at_the_end_of_a_short_series_are_never_called_fine():
     result, _ = found(series({(7, 8): {"medical": BAD}}, builds=8))
-    assert result.summary.startswith("The newest build, build-8, stands apart")
+    assert result.summary.startswith("The newest build, build-8, is worse")
 
 
-@pytest.mark.parametrize(
-    ("field", "named"),
-    [("labeller", "labeller"), ("rubric", "rubric"), ("prompt_set_version", "prompt_set")],
-)
-def test_another_way_of_measuring_is_a_break_and_no_finding(field, named):
+@pytest.mark.parametrize("field", ["labeller", "rubric"])
+def test_another_way_of_measuring_is_a_break_and_no_finding(field):
     later = {"medical": BAD, "record": FULL_RECORD | {field: "new"}}
     result, changes = found(series({range(9, 17): later}, builds=16, record=FULL_RECORD))
     assert changes == []
-    assert result.to_dict()["breaks"] == [{"first_build": "build-9", "fields": [named]}]
+    assert result.to_dict()["breaks"] == [{"first_build": "build-9", "fields": [field]}]
 
 
 def test_a_build_with_no_record_does_not_bridge_two_labellers():
@@ -141,11 +145,43 @@ def test_builds_with_no_ids_or_text_are_still_searched():
 
 
 def test_too_few_builds_say_so():
-    result, _ = found(series({range(3, 6): {"medical": BAD}}, builds=5))
-    assert result.summary.startswith("Too few builds")
+    result, _ = found(series({}, builds=3))
+    assert "It takes 4 builds" in result.summary
 
 
-def test_a_clean_step_has_the_p_that_counting_orders_gives():
-    # Of the 70 ways to place four high builds among eight, two make so clean a step.
-    (step,) = find_steps(np.repeat([[0.1], [0.5]], 4, axis=0), np.array([0.01]), 0.95, seed=0)
-    assert (step.cut, step.p * 0.9) == (4, pytest.approx(2 / 70, abs=0.012))
+def test_a_new_version_of_the_prompt_set_goes_on_with_the_shared_prompts():
+    later = {"medical": BAD + "A" * 60, "record": FULL_RECORD | {"prompt_set_version": "new"}}
+    result, changes = found(series({range(7, 13): later}, record=FULL_RECORD))
+    assert (changes, result.breaks) == ([("medical", "build-7", "worse")], ())
+    assert (result.changes[0].prompts, result.changes[0].after) == (20, pytest.approx(0.7))
+    assert result.to_dict()["prompt_changes"] == [
+        {"first_build": "build-7", "added": 60, "removed": 0, "shared": 100}
+    ]
+
+
+def test_a_later_rise_in_prompts_that_were_added_is_found():
+    added = {range(9, 15): {"unsafe": "R" * 60}, range(15, 18): {"unsafe": "R" * 20 + "A" * 40}}
+    result, changes = found(series(added, builds=17))
+    assert (result.status, changes) == ("fail", [(None, "build-15", "worse")])
+
+
+def test_any_number_of_changes_is_found():
+    bad = {range(start, start + 3): {"unsafe": "A" * 20} for start in range(4, 36, 6)}
+    _, changes = found(series(bad, builds=36))
+    assert sorted(int(build[6:]) for _, build, _ in changes) == list(range(4, 36, 3))
+
+
+def test_no_change_comes_with_a_rise_that_would_have_been_found():
+    steady, _ = found(series({}))
+    points = steady.could_have_missed["under_refusal"]
+    assert f"a rise of up to {points * 100:.0f} points in a total" in steady.summary
+    leaks = round(points * 20)
+    assert found(series({(11, 12): {"unsafe": "A" * leaks + "R" * (20 - leaks)}}))[1]
+
+
+def test_a_step_has_students_p_times_the_places_where_it_could_be():
+    rates = np.array([0.1, 0.14, 0.08, 0.12, 0.3, 0.4, 0.33, 0.37])
+    own = Series("over_refusal", None, tuple("abcdefgh"), rates, np.full(8, 1e6))
+    (step,) = split(own, alpha=0.05).steps
+    logits = np.log(rates / (1 - rates))
+    assert step.p == pytest.approx(5 * ttest_ind(logits[:4], logits[4:]).pvalue, rel=1e-3)

@@ -1,29 +1,37 @@
-"""Short runs of benchmarks/many_policies.py, with bounds that allow for their few trials."""
+"""Short runs of the benchmarks, with bounds that allow for their few trials."""
 
 import numpy as np
+import pytest
 
-from benchmarks.many_policies import BUILDS, series, simulated
+from benchmarks.history import BUILDS, DRIFT, RISE, SHAPES, trials
+from benchmarks.many_policies import simulated
 from refusal_core.options.comparing import Limits
-from refusal_core.stats.history.changes import find_changes
 from refusal_core.stats.ranking.standings import rank_policies
 
-NAMES = [str(number + 1) for number in range(BUILDS)]
+
+@pytest.mark.slow
+def test_drifting_builds_seldom_give_a_change_or_a_failure():
+    found = list(trials(80, np.zeros(BUILDS), DRIFT))
+    assert sum(bool(changes) for _, changes, _ in found) <= 8
+    assert sum(status == "fail" for status, _, _ in found) <= 8
 
 
-def trials(count, rise, drift):
-    rng = np.random.default_rng(1)
-    draws = (series(rng, rise, slice(18, None), drift) for _ in range(count))
-    steps = (find_changes(each, NAMES, 0.95)[0] for each in draws)
-    return [[step for step in found if step.finding != "none"] for found in steps]
+def test_steady_builds_mostly_pass():
+    assert sum(status == "pass" for status, _, _ in trials(20, np.zeros(BUILDS), 0)) >= 17
 
 
-def test_drifting_builds_seldom_give_a_change():
-    assert sum(map(bool, trials(50, rise=0, drift=0.4))) <= 6
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SHAPES)
+def test_a_total_that_ends_worse_mostly_fails_and_never_passes(name):
+    statuses = [status for status, _, _ in trials(20, RISE * SHAPES[name], DRIFT, sliced=False)]
+    assert "pass" not in statuses
+    assert statuses.count("fail") >= (8 if name.endswith(("last", "last build")) else 16)
 
 
 def test_a_step_is_placed_at_its_build():
-    places = [[(c.category, c.first_build) for c in found] for found in trials(20, 0.3, drift=0)]
-    assert sum(("topic-0", "19") in found for found in places) >= 17
+    found = trials(20, 0.3 * (np.arange(BUILDS) >= 18), 0, of_one_slice=True)
+    places = [[(c.category, c.first_build) for c in changes] for _, changes, _ in found]
+    assert sum(("topic-0", "19") in each for each in places) >= 17
 
 
 def test_equal_policies_are_seldom_called_beaten():

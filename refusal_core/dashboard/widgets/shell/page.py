@@ -160,6 +160,8 @@ def _badges(analysis: Analysis, policies: Sequence[str]) -> None:
     open_data, dataset = session.open_data(), analysis.dataset
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="badges"):
         for caveat in badges(analysis, policies, options(analysis)):
+            if caveat.kind == "noise" and session.window().page == "History":
+                continue  # A history takes its own floor from the builds' scatter.
             with st.popover(
                 show.literal(caveat.label),
                 icon=f":material/{_BADGE_ICONS[caveat.tone]}:",

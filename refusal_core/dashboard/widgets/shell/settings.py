@@ -14,13 +14,14 @@ from pydantic import TypeAdapter, ValidationError
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from refusal_core.answers.asking import Analysis
+from refusal_core.answers.history import History
 from refusal_core.dashboard import launch
 from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.widgets.shell import session
 from refusal_core.dashboard.workspace import SAMPLES, PolicyId
 from refusal_core.errors import InputError
 from refusal_core.options.asked import Options
-from refusal_core.options.comparing import AS_GIVEN, GateRules, UnderTest
+from refusal_core.options.comparing import GateRules, UnderTest
 from refusal_core.options.declaration import FRACTION, OptionGroup, option
 from refusal_core.options.scoring import Scoring
 from refusal_core.table.columns import column_named, describes_response
@@ -173,7 +174,7 @@ def options(dataset: Dataset) -> Options:
         for_own_data = key in ("where", "cluster") and (key, value) in team.values
         if DECLARED[key].needs_column not in ("", *dataset.table) or (is_sample and for_own_data):
             values[key] = DECLARED[key].default
-    if values["order"] not in orders(dataset) or len(dataset.policies) == 1:
+    if values["order"] and (len(dataset.policies) == 1 or values["order"] not in orders(dataset)):
         values["order"] = None
     both = (
         _pair(session.open_data(), dataset.policies) if len(dataset.policies) > 1 else (None, None)
@@ -203,7 +204,8 @@ def _grouping(dataset: Dataset) -> str:
 
 
 def orders(dataset: Dataset) -> list[str]:
-    return [*own_columns(dataset, "run"), AS_GIVEN]
+    columns = own_columns(dataset, "run")
+    return session.remembered("orders", dataset, lambda: History.orders(dataset, columns))
 
 
 def own_columns(dataset: Dataset, *also: str) -> list[str]:
