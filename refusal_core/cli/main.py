@@ -24,11 +24,12 @@ _QUESTIONS = {
     "calibrate": ("calibrate:Repairs", "Repair each policy's confidence, or each guard's score."),
     "threshold": ("threshold:Thresholds", "The threshold that keeps each guard within a limit."),
     "rank": ("rank:Ranking", "Which of many policies to choose, within limits."),
-    "history": ("history:History", "When a rate changed, over a series of builds."),
+    "history": ("history:History", "Whether the newest build is worse, and when a rate changed."),
 }
 """The commands that only ask a question: its class in `answers`, and their help."""
 COMMANDS = (
     *_QUESTIONS,
+    "add",
     "app",
     "demo",
     "gate",
