@@ -101,7 +101,14 @@ class Workspace:
             else:
                 uploads[new.id] = new
         removed = tuple(upload for upload in self.removed if upload.id not in uploads)
-        return replace(self, uploads=tuple(uploads.values()), removed=removed)
+        # That the checked rows were drawn at random was said only of the files then open.
+        are_known = {u.source for u in uploads.values()} <= {u.source for u in self.uploads}
+        return replace(
+            self,
+            uploads=tuple(uploads.values()),
+            removed=removed,
+            checked_at_random=self.checked_at_random and are_known,
+        )
 
     def undo_replacement(self, upload: str) -> "Workspace":
         return self._each([upload], Upload.before_replacement)

@@ -74,6 +74,14 @@ def test_a_file_of_the_same_name_keeps_the_answers_and_names_and_can_be_undone()
         assert rates(do(visitor, "undo_replacement", first)) == {"old": 1, "b": 0}
 
 
+def test_only_the_files_then_open_are_taken_to_be_checked_at_random():
+    visitor = visit_with(file("a.csv"))
+    do(visitor, "having", checked_at_random=True)
+    for source, holds in ((file("a.csv"), True), (file("a.csv", "refused"), False)):
+        visitor.add([source])
+        assert visitor.workspace.checked_at_random == holds
+
+
 def test_a_mended_file_takes_away_the_error_and_both_versions_can_be_kept():
     visitor = visit_with(file("a.csv", "eh"), file("a.csv"), file("a.csv", "refused"))
     assert [each.problem for each in visitor.open_data().files] == [None]
