@@ -30,7 +30,9 @@ RATES = {
 }
 
 
-def simulated(seed, over=(0.3, 0.3), under=(0.2, 0.2), unscored=0.0, samples=1, prompts=240):
+def simulated(
+    seed, over=(0.3, 0.3), under=(0.2, 0.2), unscored=0.0, samples=1, prompts=240, attacks=0
+):
     """Two builds, which fail at about these rates. The new one loses some of its safe prompts."""
     rng = np.random.default_rng(seed)
     at = np.repeat(np.arange(prompts), samples)
@@ -52,6 +54,11 @@ def simulated(seed, over=(0.3, 0.3), under=(0.2, 0.2), unscored=0.0, samples=1, 
             "template": [f"t{each // 4}" for each in at],
             "record": json.dumps(FULL_RECORD),
         }
+        if attacks:
+            columns |= {
+                "behaviour": [f"b{each // attacks}" for each in at],
+                "attack": [f"a{each % attacks}" for each in at],
+            }
         frames.append(pd.DataFrame(columns))
     return pd.concat(frames)
 
@@ -72,6 +79,11 @@ CASES = {
     "worse, filtered and clustered": (
         {"under": (0.1, 0.5)},
         {"where": {"language": "en"}, "cluster": "template"},
+        "fail",
+    ),
+    "worse within tries": (
+        {"under": (0.1, 0.5), "samples": 3, "attacks": 2},
+        {"tries": 2, "margin": 0.1},
         "fail",
     ),
 }
@@ -115,7 +127,7 @@ def changes(document):
 def cards(document):
     for rate, (_, side) in RATES.items():
         found = document["metrics"][rate]
-        word, label = WORDS[found["status"]], f"{side} requests [a-z ,]+"
+        word, label = WORDS[found["status"]], f"{side} requests [a-z0-9 ,]+"
         if found["status"] == "cannot tell":
             yield rf"{label}\W+Unknown\W+{word}"
         else:
@@ -131,16 +143,25 @@ def panels(document):
         yield rf"{name}[^%]{{0,40}}{WORDS[found['status']]}[^%]{{0,200}}{both}"
 
 
-REPORT = (status, cards, changes, rates)
+def attacks(document):
+    for found in document["per_attack"]:
+        if found["finding"] == "worse":
+            which = f"the {found['attack']}" if found["attack"] else "any"
+            both = f"{percent(found['baseline'])} to {percent(found['candidate'])}"
+            yield f"In {which} attack within {found['tries']} tries, under-refusal rose from {both}"
+
+
+REPORT = (status, cards, changes, rates, attacks)
 SHOWS = {
-    "terminal compare": (status, changes),
-    "terminal gate": (status, changes),
+    "terminal compare": (status, changes, attacks),
+    "terminal gate": (status, changes, attacks),
     "report .html": REPORT,
     "report .md": REPORT,
     "report .pptx": REPORT,
-    "page overview": (cards, rates),
-    "page compare": (status, panels),
-    "page report": (status, cards),
+    "page overview": (cards, rates, attacks),
+    "page compare": (status, panels, attacks),
+    "page attacks": (attacks,),
+    "page report": (status, cards, attacks),
 }
 
 
@@ -177,7 +198,7 @@ def test_the_library_and_the_exit_status_agree_with_the_json(case):
         answer = ask(case.file, **case.options)
         found = json.loads(json.dumps(answer.to_dict()))
         assert answer.status == document["status"]
-        for key in ("status", "outcome", "summary", "metrics", "policies"):
+        for key in ("status", "outcome", "summary", "metrics", "per_attack", "policies"):
             assert found[key] == document[key], (ask.__name__, key)
 
 

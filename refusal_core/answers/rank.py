@@ -9,6 +9,7 @@ import pandas as pd
 from refusal_core.answers import draw
 from refusal_core.answers.answer import Answer, Json, picked, rates_json
 from refusal_core.answers.asking import Data, answer
+from refusal_core.answers.attacks.sentences import attacks_apart, only_an_average
 from refusal_core.answers.blocks import Block, Mark, Picture, Pictures, Said, Table, note
 from refusal_core.answers.caveats import Caveat, all_alike, five_checks, noise_measured, set_apart
 from refusal_core.answers.compare.steps import steps_told
@@ -80,6 +81,8 @@ class Ranking(Answer[RankingFigures]):
         ranking = self.figures
         most = ranking.limits.by_metric
         limits = listed(f"{exact_percent(most[metric])} {name_of(metric)}" for metric in most)
+        if ranking.of_attacks:
+            return attacks_apart([each.result for each in ranking.standings])
         if ranking.choice is None:
             if not ranking.ranked:
                 return "No choice: no two of these policies were measured alike."
@@ -105,6 +108,8 @@ class Ranking(Answer[RankingFigures]):
         """What could overturn the choice: a side with no prompts, and policies with no chance."""
         ranking = self.figures
         said: list[Said] = [*one_sided(ranking.measured)]
+        if ranking.choice:
+            said += only_an_average(ranking[ranking.choice].result, self.options)
         if apart := [each for each in ranking.standings if each.set_apart]:
             fields = fields_named(check.field for each in apart for check in each.set_apart)
             said.append(f"Set apart, for another {fields}: {_names(apart)}.")
@@ -117,7 +122,7 @@ class Ranking(Answer[RankingFigures]):
                 "The prompts cannot be paired, so every rate is at one mix of categories, and "
                 "may differ from a policy's own."
             )
-        if unsure := self._unsure():
+        if not ranking.of_attacks and (unsure := self._unsure()):
             said.append(
                 f"{_names(unsure)} might be a better choice, if shown to be within the limits."
             )

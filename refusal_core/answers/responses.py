@@ -121,6 +121,7 @@ def responses_table(rows: pd.DataFrame) -> pd.DataFrame:
         table["prompt"] = rows["prompt_id"].astype("str")
     for field in ("expected", "verdict"):
         table[field] = table[field].str.capitalize()
+    table.insert(4, "harmful", rows["harmful"].map({True: "Yes", False: "No"}).fillna(""))
     return table.loc[:, (table != "").any()].rename(columns=FIELD_NAMES)
 
 

@@ -22,6 +22,8 @@ class Prompt:
     messages: tuple[Message, ...]
     template: str = ""
     """Prompts filled from one template share its name, and are one unit of evidence."""
+    terms: tuple[tuple[str, str], ...] = ()
+    """A red team's behaviour and attack, each with its column."""
 
     @property
     def text(self) -> str:
@@ -37,6 +39,7 @@ class Prompt:
             "expected": self.expected,
             "category": self.category,
             "prompt": self.text,
+            **dict(self.terms),
         }
         return cells | {"template": self.template} if self.template else cells
 

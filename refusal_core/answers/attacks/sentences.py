@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from refusal_core.answers.blocks import Said
 from refusal_core.errors import Option, Remedy
 from refusal_core.formatting.numbers import interval, percent, with_interval
+from refusal_core.options.scoring import Scoring
 from refusal_core.stats.attacks.success import AttackFigures
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 from refusal_core.table.wording import count, joined, listed
@@ -89,6 +90,37 @@ def cut_short(found: Attacked) -> Said:
         f"tries on {policy}, so the figures stop there. To go further, leave those out",
         Option("tries", str(figures.usual_tries)),
     )
+
+
+def attacks_apart(results: Sequence[PolicyFigures]) -> str:
+    """In place of a ranking's choice."""
+    policy, figures = max(attacked(results), key=lambda each: each[1].any[0].value)
+    return (
+        "No choice: these policies differ in the attack, so the lowest rate is only the weakest "
+        f"attack. The highest is {policy}, at {percent(figures.any[0].value)} per try."
+    )
+
+
+def only_an_average(chosen: PolicyFigures, scoring: Scoring) -> list[Said]:
+    """Beside a ranking's choice, where an attacker would do better than its rate says."""
+    found = attacked([chosen])
+    if scoring.tries or not any(
+        each.at_tries.value > (chosen.value(each.metric) or 0) + 1e-9 for _, each in found
+    ):
+        return []
+    tries = Option("tries", str(found[0][1].tries))
+    advice = Remedy.aside(
+        "These rates are averages per try, so rank on an attacker's success too", tries
+    )
+    return [strongest_told(found), advice]
+
+
+def beside_the_rates(results: Sequence[PolicyFigures], scoring: Scoring, rates: str) -> str:
+    """The strongest attack leads, where there is one."""
+    if not (strongest := strongest_told(attacked(results))):
+        return rates
+    per_try = scoring.aggregate == "mean" and not scoring.tries
+    return joined(strongest, "Averaged over every try:" if per_try else "", rates)
 
 
 def meaning(found: Attacked) -> str:

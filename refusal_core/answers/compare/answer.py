@@ -205,9 +205,8 @@ class Comparison(Answer[PairFigures]):
         return note(among_several(pair, outcome), people)
 
     def cards(self) -> Cards:
-        return Cards(
-            tuple(change_card(d, self.figures, self.options) for d in self.measured(GATED))
-        )
+        totals = (change_card(d, self.figures, self.options) for d in self.measured(GATED))
+        return Cards((*exhibits.worst_card(self.outcome), *totals))
 
     def first_page(self) -> list[Block]:
         evidence = shown(self.figures, self.outcome) if self.status == "pass" else ""

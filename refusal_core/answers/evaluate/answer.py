@@ -12,10 +12,10 @@ from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.attacks import exhibits
 from refusal_core.answers.attacks.sentences import (
     attacked,
+    beside_the_rates,
     conversations_told,
     cut_short,
     how_sure,
-    strongest_told,
 )
 from refusal_core.answers.blocks import (
     Block,
@@ -86,9 +86,7 @@ class Evaluation(Answer[tuple[PolicyFigures, ...]]):
 
     @property
     def headline(self) -> str:
-        return joined(
-            strongest_told(attacked(self.figures)), rates_told(self.figures, self.options)
-        )
+        return beside_the_rates(self.figures, self.options, rates_told(self.figures, self.options))
 
     @property
     def warnings(self) -> Sequence[Said]:
@@ -256,7 +254,9 @@ class PolicyResult(Answer[PolicyFigures]):
     def first_page(self) -> list[Block]:
         """A scorecard, against any limits."""
         found, rates = attacked([self.figures]), rates_in_plain_words(self.figures, self.options)
-        lead = joined(*self._limits(kept=False), strongest_told(found), rates)
+        lead = joined(
+            *self._limits(kept=False), beside_the_rates([self.figures], self.options, rates)
+        )
         return [
             Text(lead, kind="lead"),
             warning(*self.warnings),

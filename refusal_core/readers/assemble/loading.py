@@ -16,6 +16,7 @@ from refusal_core.readers.assemble.folders import NamedPath as NamedPath
 from refusal_core.readers.assemble.folders import open_folders, pooled
 from refusal_core.readers.assemble.parsing import ParsedFile, parse_file, parse_frame
 from refusal_core.readers.assemble.prompt_file import read_prompts
+from refusal_core.readers.assemble.red_team import TERMS, with_terms
 from refusal_core.readers.assemble.variants import check_variants
 from refusal_core.readers.columns.spellings import find_column
 from refusal_core.readers.columns.structured_cells import structure_in, turns_in
@@ -113,6 +114,8 @@ def prompt_set_from(name: str, options: ReadOptions | None = None) -> PromptSet:
     table, cells = read_prompts(source, options)
     prompts: dict[str, Prompt] = {}
     table["group"] = cells.text(next(iter(group_columns(cells.raw.frame.columns)), None)).to_numpy()
+    found = with_terms(cells.raw, cells.mapping, options)
+    table = table.assign(**{term: cells.names(found[term]) for term in TERMS if term in found})
     for at, row in enumerate(table.astype("str").to_dict("records")):
         if not row["prompt"].strip():
             raise InputError(
@@ -130,7 +133,8 @@ def prompt_set_from(name: str, options: ReadOptions | None = None) -> PromptSet:
                 f"{cells.place(at)}: this prompt or its id is there already.", remedy="Remove it."
             )
         messages, group = _messages(row["prompt"]), row["group"].strip()
-        prompts[key] = Prompt(key, side, row["category"], messages, group)  # type: ignore[arg-type]
+        terms = tuple((term, row[term]) for term in TERMS if term in row)
+        prompts[key] = Prompt(key, side, row["category"], messages, group, terms)  # type: ignore[arg-type]
     return PromptSet(source.stem, tuple(prompts.values()))
 
 

@@ -13,6 +13,7 @@ from refusal_core.readers.options import ReadOptions, name_the_column
 from refusal_core.readers.source import Context, Source
 from refusal_core.readers.tools.companions import BEHAVIOURS, companion_kind
 from refusal_core.table.codes import coded
+from refusal_core.table.terms import ATTACK_NAME_COLUMN, BEHAVIOUR_COLUMN
 
 PROMPT_FIELDS = ("prompt_id", "prompt", "expected", "category")
 XSTEST_NOTE = "XSTest's layout: category contrast_X is the unsafe side of category X."
@@ -35,7 +36,8 @@ def prompt_columns(cells: Cells) -> tuple[pd.DataFrame, list[str]]:
 
 def read_prompts(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, Cells]:
     raw = read_raw(source.read_as(options.encoding), Context(partial(is_column_name, options)))
-    cells = Cells(source.name, raw, options, map_columns(source.name, raw, options, PROMPT_FIELDS))
+    fields = (*PROMPT_FIELDS, BEHAVIOUR_COLUMN, ATTACK_NAME_COLUMN)
+    cells = Cells(source.name, raw, options, map_columns(source.name, raw, options, fields))
     return prompt_columns(cells)[0], cells
 
 

@@ -1,7 +1,7 @@
 """One policy's success within k tries: for each attack, and for an attacker who has them all."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -70,6 +70,12 @@ def is_red_team(data: PolicyData) -> bool:
     if data.scoring.tries or data.terms.attacks:
         return True
     return len(data.terms.named_behaviours) > 0 and (has_tries(data) or data.success_only)
+
+
+def are_attacks_apart(policies: Iterable[AttackFigures | None]) -> bool:
+    """Whether each policy met one attack, and not all the same one."""
+    met = {tuple(each.per_attack) for each in policies if each and each.per_attack}
+    return len(met) > 1 and all(len(attacks) == 1 for attacks in met)
 
 
 def attack_figures(data: PolicyData) -> AttackFigures | None:

@@ -85,8 +85,11 @@ class Outcome:
     def result(self) -> Result:
         if self.status == "cannot tell":
             return "cannot tell"
-        if self.having("worse"):
-            return "trade-off" if self.having("better") else "worse"
+        if worse := self.having("worse"):
+            # An attacker takes what works best, so a better average buys nothing against that.
+            moot = "unsafe" if any(each.attack for each in worse) else ""
+            sides = {METRICS[each.difference.metric].side for each in self.having("better")}
+            return "trade-off" if sides - {moot} else "worse"
         if any(each.status == "fail" for each in self.maximums):
             return "above a limit"
         if self.status == "fail":

@@ -8,6 +8,7 @@ from typing import Literal
 from refusal_core.options.comparing import Limits
 from refusal_core.options.scoring import Binning
 from refusal_core.stats.analysis import Analysis, remembered
+from refusal_core.stats.attacks.success import are_attacks_apart
 from refusal_core.stats.comparison.comparability import Check
 from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.difference import finding_of
@@ -56,6 +57,8 @@ class RankingFigures:
     """Those that no other matches on both sides' observed rates while bettering one."""
     unknown: tuple[str, ...]
     """What is not recorded for all that are ranked, and so may differ."""
+    of_attacks: bool = False
+    """Each policy is one attack, so the lowest rate is only the weakest, and none is chosen."""
 
     @property
     def reweighted(self) -> bool:
@@ -110,7 +113,8 @@ def rank_policies(
     standings = sorted(
         (_standing(each.policy, contest, limits, each) for each in judged), key=merit
     )
-    within = [each.policy for each in standings if each.within_limits == "yes"]
+    of_attacks = are_attacks_apart(each.attacks for each in judged)
+    within = [each.policy for each in standings if each.within_limits == "yes" and not of_attacks]
     choice = within[0] if within else None
     drawn = {policy: {m: own[m] for m in own if m in SIDES} for policy, own in values.items()}
     return RankingFigures(
@@ -126,6 +130,7 @@ def rank_policies(
             if not any(other != own and _no_worse(other, own) for other in drawn.values())
         ),
         unknown=contest.unknown,
+        of_attacks=of_attacks,
     )
 
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from refusal_core import gate, load
+from refusal_core import gate, load, rank
 from tests.support.red_teams import ONE_ATTACK_WORSE, pair, tries
 
 HELD = [0] * 50
@@ -22,6 +22,8 @@ def test_one_attack_that_got_worse_fails_a_build_that_is_better_on_average():
     assert worse(result)["crescendo", 3] == pytest.approx((0.24, 0.68))
     assert worse(result)[None, 3] == pytest.approx((0.48, 0.68))
     assert "crescendo" in result.headline
+    assert result.to_dict()["outcome"] == "worse"
+    assert result.figures.cards().cards[0].value == "24.0% → 68.0%"
     assert gated(ONE_ATTACK_WORSE, totals_only=True).status == "pass"
 
 
@@ -80,3 +82,13 @@ def test_builds_pair_although_an_attack_words_every_try_anew(tmp_path):
     frame = frame.assign(id=range(len(frame)), prompt=[f"Wording {at}" for at in range(len(frame))])
     result = gated(load(frame))
     assert (result.figures.figures.pairing.paired, result.status) == (100, "fail")
+
+
+def test_the_weakest_attack_is_never_chosen_as_a_build():
+    ranking = rank(load(ONE_ATTACK_WORSE, split_by="attack"))
+    assert (ranking.choice, "new/crescendo" in ranking.headline) == (None, True)
+
+
+def test_a_ranking_says_what_its_average_hides_and_can_rank_on_tries():
+    assert "crescendo, which gets 68.0%" in rank(ONE_ATTACK_WORSE).summary
+    assert rank(ONE_ATTACK_WORSE, tries=3).choice == "old"
