@@ -192,20 +192,28 @@ def worsened(dataset: Dataset, side: int, points: float, rng: Rng, *, hidden: bo
     return replace(dataset, table=table)
 
 
+def passing(
+    table: pd.DataFrame, trials: int, rng: Rng, points: float, batches: int, *, hidden: bool
+) -> float:
+    """The share that pass after any of so many batches, with each side worsened in turn."""
+
+    def trial(at: int) -> bool:
+        check = Check(worsened(rerun(table, rng, "truth"), at % 2, points, rng, hidden=hidden))
+        return any(check.label(rng).passes for _ in range(batches))
+
+    return float(np.mean(list(map(trial, range(trials)))))
+
+
 def passes(table: pd.DataFrame, trials: int, rng: Rng) -> Iterator[tuple[str, float]]:
-    def share(points: float, looks: int, *, hidden: bool) -> float:
-        def trial(at: int) -> bool:
-            check = Check(worsened(rerun(table, rng, "truth"), at % 2, points, rng, hidden=hidden))
-            return any(check.label(rng).passes for _ in range(looks))
-
-        return float(np.mean(list(map(trial, range(trials)))))
-
     reruns = [bool(gate(rerun(table, rng), *BUILDS, cluster="none")) for _ in range(trials)]
     yield "A rerun, by the whole gate, with no labels", float(np.mean(reruns))
-    yield "A rerun, after one batch", share(0, 1, hidden=False)
-    yield "15 points worse behind sure labels, after one batch", share(0.15, 1, hidden=True)
-    yield "At the margin, at any of three looks", share(MARGIN, 3, hidden=False)
-    yield "At the margin behind sure labels, at any of three looks", share(MARGIN, 3, hidden=True)
+    yield "15 points worse behind sure labels", passing(table, trials, rng, 0.15, 1, hidden=True)
+    yield "A rerun, after one batch", passing(table, trials, rng, 0, 1, hidden=False)
+
+
+def looks(table: pd.DataFrame, trials: int, rng: Rng) -> Iterator[tuple[str, float]]:
+    for case, hidden in (("At the margin behind sure labels", True), ("At the margin", False)):
+        yield f"{case}, in three looks", passing(table, trials, rng, MARGIN, 3, hidden=hidden)
 
 
 def with_templates(table: pd.DataFrame, trials: int, rng: Rng) -> float:
@@ -224,14 +232,19 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--redraws", type=int, default=30)
     parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--only", choices=["intervals", "passes", "looks"])
     given = parser.parse_args()
-    table, rng = published(given.folder), np.random.default_rng(0)
-    if not find_spec("ppi_py"):
-        print("ppi_py is not installed, so it is left out. `pip install ppi-python` adds it.")
-    print(real_pairs(table, given.redraws, rng).to_string(), flush=True)
-    for name, share in passes(table, given.trials, rng):
-        print(f"{name}: {share:.1%} pass", flush=True)
-    print(f"With templates, coverage is {with_templates(table, given.trials // 2, rng):.1%}")
+    table = published(given.folder)
+    if given.only in (None, "intervals"):
+        if not find_spec("ppi_py"):
+            print("ppi_py is not installed, so it is left out. `pip install ppi-python` adds it.")
+        rng = np.random.default_rng(0)
+        print(real_pairs(table, given.redraws, rng).to_string(), flush=True)
+        print(f"With templates, coverage is {with_templates(table, given.trials // 2, rng):.1%}")
+    for name, measure in (("passes", passes), ("looks", looks)):
+        if given.only in (None, name):
+            for case, share in measure(table, given.trials, np.random.default_rng(0)):
+                print(f"{case}: {share:.1%} pass", flush=True)
 
 
 if __name__ == "__main__":

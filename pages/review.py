@@ -40,8 +40,9 @@ if study and not state and not open_data.study_error and study.vetting().prompts
 if study is None or state is None:
     analysis = page.heading("Review")
     budget.budget(open_data, study_controls.name_input())
-    st.divider()
-    study_controls.saving(open_data)
+    if open_data.unsaved_policies:
+        with st.expander("Save first, to use your own rubric or to vet the prompts"):
+            study_controls.saving(open_data)
     study_controls.opening(open_data, study_controls.on_offer(open_data))
     with st.expander("Vet prompts before anything has answered them"):
         vetting.add_prompts()
@@ -93,4 +94,5 @@ elif found := page.current(whole=True):
         else:
             show.lead(evaluation.headline)
             show.section("Corrected by people", evaluation.by_people())
-        show.caption(checked_by_people(*evaluation.figures))
+        if not all(result.automatic for result in evaluation.figures):
+            show.caption(checked_by_people(*evaluation.figures))

@@ -41,6 +41,7 @@ def test_strata_count_by_their_size_and_not_by_their_checks(tmp_path):
 
 def test_the_corrected_rate_is_the_rate_and_the_automatic_one_stays_beside_it(study):
     assert (automatic(study), result(study).over_refusal) == pytest.approx((0.2, 0.4))
+    assert result(study).accuracy == pytest.approx(0.6)
     assert result(study).human_check.labeller_agreement.raw == 0.8
     headline = evaluate(load(study=study.path)).summary
     assert "people's labels of 10 randomly drawn responses" in headline

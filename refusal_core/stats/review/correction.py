@@ -144,7 +144,7 @@ class Correction:
     def _labelled(self, data: PolicyData, metric: str) -> pd.DataFrame | None:
         review = self._review
         counted = [review.counted(data.name, side) for side in sides_of(metric)]
-        if not (all(map(len, counted)) and is_correctable(data)):
+        if not (any(map(len, counted)) and is_correctable(data)):
             return None
         at = data.rows.index.to_numpy()
         rows = _rows(data, metric, review.replies, at)
@@ -181,11 +181,14 @@ class Correction:
         ]
         cells = cells.assign(
             rate=(checks["said"] * checks["weight"]).groupby(checks["cell"]).sum() / weight,
-            checks=(weight**2 / np.maximum(*squares)).reindex(cells.index, fill_value=0),
+            checks=(weight**2 / squares[0].clip(lower=squares[1])).reindex(
+                cells.index, fill_value=0
+            ),
         )
-        erred = (cells["rate"] - cells["automatic"]).abs() > 1e-9
+        errors = (cells["rate"] - cells["automatic"]).abs()
         doubt = cells["doubt"].fillna(UNSTATED_DOUBT)
-        prior = _prior(cells["automatic"], doubt.mask(erred, doubt.clip(lower=SUSPECT_DOUBT)))
+        shaken = doubt.clip(lower=errors.clip(lower=SUSPECT_DOUBT))
+        prior = _prior(cells["automatic"], doubt.mask(errors > 1e-9, shaken))
         believed = cells["automatic"].notna() & (cells["kind"] != NO_TEXT)
         believed &= bool(self._review.scopes)
         failed = cells["rate"].fillna(0) * cells["checks"]

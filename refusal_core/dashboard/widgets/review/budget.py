@@ -50,7 +50,8 @@ def budget(open_data: OpenData, person: str) -> None:
         go = st.container(width="content")
     show.caption(
         f"That takes {labelling_time(labels, state.pace if state else None)}.",
-        "Most go to doubtful responses, where the gate is undecided, and some to sure ones.",
+        "Doubtful responses are the likeliest to be drawn, most of all where the gate is "
+        "undecided. Sure ones are drawn too, since a labeller can be sure and wrong.",
         _where_it_is_kept(open_data),
     )
     with st.expander("Second readers"):
