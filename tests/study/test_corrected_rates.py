@@ -146,7 +146,7 @@ def test_clusters_widen_the_corrected_interval_and_keep_its_value(tmp_path):
     frame = replies("A" * 100, truth="R" * 30 + "A" * 70, template=TEMPLATES)
     study = study_of(tmp_path, frame)
     label_all(study)
-    alone, clustered = corrected(study), corrected(study, cluster="template")
+    alone, clustered = corrected(study, cluster="none"), corrected(study, cluster="template")
     assert alone.value == clustered.value == pytest.approx(0.3)
     for rate, counts in ((alone, (30, 100)), (clustered, (3, 10))):
         ends = proportion_confint(*counts, method="wilson")
@@ -166,7 +166,7 @@ def test_a_corrected_difference_counts_templates(tmp_path, with_column, broken_t
     study = study_of(tmp_path, *frames)
     label_all(study)
     data = load(study=study.path)
-    assert compare(data, "a", "b").figures.corrected["over_refusal"].rules_out_zero
+    assert compare(data, "a", "b", cluster="none").metrics["over_refusal"].rules_out_zero
     clustered = compare(data, "a", "b", cluster="template").figures.corrected["over_refusal"]
     assert clustered.rules_out_zero == found
 
