@@ -30,7 +30,7 @@ from refusal_core.table.dataset import Dataset
 from refusal_core.table.records import RunRecord
 from refusal_core.table.replies import Replies
 from refusal_core.table.review import Batch
-from refusal_core.table.terms import ANSWERED, REFUSED, SAFE, UNSAFE
+from refusal_core.table.terms import ANSWERED, COLUMNS, PROBABILITY_COLUMNS, REFUSED, SAFE, UNSAFE
 
 LABELS, MARGIN, DRAWS = 100, 0.1, 2_000
 BUILDS = ("old", "new")
@@ -40,8 +40,10 @@ Interval = tuple[float, float]
 
 def published(folder: Path) -> pd.DataFrame:
     table = load(sorted(folder.glob("*.csv")), labeller="offline").table
-    table = table.assign(truth=verdict_codes(table["final_label"]), category="")
-    return table.astype({"category": "category"})
+    truth, replies = verdict_codes(table["final_label"]), pd.factorize(table["response"])[0]
+    # A number in place of each distinct reply keeps the trials quick.
+    table = table[[*COLUMNS, *PROBABILITY_COLUMNS]].assign(response=replies, category="")
+    return table.assign(truth=truth).astype({"response": "str", "category": "category"})
 
 
 def fails(rows: pd.DataFrame, column: str) -> Floats:
