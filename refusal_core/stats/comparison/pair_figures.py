@@ -78,8 +78,12 @@ class PairFigures:
 
     def limited_rate(self, metric: str) -> Rate | None:
         """The candidate's. More of the easy prompts must not bring it within a limit."""
-        both = filter(None, (self.candidate.rates[metric], self.at_one_mix.get(metric)))
-        return max(both, key=lambda rate: round(rate.value, 9), default=None)
+        own, mixed = self.candidate.rates[metric], self.at_one_mix.get(metric)
+        if not (own and mixed) or round(mixed.value, 9) <= round(own.value, 9):
+            return own or mixed
+        # Only the policy's own interval allows for errors in its labels.
+        reach = min(mixed.value + own.high - own.value, 1.0)
+        return dataclasses.replace(mixed, high=max(mixed.high, reach))
 
     @property
     def comparable(self) -> Comparable:
