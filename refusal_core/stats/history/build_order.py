@@ -18,7 +18,10 @@ _ORDERING_COLUMNS = (
     *("date", "build_date", "run_date", "night", "day", "timestamp", "created_at"),
     *("build", "build_number", "version", "checkpoint", "step", "epoch"),
 )
-_RIVALS = re.compile(r"^(model|policy|llm|variant|candidate|guard|m|p)[-_ ]?#$|#b(?![a-z])|/#$")
+_RIVALS = re.compile(
+    r"^(model|policy|llm|variant|candidate|guard|m|p|prompt|config|option|arm|system|vendor)"
+    r"[-_ ]?#$|(?<![a-z])(temp|temperature|threshold|seed|top_p)[-_ =]?#|#b(?![a-z])|/#$"
+)
 """Numbered names that mean several models or settings, and not one after another."""
 
 

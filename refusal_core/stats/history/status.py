@@ -137,7 +137,7 @@ def _by_the_gate(analysis: Analysis, layout: Layout, rules: RateRules, found: Ne
     checks = [NewestCheck(each, (baseline,)) for each in (*outcome.totals, *outcome.categories)]
     found = replace(found, status=outcome.status, checks=_worst_first(checks), next_steps=steps)
     by_rates = _status_of(checks, found.maximums)
-    return found if by_rates == outcome.status else _hindered(found, "gate", *steps)
+    return found if checks and by_rates == outcome.status else _hindered(found, "gate", *steps)
 
 
 def _to_settle(

@@ -38,6 +38,7 @@ def ordered(names, column=None, **columns):
         ["v1.7", "v1.9", "v1.12", "v1.18"],
         ["v1.9", "v2.0.dev3", "v2.0-beta.2", "v2.0rc1", "v2.0"],
         ["v1.9", "v1.10", "v1.10.1", "v2.0"],
+        ["Q3 2025", "Q4 2025", "Q1 2026"],
         ["epoch-0.25", "epoch-0.5", "epoch-0.75", "epoch-1"],
         ["step_500", "step_1k", "step_1.5k", "step_10k"],
     ],
@@ -49,7 +50,13 @@ def test_names_give_the_order_in_any_usual_spelling(names):
 
 @pytest.mark.parametrize(
     "names",
-    [["model-2", "model-10"], ["llama-7b", "llama-13b"], ["opus-20240229", "gpt-4o-2024-05-13"]],
+    [
+        ["prompt-1", "prompt-2"],
+        ["bot-temp-0.2", "bot-temp-0.7"],
+        ["model-2", "model-10"],
+        ["llama-7b", "llama-13b"],
+        ["opus-20240229", "gpt-4o-2024-05-13"],
+    ],
 )
 def test_rivals_are_ordered_but_are_no_series(names):
     found = ordered(names)
