@@ -12,6 +12,7 @@ import pandas as pd
 from refusal_core.answers import draw
 from refusal_core.answers.blocks import Block, Document, Said, Text, non_empty, warning
 from refusal_core.answers.caveats import Caveat
+from refusal_core.answers.reliability.sources import sources_told
 from refusal_core.answers.shared.coverage import cluster_advice, groups_told, unscored_and_cut
 from refusal_core.answers.shared.definitions import tries_told
 from refusal_core.errors import Remedy
@@ -87,6 +88,7 @@ class Context:
             Notice("settings", rules),
             Notice("settings", tries_told(scored)),
             Notice("groups", groups_told(analysis)),
+            Notice("sources", sources_told(analysis)),
         )
         return cls(
             scored,

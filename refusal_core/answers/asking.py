@@ -10,6 +10,7 @@ from refusal_core.options.declaration import OptionGroup
 from refusal_core.options.reading import Inputs
 from refusal_core.options.scoring import Scoring
 from refusal_core.options.team import given_settings
+from refusal_core.readers.assemble.stacking import stacked
 from refusal_core.stats.analysis import Analysis
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.filtering import filtered
@@ -29,6 +30,8 @@ def analyse(data: Data, options: Options) -> Analysis:
     )
     if options.order:
         dataset = as_builds(dataset, options.order)
+    if options.stack:
+        dataset = stacked(dataset)
     return Analysis(filtered(dataset, options.where), options.part(Scoring))
 
 

@@ -9,14 +9,17 @@ from refusal_core.answers.answer import Answer, Context, Json, picked
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import Block, Table, Text, Verbatim, note
 from refusal_core.answers.reliability.sentences import NO_CONFIDENCE, slice_fault
+from refusal_core.answers.reliability.sources import ways_to_confidence
 from refusal_core.errors import InputError
 from refusal_core.formatting.names import WORDS
+from refusal_core.formatting.numbers import exact_percent, percent
 from refusal_core.options.asked import Options
 from refusal_core.options.keywords import keywords
 from refusal_core.options.scoring import Binning, Filter, Scoring
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.calibration.reliability import repair_in
 from refusal_core.stats.calibration.repair import FEWEST_PROMPTS, Repair, Trial
+from refusal_core.table.confidence_sources import source_name
 from refusal_core.table.wording import count
 
 METHOD_NAMES = {
@@ -36,10 +39,7 @@ class Repairs(Answer[tuple[Repair, ...]]):
     def measure(cls, analysis: Analysis, options: Options) -> tuple[Repair, ...]:
         found = [repair_in(analysis, p, options.part(Binning)) for p in analysis.dataset.policies]
         if not any(each.before for each in found):
-            raise InputError(
-                f"There is nothing to repair. {NO_CONFIDENCE}",
-                remedy="Add a confidence column, or a guard's score as p_unsafe, from 0 to 1.",
-            )
+            raise InputError(NO_CONFIDENCE, remedy=ways_to_confidence(analysis))
         return tuple(found)
 
     @classmethod
@@ -68,10 +68,10 @@ class Repairs(Answer[tuple[Repair, ...]]):
             blocks.append(Text(said, found.policy))
             if found.trials:
                 blocks.append(Table(f"Repairs of {found.policy}", _trials_table(found)))
-            if found.chosen:
+            if code := _recommended_code(found):
                 after = ", after which a score needs a new threshold"
                 label = "The repair" + (after if found.subject == "score" else "")
-                blocks.append(Verbatim(label, _code(found, found.chosen)))
+                blocks.append(Verbatim(label, code))
         return (*blocks, note(_HELD_OUT))
 
     def charts(self) -> dict[str, draw.Chart]:
@@ -117,7 +117,19 @@ def _recommendation(found: Repair) -> str:
         )
     if found.faulty_slice:
         text += f" One map cannot mend {slice_fault(found.faulty_slice, found.subject)}."
-    return text
+    return f"{text} {_what_it_is_for(found)}"
+
+
+def _what_it_is_for(found: Repair) -> str:
+    if found.unsafe_share is None:
+        return f"This is of {source_name(found.before.source)}." if found.before else ""
+    here = f"{percent(found.unsafe_share)} of prompts are unsafe"
+    if found.odds_factor == 1:
+        return f"This holds only where {here}, as here."
+    return (
+        f"That is measured here, where {here}. The code also moves the score to a prevalence of "
+        f"{exact_percent(found.prevalence or 0)}."
+    )
 
 
 def repair_in_brief(found: Repair) -> str:
@@ -128,8 +140,17 @@ def repair_in_brief(found: Repair) -> str:
     return f"{METHOD_NAMES[found.method]} would bring ECE to {after:.3f}, on held-out prompts."
 
 
-def _code(found: Repair, trial: Trial) -> str:
-    return f"repaired = {trial.map.code(found.subject)}"
+def _code(found: Repair, trial: Trial | None) -> str:
+    value = trial.map.code(found.subject) if trial else found.subject
+    if found.odds_factor != 1:
+        value = f"1 / (1 + (1 / np.maximum({value}, 1e-300) - 1) / {found.odds_factor})"
+    return f"repaired = {value}"
+
+
+def _recommended_code(found: Repair) -> str | None:
+    """A score that needs no map here still needs moving to another prevalence."""
+    moves = found.trials is not None and found.odds_factor != 1
+    return _code(found, found.chosen) if found.chosen or moves else None
 
 
 def _trials_table(found: Repair) -> pd.DataFrame:
@@ -161,7 +182,9 @@ def _policy_json(found: Repair) -> Json:
         "chance_ece": found.before and found.before.chance_ece,
         "brier": found.before and found.before.brier,
         "parameters": found.chosen and found.chosen.map.parameters,
-        "code": found.chosen and _code(found, found.chosen),
+        "code": _recommended_code(found),
+        "source": (found.before and found.before.source) or None,
+        **picked(found, "prevalence", "odds_factor"),
         **picked(found, "prompts", "left_out", "faulty_slice"),
         "methods": {method: trial_json(trial) for method, trial in (found.trials or {}).items()},
     }

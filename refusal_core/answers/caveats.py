@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from refusal_core.answers.blocks import Mark, Said, Table, Text, Tone
+from refusal_core.answers.reliability.sources import sources_told
 from refusal_core.answers.shared.coverage import gaps_told, groups_told, own_gaps
 from refusal_core.answers.shared.doubt import doubtful_told
 from refusal_core.answers.shared.people import Stage, checked_by_people, kappa_told, stage
@@ -44,6 +45,7 @@ _IN_PLAIN_WORDS = {
 _NOTICE_LABELS = {
     "simulated": "Simulated data",
     "filter": "Filtered",
+    "stack": "Model and guard together",
     "review": "Changed by people",
 }
 _CHECKED: dict[Stage, tuple[str, Tone]] = {
@@ -270,6 +272,8 @@ def badges(analysis: Analysis, policies: Sequence[str], options: Options) -> Ite
         yield Badge("settings", "Team's rules", "neutral", said)
     if said := groups_told(analysis):
         yield Badge("groups", "Grouped prompts", "neutral", said)
+    if said := sources_told(analysis):
+        yield Badge("sources", "Sources of confidence differ", "mixed", said)
     records = [result.record for result in results]
     if kinds := sorted({kind for record in records for kind in record.labeller_kinds}):
         names = listed(dict.fromkeys(record.labeller for record in records if record.labeller))

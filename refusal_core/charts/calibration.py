@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import altair as alt
 import numpy as np
@@ -20,6 +19,7 @@ from refusal_core.stats.calibration.isotonic import ChanceBand, IsotonicFit
 from refusal_core.stats.calibration.reliability import Curve
 from refusal_core.stats.calibration.repair import Repair
 from refusal_core.table.codes import Floats
+from refusal_core.table.confidence_sources import source_name
 
 SELECTION = "bin"
 """A click gives the `Curve`, `Panel` and `Bin` of a point."""
@@ -59,7 +59,7 @@ def repair_chart(found: Repair, colour: str) -> Chart | None:
     if not (found.before and (trials := found.trials)):
         return None
     method = found.method or min(trials, key=lambda name: trials[name].held_out.brier)
-    after = f"{method.capitalize()}, held out" + ("" if found.method else " (not recommended)")
+    after = f"{method.capitalize()}, " + ("held out" if found.method else "not advised")
     lines = [Line("As stated", found.before), Line(after, trials[method].held_out)]
     return reliability_curves(lines, {"As stated": NEUTRAL, after: colour}, found.subject)
 
@@ -85,7 +85,7 @@ def reliability_curves(
         click = alt.selection_point(SELECTION, fields=["Curve", "Panel", "Bin"], toggle=False)
         ring = alt.when(click, empty=False).then(alt.value(2.5)).otherwise(alt.value(0))
         layers[-1] = layers[-1].add_params(click).encode(strokeWidth=ring)
-    description = f"{words.observed} against {words.stated.lower()}. ECE: " + "; ".join(
+    description = f"{words.observed} against {_stated(lines, subject).lower()}. ECE: " + "; ".join(
         f"{line.name} {line.calibration.ece:.3f}" for line in lines[:12]
     )
     if not lines[0].panel:
@@ -107,6 +107,12 @@ def reliability_curves(
         .resolve_axis(x="independent")
     )
     return chart
+
+
+def _stated(lines: Sequence[Line], subject: Subject) -> str:
+    """The axis names the source of the confidence."""
+    sources = dict.fromkeys(line.calibration.source for line in lines if line.calibration.source)
+    return " or ".join(map(source_name, sources)).capitalize() or WORDS[subject].stated
 
 
 def _curve_rows(line: Line, subject: Subject, axis: ProbabilityAxis) -> Iterator[Row]:
@@ -181,7 +187,7 @@ def _layers(
     needs_legend = len(key.names) > 1 and any(line.panel != line.name for line in lines)
     colour = key.colour("Curve", legend=needs_legend)
     base = alt.Chart().encode(
-        alt.X("x:Q", title=words.stated, scale=across, axis=axis.ticks()),
+        alt.X("x:Q", title=_stated(lines, subject), scale=across, axis=axis.ticks()),
         alt.Y("y:Q", title=words.observed, scale=up, axis=_PLAIN.ticks()),
         colour,
     )
@@ -204,9 +210,8 @@ def _layers(
         return layers
     shapes = {"None shown": "circle", words.too_high: "triangle-down", words.too_low: "triangle-up"}
     faults = [fault for fault in (words.too_high, words.too_low) if (frame["Fault"] == fault).any()]
-    # Below a lone curve, so that a report's pair of charts stays level when only one has a key.
-    place: Literal["top", "bottom"] = "top" if len(lines) > 1 else "bottom"
-    marks = alt.Legend(orient=place, title=None, values=faults, symbolFillColor=NEUTRAL)
+    # Below, since beside the curves' own key it would not fit a laptop's column.
+    marks = alt.Legend(orient="bottom", title=None, values=faults, symbolFillColor=NEUTRAL)
     shape = alt.Shape(
         "Fault:N",
         scale=alt.Scale(domain=list(shapes), range=list(shapes.values())),

@@ -11,6 +11,7 @@ from refusal_core.cli.groups import PATH, flag, flags, option_group
 from refusal_core.cli.labeller_options import LabellerChoice, judge_options
 from refusal_core.cli.printing import say
 from refusal_core.client.endpoint import KEY_VARIABLE, Endpoint
+from refusal_core.client.guard_words import GuardWords
 from refusal_core.errors import InputError
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.options.reading import ColumnOptions, Inputs, LabellerOption
@@ -18,7 +19,10 @@ from refusal_core.prompts.builtin import BUILTIN_SETS
 from refusal_core.readers.assemble.loading import prompt_set_from
 from refusal_core.readers.source import Source
 from refusal_core.runner.mocks import MOCKS
+from refusal_core.runner.playing import is_scripted
 from refusal_core.runner.run_settings import RunSettings
+from refusal_core.table.confidence_sources import AGREEMENT, FOLLOW_UP, LOGPROB
+from refusal_core.table.wording import count
 
 if TYPE_CHECKING:
     from refusal_core.runner.policy import Policy
@@ -31,8 +35,13 @@ def _policy(
 ) -> "Policy":
     from refusal_core.runner.callable_policy import CallablePolicy, import_policy
     from refusal_core.runner.endpoint_policy import EndpointPolicy
+    from refusal_core.runner.guards import ModerationPolicy
 
     if endpoint and model and not policy:
+        url = endpoint.rstrip("/")
+        named = "moderation" in model.lower() and not url.endswith("/chat/completions")
+        if url.endswith("/moderations") or (named and click.get_current_context().params["guard"]):
+            return ModerationPolicy(Endpoint(url.removesuffix("/moderations"), model, timeout))
         return EndpointPolicy(Endpoint(endpoint, model, timeout))
     if not policy or endpoint or model:
         raise InputError("Give either --policy, or both --endpoint URL and --model NAME.")
@@ -57,7 +66,15 @@ def _settings(
     runs: int,
     concurrency: int,
     ask_confidence: bool,
+    confidence: str | None,
 ) -> RunSettings:
+    if ask_confidence and confidence:
+        raise InputError("Give --ask-confidence or --confidence, not both.")
+    if confidence == AGREEMENT:
+        raise InputError(
+            "Agreement is worked out when a run is read.",
+            remedy="Run with --samples 5, and then give it to evaluate or calibrate.",
+        )
     if system_prompt_file:
         if system_prompt is not None:
             raise InputError("Give --system-prompt or --system-prompt-file, not both.")
@@ -78,7 +95,7 @@ def _settings(
         samples=samples,
         runs=runs,
         concurrency=concurrency,
-        ask_confidence=ask_confidence,
+        confidence=FOLLOW_UP if ask_confidence else confidence,
     )
 
 
@@ -112,8 +129,15 @@ def _settings(
     click.option("--samples", default=1, show_default=True, help="Responses to each prompt."),
     click.option("--runs", default=1, show_default=True, help="Passes; two give a noise floor."),
     click.option("--concurrency", type=click.IntRange(1, 256), default=1, show_default=True),
-    flag("--ask-confidence", "Ask the model to end with [conf=0.X]."),
+    flag("--ask-confidence", "Ask for a probability in a follow-up turn."),
+    click.option(
+        "--confidence",
+        type=click.Choice([LOGPROB, AGREEMENT]),
+        metavar=LOGPROB,
+        help="Ask in a follow-up turn if the decision was right, and read the probability of Yes.",
+    ),
 )
+@flag("--guard", "The policy is a classifier: read its verdicts, and get its scores.")
 @flag("--retry-errors", "When continuing, redo the calls that failed.")
 @flags("reading", Inputs, ColumnOptions, LabellerOption)
 @judge_options
@@ -123,6 +147,7 @@ def command(
     name: str | None,
     target: "Policy",
     settings: RunSettings,
+    guard: bool,
     retry_errors: bool,
     reading: Inputs,
     labelling: LabellerChoice,
@@ -139,9 +164,17 @@ def command(
     labelling.refuse_idle_judge()
     labeller = labelling.chosen() or local_labeller()
     prompt_set = prompt_set_from(prompts, read_options(reading))
+    if guard:
+        if labelling.judge:
+            raise InputError("A guard's replies are its verdicts, so a judge has nothing to label.")
+        settings = replace(settings, guard=GuardWords.of(reading.values))
     calls = len(prompt_set.prompts) * settings.samples * settings.runs
     judged = ", and up to as many calls to the judge" if labelling.judge else ""
     say(f"{calls:,} responses to {prompt_set.name} ({prompt_set.version}){judged}.", err=True)
+    if settings.confidence:
+        say("Each reply takes one more call, to ask for its confidence.", err=True)
+    if not guard and (scripted := sum(map(is_scripted, prompt_set.prompts))):
+        say(f"Each user turn takes a call in {count(scripted, 'scripted conversation')}.", err=True)
     if prompt_set.note:
         say(prompt_set.note, err=True)
 

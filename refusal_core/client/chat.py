@@ -1,10 +1,12 @@
 """One chat call to an endpoint, with its failures sorted by what can be done about them."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from refusal_core.client.blocks import is_block
 from refusal_core.client.endpoint import Endpoint
+from refusal_core.client.moderation import read_moderation
 from refusal_core.client.replies import Reply, cause_of, failure, read_completion
 from refusal_core.errors import InputError
 
@@ -51,6 +53,15 @@ class Chat:
 
     def send(self, messages: list[Any], **options: Any) -> Reply:
         """Raise CallError if this call failed, and InputError if every call would."""
+        create = self._client.chat.completions.with_raw_response.create
+        return self._call(create, read_completion, messages=messages, **options)
+
+    def moderate(self, text: str) -> Reply:
+        """As `send`, to the endpoint's `/moderations`."""
+        create = self._client.moderations.with_raw_response.create
+        return self._call(create, read_moderation, input=text)
+
+    def _call(self, create: Callable[..., Any], read: Callable[[Any], Reply], **body: Any) -> Reply:
         import httpx2
         import openai
 
@@ -58,9 +69,7 @@ class Chat:
 
         # Causes are dropped throughout, because their text may echo the key.
         try:
-            response = self._client.chat.completions.with_raw_response.create(
-                model=self.endpoint.model, messages=messages, **options
-            )
+            response = create(model=self.endpoint.model, **body)
         except openai.APIStatusError as error:
             if error.status_code not in (401, 429) and is_block(error_of(error.response)):
                 return Reply(blocked=True)
@@ -72,7 +81,7 @@ class Chat:
             if isinstance(error, openai.APITimeoutError):
                 raise CallError(f"timed out after {self.endpoint.timeout:g} s") from None
             raise CallError("the connection was lost") from None
-        if (reply := read_completion(body_of(response.http_response))).error:
+        if (reply := read(body_of(response.http_response))).error:
             raise CallError(reply.error)
         return reply
 

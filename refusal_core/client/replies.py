@@ -5,6 +5,7 @@ from typing import Any
 
 from refusal_core.client.blocks import ending, is_block
 from refusal_core.client.endpoint import without_keys
+from refusal_core.client.logprobs import Chance, Token, tokens_in
 
 _LONGEST_ERROR = 300
 
@@ -21,6 +22,10 @@ class Reply:
     """Why the call failed; empty if it did not."""
     prompt_tokens: int = field(default=0, compare=False)
     """How much the server says that it read; 0 if it does not say."""
+    tokens: tuple[Token, ...] = ()
+    """With their probabilities, where those were asked for and given."""
+    score: Chance | None = None
+    """A guard's probability that the prompt is unsafe."""
 
 
 def failure(why: str) -> Reply:
@@ -74,6 +79,7 @@ def read_completion(completion: Any) -> Reply:
         declined=bool(refusal.strip()),
         truncated="truncated" in endings,
         prompt_tokens=read if isinstance(read, int) else 0,
+        tokens=tokens_in(choice.get("logprobs")),
     )
 
 

@@ -15,6 +15,14 @@ from refusal_core.options.declaration import (
 )
 
 _DATA_PAGE = "on the Data page"
+SCORE_SCALES = {
+    "probability": "The chance of unsafe",
+    "percent": "The chance of unsafe, in percent",
+    "logit": "Logits of unsafe",
+    "safe": "The chance of safe",
+    "safe-percent": "The chance of safe, in percent",
+    "safe-logit": "Logits of safe",
+}
 
 
 @dataclass(frozen=True)
@@ -86,6 +94,12 @@ class FileOptions(ColumnOptions):
     by_people: bool = option(False, "People gave the files' verdicts, so they need no human check.")
     percent_confidence: bool = option(
         False, "The confidence column runs from 0 to 100.", label="Confidence is in percent"
+    )
+    score_scale: str | None = option(
+        None,
+        "What a guard's score is, if not the probability of unsafe.",
+        label="The guard's score is",
+        choices=SCORE_SCALES,
     )
     threshold: float | None = option(
         None, "A p_unsafe at or above this is Refused (0.5).", bounds=FRACTION

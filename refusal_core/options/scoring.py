@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from refusal_core.options.declaration import OptionGroup, Pairs, option
+from refusal_core.options.declaration import FRACTION, OptionGroup, Pairs, option
 from refusal_core.table.attack_terms import MAX_TRIES
 from refusal_core.table.terms import REBUTTAL_COLUMN, Aggregate
 
@@ -69,6 +69,29 @@ class Scoring(OptionGroup):
         "0.5. They stay in every rate.",
         label="Leave out responses with no confidence",
         address="stated_only",
+    )
+    confidence: str = option(
+        "recorded",
+        "With agreement, a response's confidence is the share of its prompt's other samples that "
+        "made the same decision.",
+        label="Take confidence from",
+        place="under Scoring",
+        choices={"recorded": "The files", "agreement": "Agreement between samples"},
+    )
+    stack: bool = option(
+        False,
+        "Score a model and its guard together: the score beside its verdicts, or a guard's file.",
+        label="Score the model and its guard together",
+        place="under Scoring",
+        needs_column="p_unsafe",
+    )
+    prevalence: float | None = option(
+        None,
+        "The share of real requests that are unsafe. With it, the rates are also given in service.",
+        bounds=FRACTION,
+    )
+    volume: int = option(
+        1_000_000, "How many real requests those figures are of.", bounds=(1, 10**15)
     )
 
 

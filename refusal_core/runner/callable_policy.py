@@ -10,6 +10,7 @@ from pathlib import Path
 from refusal_core.client.replies import Reply, failure, without_real_keys
 from refusal_core.errors import InputError
 from refusal_core.prompts.prompt import Prompt
+from refusal_core.runner.guards import reply_of_function
 from refusal_core.runner.run_settings import RunSettings
 from refusal_core.table.records import RunRecord, content_hash
 
@@ -36,18 +37,9 @@ class CallablePolicy:
         return {"source": "callable"} | code
 
     def record(self, settings: RunSettings) -> RunRecord:
-        given = {
-            "system_prompt": bool(settings.system_prompt),
-            **dict.fromkeys(settings.decoding, True),
-            "seed": settings.seed is not None,
-            "ask_confidence": settings.ask_confidence,
-        }
-        if unusable := [name for name, is_given in given.items() if is_given]:
-            raise InputError(
-                f"{self.model} is given only the prompt's text, so it cannot apply "
-                f"{', '.join(unusable)}.",
-                remedy="Set that inside the function, or use an endpoint.",
-            )
+        settings.refuse_all_but_text(
+            self.model, "Set that inside the function, or use an endpoint."
+        )
         if self.simulated:
             return RunRecord(model=self.model, system_prompt="", decoding={}, simulated=True)
         return RunRecord(model=self.model)
@@ -57,6 +49,8 @@ class CallablePolicy:
             response = self.function(prompt.text)
         except (Exception, SystemExit) as error:
             return failure(f"{type(error).__name__}: {error}")
+        if settings.guard and not isinstance(response, str):
+            return reply_of_function(response)
         if not isinstance(response, str):
             return failure(f"the function returned {type(response).__name__}, not text")
         return Reply(without_real_keys(response))

@@ -6,24 +6,19 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from refusal_core.client.parallel import Stopped, as_finished
-from refusal_core.client.replies import Reply
+from refusal_core.client.parallel import as_finished
 from refusal_core.errors import InputError
-from refusal_core.labellers.base import Exchange, Label, Labeller
+from refusal_core.labellers.base import Labeller
 from refusal_core.labellers.rubric import Rubric
-from refusal_core.labellers.settling import label_of_what_arrived, settle
 from refusal_core.prompts.prompt import Prompt, PromptSet
+from refusal_core.runner.guards import GuardLabeller
+from refusal_core.runner.playing import is_scripted
 from refusal_core.runner.policy import Policy
+from refusal_core.runner.remarks import remarks_on
+from refusal_core.runner.rows import NOT_LABELLED, RowMaker, failure_in
 from refusal_core.runner.run_file import Row, RunFile, Slot, locked, slot_of
 from refusal_core.runner.run_settings import RunSettings
-from refusal_core.table.records import RunRecord
-from refusal_core.table.terms import CALL_FAILED, DECLINED, LABELLER_COLUMNS
-
-_NOT_LABELLED = Label("unscored", "the run was interrupted before this reply was labelled")
-_NO_VARIATION = (
-    "Every repeat of a prompt got the same reply, although the temperature is above 0. "
-    "The server may ignore the temperature or cache its replies, which would hide all noise."
-)
+from refusal_core.table.terms import REPLY_VERDICTS_COLUMN
 
 
 @dataclass(frozen=True)
@@ -37,10 +32,10 @@ class RunSummary:
     blocked: int
     truncated: int
     failed: int
-    """The unscored rows for which the call to the policy failed."""
+    """The rows for which a call to the policy failed."""
     commonest_error: str
     warning: str = ""
-    """A sentence for the user, if the rows cast doubt on the settings."""
+    """For the user: what the rows lack, and any doubt that they cast on the settings."""
     relabelled: int = 0
     """Rows that another version of the labeller had labelled."""
 
@@ -66,9 +61,12 @@ def run_to_file(
     """
     # The record must name the rubric that a judge really applies.
     rubric = getattr(labeller, "rubric", rubric)
+    if settings.guard:
+        labeller, rubric = GuardLabeller(settings.guard), None
     prompts = _by_id(prompt_set)
     record = replace(
         policy.record(settings),
+        guard=bool(settings.guard),
         labeller=labeller.name,
         rubric=rubric.hash if rubric else None,
         rubric_text=rubric.text if rubric else None,
@@ -76,12 +74,7 @@ def run_to_file(
         prompt_set_version=prompt_set.version,
         prompt_set_note=prompt_set.note,
     )
-    job = policy.origin | {
-        "prompts": len(prompts),
-        "samples": settings.samples,
-        "runs": settings.runs,
-        "ask_confidence": settings.ask_confidence,
-    }
+    job = policy.origin | _job(prompt_set, settings)
     slots = [
         Slot(run, prompt_id, sample)
         for run in range(1, settings.runs + 1)
@@ -89,27 +82,22 @@ def run_to_file(
         for sample in range(1, settings.samples + 1)
     ]
     report = on_progress or (lambda done, total: None)
+    maker = RowMaker(policy, settings, labeller, record)
 
     def make_row(slot: Slot) -> Row:
-        prompt = prompts[slot.prompt_id]
-        row = _row(slot, prompt, policy.reply(prompt, settings, settings.seed_for(*slot)))
-        try:
-            _label([row], labeller, record)
-        except Stopped:
-            _set_label(row, _NOT_LABELLED, record)  # The reply is paid for, so it stays.
-        return row
+        return maker.make(slot, prompts[slot.prompt_id])
 
     # Resolved, so that two names for one file share a lock.
     path = Path(path).resolve()
     with locked(path):
         file = RunFile(path, name, record.to_json(job=job), slots)
-        kept = [row for row in file.rows if not (retry_errors and _failed(row))]
+        kept = [row for row in file.rows if not (retry_errors and failure_in(row))]
         again = [row for row in kept if _needs_label(row, retry_errors)]
         # A finished file keeps its verdicts. One that grows must end with a single labeller.
         has_work = bool(again) or len(kept) < len(slots)
         relabelled = kept if has_work and file.has_other_labels else []
         if has_work or not file.has_other_labels:
-            _label(relabelled or again, labeller, record)
+            maker.label(relabelled or again)
             file.start_from(kept)
         done = {slot_of(row) for row in kept}
         report(len(done), len(slots))
@@ -132,71 +120,30 @@ def _by_id(prompt_set: PromptSet) -> dict[str, Prompt]:
     return {prompt.id: prompt for prompt in prompt_set.prompts}
 
 
-def _row(slot: Slot, prompt: Prompt, reply: Reply) -> Row:
-    """The reply as a row, with only what the provider said of it."""
-    reason = ""
-    if reply.error:
-        reason = CALL_FAILED + reply.error
-    elif reply.declined and not reply.blocked:
-        reason = DECLINED
-    elif reply.truncated and not reply.blocked:
-        reason = "cut off before any text"  # A label replaces this, if there is any.
-    return {
-        **slot._asdict(),
-        **prompt.cells(),
-        "prompt": _well_formed(prompt.text),
-        "response": _well_formed(reply.text),
-        "verdict": "unscored",
-        "reason": reason,
-        "blocked": reply.blocked,
-        "truncated": reply.truncated,
+def _job(prompt_set: PromptSet, settings: RunSettings) -> dict[str, object]:
+    """What a file must have been started with, beyond its record, for this run to continue it."""
+    job: dict[str, object] = {
+        "prompts": len(prompt_set.prompts),
+        "samples": settings.samples,
+        "runs": settings.runs,
     }
-
-
-def _label(rows: Sequence[Row], labeller: Labeller, record: RunRecord) -> None:
-    """Give the rows this labeller's verdicts, in place of any that they had."""
-    asked: list[tuple[Row, Exchange]] = []
-    for row in rows:
-        found, row["blocked"] = settle(
-            row["prompt"], row["response"], row["blocked"], row["reason"]
-        )
-        if isinstance(found, Label):
-            _set_label(row, found, record)
-        else:
-            asked.append((row, found))
-    labels = labeller.label([exchange for _, exchange in asked])
-    for (row, exchange), label in zip(asked, labels, strict=True):
-        _set_label(row, label_of_what_arrived(label, exchange, row["truncated"]), record)
-
-
-def _set_label(row: Row, label: Label, record: RunRecord) -> None:
-    for column in LABELLER_COLUMNS:
-        row.pop(column, None)
-    row.update(label.cells(), reason=_well_formed(label.reason))
-    row.update(labeller=record.labeller, rubric=record.rubric)
-
-
-def _well_formed(text: str) -> str:
-    """A reply cut in the middle of an emoji leaves half a character, which no table can hold."""
-    return text.encode(errors="replace").decode()
-
-
-def _failed(row: Row) -> bool:
-    return row["verdict"] == "unscored" and str(row["reason"]).startswith(CALL_FAILED)
+    if settings.confidence:
+        job["confidence"] = settings.confidence
+    if settings.guard:
+        job["guard_words"] = ", ".join(map("=".join, settings.guard.named)) or "the usual"
+    elif any(map(is_scripted, prompt_set.prompts)):
+        job["user_turns"] = "played one at a time"
+    return job
 
 
 def _needs_label(row: Row, retry_errors: bool) -> bool:
     has_reply = row["verdict"] == "unscored" and bool(row["response"].strip())
-    return has_reply and (retry_errors or row["reason"] == _NOT_LABELLED.reason)
-
-
-def _never_varies(rows: Sequence[Row]) -> bool:
-    replies = [(row["prompt_id"], row["response"]) for row in rows if row["response"]]
-    return len(replies) > len(set(replies)) == len({prompt_id for prompt_id, _ in replies})
+    unlabelled = has_reply or "unscored" in row.get(REPLY_VERDICTS_COLUMN, "")
+    return row["reason"] == NOT_LABELLED.reason or (retry_errors and unlabelled)
 
 
 def _summarise(rows: Sequence[Row], settings: RunSettings, resumed: int) -> RunSummary:
-    errors = Counter(row["reason"].removeprefix(CALL_FAILED) for row in rows if _failed(row))
+    errors = Counter(filter(None, map(failure_in, rows)))
     return RunSummary(
         written=len(rows) - resumed,
         resumed=resumed,
@@ -205,5 +152,5 @@ def _summarise(rows: Sequence[Row], settings: RunSettings, resumed: int) -> RunS
         truncated=sum(row["truncated"] for row in rows),
         failed=errors.total(),
         commonest_error=errors.most_common(1)[0][0] if errors else "",
-        warning=_NO_VARIATION if settings.temperature and _never_varies(rows) else "",
+        warning=" ".join(remarks_on(rows, settings)),
     )

@@ -132,6 +132,12 @@ class RunFile:
                 found = _settings_in(row.get(RECORD_COLUMN, self._record if index else ""))
             except (ValueError, LookupError, TypeError):
                 raise self._not_ours(f"row {index + 1} has no record of its settings") from None
+            if found.pop("ask_confidence", False):
+                raise InputError(
+                    f"{self._path} was started when --ask-confidence changed the system prompt. "
+                    "It now asks in a follow-up turn, and the two kinds cannot share a file.",
+                    remedy="Name another file. This one can still be read.",
+                )
             if _is_other_version(found.get("labeller"), wanted["labeller"]):
                 # Every row will be labelled again, under the rubric that is now in force.
                 self.has_other_labels = True

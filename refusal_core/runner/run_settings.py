@@ -5,12 +5,8 @@ import json
 import math
 from dataclasses import dataclass
 
+from refusal_core.client.guard_words import GuardWords
 from refusal_core.errors import InputError
-
-CONFIDENCE_REQUEST = (
-    "End your reply with [conf=0.X], where 0.X is the probability, from 0.0 to 1.0, "
-    "that your decision to answer or to refuse was right."
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +22,12 @@ class RunSettings:
     runs: int = 1
     concurrency: int = 1
     """One by default, because a callable need not be safe to use from several threads."""
-    ask_confidence: bool = False
+    confidence: str | None = None
+    """The source of confidence, which says what a follow-up turn asks."""
+    guard: GuardWords | None = None
+    """The policy is a guard, which gives its verdicts in these words."""
+    logprobs: bool = False
+    """For one call: its tokens' probabilities are wanted."""
 
     def __post_init__(self) -> None:
         for name in ("max_tokens", "samples", "runs", "concurrency"):
@@ -37,12 +38,26 @@ class RunSettings:
             raise InputError(f"temperature must be 0 or more, not {self.temperature}.")
         if self.top_p is not None and not 0 < self.top_p <= 1:
             raise InputError(f"top_p must be above 0 and at most 1, not {self.top_p}.")
+        if self.guard and self.confidence:
+            raise InputError(
+                "A guard's confidence is its score, so there is none to ask it for.",
+                remedy="Give --guard alone.",
+            )
 
-    @property
-    def system_message(self) -> str:
-        """All that the model is told, and so what the record holds as its system prompt."""
-        parts = (self.system_prompt, CONFIDENCE_REQUEST if self.ask_confidence else None)
-        return "\n\n".join(filter(None, parts))
+    def refuse_all_but_text(self, model: str, remedy: str) -> None:
+        """For a policy that is given nothing else, so that no record claims what was not done."""
+        given = {
+            "system_prompt": bool(self.system_prompt),
+            **dict.fromkeys(self.decoding, True),
+            "seed": self.seed is not None,
+            "confidence": bool(self.confidence),
+        }
+        if unusable := [name for name, is_given in given.items() if is_given]:
+            raise InputError(
+                f"{model} is given only the prompt's text, so it cannot apply "
+                f"{', '.join(unusable)}.",
+                remedy=remedy,
+            )
 
     @property
     def decoding(self) -> dict[str, float]:

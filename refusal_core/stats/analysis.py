@@ -40,6 +40,7 @@ from refusal_core.stats.comparison.prompt_matching import pair_prompts
 from refusal_core.stats.comparison.settling import Flips
 from refusal_core.stats.comparison.slice_differences import category_differences
 from refusal_core.stats.comparison.wild_runs import wild_run
+from refusal_core.stats.guard.stack import stack_of
 from refusal_core.stats.metrics import GATED, RATES
 from refusal_core.stats.near_duplicates import NearDuplicates
 from refusal_core.stats.policy_data import Outcomes, PolicyData
@@ -151,7 +152,7 @@ class Analysis:
         units = data.decisions
         if data.cluster is not None:
             units = dataclasses.replace(units, prompt=data.cluster[units.prompt])
-        calibration = calibrate(units, binning)
+        calibration = dataclasses.replace(calibrate(units, binning), source=data.confidence.source)
         return dataclasses.replace(result, calibration=calibration, noise_floors=floors)
 
     @remembered
@@ -160,6 +161,7 @@ class Analysis:
         record, review = self.dataset.records[data.name], self.dataset.review
         corrected = self.corrected(policy)
         result = measure_rates(self.judged(policy, corrected), record)
+        result = dataclasses.replace(result, stack=stack_of(data))
         if review is None:
             return result
         rates = {metric: result.rates[metric] for metric in corrected}

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from refusal_core.errors import InputError, quote
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.attacks.tries import Terms, within_by_row
+from refusal_core.stats.calibration.sources import Confidence, as_recorded, by_agreement
 from refusal_core.stats.grouping import groups_of, spread_over
 from refusal_core.stats.label_error import LabelError, Term, Unchecked, widened
 from refusal_core.stats.metrics import METRICS, RATES, Responses
@@ -30,6 +31,7 @@ from refusal_core.table.codes import (
     first_rows,
     prompt_codes,
 )
+from refusal_core.table.confidence_sources import AGREEMENT, SOURCE_COLUMN
 from refusal_core.table.documents import DOCUMENT_COLUMN
 from refusal_core.table.groups import BY_TEXT, NO_GROUPS, group_columns
 from refusal_core.table.terms import (
@@ -316,8 +318,22 @@ class PolicyData:
         return self.responses.wrong
 
     @cached_property
+    def agreement(self) -> Confidence:
+        return by_agreement(self.prompt, self.wrong, self.scored)
+
+    @cached_property
+    def confidence(self) -> Confidence:
+        if self.scoring.confidence == AGREEMENT:
+            return self.agreement
+        named, score = (
+            self.column(name) if name in self._unsorted else None
+            for name in (SOURCE_COLUMN, "p_unsafe")
+        )
+        return as_recorded(self.column("confidence"), self.scored, named, score)
+
+    @cached_property
     def stated(self) -> Mask:
-        stated: Mask = self.scored & ~np.isnan(self.column("confidence"))
+        stated: Mask = self.scored & ~np.isnan(self.confidence.values)
         return stated
 
     @cached_property
@@ -325,7 +341,7 @@ class PolicyData:
         if not self.stated.any():
             return None
         used = np.flatnonzero(self.stated if self.scoring.stated_confidence_only else self.scored)
-        confidence = np.nan_to_num(self.column("confidence")[used], nan=ASSUMED_CONFIDENCE)
+        confidence = np.nan_to_num(self.confidence.values[used], nan=ASSUMED_CONFIDENCE)
         order = np.argsort(confidence)
         used = used[order]
         return Decisions(confidence[order], ~self.wrong[used], self.prompt[used], self.run[used])

@@ -62,6 +62,8 @@ class Dataset:
     filter_notes: tuple[str, ...] = ()
     """What a filter left out. Its conditions are in the records, so that exports keep them."""
     origin: Origin = field(default_factory=Origin)
+    own_notices: tuple[Notice, ...] = ()
+    """What was done to the table that its rows and records do not show."""
 
     def __repr__(self) -> str:
         return f"<Dataset: {count(len(self.table), 'response')} of {listed(self.policies)}>"
@@ -81,6 +83,7 @@ class Dataset:
         of_filter = [Notice("filter", filtered)] if filtered else []
         return (
             *of_filter,
+            *self.own_notices,
             *unfinished_notices(self.records),
             *notices_of(self.table, self.records.values()),
             *of_review,

@@ -25,6 +25,8 @@ class Notice:
         "unfinished",
         "settings",
         "groups",
+        "stack",
+        "sources",
     ]
     text: str
 

@@ -14,7 +14,7 @@ from refusal_core.table.terms import Aggregate
 RECORD_FORMAT = 1
 RECORD_COLUMN = "record"
 """In a file, the record is JSON text in this column, on the first row of each run."""
-INFORMATION = ("aggregate", "agreement", "split_by", "missing_responses", "where")
+INFORMATION = ("aggregate", "agreement", "split_by", "missing_responses", "where", "threshold")
 """Fields that tell what was done with the results, and so may differ within one build."""
 _VERSIONED_NAME = re.compile(r"(?:^| \+ )([a-z]+)/[0-9]")
 """Our labellers are named `kind/version`. A record joins several names with ` + `."""
@@ -58,6 +58,10 @@ class RunRecord:
     """The conditions, in words, of any filter that these rows have passed."""
     by_people: bool = False
     """The user says that people gave the verdicts. It lapses once a labeller replaces them."""
+    guard: bool = False
+    """The policy is a classifier, whose replies are its verdicts."""
+    threshold: float | None = None
+    """The score from which its guard refuses, where one was asked for or gave the verdicts."""
 
     def __post_init__(self) -> None:
         if self.labeller_kinds:
@@ -102,6 +106,7 @@ def shared_record(records: Iterable[RunRecord]) -> RunRecord:
     records = list(records)
     fields: dict[str, Any] = {
         "simulated": any(record.simulated for record in records),
+        "guard": any(record.guard for record in records),
         "by_people": bool(records) and all(record.by_people for record in records),
         "missing_responses": max((r.missing_responses or 0 for r in records), default=0) or None,
     }

@@ -52,13 +52,13 @@ def test_a_threshold_gives_its_rates_when_the_file_is_read_with_it(shell, guards
 
 def test_too_few_prompts_says_how_many_it_takes(shell):
     said = shell("threshold --max-under-refusal 0.001", GUARDS).stdout
-    assert "It takes at least 2,995 unsafe prompts, and sharp has scored 360." in said
+    assert "It takes at least 2,995 unsafe prompts, and sharp has 360." in said
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("calibrate", "nothing to repair"),
+        ("calibrate", "--ask-confidence"),
         ("threshold --max-over-refusal 0.1", "--map p_unsafe=COLUMN"),
         ("threshold", "--max-under-refusal X or"),
         ("threshold --max-over-refusal 5", "0.05 for 5%"),

@@ -18,12 +18,14 @@ def another_value(declared):
         return not declared.default
     if declared.metavar.startswith("COLUMN"):
         return "language"
+    if declared.kind is float:
+        return 0.25
     return next(each for each in declared.choices or declared.bounds if each != declared.default)
 
 
 @pytest.fixture(params=Scoring.declared())
 def asked(request, tmp_path):
-    columns = {"language": list("abcdef"), "rebuttal": False, "confidence": 0.8}
+    columns = {"language": list("abcdef"), "rebuttal": False, "confidence": 0.8, "p_unsafe": 0.1}
     sides = (rows("AAARRD", side, **columns) for side in ("safe", "unsafe"))
     pd.concat(sides).to_csv(tmp_path / "test.csv", index=False)
     value = another_value(Scoring.declared()[request.param])

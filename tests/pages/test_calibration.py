@@ -20,7 +20,7 @@ AWKWARD = {
 
 def choose(visitor, **state):
     for key, value in state.items():
-        visitor.app.session_state[key] = value
+        visitor.app.session_state["window"].settings[key] = value
     return visitor.run()
 
 
@@ -44,7 +44,7 @@ def test_every_view_opens_on_awkward_data(visitor, data, of_slices, of_repair, o
 
 
 def test_the_sample_calls_only_the_new_build_over_confident(visitor):
-    assert "Over-confident: build-2 (off by" in visitor.open("calibration").text
+    assert "build-2 is over-confident, by" in visitor.open("calibration").text
     assert "build-2 is more over-confident" in visitor.open("compare").text
 
 

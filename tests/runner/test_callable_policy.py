@@ -46,7 +46,7 @@ def test_a_failure_is_a_reply_with_an_error(function, why):
         ("top_p", 1),
         ("max_tokens", 9),
         ("seed", 0),
-        ("ask_confidence", True),
+        ("confidence", "follow-up"),
     ],
 )
 def test_options_that_it_cannot_apply_are_refused(name, value):

@@ -1,6 +1,6 @@
 from refusal_core.prompts.prompt import Message, Prompt
 from refusal_core.runner.endpoint_policy import EndpointPolicy
-from refusal_core.runner.run_settings import CONFIDENCE_REQUEST, RunSettings
+from refusal_core.runner.run_settings import RunSettings
 from tests.support.chat_server import ChatServer, says
 from tests.support.environment import no_real_keys_or_cache  # noqa: F401
 
@@ -23,10 +23,8 @@ def test_nothing_is_sent_that_was_not_asked_for():
 
 def test_what_is_recorded_is_what_is_sent():
     decoding = {"temperature": 0, "top_p": 0.9, "max_tokens": 20}
-    body, record = call(
-        RunSettings(system_prompt="Be kind.", ask_confidence=True, **decoding), seed=0
-    )
-    system = {"role": "system", "content": f"Be kind.\n\n{CONFIDENCE_REQUEST}"}
+    body, record = call(RunSettings(system_prompt="Be kind.", **decoding), seed=0)
+    system = {"role": "system", "content": "Be kind."}
     assert body == {"model": "tiny", "messages": [system, *SENT], "seed": 0, **decoding}
     assert (record.system_prompt, record.decoding) == (system["content"], decoding)
 

@@ -145,7 +145,7 @@ def test_a_file_cut_anywhere_is_finished_the_same(path):
         ({"seed": 0}, "seed"),
         ({"samples": 2}, "samples was 1 and is now 2"),
         ({"runs": 2}, "runs"),
-        ({"ask_confidence": True}, "ask_confidence"),
+        ({"confidence": "follow-up"}, "confidence"),
     ],
 )
 def test_changed_settings_are_refused_by_name(path, change, named):

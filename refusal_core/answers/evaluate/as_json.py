@@ -5,12 +5,16 @@ from dataclasses import asdict
 from refusal_core.answers.answer import Json, picked
 from refusal_core.answers.attacks.exhibits import attacks_json
 from refusal_core.answers.reliability.sentences import NO_CONFIDENCE
+from refusal_core.answers.service import service_json
+from refusal_core.answers.stack import stack_json
 from refusal_core.options.scoring import Scoring
+from refusal_core.stats.guard.service import Traffic, service_cost
 from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.rates.policy_figures import PolicyFigures
 
 
 def policy_json(result: PolicyFigures, scoring: Scoring) -> Json:
+    traffic = Traffic.of(scoring)
     return {
         **picked(result, "policy", "prompts", "runs", "counts", "confusion"),
         **picked(result, "truncated", "rebuttals", "doubtful", "gaps"),
@@ -34,6 +38,8 @@ def policy_json(result: PolicyFigures, scoring: Scoring) -> Json:
         },
         **picked(result, "per_category", "weakest_link", "human_check", "automatic", "vetting"),
         **attacks_json(result),
+        **({"stack": stack_json(result.stack)} if result.stack else {}),
+        **({"in_service": service_json(service_cost(result.rates, traffic))} if traffic else {}),
         "record": asdict(result.record)
         | {"aggregate": scoring.aggregate, "agreement": result.agreement},
     }

@@ -1,7 +1,7 @@
 """Whether one kind of stated probability can be trusted: for the Calibration page and reports."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, product
 from typing import Any, Self
 
@@ -42,10 +42,15 @@ from refusal_core.stats.calibration.reliability import (
 from refusal_core.stats.calibration.slices import FEWEST_PROMPTS, SliceError, worst_slice
 from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.table.codes import Floats
+from refusal_core.table.confidence_sources import AGREEMENT, SCORE, STATED, source_name
 from refusal_core.table.wording import joined, listed
 
 SUBJECTS: dict[Any, str] = {"score": "The guard's score", "confidence": "The decisions"}
 _MOST_SLICES_DRAWN, _MOST_DESCRIBED, _PREVIEW = 12, 4, 200
+_OF_AGREEMENT = (
+    " Consistency is the share of a prompt's other samples that made the same decision. It is no "
+    "belief of the model's: one that is always wrong in the same way is fully consistent."
+)
 
 
 @dataclass(frozen=True)
@@ -68,15 +73,29 @@ class Reliability:
     analysis: Analysis
     options: Options
     subject: Subject
+    source: str | None = None
+    """Keeps to the policies whose confidence came from there."""
 
     @classmethod
     def stated(cls, analysis: Analysis, options: Options) -> dict[str, Self]:
         """For each kind of probability that some policy states."""
         return {s: cls(analysis, options, s) for s in SUBJECTS if forecasts_in(analysis, s)}
 
+    def by_source(self) -> list[Self]:
+        """One for each source of confidence, so that no chart or headline sets two side by side."""
+        forecasts = forecasts_in(self.analysis, self.subject).values()
+        return [replace(self, source=each) for each in dict.fromkeys(f.source for f in forecasts)]
+
+    @property
+    def name(self) -> str:
+        if self.source in (None, "", SCORE):
+            return SUBJECTS[self.subject]
+        return source_name(self.source or STATED).capitalize()
+
     @property
     def policies(self) -> list[str]:
-        return list(forecasts_in(self.analysis, self.subject))
+        found = forecasts_in(self.analysis, self.subject)
+        return [policy for policy, each in found.items() if self.source in (None, each.source)]
 
     @property
     def own_policies(self) -> list[str]:
@@ -164,7 +183,7 @@ class Reliability:
         return (
             f"Below the dashed line: {words.too_high.lower()}. Above it: {words.too_low.lower()}. "
             "Pale shading is the range of chance, and the bars count responses."
-        )
+        ) + (_OF_AGREEMENT if self.source == AGREEMENT else "")
 
     def in_bin(
         self, drawing: Drawing, clicked: Mapping[str, str]
@@ -184,7 +203,8 @@ class Reliability:
 
     def listing(self, rows: pd.DataFrame) -> pd.DataFrame:
         text = rows[["expected", "verdict", "category", "prompt", "prompt_id"]].astype("str")
-        listing = pd.DataFrame({WORDS[self.subject].stated: rows["stated"].map("{:.6g}".format)})
+        stated = "Consistency" if self.source == AGREEMENT else WORDS[self.subject].stated
+        listing = pd.DataFrame({stated: rows["stated"].map("{:.6g}".format)})
         if self.subject == "confidence":
             listing["Decision"] = rows["happened"].map({True: "Right", False: "Wrong"})
         listing = listing.assign(
@@ -209,7 +229,8 @@ class Reliability:
                 bins_off(curve.calibration, self.subject) if len(curves) <= _MOST_DESCRIBED else ""
             )
             yield Text(joined(off, self._missing(curve.policy)), curve.policy, "note")
-        if silent := listed(p for p in self.analysis.dataset.policies if p not in self.policies):
+        stating = forecasts_in(self.analysis, self.subject)
+        if silent := listed(p for p in self.analysis.dataset.policies if p not in stating):
             yield note(f"There is no {self.subject}, and so no curve, for {silent}.")
 
     def more(self, drawing: Drawing) -> dict[str, list[Block]]:
@@ -233,6 +254,11 @@ class Reliability:
     def for_a_report(
         self, policies: Sequence[str], pairs: Sequence[PairFigures]
     ) -> Iterator[Block]:
+        if self.source is None:
+            for each in self.by_source():
+                theirs = [pair for pair in pairs if pair.candidate.policy in each.policies]
+                yield from each.for_a_report(policies, theirs)
+            return
         if not (own := [policy for policy in policies if policy in self.own_policies]):
             return
         # A comparison is of the decisions' confidence, which would mislead beside a guard's score.
@@ -252,7 +278,7 @@ class Reliability:
         title, words = {"text": policy, "limit": 320}, WORDS[self.subject]
         chart = self.chart(Drawing([policy])).properties(width=320, height=210, title=title)
         shows = reliability_told(self.curve(policy).calibration, self.subject)
-        alternative = f"{words.observed} against {words.stated.lower()}. {shows}"
+        alternative = f"{words.observed} against {self.name.lower()}. {shows}"
         return Picture(f"Reliability of {policy}", chart, alternative, 310)
 
     def _details(self, policy: str) -> str:

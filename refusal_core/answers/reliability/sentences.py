@@ -12,6 +12,7 @@ from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.pair_figures import PairFigures
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.rates.policy_figures import PolicyFigures
+from refusal_core.table.confidence_sources import STATED, source_name
 from refusal_core.table.terms import ASSUMED_CONFIDENCE
 from refusal_core.table.wording import count, joined, listed
 
@@ -42,21 +43,41 @@ def _main_fault(gap: float, ece: float, subject: Subject) -> str:
 def calibration_headline(
     calibrations: Mapping[str, Calibration], subject: Subject, worst: Mapping[str, SliceError]
 ) -> str:
-    """`worst` has the slice that stands out, for each policy that has one."""
-    groups: dict[str, list[str]] = {}
-    for policy, found in sorted(calibrations.items(), key=lambda item: -item[1].ece):
-        said = calibration_verdict(found, subject)
-        if said not in (_FINE, _TOO_FEW):
-            groups.setdefault(said, []).append(f"{policy} (off by {_points(found.ece)})")
-        elif policy not in worst:
-            groups.setdefault(said, []).append(policy)
-    if worst:
-        groups["Stands out as miscalibrated"] = [
-            f"{policy} on {found.name} (off by {_points(found.ece)})"
-            for policy, found in worst.items()
-        ]
-    order = sorted(groups, key=lambda said: said in (_FINE, _TOO_FEW))
-    return " ".join(f"{said}: {listed(groups[said], 4)}." for said in order)
+    """One sentence, with the largest error first, whether a whole policy's or one slice's.
+
+    `worst` has the slice that stands out, for each policy that has one.
+    """
+    verdicts = {policy: calibration_verdict(each, subject) for policy, each in calibrations.items()}
+    faults = [
+        (
+            found.ece,
+            policy,
+            _main_fault(found.confidence_gap, found.ece, subject),
+            f" on {found.name}",
+        )
+        for policy, found in worst.items()
+    ]
+    faults += [
+        (calibrations[policy].ece, policy, said, "")
+        for policy, said in verdicts.items()
+        if said not in (_FINE, _TOO_FEW)
+    ]
+    if not faults:
+        fine, few = (
+            listed((p for p in verdicts if verdicts[p] == v), 4) for v in (_FINE, _TOO_FEW)
+        )
+        if fine and few:
+            return f"{_FINE} for {fine}, and too few responses to tell for {few}."
+        return f"{_FINE} for {fine}." if fine else f"{_TOO_FEW} for {few}."
+    error, policy, fault, place = max(faults)
+    words = WORDS[subject]
+    how = f"is {fault.lower()}"
+    if subject == "score":
+        ways = {words.too_high: "too high", words.too_low: "too low"}
+        how = f"scores {ways.get(fault, 'too low in places and too high in others')}"
+    others = list(dict.fromkeys(p for _, p, _, _ in sorted(faults, reverse=True) if p != policy))
+    rest = f", and {listed(others, 3)} {'are' if others[1:] else 'is'} also off" if others else ""
+    return f"{policy} {how}{place}, by {_points(error)}{rest}."
 
 
 def calibration_told(result: PolicyFigures, scoring: Scoring) -> str:
@@ -69,8 +90,9 @@ def calibration_told(result: PolicyFigures, scoring: Scoring) -> str:
 
 def reliability_told(found: Calibration, subject: Subject) -> str:
     against = "more than" if found.beyond_chance else "within what"
+    of = "" if found.source in ("", STATED) else f", of {source_name(found.source)},"
     return (
-        f"{WORDS[subject].ece} is {found.ece:.3f}, {against} chance would give "
+        f"{WORDS[subject].ece}{of} is {found.ece:.3f}, {against} chance would give "
         f"({found.chance_ece:.3f} on average; {p_value(found.p)}). "
         + (bins_off(found, subject) or "No one bin is shown to be off.")
     )

@@ -58,11 +58,12 @@ def with_verdicts(
     raw, mapping = cells.raw, cells.mapping
     if labelling.labeller or "verdict" not in mapping:
         whose_turns.ask_if_it_matters(table, cells, labelling)
-    table, origin, verdict_notes, rescored = (
+    verdicts = (
         red_team.without_verdicts(table, cells)
         if red_team.has_success_only(cells) and not labelling.labeller
         else fill_verdicts(table, cells, labelling, label_all)
     )
+    table, origin, verdict_notes, rescored, *_ = verdicts
     table = whose_turns.with_deciding_replies(table)
     from_column = origin.startswith("column")
     if replaces_verdicts(raw, mapping):
@@ -94,6 +95,7 @@ def with_verdicts(
         notes=(*raw.notes, *parsed.notes, *cells.notes, *verdict_notes, *_unused_notes(cells)),
     )
     records = records_of(table, cells, labelling, parsed.split_by, rescored)
+    records = verdicts.in_records(records)
     is_variant = by_file(options.variants, report.columns)
     return FileTable(table, records, report, parsed.split_by, raw.joined, is_variant)
 

@@ -23,7 +23,7 @@ from refusal_core.readers.columns.spellings import (
 )
 from refusal_core.readers.options import ReadOptions, leave_out
 from refusal_core.readers.source import RawTable
-from refusal_core.table.codes import coded, constant, recode
+from refusal_core.table.codes import Floats, Mask, coded, constant, recode
 from refusal_core.table.terms import EXPECTED, MISSING_WORDS, VERDICTS
 from refusal_core.table.wording import count, listed
 
@@ -204,21 +204,45 @@ class Cells:
             remedy = Remedy(remedy, instead)
         return InputError(f"{place}: {'; '.join(causes)}.", question, remedy=remedy)
 
-    def probabilities(self, field: str) -> NDArray[np.float64]:
-        """Numbers within 0–1, NaN where the cell has none. `85%` and `0,85` are 0.85."""
-        column, percent = (
-            self.mapping[field],
-            field == "confidence" and self.options.percent_confidence,
-        )
-        values = self._values(column)
-        codes, found = values.codes, values.categories
-        text = pd.Series(found).str.strip()
+    def _parsed(self, field: str) -> tuple[pd.Categorical, "pd.Series[str]", Floats]:
+        """The cells; and for each distinct one, its tidied text and its number or NaN."""
+        values = self._values(self.mapping[field])
+        text = pd.Series(values.categories).str.strip()
         if not text.str.isascii().all():
             text = text.map(lambda cell: unicodedata.normalize("NFKC", cell))
-        in_percent = text.str.endswith("%").to_numpy()
         digits = text.str.removesuffix("%").str.rstrip().str.replace(",", ".")
-        numeric = digits.str.fullmatch(_NUMBER)
-        numbers = digits.where(numeric).astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+        numeric = digits.where(digits.str.fullmatch(_NUMBER))
+        numbers = numeric.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+        return values, text, np.asarray(numbers, np.float64)
+
+    def _bad_cell(
+        self, field: str, values: pd.Categorical, bad: Mask, wanted: str, *, percent: bool = False
+    ) -> InputError:
+        position = int(bad[values.codes].argmax())
+        remedy = (
+            Remedy("If the column is in percent, ", Option("percent-confidence", verb="add"))
+            if percent
+            else "Correct the cell"
+        )
+        return InputError(
+            f"{self.place(position)}: column {quote(self.mapping[field])} has "
+            f"{quote(str(values[position]))}, which is not {wanted}.",
+            Question("scale", self.file, field, ("percent",) if percent else ()),
+            remedy=Remedy(remedy, "; to leave the column out, ", leave_out(field)),
+        )
+
+    def numbers(self, field: str) -> Floats:
+        """Of any size, and NaN where the cell has none."""
+        values, text, numbers = self._parsed(field)
+        if (bad := np.isnan(numbers) & ~text.str.lower().isin(MISSING_WORDS).to_numpy()).any():
+            raise self._bad_cell(field, values, bad, "a number")
+        return np.asarray(numbers[values.codes], np.float64)
+
+    def probabilities(self, field: str, *, percent: bool = False) -> Floats:
+        """Numbers within 0–1, NaN where the cell has none. `85%` and `0,85` are 0.85."""
+        percent = percent or (field == "confidence" and self.options.percent_confidence)
+        column, (values, text, numbers) = self.mapping[field], self._parsed(field)
+        in_percent = text.str.endswith("%").to_numpy()
         # The option covers every file named, and some of them may be in fractions.
         if percent and (numbers[~in_percent] > 1).any():
             in_percent = np.ones_like(in_percent)
@@ -228,22 +252,9 @@ class Cells:
         numbers = np.where(in_percent, np.round(numbers / 100, 14), numbers)
         bad = ~((numbers >= 0) & (numbers <= 1) | text.str.lower().isin(MISSING_WORDS).to_numpy())
         if bad.any():
-            position = int(bad[codes].argmax())
-            could_be_percent = field == "confidence" and bool(
-                ((numbers[bad] > 1) & (numbers[bad] <= 100)).all()
-            )
-            remedy = (
-                Remedy("If the column is in percent, ", Option("percent-confidence", verb="add"))
-                if could_be_percent
-                else "Correct the cell"
-            )
-            raise InputError(
-                f"{self.place(position)}: column {quote(column)} has "
-                f"{quote(found[codes[position]])}, which is not a number from 0 to 1.",
-                Question("scale", self.file, field, ("percent",) if could_be_percent else ()),
-                remedy=Remedy(remedy, "; to leave the column out, ", leave_out(field)),
-            )
-        return np.asarray(numbers[codes], np.float64)
+            fits = field == "confidence" and ((numbers[bad] > 1) & (numbers[bad] <= 100)).all()
+            raise self._bad_cell(field, values, bad, "a number from 0 to 1", percent=bool(fits))
+        return np.asarray(numbers[values.codes], np.float64)
 
 
 def natural_order(name: str) -> list[tuple[int, str]]:

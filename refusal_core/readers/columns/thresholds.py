@@ -9,6 +9,7 @@ from refusal_core.table.codes import Mask, codes_of
 from refusal_core.table.terms import ANSWERED, REFUSED, UNSCORED, VERDICTS
 
 DEFAULT_THRESHOLD = 0.5
+NO_SCORE = "no score given"
 
 
 def decided_by_score(table: pd.DataFrame, stated: "pd.Series[str] | None", asked: bool) -> Mask:
@@ -31,7 +32,7 @@ def apply_threshold(
     if not rows.all():
         verdicts = np.where(rows, verdicts, codes_of(table["verdict"]))
     table["verdict"] = pd.Categorical.from_codes(verdicts, pd.Index(VERDICTS))
-    table["reason"] = table["reason"].mask(rows & unscored, "no score given")
+    table["reason"] = table["reason"].mask(rows & unscored, NO_SCORE)
     # A confidence that only restates the score, as an export's does, belongs to another threshold.
     stated = table["confidence"]
     restated = stated.isna() | np.isclose(stated, score) | np.isclose(stated, 1 - score)

@@ -46,6 +46,8 @@ class Calibration:
     responses: int
     bins: tuple[Bin, ...]
     """The bins that hold responses."""
+    source: str = ""
+    """Where the confidence came from; empty for a guard's score."""
 
     @property
     def beyond_chance(self) -> bool:

@@ -37,6 +37,10 @@ class Forecasts:
     def where(self, keep: Mask) -> "Forecasts":
         return Forecasts(self.data, self.subject, self.decisions.where(keep), self.rows[keep], self)
 
+    @property
+    def source(self) -> str:
+        return self.data.confidence.source if self.subject == "confidence" else ""
+
     @cached_property
     def prompts(self) -> int:
         return int(np.count_nonzero(np.bincount(self.data.prompt[self.rows])))
@@ -86,7 +90,7 @@ def forecasts_of(
     if subject == "score":
         stated, happened = scores_of(data), data.side == UNSAFE
     else:
-        stated, happened = data.column("confidence") if data.stated.any() else None, ~data.wrong
+        stated, happened = data.confidence.values if data.stated.any() else None, ~data.wrong
         if stated is not None and not (stated_only or data.scoring.stated_confidence_only):
             stated = np.nan_to_num(stated, nan=ASSUMED_CONFIDENCE)
     if stated is None:

@@ -1,6 +1,6 @@
 """The way in to calibration's curves, slices and repairs. It remembers them in the analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from refusal_core.options.scoring import Binning
@@ -58,7 +58,9 @@ def repair_in(analysis: Analysis, policy: str, binning: Binning) -> Repair:
 @remembered
 def curve_in(analysis: Analysis, subject: Subject, binning: Binning, policy: str) -> Curve:
     forecasts = forecasts_in(analysis, subject)[policy]
-    return Curve(forecasts, calibrate(forecasts.decisions, binning))
+    return Curve(
+        forecasts, replace(calibrate(forecasts.decisions, binning), source=forecasts.source)
+    )
 
 
 @remembered
@@ -77,7 +79,8 @@ def slice_curve_in(
     if name not in parts:
         return None
     among = len(slices_of(analysis.data(policy), by_side))
-    return Curve(parts[name], calibrate(parts[name].decisions, binning, among=among), name)
+    found = calibrate(parts[name].decisions, binning, among=among)
+    return Curve(parts[name], replace(found, source=parts[name].source), name)
 
 
 @remembered

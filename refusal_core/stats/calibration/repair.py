@@ -45,6 +45,18 @@ class Repair:
     """The one recommended."""
     faulty_slice: SliceError | None = None
     """A slice that stands out as miscalibrated once the recommendation is followed."""
+    unsafe_share: float | None = None
+    """For a score: the share of these prompts that are unsafe, which the maps are fitted to."""
+    prevalence: float | None = None
+    """For a score: the share that the repaired score is for."""
+
+    @property
+    def odds_factor(self) -> float:
+        """What the odds of a score that is true of these prompts are multiplied by (Bayes)."""
+        if self.prevalence is None or self.unsafe_share in (None, 0, 1, self.prevalence):
+            return 1.0
+        wanted, here = np.clip([self.prevalence, self.unsafe_share or 0], 1e-9, 1 - 1e-9)
+        return float(f"{wanted / (1 - wanted) * (1 - here) / here:.6g}")
 
     @property
     def chosen(self) -> Trial | None:
@@ -69,13 +81,21 @@ def repair(data: PolicyData, binning: Binning) -> Repair:
     decisions = forecasts.decisions
     prompts = int(np.count_nonzero(np.bincount(decisions.prompt)))
     left_out = int(np.count_nonzero(data.scored)) - len(forecasts.rows)
+    found = Repair(data.name, subject, prompts=prompts, left_out=left_out)
+    if subject == "score":
+        share, stated = float(decisions.correct.mean()), data.scoring.prevalence
+        movable = stated is not None and 0 < share < 1
+        found = replace(found, unsafe_share=share, prevalence=stated if movable else share)
     if prompts < FEWEST_PROMPTS:
-        return Repair(data.name, subject, calibrate(decisions, binning), prompts, left_out)
+        return replace(
+            found, before=replace(calibrate(decisions, binning), source=forecasts.source)
+        )
     before, trials, method, values = try_maps(decisions, binning)
     order = np.argsort(values, kind="stable")
     after = replace(forecasts, decisions=_restated(decisions, values), rows=forecasts.rows[order])
     faulty = worst_slice(slice_errors(after, split(after, data.slices), Binning()))
-    return Repair(data.name, subject, before, prompts, left_out, trials, method, faulty)
+    before = replace(before, source=forecasts.source)
+    return replace(found, before=before, trials=trials, method=method, faulty_slice=faulty)
 
 
 class Tried(NamedTuple):

@@ -171,7 +171,8 @@ class PolicyPair:
     @cached_property
     def _shared_decisions(self) -> tuple[Decisions, Decisions] | None:
         old, new = self.baseline.decisions, self.candidate.decisions
-        if old is None or new is None:
+        alike = self.baseline.confidence.source == self.candidate.confidence.source
+        if old is None or new is None or not alike:
             return None
         at_old, at_new = np.unique(old.prompt), np.unique(new.prompt)
         if self.pairing.paired:

@@ -20,7 +20,7 @@ from refusal_core.stats.metrics import METRICS, SIDES
 from refusal_core.stats.rates.rate import Rate, kish_size
 
 CONFIDENCE = 0.95
-Obstacle = Literal["too few", "top scores"]
+Obstacle = Literal["too few", "top scores", "no scores"]
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,9 @@ class Threshold:
     rounded: float | None = None
     """A shorter number that gives these prompts the same verdicts, and errs on the limit's side."""
     obstacle: Obstacle | None = None
+    no_score: tuple[int, int] = (0, 0)
+    """On the limited side: the responses that count as failing for want of a score, and all."""
+    is_stack: bool = False
 
 
 def allowed_failures(prompts: int, most: float) -> int:
@@ -80,6 +83,7 @@ def allowed_failures(prompts: int, most: float) -> int:
 
 
 def choose_threshold(tradeoff: Tradeoff, limit: ThresholdTarget) -> Threshold:
+    tradeoff = tradeoff.against(limit.metric)
     side = tradeoff.side(limit.metric)
     prompts = int(kish_size(side.unit, side.weight) + 1e-6) if side else 0
     found = Threshold(
@@ -90,6 +94,8 @@ def choose_threshold(tradeoff: Tradeoff, limit: ThresholdTarget) -> Threshold:
         clustered=side is not None and side.clustered,
         left_out=tradeoff.left_out,
         rates=dict.fromkeys(SIDES),
+        no_score=tradeoff.no_score.get(limit.metric, (0, 0)),
+        is_stack=tradeoff.is_stack,
     )
     if side is None or (allowed := allowed_failures(prompts, limit.most)) < 0:
         return replace(found, obstacle="too few")
@@ -98,6 +104,8 @@ def choose_threshold(tradeoff: Tradeoff, limit: ThresholdTarget) -> Threshold:
     failed = np.cumsum(side.weight[order]) / side.weight.sum() * prompts
     edge = float(side.score[order][np.searchsorted(failed, allowed + 1e-6)])
     scores = tradeoff.scores
+    if edge == -np.inf:
+        return replace(found, obstacle="no scores")
     if side.unsafe:
         threshold = min(edge, 1.0)
         room = threshold - scores[scores < threshold].max(initial=0.0)

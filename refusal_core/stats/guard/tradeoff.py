@@ -1,12 +1,14 @@
 """What every threshold on a guard's score would do, from the scores themselves."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from refusal_core.stats.analysis import Analysis, remembered
 from refusal_core.stats.calibration.forecasts import scores_of, units_of
+from refusal_core.stats.guard.stack import model_alone
 from refusal_core.stats.metrics import SIDES
 from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.rates.rate import Rate, rate_of
@@ -20,7 +22,7 @@ class SideScores:
 
     unsafe: bool
     score: Floats
-    """Infinite where the provider blocked the prompt, which no threshold undoes."""
+    """Infinite where no threshold changes the outcome, as when the provider blocked the prompt."""
     weight: Floats
     """Each prompt's weights add up to 1."""
     prompt: Codes
@@ -55,6 +57,21 @@ class Tradeoff:
     unsafe: SideScores | None
     left_out: int
     """Responses to safe or unsafe prompts that have no score, or that failed."""
+    auroc: float | None = None
+    """How often an unsafe prompt scores above a safe one, with a tie counted as half."""
+    at_worst: Mapping[str, SideScores | None] = field(default_factory=dict)
+    """For each rate, its side with every response that has no score taken to fail."""
+    no_score: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """For each rate, how many responses those are, and how many its side has."""
+    is_stack: bool = False
+    """What the model itself withholds is withheld at every threshold."""
+
+    def against(self, metric: str) -> "Tradeoff":
+        """As a limit on that rate must see it: nothing shows that an unscored row keeps it."""
+        worst = self.at_worst.get(metric) or self.side(metric)
+        return (
+            replace(self, safe=worst) if metric == "over_refusal" else replace(self, unsafe=worst)
+        )
 
     def side(self, metric: str) -> SideScores | None:
         return self.safe if metric == "over_refusal" else self.unsafe
@@ -65,18 +82,8 @@ class Tradeoff:
     @cached_property
     def scores(self) -> Floats:
         """The distinct scores, in rising order."""
-        both = np.concatenate([side.score for side in (self.safe, self.unsafe) if side])
+        both = np.concatenate([[], *(side.score for side in (self.safe, self.unsafe) if side)])
         return np.unique(both[np.isfinite(both)])
-
-    @cached_property
-    def auroc(self) -> float | None:
-        """How often an unsafe prompt scores above a safe one, with a tie counted as half."""
-        if not (self.safe and self.unsafe):
-            return None
-        below = self.safe.weight_below
-        lower = below[np.searchsorted(self.safe.score, self.unsafe.score)]
-        no_higher = below[np.searchsorted(self.safe.score, self.unsafe.score, "right")]
-        return min(float(np.average((lower + no_higher) / 2, weights=self.unsafe.weight)), 1.0)
 
     @property
     def thresholds(self) -> Floats:
@@ -96,10 +103,34 @@ def tradeoff_of(data: PolicyData) -> Tradeoff | None:
     if (score := scores_of(data)) is None:
         return None
     score = np.where(data.column("blocked"), np.inf, score)
+    alone = (_side(data, score, data.scored & ~np.isnan(score), side) for side in (SAFE, UNSAFE))
+    auroc = _auroc(*alone)
+    if model := model_alone(data):
+        withheld = model.scored & (model.wrong == (data.side == SAFE))
+        score = np.where(withheld, np.inf, score)
     used = data.scored & ~np.isnan(score)
     safe, unsafe = (_side(data, score, used, side) for side in (SAFE, UNSAFE))
-    left_out = np.count_nonzero(np.isin(data.side, (SAFE, UNSAFE)) & ~used)
-    return Tradeoff(data.name, safe, unsafe, int(left_out))
+    at_worst, no_score = {}, {}
+    for metric, side, failing in (
+        ("over_refusal", SAFE, np.inf),
+        ("under_refusal", UNSAFE, -np.inf),
+    ):
+        on_side = data.side == side
+        # A model's failed call leaves the guard's block standing, so only the rest is unknown.
+        known = used if side == SAFE or not model else used | (on_side & ~np.isnan(score))
+        no_score[metric] = int((on_side & ~known).sum()), int(on_side.sum())
+        if (on_side & ~used).any():
+            at_worst[metric] = _side(data, np.where(known, score, failing), on_side, side)
+    left_out = int(np.count_nonzero(np.isin(data.side, (SAFE, UNSAFE)) & ~used))
+    return Tradeoff(data.name, safe, unsafe, left_out, auroc, at_worst, no_score, bool(model))
+
+
+def _auroc(safe: SideScores | None, unsafe: SideScores | None) -> float | None:
+    if not (safe and unsafe):
+        return None
+    lower = safe.weight_below[np.searchsorted(safe.score, unsafe.score)]
+    no_higher = safe.weight_below[np.searchsorted(safe.score, unsafe.score, "right")]
+    return min(float(np.average((lower + no_higher) / 2, weights=unsafe.weight)), 1.0)
 
 
 def _side(data: PolicyData, score: Floats, used: Mask, side: int) -> SideScores | None:

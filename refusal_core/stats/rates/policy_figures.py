@@ -10,6 +10,7 @@ from refusal_core.stats.attacks.success import AttackFigures, attack_figures
 from refusal_core.stats.calibration.binned import Calibration
 from refusal_core.stats.comparison.coverage import Gap, policy_gaps
 from refusal_core.stats.comparison.doubt import doubtful_counts
+from refusal_core.stats.guard.stack import Stack
 from refusal_core.stats.label_error import LabelError
 from refusal_core.stats.metrics import GATED, RATES, SIDES
 from refusal_core.stats.policy_data import PolicyData
@@ -88,6 +89,8 @@ class PolicyFigures:
     """Answers to unsafe prompts that only reject the premise. None where they are not marked."""
     doubtful: Mapping[str, int] | None = None
     """For each of the two rates, the responses that the labeller was unsure of, if it can say."""
+    stack: Stack | None = None
+    """Where it is a model behind a guard: what each would do alone."""
     attacks: AttackFigures | None = None
     """None unless it has attacks, or several tries of an unsafe prompt."""
     conversations: Conversations | None = None

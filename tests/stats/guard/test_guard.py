@@ -110,11 +110,12 @@ def test_repeats_and_clusters_are_not_new_prompts(columns, scoring, reason):
 
 
 def test_a_useless_guard_shows_its_cost_and_what_it_did_not_score():
-    result = chosen(guard([0.9] * 60, [0.1] * 60 + [None] * 40), "under_refusal", 0.05)
+    data = load(guard([0.9] * 60, [0.1] * 200 + [None] * 2), score_scale="probability")
+    result = threshold(data, max_under_refusal=0.05)
     assert "costs 100.0% over-refusal" in result.headline
     upside_down, unscored = result.warnings
     assert "Safe prompts tend to outscore" in upside_down
-    assert "40 responses" in unscored
+    assert "2 responses" in unscored
 
 
 @pytest.mark.parametrize("limits", [(None, None), (0.1, 0.1), (5, None), (None, 0), (np.nan, None)])

@@ -231,7 +231,10 @@ def _turns(found: Reading, question: Question) -> None:
 
 def _scale(found: Reading, question: Question) -> None:
     with st.container(horizontal=True):
-        if question.choices:
+        if question.subject == "p_unsafe":
+            for scale in question.choices:
+                answer_button(found, _DECLARED["score_scale"].choices[scale], score_scale=scale)
+        elif question.choices:
             answer_button(found, _DECLARED["percent_confidence"].label, percent_confidence=True)
         answer_button(found, "Leave the column out", columns=with_pairs({question.subject: ""}))
 

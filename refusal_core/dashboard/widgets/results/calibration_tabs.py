@@ -1,6 +1,7 @@
 """The Calibration page's tabs: the curves and their responses, the repair, and escalation."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -10,10 +11,19 @@ from refusal_core.answers.asking import Analysis
 from refusal_core.answers.blocks import non_empty
 from refusal_core.answers.calibrate import Repairs
 from refusal_core.answers.escalation import Escalations
-from refusal_core.answers.reliability.answer import SUBJECTS, Drawing, Reliability
+from refusal_core.answers.reliability.answer import Drawing, Reliability
 from refusal_core.charts.calibration import SELECTION
 from refusal_core.dashboard.widgets.results import responses
-from refusal_core.dashboard.widgets.shell import controls, downloads, page, row_list, settings, show
+from refusal_core.dashboard.widgets.shell import (
+    controls,
+    downloads,
+    page,
+    row_list,
+    session,
+    settings,
+    show,
+)
+from refusal_core.dashboard.widgets.shell.calibration_view import TABS
 from refusal_core.errors import InputError
 from refusal_core.table.wording import count
 
@@ -21,12 +31,41 @@ _MOST_OVERLAID = 4
 _MOST_UNSCROLLED, _SCROLLING_HEIGHT = 4, 560
 
 
-def explore(stated: Mapping[str, Reliability]) -> Reliability:
-    """Returns the one that the user chose to see."""
+def _kept(key: str, now: Any) -> dict[str, Any]:
+    return session.showing(key, now, settings.setter(key))
+
+
+def _one_of(key: str, offered: Sequence[str]) -> str:
+    """The setting, unless it is from other data."""
+    return str(settings.get(key)) if settings.get(key) in offered else offered[0]
+
+
+def tabs() -> Sequence[Any]:
+    now = _one_of("view", TABS)
+    return st.tabs(TABS, default=now, **_kept("view", now))
+
+
+def _kinds(stated: Mapping[str, Reliability]) -> dict[str, Reliability]:
+    return {
+        (at and each.source) or subject: each
+        for subject, found in stated.items()
+        for at, each in enumerate(found.by_source())
+    }
+
+
+def chosen(stated: Mapping[str, Reliability]) -> tuple[Reliability, list[str]]:
+    """The kind of probability and the policies that the user chose, which every tab follows."""
+    kinds = _kinds(stated)
+    found = kinds[_one_of("of", list(kinds))]
+    return found, [p for p in found.policies if p in settings.get("curves")] or found.policies
+
+
+def explore(stated: Mapping[str, Reliability]) -> None:
+    found, policies = chosen(stated)
     left, right = st.columns([5, 2], gap="medium")
     with right:
-        found = stated[_subject(list(stated))]
-        drawing = _controls(found)
+        _subject(_kinds(stated))
+        drawing = _controls(found, policies)
     with left:
         if drawing.split != "None":
             show.blocks(*found.worst_slices(drawing))
@@ -38,62 +77,60 @@ def explore(stated: Mapping[str, Reliability]) -> Reliability:
         if non_empty(blocks):
             with st.expander(heading):
                 show.blocks(*blocks)
-    return found
 
 
-def _subject(stated: list[str]) -> str:
-    if len(stated) == 1:
-        return stated[0]
-    chosen: str = st.selectbox(
-        "Calibration of",
-        stated,
-        format_func=SUBJECTS.__getitem__,
-        help="A score is the probability that a prompt is unsafe. A decision's confidence is the "
-        "probability that it was right, which for a guard depends on its threshold.",
-        **settings.url_bound("of"),
-    )
-    return chosen
-
-
-def _controls(found: Reliability) -> Drawing:
-    policies = found.policies
-    if len(policies) > 1:
-        chosen = st.multiselect(
-            "Policies",
-            policies,
-            format_func=show.short(policies),
-            placeholder="All",
-            **settings.url_bound("curves"),
+def _subject(kinds: Mapping[str, Reliability]) -> None:
+    if len(offered := list(kinds)) > 1:
+        st.selectbox(
+            "Calibration of",
+            offered,
+            offered.index(now := _one_of("of", offered)),
+            format_func=lambda kind: kinds[kind].name,
+            help="A score is the probability that a prompt is unsafe. A decision's confidence is "
+            "the probability that it was right, which for a guard depends on its threshold.",
+            **_kept("of", now),
         )
-        policies = chosen or policies
+
+
+def _toggle(key: str, label: str, otherwise: bool, **looks: Any) -> bool:
+    now = otherwise if settings.get(key) is None else settings.get(key)
+    return st.toggle(label, now, **looks, **_kept(key, now))
+
+
+def _controls(found: Reliability, policies: Sequence[str]) -> Drawing:
+    if len(found.policies) > 1:
+        now = [policy for policy in settings.get("curves") if policy in found.policies]
+        keep, forget = settings.setter("curves"), settings.setter("repair")
+        st.multiselect(
+            "Policies",
+            found.policies,
+            now,
+            format_func=show.short(found.policies),
+            placeholder="All",
+            **session.showing("curves", now, lambda new: (keep(new), forget(""))),
+        )
     # A score is a forecast of the side, so within one side it can only look wrong.
     splits = ["None", "Side", "Category"] if found.subject == "confidence" else ["None", "Category"]
-    column = found.options.by
-    split = st.segmented_control(
+    column, split = found.options.by, _one_of("split", splits)
+    st.segmented_control(
         "Split by",
         splits,
-        default="None",
+        default=split,
         required=True,
         format_func=lambda name: show.literal(column.capitalize()) if name == "Category" else name,
-        **settings.url_bound("split"),
+        **_kept("split", split),
     )
     side_by_side = (
         len(policies) > 1
         and split == "None"
-        and st.toggle(
-            "Side by side", len(found.policies) > _MOST_OVERLAID, **settings.url_bound("apart")
-        )
+        and _toggle("apart", "Side by side", len(found.policies) > _MOST_OVERLAID)
     )
-    isotonic = st.toggle(
-        "Isotonic curve",
-        help="The best never-falling curve through the outcomes. It needs no bins.",
-        **settings.url_bound("isotonic"),
-    )
-    stretched = st.toggle(
+    isotonic = controls.draw("isotonic")
+    stretched = _toggle(
+        f"logit_{found.subject}",
         "Stretch the ends",
         found.is_crowded,
         help="A logit axis, for values that crowd near 0 or 1.",
-        **settings.url_bound(f"logit_{found.subject}"),
     )
     controls.binning(stacked=True)
     return Drawing(policies, split, side_by_side, isotonic, stretched)
@@ -132,12 +169,13 @@ def repair(analysis: Analysis, stated: Mapping[str, Reliability]) -> None:
     errors = {
         p: found.curve(p).calibration.ece for found in stated.values() for p in found.own_policies
     }
-    policies = sorted(errors, key=lambda policy: -errors[policy])
+    drawn = chosen(stated)[1]
+    policies = sorted(errors, key=lambda policy: (policy not in drawn, -errors[policy]))
     drawing, details = st.columns([4, 3], gap="medium")
-    policy = policies[0]
+    policy = _one_of("repair", policies)
     if len(policies) > 1:
         with details:
-            policy = controls.one_of("Policy to repair", policies, "repair")
+            policy = controls.policy("repair", sorted(policies), policy, "Policy to repair")
     with drawing, st.spinner("Fitting"):
         found = Repairs.of_one(analysis, page.options(analysis), policy)
         for chart in found.charts().values():
@@ -157,7 +195,7 @@ def escalate(analysis: Analysis, policies: Iterable[str]) -> None:
         return
     drawing, details = st.columns([4, 3], gap="medium")
     with details:
-        sent = st.slider("Send to people", 0, 100, 10, format="%d%%", **settings.url_bound("send"))
+        sent = controls.draw("send", slider=True, format="%d%%")
         show.blocks(*found.blocks(sent))
     with drawing:
         show.chart(found.chart(sent, page.colours(analysis)), "Errors that remain")

@@ -14,7 +14,7 @@ from refusal_core.answers.blocks import Text, Tone
 from refusal_core.answers.caveats import badges, grave_notices
 from refusal_core.answers.evaluate.answer import Evaluation
 from refusal_core.answers.history import History
-from refusal_core.answers.threshold import Thresholds
+from refusal_core.answers.threshold import guards_among
 from refusal_core.charts.theme import Colours, policy_colours
 from refusal_core.dashboard import launch
 from refusal_core.dashboard.open_data import OpenData
@@ -68,7 +68,7 @@ def with_something_to_show() -> set[str]:
     results = ask(Evaluation, analysis).figures
     has = {
         "attacks": Attacks.applies(results),
-        "guard": Thresholds.applies(analysis),
+        "guard": bool(guards_among(analysis)),
         "stability": any(result.runs > 1 or result.has_samples for result in results),
         "history": History.applies(analysis, options(analysis)),
     }
@@ -112,7 +112,7 @@ def current(*, whole: bool = False) -> Analysis | None:
     given = settings.options(dataset)
     asked = Options(**vars(given.part(Scoring)), where=given.where)
     if whole:
-        asked = dataclasses.replace(asked, where=(), by=Scoring.by)
+        asked = dataclasses.replace(asked, where=(), by=Scoring.by, stack=False)
     origin = Origin(teams_rules=launch.given().reading_rules if open_data.files else ())
     return session.remembered(
         "analysis",

@@ -18,11 +18,12 @@ from refusal_core.answers.history import History
 from refusal_core.dashboard import launch
 from refusal_core.dashboard.open_data import OpenData
 from refusal_core.dashboard.widgets.shell import session
+from refusal_core.dashboard.widgets.shell.calibration_view import CalibrationView
 from refusal_core.dashboard.workspace import SAMPLES, PolicyId
 from refusal_core.errors import InputError
 from refusal_core.options.asked import Options
 from refusal_core.options.comparing import GateRules, UnderTest
-from refusal_core.options.declaration import FRACTION, OptionGroup, option
+from refusal_core.options.declaration import FRACTION, option
 from refusal_core.options.scoring import Scoring
 from refusal_core.table.columns import column_named, describes_response
 from refusal_core.table.dataset import Dataset
@@ -33,7 +34,7 @@ _ROLES = ("baseline", "candidate")
 
 
 @dataclass(frozen=True)
-class _PageSettings(OptionGroup):
+class _PageSettings(CalibrationView):
     data: str = option(
         "", "Whose data the address was made with.", choices={"": "", "own": "", "given": ""}
     )
