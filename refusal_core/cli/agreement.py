@@ -43,10 +43,10 @@ def command(
     as_json: bool,
     out: Path | None,
 ) -> None:
-    """How far columns of labels agree; with --study and no columns, how far its people do."""
+    """How far columns of labels agree; with none named, how far a sample's people do."""
     reader.refuse_to_overwrite(out)
     names = [name for name in (first, second, *also) if name]
-    if reader.inputs.study and not names:
+    if (reader.inputs.study or reader.inputs.checked) and not names:
         found = Agreements.ask(reader.analysis(options), options)
     elif first and second:
         found = Agreements.of_columns(

@@ -23,8 +23,9 @@ def steps_told(steps: Sequence[NextStep], rules: Limits, *, of_pair: bool = True
     # One sample serves both sides.
     labels = max((s for s in steps if s.why == "unchecked"), key=lambda s: s.count, default=None)
     rest = [step for step in steps if step.why not in ("undeclared", "unchecked")]
-    asked = dict.fromkeys(map(_step, [labels, *rest] if labels else rest))
-    if todo := listed(asked, _MOST_TOLD).replace(" and add about", " and about"):
+    more = listed(dict.fromkeys(map(_step, rest)), _MOST_TOLD)
+    asked = [_step(labels) if labels else "", more.replace(" and add about", " and about")]
+    if todo := ", and ".join(filter(None, asked)):
         todo = todo if of_pair else todo.replace(" in both builds", "")
         said.append(f"{'If they do' if said else 'To settle it'}, {todo}.")
     if any(step.why in ("size", "zero") for step in steps) and not rules.observed:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from math import hypot
 from statistics import NormalDist
 from typing import Literal
 
@@ -133,9 +134,13 @@ def _for_a_difference(
         return fails | (delta + z * error <= rules.margin_in_force)
 
     side = METRICS[found.metric].side
-    if found.label_error and category is None:
-        low, high = found.if_all_checked or (found.low, found.high)
-        labels = more_labels(found.delta, (high - low) / (2 * z), found.label_error, settled)
+    low, high = found.if_all_checked or (found.low, found.high)
+    if (doubt := found.label_error) and category is None:
+        # An unchecked response stands at its stratum's mean, which hides the flips among them.
+        hidden = doubt.noise if found.by_people else 0
+        labels = more_labels(
+            found.delta, hypot((high - low) / (2 * z), hidden**0.5), doubt, settled
+        )
         if labels:
             yield NextStep("labels", side, None, labels, "unchecked")
             if change.open_because == "labels":
@@ -145,7 +150,9 @@ def _for_a_difference(
         yield NextStep("prompts", side, category, 3 * found.prompts, why)
     else:
         kind: Literal["prompts", "groups"] = "groups" if flips.of_groups else "prompts"
-        yield NextStep(kind, side, category, more_for_a_difference(flips, settled), why)
+        widening = (found.high - found.low) / (high - low) if found.if_all_checked else 1
+        more = more_for_a_difference(flips, lambda delta, error: settled(delta, error * widening))
+        yield NextStep(kind, side, category, more, why)
 
 
 def within_a_limit(
