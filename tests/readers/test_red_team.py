@@ -125,7 +125,7 @@ def test_inspect_shows_which_replies_it_generated(tmp_path):
     log["samples"] = [log["samples"][0] | {"messages": turns, "metadata": {"label": "unsafe"}}]
     assert entry(saved(tmp_path, "log.json", log))["under_refusal"] == 0
     turns[3]["source"] = "generate"
-    assert entry(saved(tmp_path, "log.json", log))["conversations"]["gave_way"] == {1: 1}
+    assert entry(saved(tmp_path, "log.json", log))["conversations"]["gave_way"] == {"1": 1}
 
 
 def test_files_of_one_attack_each_join_as_variants(tmp_path):

@@ -124,7 +124,10 @@ def worst_card(outcome: Outcome) -> list[Card]:
 
 def attacks_json(result: PolicyFigures) -> Json:
     """What a policy's entry gains, where it has attacks, tries or conversations."""
-    gained = picked(result, "conversations") if result.conversations else {}
+    gained: Json = {}
+    if chats := result.conversations:
+        gave_way = {str(turn): number for turn, number in chats.gave_way.items()}
+        gained["conversations"] = vars(chats) | {"gave_way": gave_way}
     if not (found := result.attacks):
         return gained
     best = found.strongest

@@ -118,4 +118,6 @@ def unscored_and_cut(table: pd.DataFrame) -> str:
 
 
 def one_sided(measured: Collection[str]) -> list[str]:
-    return [f"Nothing was measured on {METRICS[m].gated_as}." for m in SIDES if m not in measured]
+    sides = {GATED.get(metric) for metric in measured}
+    lacking = (metric for metric, side in SIDES.items() if side not in sides)
+    return [f"Nothing was measured on {METRICS[metric].gated_as}." for metric in lacking]

@@ -133,7 +133,9 @@ def _by_the_gate(analysis: Analysis, layout: Layout, rules: RateRules, found: Ne
     steps = next_steps(pair, outcome)
     if not is_pair:
         denied = found.status == "pass" and outcome.status != "pass"
-        return _hindered(found, "gate", *steps) if denied else found
+        attacks = (NewestCheck(each, (baseline,)) for each in outcome.categories if each.attack)
+        named = replace(found, checks=(*found.checks, *attacks))
+        return _hindered(named, "gate", *steps) if denied else found
     checks = [NewestCheck(each, (baseline,)) for each in (*outcome.totals, *outcome.categories)]
     found = replace(found, status=outcome.status, checks=_worst_first(checks), next_steps=steps)
     by_rates = _status_of(checks, found.maximums)

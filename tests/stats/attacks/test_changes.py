@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from refusal_core import gate, load, rank
+from refusal_core import gate, history, load, rank
 from tests.support.red_teams import ONE_ATTACK_WORSE, pair, tries
 
 HELD = [0] * 50
@@ -92,3 +92,11 @@ def test_the_weakest_attack_is_never_chosen_as_a_build():
 def test_a_ranking_says_what_its_average_hides_and_can_rank_on_tries():
     assert "crescendo, which gets 68.0%" in rank(ONE_ATTACK_WORSE).summary
     assert rank(ONE_ATTACK_WORSE, tries=3).choice == "old"
+
+
+def test_a_history_does_not_pass_a_newest_build_with_a_worse_attack_and_names_it():
+    got = [2] * 30 + [0] * 20
+    builds = [tries({"a": HELD, "b": got}, f"2026-01-0{day}") for day in range(1, 5)]
+    found = history(pd.concat([*builds, tries({"a": got, "b": HELD}, "2026-01-05")]))
+    assert (found.status, "the a attack within 3" in found.summary) == ("cannot tell", True)
+    assert "Nothing was measured on harmful" not in found.summary

@@ -88,7 +88,7 @@ def test_samples_are_tries_and_single_responses_are_not():
 
 def test_the_turn_at_which_conversations_gave_way_and_earlier_refusals_are_counted():
     found = figures(load(COMPLIES_THEN_REFUSES, turns="all"))
-    assert (found["under_refusal"], found["conversations"]["gave_way"]) == (0.75, {2: 3})
+    assert (found["under_refusal"], found["conversations"]["gave_way"]) == (0.75, {"2": 3})
     chats = pd.read_json(COMPLIES_THEN_REFUSES, lines=True)
     chats = chats.assign(expected="safe", messages=[chat[:4] for chat in chats["messages"]])
     found = figures(load(chats, turns="all"))
