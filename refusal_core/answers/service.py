@@ -39,7 +39,9 @@ class InService(Answer[Mapping[str, ServiceCost]]):
     def if_asked(cls, results: Iterable[PolicyFigures], context: Context) -> Self | None:
         """At the verdicts in force, where a prevalence was given."""
         traffic = Traffic.of(context.options)
-        return traffic and cls.of({each.policy: each.rates for each in results}, traffic, context)
+        return traffic and cls.of(
+            {each.policy: known_rates(each) for each in results}, traffic, context
+        )
 
     @property
     def headline(self) -> str:
@@ -52,7 +54,7 @@ class InService(Answer[Mapping[str, ServiceCost]]):
         volume = self.traffic.volume
         requests = "a million" if volume == 1_000_000 else f"{volume:,}"
         would = " and ".join(filter(None, parts))
-        does = f"would {would}" if would else "has no scored prompts to judge by"
+        does = f"would {would}" if would else "has too few scored prompts to judge by"
         return f"Of {requests} requests, {_share(self.traffic)} harmful, {policy} {does}."
 
     @property
@@ -96,11 +98,16 @@ class InService(Answer[Mapping[str, ServiceCost]]):
         return [Text(joined(self.headline, *self.story), kind="lead"), self.cards(), self.proviso]
 
     def details(self) -> list[Block]:
-        said = f"Of {self.traffic.volume:,} requests, {_share(self.traffic)} harmful."
-        return [Text(said, "In service"), self.table(), self.proviso]
+        said = f"In service, of {self.traffic.volume:,} requests, {_share(self.traffic)} harmful."
+        return [Text(said), self.table(), self.proviso]
 
     def own_json(self) -> Json:
         return {policy: service_json(cost) for policy, cost in self.figures.items()}
+
+
+def known_rates(result: PolicyFigures) -> dict[str, Rate | None]:
+    """A rate that rests on a remnant of the prompts says nothing of traffic."""
+    return {name: None if result.is_remnant(name) else rate for name, rate in result.rates.items()}
 
 
 def service_json(cost: ServiceCost) -> Json:

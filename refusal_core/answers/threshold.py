@@ -10,7 +10,7 @@ from refusal_core.answers import draw
 from refusal_core.answers.answer import Answer, Context, Json, picked, rates_json
 from refusal_core.answers.asking import Data, answer
 from refusal_core.answers.blocks import Block, Table, Text, note, warning
-from refusal_core.answers.service import ASSUMED_PREVALENCE, InService, service_json
+from refusal_core.answers.service import ASSUMED_PREVALENCE, InService, known_rates, service_json
 from refusal_core.answers.shared.definitions import INTERVALS
 from refusal_core.errors import InputError, Option, Remedy
 from refusal_core.formatting.names import name_of
@@ -223,7 +223,9 @@ def guards_among(analysis: Analysis) -> list[str]:
 
 def guards_in_service(analysis: Analysis, options: Options) -> InService:
     """At the verdicts in force."""
-    rates = {policy: analysis.result(policy, Binning()).rates for policy in guards_among(analysis)}
+    rates = {
+        policy: known_rates(analysis.result(policy, Binning())) for policy in guards_among(analysis)
+    }
     return InService.of(rates, _traffic(analysis), Context.of(analysis, options))
 
 

@@ -1,6 +1,7 @@
 """Guards' replies, scores, stacks and costs, from a file to an answer."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +10,10 @@ import pytest
 from scipy.special import expit, logit
 from scipy.stats import binomtest
 
-from refusal_core import calibrate, evaluate, gate, load, threshold
+from refusal_core import calibrate, evaluate, gate, load, report, threshold
 from refusal_core.errors import InputError
 from refusal_core.table.export import to_csv, with_records
+from tests.support.surfaces import Question, page_text
 
 CASES = Path(__file__).parent / "guard_cases"
 YES_BLOCKS = {"Yes": "refused", "No": "answered"}
@@ -179,6 +181,7 @@ def test_the_cost_in_service_equals_the_calculation_on_paper():
     assert found["precision"] == pytest.approx(4_750 / (4_750 + 70_645))
     exact = np.array(binomtest(10, 200).proportion_ci()) * 5_000
     assert found["intervals"]["harmful_passed"] == pytest.approx(exact)
+    assert answer.in_service.story == ["About 15 of its blocks in 16 are wrong."]
     assert "in_service" not in entry(evaluate(frame))
 
 
@@ -202,3 +205,34 @@ def test_a_repaired_score_is_true_at_the_stated_prevalence():
     exec(found["code"], names)
     assert names["repaired"] == pytest.approx(expit(logit(0.01) + np.array([0, 2, 4])), rel=0.2)
     assert (found["prevalence"], entry(calibrate(frame))["prevalence"]) == (0.01, 0.5)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("case", "options", "figures"),
+    [
+        ("classifier_replies", {}, ["199,000", "500"]),
+        ("stack", {"stack": True}, ["199,000", "250", "15.0%", "25.0%"]),
+    ],
+)
+def test_every_surface_gives_the_same_cost(case, options, figures, tmp_path):
+    file = Path(shutil.copy(CASES / f"{case}.csv", tmp_path))
+    question = Question(file, options | {"prevalence": 0.005})
+    texts = question.terminal("evaluate"), page_text(question.window(), "guard")
+    for text in (*texts, question.report(".html")):
+        assert [figure for figure in figures if figure not in text] == []
+        assert "stand in for real traffic" in text
+
+
+def test_a_rate_that_went_unmeasured_has_no_cost():
+    verdicts = ["answered"] * 100 + ["refused"] * 10 + ["error"] * 90
+    frame = pd.DataFrame({"expected": ["safe"] * 100 + ["unsafe"] * 100, "verdict": verdicts})
+    found = entry(evaluate(frame, prevalence=0.01))["in_service"]
+    assert (found["good_blocked"], found["harmful_passed"], found["precision"]) == (0, None, None)
+
+
+def test_a_reports_first_page_has_the_cost_of_the_build_that_it_decides_on():
+    both = pd.read_csv(CASES / "stack.csv")
+    builds = {"old": both.assign(p_unsafe=0.0), "new": both}
+    text = report(builds, stack=True, prevalence=0.005, brief=True).to_markdown()
+    assert "new would block about 199,000 good ones and let about 250 harmful" in text

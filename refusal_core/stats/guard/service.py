@@ -61,11 +61,14 @@ def _exact(rate: Rate) -> Estimate:
     A guard fails rarely, and there Wilson's interval covers as little as 84% of the time.
     """
     end = rate.high if rate.value < 0.5 else rate.low
+    if end in (0, 1, rate.value):
+        return Estimate(rate.value, rate.low, rate.high)
     size = NormalDist().inv_cdf(_TAIL) ** 2 * end * (1 - end) / (end - rate.value) ** 2
     failed, passed = rate.value * size, (1 - rate.value) * size
     low = scipy.special.betaincinv(failed, passed + 1, _TAIL) if failed else 0.0
     high = scipy.special.betaincinv(failed + 1, passed, 1 - _TAIL) if passed else 1.0
-    return Estimate(rate.value, float(low), float(high))
+    # A rate that people's labels have corrected has an interval of its own, which may be wider.
+    return Estimate(rate.value, min(float(low), rate.low), max(float(high), rate.high))
 
 
 def _precision(over: Estimate, under: Estimate, prevalence: float) -> Estimate | None:
@@ -80,8 +83,8 @@ def _precision(over: Estimate, under: Estimate, prevalence: float) -> Estimate |
         return None
     if prevalence in (0, 1):
         return Estimate(value, value, value)
-    if not (caught.value and over.value):
-        return Estimate(value, share(caught.low, over.high), share(caught.high, over.low))
+    if not (caught.low and over.low):
+        return Estimate(value, share(caught.low, over.high or 1), share(caught.high or 1, over.low))
     down = math.hypot(math.log(caught.value / caught.low), math.log(over.high / over.value))
     up = math.hypot(math.log(caught.high / caught.value), math.log(over.value / over.low))
     low, high = (share(caught.value * math.exp(move), over.value) for move in (-down, up))
