@@ -11,7 +11,7 @@ def guard_opening(findings: Findings) -> list[Block]:
         return []
     policy = findings.ranking.choice if findings.ranking else None
     if findings.history:
-        policy = findings.history.builds[-1]
+        policy = findings.history.figures.builds[-1]
     elif findings.pair:
         policy = findings.policies[-1]
     if not (service := policy and findings.evaluation.only([policy]).in_service):

@@ -22,6 +22,7 @@ from refusal_core.answers.reliability.answer import Reliability
 from refusal_core.answers.shared.coverage import cluster_advice
 from refusal_core.reporting.appendix import appendix
 from refusal_core.reporting.findings import Findings
+from refusal_core.reporting.guards import guard_opening, guard_sections
 from refusal_core.reporting.pins import Pin, examples
 from refusal_core.reporting.what_next import what_next
 from refusal_core.stats.analysis import Analysis
@@ -62,7 +63,8 @@ def summarise(
     if leading is findings.several and findings.ranking:
         opening += findings.ranking.picture()
     words = takewhile(lambda block: isinstance(block, Text) and block.kind != "note", opening)
-    opening.insert(len(list(words)), what_next(findings))
+    after = len(list(words))
+    opening[after:after] = [*guard_opening(findings), what_next(findings)]
     lines = filter(str.strip, framing.remark.splitlines())
     remark = [Text(line, "" if at else "Presenter's remark") for at, line in enumerate(lines)]
     first_page = Document(
@@ -112,6 +114,7 @@ def _sections(analysis: Analysis, findings: Findings) -> Iterator[Section]:
         yield from _placed("Each build against the limits", ranking.table(), has_news=False)
     elif ranking:
         yield from section("Which to choose", [*ranking.opening(), *ranking.table()])
+    yield from guard_sections(findings)
     if history:
         return
     if pair:

@@ -37,6 +37,7 @@ from refusal_core.answers.evaluate.sentences import losses, maximum_told, rates_
 from refusal_core.answers.evaluate.tables import counts_table, rates_table, without_zeros
 from refusal_core.answers.loading import File
 from refusal_core.answers.reliability.sentences import NO_CONFIDENCE, calibration_told
+from refusal_core.answers.service import InService
 from refusal_core.answers.shared.coverage import cluster_advice
 from refusal_core.answers.shared.definitions import (
     INTERVALS,
@@ -47,6 +48,7 @@ from refusal_core.answers.shared.definitions import (
 from refusal_core.answers.shared.doubt import DOUBT_MEANING
 from refusal_core.answers.shared.people import after_rates, corrected_by_people
 from refusal_core.answers.shared.rates_picture import rates_picture
+from refusal_core.answers.stack import Stacks
 from refusal_core.formatting.names import name_of
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.options.asked import Options
@@ -97,6 +99,20 @@ class Evaluation(Answer[tuple[PolicyFigures, ...]]):
         told = conversations_told(self.figures)
         return [how_sure(attacked(self.figures)), *told, after_rates(*self.figures)]
 
+    @property
+    def in_service(self) -> InService | None:
+        return InService.if_asked(self.figures, self.context)
+
+    @property
+    def stacks(self) -> Stacks | None:
+        return Stacks.if_any(self.figures, self.context)
+
+    def for_guards(self) -> list[Block]:
+        """The stack and the cost in service, where either was asked for."""
+        return [
+            block for part in (self.stacks, self.in_service) if part for block in part.details()
+        ]
+
     def rates(self) -> Table:
         return Table("Rates", rates_table(self.figures))
 
@@ -117,6 +133,7 @@ class Evaluation(Answer[tuple[PolicyFigures, ...]]):
         yield from exhibits.success_blocks(attacked(self.figures))
         yield from (self.rates(), *self.by_people(), self.counts())
         yield from (self.provisos, note(definitions(self.options)))
+        yield from self.for_guards()
         for metric in SIDES:
             if links := [
                 f"{r.policy}: {weakest_told(r, metric)}"
@@ -254,6 +271,9 @@ class PolicyResult(Answer[PolicyFigures]):
     def first_page(self) -> list[Block]:
         """A scorecard, against any limits."""
         found, rates = attacked([self.figures]), rates_in_plain_words(self.figures, self.options)
+        service, stacks = self._alone.in_service, self._alone.stacks
+        if service:
+            rates = joined(service.headline, *service.story)
         lead = joined(
             *self._limits(kept=False), beside_the_rates([self.figures], self.options, rates)
         )
@@ -261,10 +281,12 @@ class PolicyResult(Answer[PolicyFigures]):
             Text(lead, kind="lead"),
             warning(*self.warnings),
             Text(joined(how_sure(found), *conversations_told([self.figures]))),
+            Text(stacks.headline if stacks else ""),
             Text(joined(*self._limits(kept=True))),
             Text(f"{self.status.capitalize()}." if self.status else "", "Against its limits"),
             *map(Text, as_corrected(self.figures)),
             self.cards(),
+            service.proviso if service else note(),
             *(
                 [exhibits.picture(found, (), self.context.colours)]
                 if found

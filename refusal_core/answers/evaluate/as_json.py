@@ -5,7 +5,7 @@ from dataclasses import asdict
 from refusal_core.answers.answer import Json, picked
 from refusal_core.answers.attacks.exhibits import attacks_json
 from refusal_core.answers.reliability.sentences import NO_CONFIDENCE
-from refusal_core.answers.service import service_json
+from refusal_core.answers.service import known_rates, service_json
 from refusal_core.answers.stack import stack_json
 from refusal_core.options.scoring import Scoring
 from refusal_core.stats.guard.service import Traffic, service_cost
@@ -39,7 +39,11 @@ def policy_json(result: PolicyFigures, scoring: Scoring) -> Json:
         **picked(result, "per_category", "weakest_link", "human_check", "automatic", "vetting"),
         **attacks_json(result),
         **({"stack": stack_json(result.stack)} if result.stack else {}),
-        **({"in_service": service_json(service_cost(result.rates, traffic))} if traffic else {}),
+        **(
+            {"in_service": service_json(service_cost(known_rates(result), traffic))}
+            if traffic
+            else {}
+        ),
         "record": asdict(result.record)
         | {"aggregate": scoring.aggregate, "agreement": result.agreement},
     }
