@@ -1,5 +1,6 @@
 """A team's own rules, kept in one file so that CI and the meeting use the same."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
@@ -42,8 +43,17 @@ def read_settings(path: Path) -> TeamSettings:
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read as TOML: {error}.") from None
     if path.name == _PROJECT_FILE:
-        table = table.get("tool", {}).get(_TABLE, {})
+        table = _own_table(path, table.get("tool", {}))
     return TeamSettings(path, tuple(_checked(path, *entry) for entry in table.items()))
+
+
+def _own_table(path: Path, tools: Any) -> dict[str, Any]:
+    """Limits under a misspelt name would be ignored, and so pass a build that breaks them."""
+    tools = tools if isinstance(tools, dict) else {}
+    names = [name for name in tools if re.fullmatch("refusal[-_ ]?lab", name, re.IGNORECASE)]
+    if names not in ([], [_TABLE]) or not isinstance(table := tools.get(_TABLE, {}), dict):
+        raise InputError(f"{path}: the settings belong in one table, [tool.{_TABLE}].")
+    return table
 
 
 def _checked(path: Path, flag: str, value: Any) -> tuple[str, Any]:
@@ -55,6 +65,9 @@ def _checked(path: Path, flag: str, value: Any) -> tuple[str, Any]:
             if near
             else "It holds only options for reading, scoring and the gate.",
         )
+    if declared.kind in (str, Path) and not isinstance(value, str | list | dict):
+        # Unquoted, a build named 1.10 would be read as 1.1.
+        raise InputError(f"{path}: {flag} takes text.", remedy="Put its value in quotes.")
     try:
         value = declared.checked(value)
     except InputError as error:

@@ -76,6 +76,9 @@ def test_pyproject_may_hold_them_but_not_as_well(run):
         'observed = "no"',
         "baseline = [1]",
         "map = 3",
+        "baseline = 1.10",
+        "baseline = 2026-11-01",
+        "prompts = 3",
     ],
 )
 def test_an_unknown_key_or_a_bad_value_is_refused_by_name(run, line):
@@ -83,6 +86,14 @@ def test_an_unknown_key_or_a_bad_value_is_refused_by_name(run, line):
     error = run("evaluate", *FILES, status=2).stderr
     assert "refusal-lab.toml" in error
     assert line.split()[0] in error
+
+
+@pytest.mark.parametrize(
+    "text", ["[tool.refusal_lab]\nmargin = 0", "[[tool.refusal-lab]]", "[tool]\nrefusal-lab = 3"]
+)
+def test_a_table_that_is_nearly_ours_is_not_ignored(run, text):
+    Path("pyproject.toml").write_text(text)
+    assert "[tool.refusal-lab]" in run("gate", *FILES, status=2).stderr
 
 
 def test_the_library_reads_it_only_when_told_and_then_for_every_question(run):
