@@ -67,19 +67,23 @@ many = len(evaluation.policies) > 2
 comparison = page.ask(Comparison, analysis) if len(evaluation.policies) == 2 else None
 
 if comparison:
-    show.blocks(*comparison.decision(), comparison.cards())
-    _chart_and_weakest_link(
-        evaluation.trade_off_chart(), evaluation[comparison.figures.candidate.policy]
-    )
-    show.blocks(comparison.provisos)
+    # In a box, or a warning that comes or goes would move the rules, and so close them.
+    with st.container():
+        show.blocks(*comparison.decision(), comparison.cards())
+        _chart_and_weakest_link(
+            evaluation.trade_off_chart(), evaluation[comparison.figures.candidate.policy]
+        )
+        show.blocks(comparison.provisos)
     controls.release_rules()
 elif many:
     _choice(analysis)
     show.blocks(note(evaluation.headline, *evaluation.warnings))
 else:
     only = evaluation.policies[0]
-    show.blocks(*only.opening(), only.cards())
-    _chart_and_weakest_link(evaluation.trade_off_chart(), only)
+    with st.container():
+        show.blocks(*only.opening(), only.cards())
+        _chart_and_weakest_link(evaluation.trade_off_chart(), only)
+    controls.release_rules()
 
 # The ranking of many has already listed the two rates.
 with st.expander("Every rate") if many else st.container():

@@ -33,19 +33,20 @@ def draw(key: str, offered: Sequence[Any] = (), *, slider: bool = False, **looks
         )
     if settings.in_percent(key):
         return _percent(key, looks)
+    clearable = declared.default is None
+    looks |= session.showing(key, now, keep, clearable=clearable)
     if declared.bounds and not offered:
         number = st.slider if slider else st.number_input
         ends = dict(
             zip(("min_value", "max_value"), map(declared.kind, declared.bounds), strict=True)
         )
-        return number(value=now, **ends, **looks, **session.showing(key, now, keep))
+        return number(value=None if clearable else now, **ends, **looks)
     if declared.choices:
         looks["format_func"] = declared.choices.__getitem__
     every = [
         each for each in dict.fromkeys([*(offered or declared.choices), now]) if each is not None
     ]
-    index = None if declared.default is None else every.index(now)
-    return st.selectbox(options=every, index=index, **looks, **session.showing(key, now, keep))
+    return st.selectbox(options=every, index=None if clearable else every.index(now), **looks)
 
 
 def _percent(key: str, looks: dict[str, Any]) -> float | None:
@@ -63,6 +64,7 @@ def _percent(key: str, looks: dict[str, Any]) -> float | None:
             f"{session.window().page.lower()}_{key}",
             now and round(now * 100, 10),
             lambda typed: keep(typed and round(typed / 100, 12)),
+            clearable=True,
         ),
     )
     return typed

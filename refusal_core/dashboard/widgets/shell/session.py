@@ -128,16 +128,24 @@ def deliberate(callback: Callable[[], None]) -> Callable[[], None]:
     return unless_too_soon
 
 
-def showing(key: str, value: Any, keep: Callable[[Any], object]) -> dict[str, Any]:
+def showing(
+    key: str, value: Any, keep: Callable[[Any], object], *, clearable: bool = False
+) -> dict[str, Any]:
     """Arguments for a widget that shows `value`, and gives `keep` each value that the user sets.
 
     The widget is told its value only when it is new or has another. Told on every run, it would
     take back a move that the user made while that run was on its way. So give it the value as its
-    default too: a browser that draws it only after a later run knows nothing else.
+    default too: a browser that draws it only after a later run knows nothing else. A `clearable`
+    widget can have no default, so it is told on every run.
     """
     told = window().told
     # On another page, the key names a new widget, though it still holds the old one's value.
-    if key not in told or key not in st.session_state or st.session_state[key] != value:
+    if (
+        clearable
+        or key not in told
+        or key not in st.session_state
+        or st.session_state[key] != value
+    ):
         st.session_state[key] = value
         told.add(key)
     return {"key": key, "on_change": guarded(lambda: keep(entered(key)))}
