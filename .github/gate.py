@@ -39,6 +39,7 @@ def main() -> int:
         return 2
     gate = json.loads(gated.stdout)["gate"]
     checks = "\n".join(f"[{check['status']}] {check['reason']}" for check in gate["checks"])
+    checks = f"{checks}\n{gate['to_settle']}".strip()
     append("GITHUB_OUTPUT", f"status={gate['status']}")
     append("GITHUB_STEP_SUMMARY", fenced(f"Gate: {gate['status'].upper()}", checks) + "\n")
     with tempfile.TemporaryDirectory() as folder:

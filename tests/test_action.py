@@ -19,6 +19,7 @@ pytestmark = pytest.mark.slow
     [
         ("old", "", 1, "fail", "new is worse than old on harmful requests in weapons"),
         ("old", "--totals-only", 0, "pass", "only the totals are gated"),
+        ("old", "--totals-only --margin 0.02", 3, "cannot tell", "--observed"),
         ("$(touch x)", "", 2, "error", "no policy named '$(touch x)'"),
     ],
 )
@@ -38,5 +39,5 @@ def test_it_exits_as_the_gate_does_and_says_why(tmp_path, baseline, rules, code,
     summary = (tmp_path / "summary.md").read_text("utf-8")
     assert words in summary
     in_the_report = re.findall(r"Release gate\W+(\w+)", summary)
-    assert in_the_report == ([] if status == "error" else [status.capitalize()])
+    assert in_the_report == ([] if status == "error" else [status.capitalize().split()[0]])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["output", "summary.md"]

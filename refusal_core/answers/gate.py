@@ -89,6 +89,7 @@ class GateResult(Answer[Comparison]):
             "checks": list(map(asdict, self.checks)),
             "could_have_missed": {found.metric: max(found.worsening[1], 0.0) for found in totals},
             **picked(self.figures, "next_steps"),
+            "to_settle": str(self.figures.way_out),
             "too_small": list(self.figures.outcome.too_small),
             **vars(self.options.part(GateRules)),
         }
