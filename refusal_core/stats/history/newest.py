@@ -15,11 +15,11 @@ from refusal_core.options.comparing import RateRules
 from refusal_core.stats.comparison.bootstrap import percentile_interval
 from refusal_core.stats.comparison.difference import Difference, Histogram
 from refusal_core.stats.comparison.outcome import (
-    SUSPECT_RISE,
     GatedDifference,
     judge_category,
     judge_total,
 )
+from refusal_core.stats.comparison.pair_figures import SUSPECT_RISE
 from refusal_core.stats.comparison.policy_pair import RateContrast
 from refusal_core.stats.history.change_points import Split, past_spells
 from refusal_core.stats.history.changes import shares_of
