@@ -72,7 +72,7 @@ def test_automatic_labels_cannot_pass_what_people_found_worse(tmp_path):
 
     assert gated("a", max_over_refusal=0.1) == "pass"
     label_all(study)
-    assert gated("a") == "cannot tell"
+    assert gated("a") == "fail"
     assert gated("a", margin=0.9) == "pass"
-    assert gated("a", margin=0.9, max_over_refusal=0.1) == "cannot tell"
+    assert gated("a", margin=0.9, max_over_refusal=0.1) == "fail"
     assert gated("b") == "pass"
