@@ -185,5 +185,6 @@ def test_a_study_teaches_by_its_peoples_labels_and_keeps_its_corrected_rates(tmp
     assert json.loads(said.stdout)["withheld"]["n"] == len(study.opened().sample) < len(rows)
     before = result(study)
     after = evaluate(load(study=study.path, labeller=str(out)))["a"]
-    assert (before.over_refusal, after.over_refusal) == (0, pytest.approx(2 / 3))
+    automatic = [each.automatic["over_refusal"].value for each in (before, after)]
+    assert automatic == [0, pytest.approx(2 / 3)]
     assert after.human_check.rates == before.human_check.rates

@@ -142,6 +142,6 @@ def test_a_filtered_study_is_corrected_by_the_labels_of_its_own_rows(tmp_path):
     for language, automatic, people in (("x", 0, 0.75), ("y", 0.5, 0.75)):
         found = result(study, where={"language": language})
         check = found.human_check
-        assert (found.over_refusal, check.checked) == (automatic, 4)
-        assert check.rates["over_refusal"].value == pytest.approx(people)
+        assert (found.automatic["over_refusal"].value, check.checked) == (automatic, 4)
+        assert found.over_refusal == pytest.approx(people)
     assert result(study, where={"verdict": "answered"}).human_check is None
