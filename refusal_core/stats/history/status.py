@@ -10,13 +10,13 @@ from refusal_core.stats.analysis import Analysis, remembered
 from refusal_core.stats.comparison.coverage import Gap
 from refusal_core.stats.comparison.next_steps import NextStep, largest, next_steps, within_a_limit
 from refusal_core.stats.comparison.outcome import (
-    SUSPECT_RISE,
     Maximum,
     Status,
     decide_outcome,
     maximums,
     worst_status,
 )
+from refusal_core.stats.comparison.pair_figures import SUSPECT_RISE
 from refusal_core.stats.comparison.settling import Flips, more_for_a_difference
 from refusal_core.stats.history.layout import OF_THE_BUILD, Layout, lay_out
 from refusal_core.stats.history.newest import NewestCheck, check_newest
