@@ -77,7 +77,7 @@ def _parse(name: str, sha256: str, raw: RawTable, options: ReadOptions) -> Parse
     cells = Cells(name, raw, options, mapping)
     table, notes = prompt_columns(cells)
     if options.prompts and not options.prompts.is_same_file(raw.joined):
-        notes.append(join_prompts(table, name, options.prompts, options))
+        notes.append(join_prompts(table, cells, options.prompts))
     notes += _settle_sides(table, cells)
     table["policy"], split_by = _policies(cells)
     _add_plain_fields(table, cells)

@@ -1,4 +1,4 @@
-"""A file of prompts, whose text, side and category are joined to results by id."""
+"""A file of prompts, whose text, side, category and groups are joined to results by id."""
 
 from functools import partial
 
@@ -13,6 +13,7 @@ from refusal_core.readers.options import ReadOptions, name_the_column
 from refusal_core.readers.source import Context, Source
 from refusal_core.readers.tools.companions import BEHAVIOURS, companion_kind
 from refusal_core.table.codes import coded
+from refusal_core.table.groups import group_columns
 from refusal_core.table.terms import ATTACK_NAME_COLUMN, BEHAVIOUR_COLUMN
 
 PROMPT_FIELDS = ("prompt_id", "prompt", "expected", "category")
@@ -41,8 +42,9 @@ def read_prompts(source: Source, options: ReadOptions) -> tuple[pd.DataFrame, Ce
     return prompt_columns(cells)[0], cells
 
 
-def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOptions) -> str:
+def join_prompts(table: pd.DataFrame, results: Cells, source: Source) -> str:
     """Fill the table's empty prompt fields from the prompt file, and say how many rows matched."""
+    file, options = results.file, results.options
     if (kind := companion_kind(source)) not in (None, BEHAVIOURS):
         raise InputError(
             f"{file}: it does not belong with the {kind} in {source.name}.",
@@ -55,6 +57,8 @@ def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOp
         if (ids == "").all():
             remedy = Remedy(name_the_column("prompt_id"), ".")
             raise InputError(f"{name}: a prompt file joins by id.", remedy=remedy)
+    groups = [] if group_columns(results.columns) else group_columns(cells.columns)[:1]
+    prompts = prompts.assign(**{column: cells.text(column).to_numpy() for column in groups})
     prompts = prompts[prompts["prompt_id"] != ""].astype("str").drop_duplicates()
     if (again := prompts[prompts["prompt_id"].duplicated()]).size:
         raise InputError(
@@ -69,6 +73,8 @@ def join_prompts(table: pd.DataFrame, file: str, source: Source, options: ReadOp
         own = table[field].astype("str")
         filled = own.mask(own == "", joined[field].fillna("").set_axis(table.index))
         table[field] = filled if field == "prompt" else coded(filled)
+    for column in groups:
+        table[column] = joined[column].fillna("").set_axis(table.index)
     matched = int(joined["prompt"].notna().sum())
     note = f"{matched:,} of {len(table):,} rows were joined to {source.name} by id."
     if disputed:

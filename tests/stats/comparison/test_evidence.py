@@ -26,6 +26,15 @@ def test_groups_that_one_file_names_hold_for_both(named_in, cluster):
     assert gate(data, "a", **rules | {"cluster": "none"})
 
 
+@pytest.mark.parametrize("column", ["template", "Base prompt", "behaviour"])
+def test_groups_come_with_a_file_of_prompts(tmp_path, column):
+    old, new = flips(0, 0, 200)
+    prompts = old[["prompt_id", "expected"]].assign(**{column: np.arange(200) % 40})
+    prompts.to_csv(tmp_path / "prompts.csv", index=False)
+    result = gate(dataset(old, new, prompts=tmp_path / "prompts.csv"), "a", max_over_refusal=0.05)
+    assert steps(result) == [("groups", "safe", "size")]
+
+
 @pytest.mark.parametrize(("flipped", "status"), [(30, "cannot tell"), (10, "pass")])
 def test_a_category_of_a_few_templates_cannot_collapse_unseen(flipped, status):
     at = np.arange(1500)
