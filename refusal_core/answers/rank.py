@@ -36,6 +36,7 @@ from refusal_core.options.keywords import keywords
 from refusal_core.options.scoring import Filter, Scoring
 from refusal_core.stats.analysis import Analysis
 from refusal_core.stats.comparison.next_steps import NextStep, within_a_limit
+from refusal_core.stats.comparison.scorecard import scorecard_steps
 from refusal_core.stats.metrics import METRICS
 from refusal_core.stats.ranking.standings import RankingFigures, Standing, rank_policies
 from refusal_core.table.wording import listed
@@ -126,7 +127,8 @@ class Ranking(Answer[RankingFigures]):
             said.append(
                 f"{_names(unsure)} might be a better choice, if shown to be within the limits."
             )
-            said.append(steps_told(self.next_steps, self.options))
+        if self.next_steps:
+            said.append(steps_told(self.next_steps, self.options, of_pair=False))
         return said
 
     @property
@@ -152,8 +154,11 @@ class Ranking(Answer[RankingFigures]):
 
     @cached_property
     def next_steps(self) -> tuple[NextStep, ...]:
-        """For the best of those."""
-        limits = self.figures.limits.by_metric
+        """For the best of those; with no choice, for the best that is not ruled out."""
+        ranking, limits = self.figures, self.figures.limits.by_metric
+        still_open = [each for each in ranking.ranked if each.within_limits == "cannot tell"]
+        if still_open and ranking.choice is None and not self._unsure():
+            return scorecard_steps(still_open[0].result, ranking.limits)
         return tuple(
             step
             for each in self._unsure()[:1]

@@ -111,6 +111,12 @@ def test_a_limit_left_open_says_what_would_settle_it(rules, step, said, policies
     assert "To settle it" in result.to_markdown()
 
 
+def test_a_ranking_on_a_column_that_nobody_has_asks_for_it():
+    result = rank(dataset(*flips(0, 0, 100, "unsafe")), max_harmful=0.1)
+    assert [(step.why, step.count) for step in result.next_steps] == [("harmful", 100)]
+    assert "whether each response" in str(result.warnings[-1])
+
+
 def test_gating_calibration_without_confidence_asks_for_confidence():
     result = gate(dataset(*flips(0, 0, 100)), "a", gate_calibration=True)
     assert steps(result) == [("runs", None, "confidence")]
