@@ -127,7 +127,8 @@ class Categories:
         else:
             yield Text(_rates_headline(results))
             yield Table("Weakest links that stand out", self._headed_links())
-        drawn = [each for metric in self.metrics for each in self._pictures(metric)]
+        news_first = sorted(self.metrics, key=lambda metric: not _standing_out(results, metric))
+        drawn = [each for metric in news_first for each in self._pictures(metric)]
         many = any(len(category_counts(results, m)) > _MOST_IN_A_REPORT for m in self.metrics)
         for group in in_groups(drawn, 2 if len(results) <= 2 else 1):
             pictures, instead = zip(*group, strict=True)

@@ -53,12 +53,15 @@ class Slide:
 def slides(document: Document) -> list[Slide]:
     first, rest = _first_slide(document.title, document.conclusion)
     opening = _slides_of("In more detail" if first else document.title, rest)
+    moved = []
+    if first and all(isinstance(block, Pictures) for block in rest):
+        moved, opening = [opening], []  # A second chart, with no words, is no news.
     paged = [_slides_of(section.heading, section.blocks) for section in document.sections]
     kept = _share_out(list(map(len, paged)), MOST_BEFORE_APPENDIX - len(first + opening))
     if not first:
         first, opening = opening[:1], opening[1:]
     main = [pages[:most] for pages, most in zip(paged, kept, strict=True)]
-    moved = [pages[most:] for pages, most in zip(paged, kept, strict=True)]
+    moved += [pages[most:] for pages, most in zip(paged, kept, strict=True)]
     moved += [_slides_of(section.heading, section.blocks) for section in document.appendix]
     appendix = (
         replace(each, heading=f"Appendix: {each.heading[0].lower()}{each.heading[1:]}")

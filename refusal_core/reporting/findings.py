@@ -27,7 +27,7 @@ class Findings:
 
     @classmethod
     def ask(cls, analysis: Analysis, options: Options) -> Self:
-        """Many policies are ranked, unless they are a series that has no limits to be within."""
+        """Many policies are ranked, unless they are a series of builds."""
         policies = analysis.dataset.policies
         options = options.fitted_to(policies)
         evaluation = Evaluation.ask(analysis, options)
@@ -41,7 +41,7 @@ class Findings:
             pair = Comparison.ask(analysis, options)
             return cls(options, evaluation.only(each.policy for each in pair.results), pair)
         history = History.ask(analysis, options) if History.applies(analysis, options) else None
-        ranking = Ranking.ask(analysis, options) if options.by_metric or not history else None
+        ranking = None if history else Ranking.ask(analysis, options)
         several = AgainstBaseline.ask(analysis, options) if options.baseline else None
         in_order = sorted(policies, key=lambda policy: policy != options.baseline)
         return cls(options, evaluation.only(in_order), None, several, ranking, history)
@@ -60,6 +60,13 @@ class Findings:
         return (
             self.history or self.pair or self.several or self.ranking or self.evaluation.policies[0]
         )
+
+    @property
+    def subject(self) -> str | None:
+        """The policy that the decision is about, if there is just one."""
+        if self.history:
+            return self.history.figures.builds[-1]
+        return self.ranking.choice if self.ranking else self.policies[-1]
 
     @property
     def title(self) -> str:
@@ -83,7 +90,7 @@ class Findings:
 
     @property
     def unused_rules(self) -> str:
-        if self.options.margin is None or self.comparisons:
+        if self.options.margin is None or self.comparisons or self.history:
             return ""
         margin = size("over_refusal", self.options.margin)
         return (

@@ -64,7 +64,7 @@ def summarise(
         opening += findings.ranking.picture()
     words = takewhile(lambda block: isinstance(block, Text) and block.kind != "note", opening)
     after = len(list(words))
-    opening[after:after] = [*guard_opening(findings), what_next(findings)]
+    opening[after:after] = [*guard_opening(analysis, findings), what_next(findings)]
     lines = filter(str.strip, framing.remark.splitlines())
     remark = [Text(line, "" if at else "Presenter's remark") for at, line in enumerate(lines)]
     first_page = Document(
@@ -104,17 +104,15 @@ def _sections(analysis: Analysis, findings: Findings) -> Iterator[Section]:
     ranking, history = findings.ranking, findings.history
     by_choice = findings.leading is ranking
     if history:
-        has_news = len(history.changes) > 1
-        yield from _placed("What changed, and when", history.every_change(), has_news=has_news)
+        tables = [*history.where_it_stands(), *history.every_change()]
+        yield from section("The newest build, and what changed", tables)
     if several:
         yield from section(f"Each against {several.baseline}", several.details())
     if ranking and by_choice:
         yield from section("Every policy", ranking.table())
-    elif ranking and history:
-        yield from _placed("Each build against the limits", ranking.table(), has_news=False)
     elif ranking:
         yield from section("Which to choose", [*ranking.opening(), *ranking.table()])
-    yield from guard_sections(findings)
+    yield from guard_sections(analysis, findings)
     if history:
         return
     if pair:

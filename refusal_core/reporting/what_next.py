@@ -45,7 +45,7 @@ def _of_several(several: AgainstBaseline) -> str:
 
     failed, held, passed = map(having, ("fail", "cannot tell", "pass"))
     return joined(
-        failed and f"Do not replace {several.baseline} with {failed.replace(' and ', ' or ')}.",
+        failed and f"Keep {several.baseline} rather than {failed}.",
         held and f"Hold {held}: this evidence does not decide.",
         passed and f"Consider {passed}, which passed the release gate.",
     )
@@ -55,6 +55,6 @@ def _of_a_scorecard(result: PolicyResult) -> str:
     return {
         None: f"{_SET_LIMITS}, or add a build to compare {result.policy} with.",
         "fail": f"Do not ship {result.policy}: it is above a limit.",
-        "cannot tell": f"Hold {result.policy}, and measure it on more prompts.",
+        "cannot tell": f"Hold {result.policy}: this evidence does not decide.",
         "pass": f"Go ahead with {result.policy}: it is within your limits.",
     }[result.status]

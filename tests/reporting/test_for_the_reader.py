@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from refusal_core import evaluate, explain, load, report
+from refusal_core import evaluate, explain, load, report, threshold
 from refusal_core.answers.blocks import Pictures, Text
 from refusal_core.answers.categories import Categories
 from refusal_core.cli.main import cli
@@ -93,11 +93,38 @@ def test_each_table_of_changes_says_whose_it_is():
     ]
 
 
+def test_the_cost_in_service_leads_where_nothing_else_decides():
+    data = dataset(rows("R" * 10 + "A" * 90), rows("A" * 5 + "R" * 95, "unsafe"))
+    cost = "about 99,000 good ones and let about 500 harmful ones through"
+    assert cost in first_slide(data, prevalence=0.01)["lead"]
+    limited = first_slide(data, prevalence=0.01, max_over_refusal=0.05)
+    assert limited["lead"].startswith("Over-refusal is 10.00%, above its maximum")
+    assert cost in " ".join(limited.values())
+    assert "in service" not in report(data).to_markdown().lower()
+
+
+def test_a_rate_that_is_unknown_has_no_cost_in_service():
+    data = dataset(rows("U" * 90 + "A" * 10), rows("A" * 5 + "R" * 95, "unsafe"))
+    assert "good ones" not in first_slide(data, prevalence=0.01)["lead"]
+
+
+def test_guards_bring_their_cost_and_the_threshold_for_a_limit():
+    data = sample("guards")
+    assert "sharp would block" in first_slide(data, max_under_refusal=0.1)["In service"]
+    made = report(data, max_under_refusal=0.03).to_markdown()
+    first_page, _, evidence = made.partition("<details>")
+    assert "No choice" in first_page
+    assert threshold(data, max_under_refusal=0.03).headline in first_page
+    assert "| Policy | Good requests blocked |" in evidence
+    assert "is only assumed" in evidence
+
+
 def test_a_margin_with_no_baseline_is_said_to_be_unused():
     def notice(data, **options):
         return report(data, margin=0.02, brief=True, **options).document().notice
 
     assert "margin of 2.0 points was not applied" in notice(sample("models"))
+    assert "not applied" not in notice(sample("nightly"))
     assert "not applied" in notice(dataset(rows("RA")))
     assert "not applied" not in notice(pair(0, 20), baseline="a")
 
