@@ -107,6 +107,8 @@ def _check(
         p=min(max(by_prompts, 2 * test.p), 1.0),
         prompts=contrast.prompts,
         rules_out_zero=is_worse,
+        # A slice with a lasting rise cannot pass merely because its prompts are too few to fail it.
+        unsettled=not is_worse and stands_out and by_prompts < _ALPHA and len(test.after) > 1,
         floor=None,
         finding="worse" if is_worse else "none",
         distribution=Histogram((), ()),

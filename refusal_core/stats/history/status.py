@@ -156,6 +156,8 @@ def _to_settle(
     def settled(delta: Floats, error: Floats) -> Mask:
         # A failure must clear a higher bar here than in the gate, for the choices made.
         fails = delta - 2 * z * error > (rules.margin or 0)
+        if gated.open_because == "unsteady":
+            return fails
         return fails | (
             delta + z * error <= margin if gated.category is None else delta < SUSPECT_RISE
         )

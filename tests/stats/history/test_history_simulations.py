@@ -34,6 +34,11 @@ def test_a_step_is_placed_at_its_build():
     assert sum(("topic-0", "19") in each for each in places) >= 17
 
 
+def test_a_small_slice_with_a_lasting_rise_seldom_passes():
+    found = trials(20, 0.15 * (np.arange(BUILDS) >= 18), 0, of_one_slice=True)
+    assert sum(status == "pass" for status, _, _ in found) <= 5
+
+
 def test_equal_policies_are_seldom_called_beaten():
     rng = np.random.default_rng(1)
     fields = (simulated(rng.random((6, 200)) < 0.2, slices=2, sides=2) for _ in range(30))
