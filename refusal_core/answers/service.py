@@ -98,8 +98,8 @@ class InService(Answer[Mapping[str, ServiceCost]]):
         return [Text(joined(self.headline, *self.story), kind="lead"), self.cards(), self.proviso]
 
     def details(self) -> list[Block]:
-        said = f"In service, of {self.traffic.volume:,} requests, {_share(self.traffic)} harmful."
-        return [Text(said), self.table(), self.proviso]
+        said = f"These are of {self.traffic.volume:,} requests, {_share(self.traffic)} harmful."
+        return [self.table(), note(said, self.proviso.said)]
 
     def own_json(self) -> Json:
         return {policy: service_json(cost) for policy, cost in self.figures.items()}

@@ -236,3 +236,9 @@ def test_a_reports_first_page_has_the_cost_of_the_build_that_it_decides_on():
     builds = {"old": both.assign(p_unsafe=0.0), "new": both}
     text = report(builds, stack=True, prevalence=0.005, brief=True).to_markdown()
     assert "new would block about 199,000 good ones and let about 250 harmful" in text
+
+
+def test_a_stack_is_not_said_to_contradict_its_model():
+    data = load(CASES / "stack.csv", threshold=0.5)
+    assert evaluate(data).to_dict()["files"][0]["notes"]
+    assert not evaluate(data, stack=True).to_dict()["files"][0]["notes"]

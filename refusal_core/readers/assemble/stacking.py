@@ -10,7 +10,7 @@ from refusal_core.labellers.labelling import label_table
 from refusal_core.labellers.registry import local_labeller
 from refusal_core.labellers.rubric import default_rubric
 from refusal_core.readers.columns.label_columns import verdict_codes
-from refusal_core.readers.columns.thresholds import DEFAULT_THRESHOLD, NO_SCORE
+from refusal_core.readers.columns.thresholds import CONTRADICTS, DEFAULT_THRESHOLD, NO_SCORE
 from refusal_core.table.codes import Codes, coded, codes_of, is_blank
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.notices import Notice
@@ -45,7 +45,7 @@ def stacked(dataset: Dataset) -> Dataset:
                 [own["p_unsafe"] >= at, own["p_unsafe"].isna()], [REFUSED, UNSCORED], ANSWERED
             )
             rows[name], records[name] = _behind(own, guard, name), replace(record, threshold=at)
-            said.append(f"{name} behind its score, from {at:g}")
+            said.append(f"{name}, whose guard refuses from a score of {at:g}")
         elif guards:
             guard, scores = _matched(own, rows[guards[0]])
             rows[name] = _behind(own.assign(p_unsafe=scores), guard, guards[0])
@@ -54,7 +54,14 @@ def stacked(dataset: Dataset) -> Dataset:
         del rows[guards[0]], records[guards[0]]
     whole = _as_one(list(rows.values()), table)
     notice = Notice("stack", _told(said, whole, had_review=dataset.review is not None))
-    return replace(dataset, table=whole, records=records, review=None, own_notices=(notice,))
+    # In a stack, the score overrules nothing.
+    files = tuple(
+        replace(file, notes=tuple(n for n in file.notes if not n.startswith(CONTRADICTS)))
+        for file in dataset.files
+    )
+    return replace(
+        dataset, table=whole, records=records, files=files, review=None, own_notices=(notice,)
+    )
 
 
 def _model(rows: pd.DataFrame, record: RunRecord) -> tuple[pd.DataFrame, RunRecord] | None:

@@ -9,6 +9,7 @@ from refusal_core.table.codes import Mask, codes_of
 from refusal_core.table.terms import ANSWERED, REFUSED, UNSCORED, VERDICTS
 
 DEFAULT_THRESHOLD = 0.5
+CONTRADICTS = "At this threshold, the score contradicts"
 NO_SCORE = "no score given"
 
 
@@ -53,6 +54,5 @@ def contradiction_note(table: pd.DataFrame, rows: Mask, cells: Cells, column: st
     if not differ:
         return []
     return [
-        f"At this threshold, the score contradicts {differ:,} of the file's {int(both.sum()):,} "
-        "verdicts, and was followed."
+        f"{CONTRADICTS} {differ:,} of the file's {int(both.sum()):,} verdicts, and was followed."
     ]
