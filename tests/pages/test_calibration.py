@@ -43,8 +43,8 @@ def test_every_view_opens_on_awkward_data(visitor, data, of_slices, of_repair, o
     assert of_escalation in choose(visitor, view="Escalate").text
 
 
-def test_the_sample_calls_only_the_new_build_over_confident(visitor):
-    assert "build-2 is over-confident, by" in visitor.open("calibration").text
+def test_the_sample_leads_with_the_new_builds_worst_category(visitor):
+    assert "build-2 is over-confident on security, by" in visitor.open("calibration").text
     assert "build-2 is more over-confident" in visitor.open("compare").text
 
 

@@ -75,7 +75,10 @@ def calibration_headline(
     if subject == "score":
         ways = {words.too_high: "too high", words.too_low: "too low"}
         how = f"scores {ways.get(fault, 'too low in places and too high in others')}"
-    others = list(dict.fromkeys(p for _, p, _, _ in sorted(faults, reverse=True) if p != policy))
+    # Each other policy once, with its slice only if the whole is not at fault.
+    places = {p: where for _, p, _, where in faults if p != policy}
+    ranked = dict.fromkeys(p for _, p, _, _ in sorted(faults, reverse=True) if p != policy)
+    others = [other + places[other] for other in ranked]
     rest = f", and {listed(others, 3)} {'are' if others[1:] else 'is'} also off" if others else ""
     return f"{policy} {how}{place}, by {_points(error)}{rest}."
 
