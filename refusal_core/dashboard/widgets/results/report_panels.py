@@ -112,7 +112,7 @@ def _summariser(analysis: Analysis, found: Findings, brief: bool = False) -> Cal
     notices += [explain(open_data.study_error)] if open_data.study_error else []
     if open_data.checks_error:
         notices.append(f"People's labels are not in use. {open_data.checks_error.cause}")
-    notices += open_data.threshold_notices
+    notices += [] if analysis.scoring.stack else open_data.threshold_notices
     notices += [set_aside_sentence(open_data, reading) for reading in open_data.files]
     framing = dataclasses.replace(open_data.framing, brief=brief)
     options, origin = reproduction(open_data, analysis.dataset, found.options)

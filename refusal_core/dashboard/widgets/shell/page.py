@@ -151,7 +151,7 @@ def heading(title: str, *, whole: bool = True) -> Analysis | None:
         return None
     pair_only = title == "Compare" and len(analysis.dataset.policies) > 1
     _badges(analysis, settings.pair(analysis) if pair_only else analysis.dataset.policies)
-    if title != "Guard":
+    if title != "Guard" and not analysis.scoring.stack:
         show.caption(*open_data.threshold_notices)
     return analysis
 
