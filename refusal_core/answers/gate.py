@@ -63,7 +63,7 @@ class GateResult(Answer[Comparison]):
     def story(self) -> Sequence[str]:
         pair = self.figures.figures
         people = after_comparison(pair) if pair.candidate.human_check else ""
-        return [leniencies(self.figures.outcome), people, str(self.figures.way_out)]
+        return [leniencies(pair, self.figures.outcome), people, str(self.figures.way_out)]
 
     def verdict(self) -> Verbatim:
         scope = [n.text for n in self.context.notices if n.kind in ("filter", "settings", "groups")]

@@ -76,3 +76,12 @@ def test_automatic_labels_cannot_pass_what_people_found_worse(tmp_path):
     assert gated("a", margin=0.9) == "pass"
     assert gated("a", margin=0.9, max_over_refusal=0.1) == "fail"
     assert gated("b") == "pass"
+
+
+def test_a_verdict_says_when_it_rests_on_narrower_intervals_than_usual():
+    data = dataset(*flips(0, 0, 10))
+    assert gate(data, "a").status == "cannot tell"
+    lax = gate(data, "a", level=0.5)
+    assert lax.status == "pass"
+    assert "rests on 50% intervals" in lax.verdict().text
+    assert "rests on" not in gate(data, "a", level=0.99).verdict().text

@@ -11,6 +11,7 @@ from refusal_core.answers.shared.coverage import gaps_told, unfinished
 from refusal_core.answers.shared.doubt import in_doubt
 from refusal_core.formatting.names import capitalised, name_of, place_of
 from refusal_core.formatting.numbers import percent, size
+from refusal_core.options.comparing import Resampling
 from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.outcome import GatedDifference, Obstacle, Outcome
 from refusal_core.stats.comparison.pair_figures import WATCHED_P, PairFigures
@@ -72,7 +73,7 @@ def shown(comparison: PairFigures, outcome: Outcome) -> str:
     return f"{'On these prompts alone, ' if observed else ''}{new} is {how} than {old}."
 
 
-def leniencies(outcome: Outcome) -> str:
+def leniencies(comparison: PairFigures, outcome: Outcome) -> str:
     """Each way in which the user's rules made a status easier to reach."""
     rules, tolerated = outcome.rules, outcome.status == "pass" and outcome.having("worse")
     by = (
@@ -85,6 +86,9 @@ def leniencies(outcome: Outcome) -> str:
         "The margin and the limits are judged on these prompts alone, which says nothing of others."
         if rules.observed
         else "",
+        f"This rests on {level * 100:g}% intervals, which are wrong more often than usual."
+        if (level := comparison.resampling.level) < Resampling().level
+        else "",
     )
 
 
@@ -95,7 +99,7 @@ def quotable(outcome: Outcome) -> list[Difference]:
 
 
 def verdict(comparison: PairFigures, outcome: Outcome, name: Namer = name_of) -> str:
-    return joined(_verdict(comparison, outcome, name), leniencies(outcome))
+    return joined(_verdict(comparison, outcome, name), leniencies(comparison, outcome))
 
 
 def _verdict(comparison: PairFigures, outcome: Outcome, name: Namer) -> str:
