@@ -5,12 +5,12 @@ from refusal_core.options.asked import declared_as
 
 
 def control(option: Option) -> str:
-    """An option that no page offers can only be given at launch, so it stays a flag."""
+    """Empty for an option that no page offers, since a visitor has no command line."""
     if isinstance(option, Aside) and option.name in ("value", "map"):
         return ""  # The question stands right under the message.
     declared = declared_as(option.name)
-    if not declared.label:
-        return option.as_flag()
+    if not (declared and declared.label):
+        return ""
     name = f"“{declared.choices.get(option.value, declared.label)}”"
     name += f", {declared.place}" if declared.place else ""
     return f"use {name}" if option.verb else name

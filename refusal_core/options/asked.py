@@ -41,6 +41,7 @@ class Presenting(OptionGroup):
     )
 
 
-def declared_as(flag: str) -> Declared:
+def declared_as(flag: str) -> Declared | None:
+    """None for an option that only one command has, such as those of `run`."""
     every = (each for group in (Inputs, Options, Presenting) for each in group.declared().values())
-    return next(each for each in every if each.flag == flag)
+    return next((each for each in every if each.flag == flag), None)

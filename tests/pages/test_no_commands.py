@@ -7,7 +7,7 @@ import pytest
 
 from refusal_core.dashboard.remedies import control
 from refusal_core.dashboard.widgets.data.file_questions import worded_for_page
-from refusal_core.errors import Option
+from refusal_core.errors import Option, Remedy
 from refusal_core.paths import APP_FOLDER
 from tests.support.cases import CASES
 from tests.support.files import case
@@ -48,18 +48,19 @@ def nodes(folder):
         yield from ast.walk(ast.parse(path.read_text("utf-8")))
 
 
-def test_every_option_that_a_remedy_names_has_a_control():
-    calls = (
-        n for f in ("readers", "answers", "table") for n in nodes(f) if isinstance(n, ast.Call)
-    )
+def test_an_option_with_no_control_is_named_only_in_an_aside_which_a_page_drops():
+    folders = ("readers", "answers", "table", "stats", "study")
+    calls = [node for folder in folders for node in nodes(folder) if isinstance(node, ast.Call)]
+    asides = {c.args[-1] for c in calls if getattr(c.func, "attr", "") == "aside"}
     named = {
         call.args[0].value
         for call in calls
-        if getattr(call.func, "id", "") in ("Option", "Aside")
-        and isinstance(call.args[0], ast.Constant)
+        if getattr(call.func, "id", "") == "Option" and call not in asides
+        if isinstance(call.args[0], ast.Constant)
     }
     assert len(named) > 5
-    assert [name for name in named if COMMAND.search(control(Option(name)))] == []
+    assert [name for name in named if not control(Option(name)).startswith("“")] == []
+    assert Remedy.aside("Ask it", Option("ask-confidence")).worded(control) == "Ask it."
 
 
 def test_a_page_drops_every_flag_that_a_readers_note_has():
