@@ -151,7 +151,9 @@ class Categories:
         charts = heatmap.heatmaps(every, metric, most_rows=_MOST_IN_A_REPORT)
         for chart, results in zip(charts, in_groups(every, heatmap.MOST_COLUMNS), strict=True):
             links = " ".join(f"{r.policy}: {weakest_told(r, metric)}" for r in results)
-            header = 50 if len(results) <= heatmap.MOST_WITH_COUNTS else 150
+            # Many columns may stand their names on end.
+            longest = max(len(result.policy) for result in results)
+            header = 50 if len(results) <= heatmap.MOST_WITH_COUNTS else min(40 + 6 * longest, 150)
             height, shows = header + heatmap.ROW_HEIGHT * len(order), f"{chart.description} {links}"
             groups = in_groups(results, heatmap.MOST_WITH_COUNTS)
             parts = (category_counts(group, metric) for group in groups)
