@@ -54,13 +54,15 @@ if study is None or state is None:
 st.title("Review")
 # Only the study's name: the files' names would tell whoever labels which policies are in it.
 show.caption(f"Showing {study.path.name}.", SIMULATED.text if state.saved.dataset.simulated else "")
+# So that a reload, or a colleague who joins, comes to the work that is waiting.
+due = "plan" if not state.plans else "label" if state.wanted.any() else "rates"
 if wanted := session.window().notes.pop("next step", None):
     st.session_state["step"] = wanted
 with st.container(horizontal=True, horizontal_alignment="distribute"):
     step = st.segmented_control(
         "Step",
         list(STEPS),
-        default="plan",
+        default=due,
         required=True,
         format_func=STEPS.__getitem__,
         label_visibility="collapsed",

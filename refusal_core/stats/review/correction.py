@@ -27,6 +27,8 @@ SUSPECT_DOUBT = 0.15
 
 Failures are rare, so a labeller's false alarms are a large share of them however sure it is.
 """
+_ENOUGH_CHECKS = 10
+"""From so many, a larger share of errors takes the place of what the labeller claims."""
 _JEFFREYS = 0.5
 
 
@@ -187,7 +189,8 @@ class Correction:
         )
         errors = (cells["rate"] - cells["automatic"]).abs()
         doubt = cells["doubt"].fillna(UNSTATED_DOUBT)
-        shaken = doubt.clip(lower=errors.clip(lower=SUSPECT_DOUBT))
+        shown = errors.where(cells["checks"] >= _ENOUGH_CHECKS, 0)
+        shaken = doubt.clip(lower=shown.clip(lower=SUSPECT_DOUBT))
         prior = _prior(cells["automatic"], doubt.mask(errors > 1e-9, shaken))
         believed = cells["automatic"].notna() & (cells["kind"] != NO_TEXT)
         believed &= bool(self._review.scopes)
