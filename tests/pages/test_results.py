@@ -19,7 +19,7 @@ AWKWARD = {
 
 
 def test_the_opening_screen_has_a_result_and_says_that_it_is_simulated(visitor):
-    assert "Of the two, ship build-2." in visitor.text
+    assert "build-2 is no more than 3.8 points worse than build-1." in visitor.text
     assert "build-2 is better than build-1" in visitor.text
     assert visitor.badges == [
         "Simulated data",

@@ -164,8 +164,9 @@ class Comparison(Answer[PairFigures]):
         """Which build to ship, and why."""
         pair, outcome = self.figures, self.outcome
         why = verdict(pair, outcome), calibration_change(pair, with_figures=False)
+        passes = "" if action(pair, outcome) else "The release gate passes."
         return [
-            Text(advice(pair, outcome), kind="lead"),
+            Text(joined(passes, advice(pair, outcome)), kind="lead"),
             Text(joined(*why)),
             warning(*self.warnings),
             Text(self.strongest_attack),

@@ -65,12 +65,10 @@ def shown(comparison: PairFigures, outcome: Outcome) -> str:
     )
     worst = max(found.delta if observed else found.high for found in quotable(outcome))
     # Rounded up, so that it stays true.
-    how = (
-        f"no more than {math.ceil(round(worst * 1000, 6)) / 10:g} points worse"
-        if worst > 0
-        else "no worse"
-    )
-    return f"{'On these prompts alone, ' if observed else ''}{new} is {how} than {old}."
+    points = math.ceil(round(worst * 1000, 6)) / 10
+    how = f"no more than {points:g} points worse" if worst > 0 else "no worse"
+    scope = "On these prompts alone" if observed else "On each overall rate"
+    return f"{scope}, {new} is {how} than {old}."
 
 
 def leniencies(comparison: PairFigures, outcome: Outcome) -> str:
