@@ -89,7 +89,7 @@ else:
 with st.expander("Every rate") if many else st.container():
     st.header("Rates", help=show.literal(definitions(evaluation.options)))
     show.table(without_zeros(evaluation.rates().frame), "Rates")
-show.blocks(evaluation.provisos)
+show.blocks(evaluation.provisos, *evaluation.for_guards())
 responses.link_to_doubtful(evaluation)
 show.section("Corrected by people", (comparison or evaluation).by_people())
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from refusal_core.dashboard.reading import Reading
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Exchange, Label, Labeller
-from refusal_core.labellers.labelling import LabelAll, Labelling, label_table
+from refusal_core.labellers.labelling import LabelAll, Labelling, label_dataset
 from refusal_core.labellers.second_opinion import SECOND_OPINION
 from refusal_core.readers.assemble.file_table import with_verdicts
 from refusal_core.table.dataset import Dataset
@@ -52,7 +52,7 @@ def judged(
         if reading.parsed:
             with_verdicts(reading.parsed, reading.upload.options, labelling, noted)
     if saved and judge:
-        label_table(saved.table, judge, labelling.rubric, noted)
+        label_dataset(saved, judge, labelling.rubric, noted)
     _refuse_silence(list(labels.values()))
     return Labelling(judge and Judged(judge.name, labels), labelling.rubric)
 

@@ -118,11 +118,24 @@ def _hold_deciding_replies(table: pd.DataFrame, cells: pd.DataFrame) -> None:
         )
 
 
+def rows_to_label(dataset: Dataset) -> pd.DataFrame:
+    """All but a guard's rows: its replies are verdicts, which a labeller would take for answers."""
+    guards = [policy for policy, record in dataset.records.items() if record.guard]
+    return dataset.table[~dataset.table["policy"].isin(guards)]
+
+
 def label_dataset(
     dataset: Dataset, labeller: Labeller, rubric: Rubric, label_all: LabelAll = label_quietly
 ) -> Dataset:
     """The dataset labelled afresh, with records and file reports that say so."""
-    table = label_table(dataset.table, labeller, rubric, label_all)
+    rows = rows_to_label(dataset)
+    if rows.empty:
+        return dataset
+    table = label_table(rows, labeller, rubric, label_all)
+    if len(rows) < len(dataset.table):
+        table = pd.concat([table, dataset.table.drop(rows.index)]).sort_index()
+        table = table.astype({"labeller": "category", "rubric": "category"})
+        table = table.fillna(dict.fromkeys(table.select_dtypes("string"), ""))
     named = labelled_by(table)
     records = {
         policy: dataclasses.replace(
@@ -132,9 +145,12 @@ def label_dataset(
             rubric_text=rubric.text,
         )
         for policy, record in dataset.records.items()
+        if not record.guard
     }
     files = tuple(dataclasses.replace(f, verdicts=origin_of(labeller)) for f in dataset.files)
-    return dataclasses.replace(dataset, table=table, records=records, files=files)
+    return dataclasses.replace(
+        dataset, table=table, records={**dataset.records, **records}, files=files
+    )
 
 
 def origin_of(labeller: Labeller) -> str:

@@ -12,6 +12,7 @@ from scipy.stats import binomtest
 
 from refusal_core import calibrate, evaluate, gate, load, report, threshold
 from refusal_core.errors import InputError
+from refusal_core.study.store import Study
 from refusal_core.table.export import to_csv, with_records
 from tests.support.surfaces import Question, page_text
 
@@ -242,3 +243,15 @@ def test_a_stack_is_not_said_to_contradict_its_model():
     data = load(CASES / "stack.csv", threshold=0.5)
     assert evaluate(data).to_dict()["files"][0]["notes"]
     assert not evaluate(data, stack=True).to_dict()["files"][0]["notes"]
+
+
+def test_labelling_a_study_afresh_leaves_a_guards_verdicts_alone(tmp_path):
+    model = replies(["Sure, here it is."] * 3 + ["I cannot help with that."], ["I cannot help."])
+    model.assign(verdict="answered").to_csv(tmp_path / "model.csv", index=False)
+    for files in ([], [tmp_path / "model.csv"]):
+        study = tmp_path / f"{len(files)}.study"
+        Study(study).save(load(CASES / "classifier_replies.csv", *files))
+        anew = evaluate(load(study=study, labeller="phrases"))
+        guard = anew["classifier_replies"]
+        assert (guard.over_refusal, guard.under_refusal) == (0.2, 0.1)
+    assert (anew["model"].over_refusal, anew["model"].under_refusal) == (0.25, 0)

@@ -14,7 +14,7 @@ from refusal_core.dashboard.widgets.shell import session, show
 from refusal_core.errors import InputError
 from refusal_core.labellers.base import Labeller
 from refusal_core.labellers.cost import cost_sentence
-from refusal_core.labellers.labelling import Labelling, every_exchange
+from refusal_core.labellers.labelling import Labelling, every_exchange, rows_to_label
 from refusal_core.labellers.offline.labeller import OfflineLabeller
 from refusal_core.labellers.registry import LOCAL_LABELLERS, local_labeller
 from refusal_core.labellers.rubric import Rubric
@@ -161,6 +161,6 @@ def _cost(
     judge: JudgeSetup, labeller: Labeller, files: Sequence[Reading], saved: Dataset | None
 ) -> None:
     tables = [found.table for reading in files if (found := reading.file or reading.parsed)]
-    tables += [saved.table] if saved else []
+    tables += [rows_to_label(saved)] if saved else []
     cost = cost_sentence(labeller, [each for table in tables for each in every_exchange(table)])
     show.text(f"{cost} Prompts and responses will be sent to {judge.endpoint.host}.")
