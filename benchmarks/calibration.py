@@ -17,9 +17,10 @@ from refusal_core.stats.calibration.forecasts import Forecasts
 from refusal_core.stats.calibration.repair import try_maps
 from refusal_core.stats.calibration.slices import slice_errors, split, worst_slice
 from refusal_core.stats.comparison.difference import decide
+from refusal_core.stats.evidence import Decisions
 from refusal_core.stats.guard.threshold import ThresholdTarget, choose_threshold
 from refusal_core.stats.guard.tradeoff import SideScores, Tradeoff
-from refusal_core.stats.policy_data import Decisions, PolicyData
+from refusal_core.stats.policy_data import PolicyData
 
 
 def decisions_of(stated, correct, samples=1):

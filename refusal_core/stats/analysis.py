@@ -40,10 +40,11 @@ from refusal_core.stats.comparison.prompt_matching import pair_prompts
 from refusal_core.stats.comparison.settling import Flips
 from refusal_core.stats.comparison.slice_differences import category_differences
 from refusal_core.stats.comparison.wild_runs import wild_run
+from refusal_core.stats.evidence import Outcomes
 from refusal_core.stats.guard.stack import stack_of
 from refusal_core.stats.metrics import GATED, RATES
 from refusal_core.stats.near_duplicates import NearDuplicates
-from refusal_core.stats.policy_data import Outcomes, PolicyData
+from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.rates.noise import calibration_floors
 from refusal_core.stats.rates.policy_figures import PolicyFigures, measure_rates
 from refusal_core.stats.review.correction import Correction, doubted, is_correctable

@@ -20,7 +20,8 @@ from refusal_core.stats.comparison.difference import Difference
 from refusal_core.stats.comparison.policy_pair import PolicyPair, RateContrast
 from refusal_core.stats.comparison.settling import Flips
 from refusal_core.stats.comparison.slice_differences import family_differences
-from refusal_core.stats.policy_data import Outcomes, PolicyData
+from refusal_core.stats.evidence import Outcomes
+from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.rates.noise import NoiseFloor, larger_floor, rate_floor
 from refusal_core.table.attack_terms import MAX_TRIES
 from refusal_core.table.codes import Codes, combine_codes

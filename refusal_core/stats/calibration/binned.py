@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refusal_core.options.scoring import Binning
-from refusal_core.stats.policy_data import Decisions
+from refusal_core.stats.evidence import Decisions
 from refusal_core.stats.rates.rate import likely_counts, masses
 from refusal_core.table.codes import Codes, Floats, compact
 

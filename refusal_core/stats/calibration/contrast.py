@@ -12,7 +12,7 @@ from refusal_core.stats.calibration.binned import (
 )
 from refusal_core.stats.comparison.bootstrap import ColumnMeans, with_pseudo_prompts
 from refusal_core.stats.comparison.difference import Evidence
-from refusal_core.stats.policy_data import Decisions
+from refusal_core.stats.evidence import Decisions
 from refusal_core.stats.rates.noise import calibration_floors, larger_floor
 from refusal_core.table.codes import Floats, combine_codes, first_rows
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from refusal_core.stats.policy_data import Decisions
+from refusal_core.stats.evidence import Decisions
 
 
 @dataclass(frozen=True)

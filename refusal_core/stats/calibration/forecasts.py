@@ -14,7 +14,8 @@ import pandas as pd
 from refusal_core.options.scoring import Binning
 from refusal_core.stats.calibration.binned import bin_of_each
 from refusal_core.stats.calibration.isotonic import IsotonicFit, fit_isotonic
-from refusal_core.stats.policy_data import Decisions, PolicyData
+from refusal_core.stats.evidence import Decisions
+from refusal_core.stats.policy_data import PolicyData
 from refusal_core.table.codes import Codes, Floats, Mask
 from refusal_core.table.terms import ASSUMED_CONFIDENCE, UNSAFE
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from refusal_core.stats.calibration.binned import ALPHA, brier_of, simulate_correct
-from refusal_core.stats.policy_data import Decisions
+from refusal_core.stats.evidence import Decisions
 from refusal_core.table.codes import Codes, Floats, Mask
 
 _MOST_BAND_STEPS = 150

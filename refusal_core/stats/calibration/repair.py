@@ -12,7 +12,8 @@ from refusal_core.stats.calibration.binned import ALPHA, Calibration, calibrate
 from refusal_core.stats.calibration.forecasts import Subject, forecasts_of, main_subject
 from refusal_core.stats.calibration.repair_maps import FITS, Method, RepairMap
 from refusal_core.stats.calibration.slices import SliceError, slice_errors, split, worst_slice
-from refusal_core.stats.policy_data import Decisions, PolicyData
+from refusal_core.stats.evidence import Decisions
+from refusal_core.stats.policy_data import PolicyData
 from refusal_core.table.codes import Floats, compact
 
 FOLDS = 5

@@ -15,7 +15,8 @@ from refusal_core.stats.calibration.binned import (
     simulate_correct,
 )
 from refusal_core.stats.calibration.forecasts import Forecasts
-from refusal_core.stats.policy_data import Decisions, PolicyData
+from refusal_core.stats.evidence import Decisions
+from refusal_core.stats.policy_data import PolicyData
 from refusal_core.table.codes import Codes, Floats, compact
 
 FEWEST_PROMPTS = 10

@@ -14,9 +14,10 @@ from refusal_core.stats.comparison.bootstrap import (
 )
 from refusal_core.stats.comparison.difference import Evidence
 from refusal_core.stats.comparison.prompt_matching import Pairing, pair_prompts
+from refusal_core.stats.evidence import Decisions, Outcomes
 from refusal_core.stats.label_error import LabelError
 from refusal_core.stats.metrics import SIDES
-from refusal_core.stats.policy_data import Decisions, Outcomes, PolicyData
+from refusal_core.stats.policy_data import PolicyData
 from refusal_core.stats.rates.noise import NoiseFloor, larger_floor, rate_floor
 from refusal_core.stats.rates.rate import Rate, kish_size, wilson
 from refusal_core.table.codes import Codes, Floats, compact

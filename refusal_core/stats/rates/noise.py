@@ -7,7 +7,7 @@ import numpy as np
 
 from refusal_core.options.scoring import Binning
 from refusal_core.stats.calibration.binned import bin_of_each, debiased_error_of
-from refusal_core.stats.policy_data import Decisions, Outcomes
+from refusal_core.stats.evidence import Decisions, Outcomes
 from refusal_core.table.codes import Codes, Floats, Mask, combine_codes, compact, first_rows
 
 RECOMMENDED_RUNS = 5

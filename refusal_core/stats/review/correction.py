@@ -11,9 +11,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from refusal_core.stats.evidence import Outcomes
 from refusal_core.stats.label_error import Unchecked
 from refusal_core.stats.metrics import METRICS, RATES, Responses
-from refusal_core.stats.policy_data import Outcomes, PolicyData
+from refusal_core.stats.policy_data import PolicyData
 from refusal_core.table.codes import Codes, Floats, Mask
 from refusal_core.table.replies import BLOCKED, NO_TEXT, OUTSIDE, Replies, has_beliefs
 from refusal_core.table.review import Review

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from refusal_core import calibrate
 from refusal_core.stats.calibration.repair import held_out_values
 from refusal_core.stats.calibration.repair_maps import FITS
-from refusal_core.stats.policy_data import Decisions
+from refusal_core.stats.evidence import Decisions
 from tests.support.answers import text_of
 from tests.support.tables import rows
 
