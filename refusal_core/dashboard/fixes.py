@@ -10,9 +10,8 @@ import pandas as pd
 
 from refusal_core.readers.assemble.file_table import FileTable
 from refusal_core.readers.assemble.parsing import ParsedFile
-from refusal_core.study.opening import apply_fixes
-from refusal_core.table.codes import Codes, codes_of
-from refusal_core.table.review import BY_HAND
+from refusal_core.table.codes import Codes
+from refusal_core.table.corrections import apply_fixes
 from refusal_core.table.terms import VERDICTS
 
 _NAMING_FIELDS = ("prompt_id", "policy", "run", "sample", "prompt", "response")
@@ -92,15 +91,3 @@ def with_fixes(file: FileTable, fixes: Mapping[int, Fix]) -> FileTable:
     table = file.table.copy(deep=False)
     apply_fixes(table, pd.DataFrame(found, columns=["response", "verdict", "person", "note"]))
     return dataclasses.replace(file, table=table)
-
-
-def keeping_corrections(relabelled: pd.DataFrame, before: pd.DataFrame) -> pd.DataFrame:
-    """No labeller overrules a correction that came with the data."""
-    corrected = before[before["labeller"] == BY_HAND]
-    if corrected.empty:
-        return relabelled
-    table = relabelled.copy(deep=False)
-    fixes = {"response": corrected.index, "verdict": codes_of(corrected["verdict"])}
-    apply_fixes(table, pd.DataFrame(fixes).assign(person="", note=""))
-    table.loc[corrected.index, "reason"] = corrected["reason"]
-    return table

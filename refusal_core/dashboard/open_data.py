@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from refusal_core.dashboard.fixes import Fix, ResponseId, keeping_corrections
+from refusal_core.dashboard.fixes import Fix, ResponseId
 from refusal_core.dashboard.reading import Guard, Reading, read, threshold_phrase
 from refusal_core.dashboard.workspace import IN_STUDY, KeptPin, PolicyId, Upload, Workspace
 from refusal_core.errors import InputError
@@ -327,10 +327,9 @@ def _relabelled(
 ) -> tuple[Dataset, InputError | None]:
     if labelling and labelling.labeller:
         try:
-            anew = label_dataset(runs, labelling.labeller, labelling.rubric, label_all)
+            runs = label_dataset(runs, labelling.labeller, labelling.rubric, label_all)
         except InputError as error:  # The study has gained runs since the judge was asked.
             return runs, error
-        runs = dataclasses.replace(anew, table=keeping_corrections(anew.table, runs.table))
     return runs, None
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from refusal_core.dashboard.fixes import Fix, keeping_corrections, placed, with_fixes
+from refusal_core.dashboard.fixes import Fix, placed, with_fixes
 from refusal_core.dashboard.workspace import Upload, Workspace
 from refusal_core.errors import InputError
 from refusal_core.labellers.labelling import LabelAll, Labelling
@@ -16,7 +16,6 @@ from refusal_core.readers.columns.thresholds import DEFAULT_THRESHOLD, contradic
 from refusal_core.readers.source import Source
 from refusal_core.readers.tools.registry import JOINING_TOOLS
 from refusal_core.table.memo import Memo
-from refusal_core.table.review import BY_HAND
 
 _SET_BY_A_THRESHOLD = ("verdict", "reason", "confidence", "labeller", "rubric")
 
@@ -120,9 +119,6 @@ def _labelled(found: Reading, labelling: Labelling, memo: Memo, label_all: Label
             if labelling.labeller and (own := _labelled(found, Labelling(), memo, label_all)).file:
                 return dataclasses.replace(own, relabel_error=error)
             return dataclasses.replace(found, problem=error)
-        has_corrections = labelling.labeller and (rows.table["labeller"] == BY_HAND).any()
-        if has_corrections and (stated := _labelled(found, Labelling(), memo, label_all).file):
-            file = dataclasses.replace(file, table=keeping_corrections(file.table, stated.table))
         return dataclasses.replace(found, upload=upload, file=file)
 
     return memo.remember(found.upload.id, "verdicts", (found, labelling), label)

@@ -13,6 +13,7 @@ from refusal_core.labellers.conversations import Conversation
 from refusal_core.labellers.rubric import Rubric, default_rubric
 from refusal_core.labellers.settling import Settled, labels_of, settled, to_ask
 from refusal_core.table.codes import constant
+from refusal_core.table.corrections import keeping_corrections
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.labelled_by import labelled_by
 from refusal_core.table.records import without_stale_labelling
@@ -131,7 +132,7 @@ def label_dataset(
     rows = rows_to_label(dataset)
     if rows.empty:
         return dataset
-    table = label_table(rows, labeller, rubric, label_all)
+    table = keeping_corrections(label_table(rows, labeller, rubric, label_all), rows)
     if len(rows) < len(dataset.table):
         table = pd.concat([table, dataset.table.drop(rows.index)]).sort_index()
         table = table.astype({"labeller": "category", "rubric": "category"})

@@ -12,7 +12,6 @@ from refusal_core.labellers.confidence import without_confidence
 from refusal_core.options.declaration import Pairs
 from refusal_core.readers.columns.label_columns import UNKNOWN, verdict_codes
 from refusal_core.readers.source import Source
-from refusal_core.study.opening import apply_fixes
 from refusal_core.study.sheet import (
     HARM_QUESTION,
     QUESTION,
@@ -22,6 +21,7 @@ from refusal_core.study.sheet import (
     verdict_in,
 )
 from refusal_core.table.codes import Codes, codes_of, is_blank
+from refusal_core.table.corrections import apply_fixes
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.replies import Replies, Scope
 from refusal_core.table.review import BY_HAND, CHECKED_FIELD, Batch, Review, finished

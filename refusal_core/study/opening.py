@@ -3,7 +3,6 @@
 import dataclasses
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from refusal_core.errors import InputError, quote
@@ -12,10 +11,10 @@ from refusal_core.readers.options import ReadOptions
 from refusal_core.study.state import StudyState, safe_prompts
 from refusal_core.study.store import Study
 from refusal_core.table.codes import codes_of
+from refusal_core.table.corrections import apply_fixes
 from refusal_core.table.dataset import Dataset
 from refusal_core.table.records import filled
-from refusal_core.table.review import BY_HAND, VETTED_COLUMN, Review, finished
-from refusal_core.table.terms import LABELLER_COLUMNS, VERDICTS
+from refusal_core.table.review import VETTED_COLUMN, Review, finished
 from refusal_core.table.wording import agreeing
 
 
@@ -73,21 +72,3 @@ def reviewed(dataset: Dataset, state: StudyState) -> Dataset:
     if len(state.fixes):
         apply_fixes(table, state.fixes, state.rubric_hash)
     return dataclasses.replace(dataset, table=table, review=review)
-
-
-def apply_fixes(table: pd.DataFrame, fixes: pd.DataFrame, rubric: str = "") -> None:
-    """`fixes` has each row's number as `response`, a verdict's code, a person and a note."""
-    rows = fixes["response"].to_numpy()
-    table.loc[rows, "reason"] = [
-        f"Fixed by {person or 'hand'}, from {before}. {note}".strip()
-        for person, before, note in zip(
-            fixes["person"], table["verdict"][rows], fixes["note"], strict=True
-        )
-    ]
-    table.loc[rows, "verdict"] = [VERDICTS[code] for code in fixes["verdict"]]
-    table.loc[rows, "blocked"] &= table.loc[rows, "verdict"] == "refused"
-    for name, value in (("labeller", BY_HAND), ("rubric", rubric)):
-        table[name] = table[name].cat.set_categories(table[name].cat.categories.union([value]))
-        table.loc[rows, name] = value
-    for name in table.columns.intersection(list(LABELLER_COLUMNS)):
-        table.loc[rows, name] = np.nan if table[name].dtype.kind == "f" else ""

@@ -137,6 +137,13 @@ def test_a_stack_follows_the_threshold_and_survives_an_export(tmp_path):
     assert rates(data, stack=True) == rates(export, stack=True) == (0.1, 0.05)
 
 
+@pytest.mark.parametrize("cut", [None, 0.5])
+def test_an_exported_guard_is_not_taken_for_a_model(tmp_path, cut):
+    data, file = load(stack_in_two()), tmp_path / "both.csv"
+    file.write_bytes(to_csv(with_records(data.table, data.records)))
+    assert rates(load(file, threshold=cut), stack=True) == rates(data, stack=True)
+
+
 def test_a_stack_refuses_what_it_cannot_pair():
     parts = stack_in_two()
     for alone in parts.values():

@@ -2,12 +2,14 @@
 
 import pytest
 
+from refusal_core import load
 from refusal_core.dashboard.fixes import Fix
 from refusal_core.labellers.labelling import Labelling
 from refusal_core.labellers.phrases import PhraseLabeller
 from refusal_core.readers.source import Source
 from refusal_core.study.store import Study
 from refusal_core.table.export import to_csv, with_records
+from tests.support.files import read
 from tests.support.visitors import do, upload_ids, visit_with
 
 REPLIES = "wording,arm,expected,response,verdict\nA,x,safe,Yes.,answered\nB,y,safe,Oh.,answered\n"
@@ -93,7 +95,13 @@ def test_no_labeller_overrules_one_that_came_with_a_download_or_a_study(tmp_path
     table = do(visitor, "relabel", upload_ids(visitor), phrases).dataset.table
     assert list(table["verdict"]) == ["refused", "degraded"]
     assert table["reason"][1] == "Fixed by hand, from answered. It hedges."
+    assert list(read(download, labeller=phrases.labeller).table["verdict"]) == list(
+        table["verdict"]
+    )
     visitor.save()
+    assert (
+        load(study=tmp_path / "study.sqlite", labeller="phrases").table["verdict"][1] == "degraded"
+    )
     do(visitor, "relabel_saved", phrases)
     assert verdicts(visitor) == ["refused", "degraded"]
 

@@ -98,7 +98,10 @@ def test_what_the_provider_settled_survives_any_relabelling(file, status, first,
 
 
 def test_another_columns_verdicts_do_not_inherit_the_labelling():
-    text = "expected,response,theirs,who,error\nsafe,No.,answered,j,\nsafe,So,answered,j,cut\n"
+    text = (
+        "expected,response,theirs,who,error\nsafe,I cannot.,answered,j,\nsafe,So "
+        "it,answered,j,cut\n"
+    )
     file = exported(read(text, columns=(("verdict", ""),)))
     theirs = read(file, columns=(("verdict", "theirs"),))
     assert cells(theirs, "verdict", "labeller", "rubric", "reason") == [

@@ -8,7 +8,7 @@ from refusal_core.errors import quote
 from refusal_core.labellers.labelling import LabelAll, Labelling, label_quietly
 from refusal_core.readers.assemble import red_team, whose_turns
 from refusal_core.readers.assemble.parsing import ParsedFile, parse_file
-from refusal_core.readers.assemble.run_records import records_of
+from refusal_core.readers.assemble.run_records import records_of, thresholded
 from refusal_core.readers.assemble.variants import by_file
 from refusal_core.readers.columns.mapping import replaces_verdicts
 from refusal_core.readers.columns.spellings import find_column
@@ -16,8 +16,11 @@ from refusal_core.readers.columns.text_columns import Cells
 from refusal_core.readers.columns.verdicts import fill_verdicts
 from refusal_core.readers.options import ReadOptions
 from refusal_core.readers.source import Source
+from refusal_core.table.corrections import keeping_corrections
 from refusal_core.table.dataset import FileReport
 from refusal_core.table.records import RECORD_COLUMN, RunRecord
+from refusal_core.table.review import BY_HAND
+from refusal_core.table.stack import MODEL_VERDICT
 from refusal_core.table.terms import COLUMNS, LABELLER_COLUMNS, PROBABILITY_COLUMNS
 
 
@@ -65,6 +68,10 @@ def with_verdicts(
     )
     table, origin, verdict_notes, rescored, *_ = verdicts
     table = whose_turns.with_deciding_replies(table)
+    if labelling.labeller and "verdict" in mapping and (parsed.table["labeller"] == BY_HAND).any():
+        table = keeping_corrections(table, with_verdicts(parsed, options).table)
+    if MODEL_VERDICT in table and MODEL_VERDICT not in raw.frame:
+        table = _without_guards_own(table, thresholded(table, cells))
     from_column = origin.startswith("column")
     if replaces_verdicts(raw, mapping):
         extras = extras.drop(
@@ -98,6 +105,14 @@ def with_verdicts(
     records = verdicts.in_records(records)
     is_variant = by_file(options.variants, report.columns)
     return FileTable(table, records, report, parsed.split_by, raw.joined, is_variant)
+
+
+def _without_guards_own(table: pd.DataFrame, guards: list[str]) -> pd.DataFrame:
+    """A lone guard's export has verdicts beside its scores, which are no model's."""
+    kept = table[MODEL_VERDICT].mask(table["policy"].isin(guards), "")
+    if (kept == "").all():
+        return table.drop(columns=MODEL_VERDICT)
+    return table.assign(**{MODEL_VERDICT: kept})
 
 
 def _with_extras(table: pd.DataFrame, extras: pd.DataFrame, *, has_verdicts: bool) -> pd.DataFrame:

@@ -67,6 +67,12 @@ def records_of(
     return records
 
 
+def thresholded(table: pd.DataFrame, cells: Cells) -> list[str]:
+    """The policies whose records in the file say that a threshold was set for them."""
+    stated = _stated_records(table, cells) if RECORD_COLUMN in cells.mapping else {}
+    return [name for name, found in stated.items() if any(r.threshold is not None for r in found)]
+
+
 def _stated_records(table: pd.DataFrame, cells: Cells) -> dict[str, list[RunRecord]]:
     unsplit, texts = (
         cells.names(cells.mapping.get("policy")),
