@@ -113,7 +113,10 @@ def labelling_time(labels: int, pace: float | None) -> str:
         return f"about {_duration(labels * pace)}, at the measured {pace:.0f} seconds a response"
     fast, slow = _GUESSED_SECONDS
     span = dict.fromkeys(_duration(labels * seconds) for seconds in _GUESSED_SECONDS)
-    return f"{' to '.join(span)}, at {fast}–{slow} seconds a response"
+    between = " to ".join(span)
+    if between.endswith("minutes"):
+        between = between.replace(" minutes to ", " to ")
+    return f"{between}, at {fast}–{slow} seconds a response"
 
 
 def _duration(seconds: float) -> str:
