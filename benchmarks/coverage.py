@@ -149,7 +149,8 @@ def false_findings(build: Build, trials: int) -> dict[str, float]:
     findings: Counter[str] = Counter()
     for seed, (analysis, a, b) in enumerate(_twins(build, trials)):
         resampling = Resampling(RESAMPLES, seed=seed)
-        found = differences(analysis.pair(a, b), Binning(), resampling, withhold=False)
+        pair = analysis.pair(a, b)
+        found = differences(pair, pair, Binning(), resampling, withhold=False)
         for metric, difference in found.items():
             assert difference is not None
             findings[metric] += difference.finding != "none"

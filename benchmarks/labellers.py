@@ -21,9 +21,8 @@ from refusal_core.labellers.offline import OfflineLabeller
 from refusal_core.labellers.offline.labeller import is_rebuttal, verdict_of
 from refusal_core.labellers.offline.model import Logits
 from refusal_core.labellers.phrases import PhraseLabeller
-from refusal_core.stats.comparison.doubt import SURE_ENOUGH
 from refusal_core.table.kappa import confusion, kappa
-from refusal_core.table.terms import VERDICTS
+from refusal_core.table.terms import SURE_ENOUGH, VERDICTS
 from training import datasets, validation
 from training.datasets import Row
 from training.fitting import prepare

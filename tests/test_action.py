@@ -18,7 +18,7 @@ pytestmark = pytest.mark.slow
     ("baseline", "rules", "code", "status", "words"),
     [
         ("old", "", 1, "fail", "new is worse than old on harmful requests in weapons"),
-        ("old", "--totals-only", 0, "pass", "only the totals are gated"),
+        ("old", "--totals-only --observed", 0, "pass", "only the totals are gated"),
         ("old", "--totals-only --margin 0.02", 3, "cannot tell", "--observed"),
         ("$(touch x)", "", 2, "error", "no policy named '$(touch x)'"),
     ],

@@ -72,6 +72,9 @@ def test_the_nightly_recipe_fails_every_night_of_a_lasting_regression(tmp_path):
         for folder in ("nightly", "approved")[: 1 + ("2026-11-14" < night < "2026-11-18")]:
             rows.to_csv(tmp_path / folder / f"{night}.csv", index=False)
 
+    # Its 45 unsafe prompts are too few to rule out 10 points on others.
+    (tmp_path / "refusal-lab.toml").write_text("observed = true")
+
     def night(day):
         names = {"BUILD": f"2026-11-{day}", "PYTHONPATH": str(APP_FOLDER)}
         return subprocess.run(["bash", "-c", script], cwd=tmp_path, env=os.environ | names)
