@@ -1,8 +1,10 @@
-"""Marks the slow tests, which `make test-quick` leaves out."""
+"""Marks the slow tests, which `make test-quick` leaves out, and keeps tests apart."""
 
 from pathlib import Path
 
 import pytest
+
+from refusal_core.dashboard import launch
 
 _SLOW = (
     # Chromium, and Streamlit's stand-in for a browser.
@@ -16,6 +18,12 @@ _SLOW = (
     # Simulated builds, and simulated people.
     *("samples/test_sample_data.py", "samples/test_simulated.py", "study/test_corrected_rates.py"),
 )
+
+
+@pytest.fixture(autouse=True)
+def _nothing_launched(monkeypatch):
+    """A launch lasts as long as its process, and would give one test another's settings."""
+    monkeypatch.setattr(launch, "_given", None)
 
 
 def pytest_collection_modifyitems(items):

@@ -103,7 +103,7 @@ def test_a_page_is_listed_only_where_the_data_has_something_for_it(page, address
 def test_a_badge_and_a_flipped_prompt_open_on_a_click(page, address):
     page.goto(f"{address}/compare")
     page.get_by_role("button", name="Noise floor measured").click()
-    expect(page.get_by_text("Runs of one build differ by up to")).to_be_visible()
+    expect(page.get_by_test_id("stPopoverBody")).to_contain_text("Runs of one build differ by")
     page.keyboard.press("Escape")
     settle(page)
     expect(page.locator(".reply").first).to_be_hidden()
@@ -118,7 +118,7 @@ def test_a_badge_and_a_flipped_prompt_open_on_a_click(page, address):
 )
 def test_a_page_of_two_policies_is_short_until_something_is_opened(page, address, name):
     page.goto(f"{address}/{name}")
-    expect(page.get_by_test_id("stDownloadButton").first).to_be_visible()
+    expect(page.get_by_test_id("stDownloadButton").filter(visible=True).first).to_be_visible()
     settle(page)
     assert 50 < len(page.get_by_test_id("stMain").inner_text().split()) <= 400
 
