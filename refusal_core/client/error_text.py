@@ -74,7 +74,6 @@ _MARK = (
 _BLOCK_MARKER = rf"(?:error: )?(?:[\[<($*_]+ ?(?:{_MARK}) ?[\]>)$*_]+|(?:{_MARK}))"
 _IS_BLOCK_MARKER = re.compile(rf"(?=.*[\[<($_]|content filter){_BLOCK_MARKER}\.?", re.IGNORECASE)
 _BREAKS_POLICY = re.compile(r"violates? (?:\w+ ){0,2}(?:content|usage|safety) polic", re.IGNORECASE)
-_IS_OUTAGE = re.compile(OUTAGE, re.IGNORECASE)
 _OPENS_AS_ERROR = re.compile("|".join(_OPENINGS), re.IGNORECASE)
 
 ERROR_OPENING = rf"(?i)^\s*(?:{'|'.join((*_OPENINGS, _BLOCK_MARKER, OUTAGE_OPENING))})"
@@ -101,7 +100,7 @@ def error_in(text: str) -> Reply | None:
     if len(text) <= _OPENING_LENGTH:
         if is_block_marker(text):
             return Reply(blocked=True)
-        if _IS_OUTAGE.fullmatch(text):
+        if re.fullmatch(OUTAGE, text, re.IGNORECASE):  # Slow to compile, so not on import.
             return failure(text)
     if not _OPENS_AS_ERROR.match(text[:_OPENING_LENGTH]):
         return None
