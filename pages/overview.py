@@ -1,6 +1,5 @@
 """The answer, the two rates and the weakest link; then each policy's counts."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -16,7 +15,6 @@ from refusal_core.answers.shared.definitions import VERDICTS_MEANING, definition
 from refusal_core.charts.theme import Chart
 from refusal_core.dashboard.widgets.results import responses
 from refusal_core.dashboard.widgets.shell import controls, page, session, show
-from refusal_core.errors import InputError
 
 
 def _chart_and_weakest_link(chart: Chart | None, of: PolicyResult) -> None:
@@ -40,7 +38,7 @@ def _choice(analysis: Analysis) -> None:
     with st.container(key="choice"):
         say = show.lead
         if in_order := History.applies(analysis, ranking.options):
-            with suppress(InputError):  # The History page says what is wrong with the order.
+            with page.messages():
                 show.lead(page.ask(History, analysis).headline)
                 say = show.text
             page.link("history", "See the history")

@@ -20,10 +20,10 @@ _SLOW = (
 )
 
 
-@pytest.fixture(autouse=True)
-def _nothing_launched(monkeypatch):
-    """A launch lasts as long as its process, and would give one test another's settings."""
-    monkeypatch.setattr(launch, "_given", None)
+@pytest.fixture(autouse=True, scope="module")
+def _nothing_launched():
+    """A launch lasts as long as its process, and would give one file's tests another's settings."""
+    launch._given = None
 
 
 def pytest_collection_modifyitems(items):

@@ -102,7 +102,10 @@ class Ranking(Answer[RankingFigures]):
         best = f"sum of the {'three' if ranking.by[2:] else 'two'} rates ({deciding})"
         if len(ranking.by) == 1:
             best = f"{name_of(ranking.by[0])} ({rates[ranking.by[0]]})"
-        return f"Choose {ranking.choice}: {among}, it has the lowest {best}."
+        said = f"{ranking.choice}: {among}, it has the lowest {best}."
+        if len(ranking.ranked) < len(ranking.standings):
+            return f"Of only the {len(ranking.ranked)} that were measured alike, choose {said}"
+        return f"Choose {said}"
 
     @property
     def warnings(self) -> Sequence[Said]:
