@@ -31,7 +31,7 @@ def panel(open_data: OpenData) -> None:
 
     st.header("People's labels")
     show.caption(
-        "A filled-in sheet from the sample command corrects every figure. To label here instead, "
+        "A filled-in sheet from the sample command corrects the rates. To label here instead, "
         "go to Review."
     )
     label = declared["checked"].label
