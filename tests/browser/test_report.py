@@ -32,6 +32,11 @@ def test_awkward_text_from_upload_to_every_export(page, address, tmp_path):
     assert set(short_names(names).values()) <= set(drawn.itertext())
     assert download(page, "PNG").startswith(b"\x89PNG")
     page.get_by_text("Every rate").click()
+    # While it unfolds, its buttons move, and a click can miss them.
+    rates = page.get_by_test_id("stExpander").filter(has_text="Every rate").locator("details")
+    expect(rates).to_have_attribute("open", "")
+    rates.evaluate("fold => Promise.allSettled(fold.getAnimations().map(each => each.finished))")
+    settle(page)
     assert "'=SUM(A1)" in download(page, "CSV", of="rates").decode()
     cell = openpyxl.load_workbook(io.BytesIO(download(page, "xlsx", of="rates"))).active["A2"]
     assert (cell.value, cell.data_type) == (names[0], "s")
